@@ -1,0 +1,59 @@
+import { cpSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { parseArgs } from "node:util";
+import { rgPath } from "@vscode/ripgrep";
+import * as esbuild from "esbuild";
+
+const { values: options } = parseArgs({
+  options: {
+    watch: { type: "boolean" },
+    outdir: { type: "string", default: "dist" },
+    only: { type: "string", multiple: true },
+  },
+});
+const { outdir } = options;
+
+const common = { bundle: true, minify: !options.watch, sourcemap: options.watch, outdir, logLevel: "warning" };
+
+const builds = [
+  {
+    ...common,
+    entryPoints: {
+      cli: "src/cli/main.ts",
+      extension: "src/editor/extension.ts",
+      broker: "src/sandbox/broker.ts",
+    },
+    platform: "node",
+    target: "node20",
+    format: "esm",
+    // What `import()` loads is a file of its own, so a run pays only for the providers and tools that it uses.
+    splitting: true,
+    external: ["vscode", "@vscode/ripgrep"],
+    mainFields: ["module", "main"],
+    loader: { ".md": "text" },
+    // Bundled CommonJS packages call `require` for Node's own modules.
+    banner: {
+      js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
+    },
+  },
+  {
+    ...common,
+    entryPoints: { panel: "src/panel/main.tsx" },
+    target: "es2022",
+    loader: { ".ttf": "file" },
+  },
+];
+
+if (!options.only) rmSync(outdir, { recursive: true, force: true });
+cpSync(rgPath, join(outdir, "bin", basename(rgPath)));
+cpSync("node_modules/@anthropic-ai/sandbox-runtime/vendor/seccomp", join(outdir, "vendor/seccomp"), {
+  recursive: true,
+});
+
+for (const build of builds) {
+  const wanted = Object.entries(build.entryPoints).filter(([name]) => options.only?.includes(name) ?? true);
+  if (wanted.length === 0) continue;
+  const config = { ...build, entryPoints: Object.fromEntries(wanted) };
+  if (options.watch) await (await esbuild.context(config)).watch();
+  else await esbuild.build(config);
+}

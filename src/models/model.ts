@@ -1,0 +1,58 @@
+import type { Reply, ToolSpec, Turn, Usage } from "../run/conversation";
+import type { Effort } from "../run/settings";
+
+export interface ModelRequest {
+  system: string;
+  tools: ToolSpec[];
+  /** Starts with a user turn. Ends with one too, unless the last reply was paused. */
+  turns: Turn[];
+  maxOutputTokens: number;
+  effort?: Effort;
+  /** Sent as `X-Crewboard-*` headers, for gateways that attribute cost. */
+  tags: { run: string; role: string; task?: string };
+  /** How many replies this agent has had in this run, by which a replay finds the next. */
+  step: number;
+}
+
+export interface Listener {
+  signal: AbortSignal;
+  /** The service has begun to answer, so the prompt is in its cache. */
+  onStart(): void;
+  onText(kind: "text" | "thinking", text: string): void;
+}
+
+/** Failures are classed by what must happen next. */
+export type FailureKind =
+  /** Ask again, after a wait. */
+  | "transient"
+  /** The reply ran out of room: ask again with more. */
+  | "cut_off"
+  /** The reply cannot be used: ask again, a few times. */
+  | "malformed"
+  /** The conversation is too long: compact it. */
+  | "overflow"
+  /** The model declined. */
+  | "refused"
+  /** The service will never take this request. */
+  | "bad_request"
+  /** A fault of the key, the credit, the address or the model's name, which every agent would meet. */
+  | "account";
+
+export interface Failure {
+  kind: FailureKind;
+  /** One sentence for the user. For `account` it also says what to change. */
+  message: string;
+  retryAfterMs?: number;
+}
+
+/** A failure has `usage` if it was paid for. */
+export type Outcome = { reply: Reply; paused?: boolean; usage: Usage } | { failure: Failure; usage?: Usage };
+
+export interface Model {
+  readonly id: string;
+  readonly contextTokens: number;
+  /** The most that a request may ask for. */
+  readonly maxOutputTokens: number;
+  /** One try. A failure is a value: it rejects only when the signal aborts. */
+  call(request: ModelRequest, listener: Listener): Promise<Outcome>;
+}

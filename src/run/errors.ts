@@ -1,0 +1,9 @@
+/** The user must act. The message names the cause and the way out, and is shown without a stack trace. */
+export class UserError extends Error {}
+
+/** The model must act. The message becomes a failed tool result, and says what to do instead. */
+export class Refusal extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

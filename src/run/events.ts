@@ -1,0 +1,187 @@
+import * as z from "zod";
+import { Ask } from "./asks";
+import { Image, Reply, ToolResult, ToolSpec, Usage } from "./conversation";
+import { Plan, RoleCard, TaskSpec } from "./plan";
+import { Choice, DroppedHunk, FileWrite, Version } from "./revision";
+import { Settings } from "./settings";
+import { Stop } from "./stops";
+import { CheckRun, Comment, Finding, Flag, Review } from "./verdicts";
+
+export const RunStatus = z.enum([
+  "planning",
+  "awaiting_approval",
+  "building",
+  "checking",
+  "reviewing",
+  "ready",
+  "paused",
+  "needs_attention",
+  "failed",
+  "cancelled",
+]);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+/** Why a task runs again, or why the integrator runs at all. */
+export const Cause = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("retry"), stop: Stop }),
+  z.object({ kind: z.literal("contract"), keys: z.array(z.string()) }),
+  z.object({ kind: z.literal("checks") }),
+  z.object({ kind: z.literal("findings"), findings: z.array(Finding) }),
+  z.object({ kind: z.literal("comments"), comments: z.array(Comment) }),
+]);
+export type Cause = z.infer<typeof Cause>;
+
+/** The run that this one follows. */
+export const Earlier = z.object({
+  run: z.string(),
+  request: z.string(),
+  summary: z.string(),
+  accepted: z.array(z.string()),
+});
+export type Earlier = z.infer<typeof Earlier>;
+
+export const KeyVersion = z.object({ key: z.string(), version: z.number() });
+export type KeyVersion = z.infer<typeof KeyVersion>;
+
+export const FinishRefusal = z.enum(["verify", "strays", "unchanged", "conflict"]);
+export type FinishRefusal = z.infer<typeof FinishRefusal>;
+
+const text = z.string();
+const texts = z.array(text);
+/** `planner`, `reviewer`, `integrator` or a task's id. */
+const agent = text;
+const task = text;
+
+function event<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+const RUN_EVENTS = [
+  event("run_started", {
+    run: text,
+    folder: text,
+    request: text,
+    images: z.array(Image),
+    settings: Settings,
+    roles: z.array(RoleCard),
+    after: Earlier.optional(),
+  }),
+  /** With `retry`, whatever failed gets another go, and the limits on rounds start again. */
+  event("run_resumed", { settings: Settings, roles: z.array(RoleCard), retry: z.boolean() }),
+  /** Nothing new may start. The run pauses once the steps that are under way have been recorded. */
+  event("run_halted", { stop: Stop }),
+  event("status_changed", { status: RunStatus, stop: Stop.optional() }),
+  /** `withheld` are secret files, `oversized` those past the limit. `head` is `base` plus the hunks carried over. */
+  event("snapshot_taken", {
+    base: Version,
+    head: Version,
+    withheld: texts,
+    oversized: texts,
+    dropped: z.array(DroppedHunk),
+  }),
+  event("plan_proposed", { plan: Plan, by: text }),
+  event("plan_approved", { by: text }),
+  event("plan_returned", { feedback: text }),
+  event("request_answered", { text }),
+  event("contracts_written", { head: Version, versions: z.array(KeyVersion) }),
+  event("checks_ran", CheckRun.shape),
+  event("changes_flagged", { tree: text, flags: z.array(Flag) }),
+  event("review_submitted", { tree: text, review: Review }),
+  /** The planner or the reviewer gave up. */
+  event("stage_failed", { agent, stop: Stop }),
+  event("asked", { ask: Ask }),
+  /** Null: nobody was there, or the ask lapsed. */
+  event("answered", { id: text, answer: text.nullable() }),
+  event("host_allowed", { host: text }),
+  event("noticed", { text }),
+] as const;
+
+const TASK_EVENTS = [
+  event("task_added", { spec: TaskSpec, by: text }),
+  event("task_started", { task }),
+  event("task_slept", { task, on: z.enum(["task", "ask"]), id: text }),
+  event("task_woke", { task }),
+  event("scope_granted", { task, globs: texts }),
+  event("finish_refused", { task, reason: FinishRefusal, files: texts }),
+  event("task_merged", { task, summary: text, files: texts, head: Version }),
+  event("task_failed", { task, stop: Stop }),
+  /** `waived`: the user skipped it, and its dependents go on without it. */
+  event("task_skipped", { task, waived: z.boolean() }),
+  event("task_cancelled", { task }),
+  event("task_reopened", { task, cause: Cause.optional() }),
+  event("partial_kept", { task, commit: text, files: texts }),
+  event("partial_wanted", { task }),
+  event("partial_taken", { task, head: Version }),
+] as const;
+
+const BOARD_EVENTS = [
+  event("board_written", { key: text, value: text, author: text, image: Image.optional() }),
+  event("board_read", { agent, ...KeyVersion.shape }),
+  event("message_sent", { from: text, to: text, text }),
+  event("note_remembered", { agent, note: text }),
+] as const;
+
+const AGENT_EVENTS = [
+  /** `job` names one pass of an agent. A compaction starts a second conversation in the same job. */
+  event("conversation_started", { agent, job: text, role: text, system: text, tools: z.array(ToolSpec) }),
+  /** `heard` and `seen` say which messages, by index, and which board entries the text delivers. */
+  event("prompted", {
+    agent,
+    text,
+    images: z.array(Image).optional(),
+    heard: z.array(z.number()).optional(),
+    seen: z.array(KeyVersion).optional(),
+  }),
+  /** Without a `reply`, the call was paid for but gave nothing to keep in the conversation. */
+  event("model_called", {
+    agent,
+    role: text,
+    model: text,
+    ms: z.number(),
+    usage: Usage,
+    cost_usd: z.number().nullable(),
+    reply: Reply.optional(),
+  }),
+  event("model_retrying", { agent, reason: text, wait_ms: z.number() }),
+  event("call_started", { agent, call: text, name: text, label: text }),
+  /** The call is about to do what cannot be done twice. After a crash its tool gets `memo` back. */
+  event("call_marked", { agent, call: text, memo: text }),
+  /** `changed` lists the files that it wrote. `broke` says that the tool failed, and not the model's use of it. */
+  event("call_finished", {
+    agent,
+    ms: z.number(),
+    result: ToolResult,
+    changed: texts.optional(),
+    broke: z.boolean().optional(),
+  }),
+] as const;
+
+const PROPOSAL_EVENTS = [
+  /** Recorded before any of `writes` is made; `files_written` follows when all are. */
+  event("hunks_decided", { revision: z.number(), ...Choice.shape, writes: z.array(FileWrite) }),
+  event("decisions_undone", { decisions: z.array(z.number()), writes: z.array(FileWrite) }),
+  /** Without `kept`, the writes were rolled back, and the decision or undo before them never happened. */
+  event("files_written", { kept: z.boolean() }),
+  event("changes_requested", { comments: z.array(Comment) }),
+] as const;
+
+export const EventBody = z.discriminatedUnion("type", [
+  ...RUN_EVENTS,
+  ...TASK_EVENTS,
+  ...BOARD_EVENTS,
+  ...AGENT_EVENTS,
+  ...PROPOSAL_EVENTS,
+]);
+export type EventBody = z.infer<typeof EventBody>;
+
+/** `seq` counts from 1, and `at` is milliseconds since 1970. */
+export const Stamp = z.object({ seq: z.number(), at: z.number() });
+export type RunEvent = EventBody & z.infer<typeof Stamp>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+/** Text on its way from a model or a command. It is shown, but only the finished step is journalled. */
+export const Streamed = z.object({ agent, kind: z.enum(["text", "thinking", "output"]), text });
+export type Streamed = z.infer<typeof Streamed>;

@@ -1,0 +1,52 @@
+import type { RunEvent } from "./events";
+import { allTasks } from "./queries";
+import type { Revision } from "./revision";
+import type { RunState } from "./state";
+
+export type ProposalEvent = Extract<
+  RunEvent,
+  { type: "hunks_decided" | "decisions_undone" | "files_written" | "changes_requested" }
+>;
+
+/** The proposal as it stands. While a run is going on, that is a revision which is not yet open to decisions. */
+export function currentRevision(state: RunState): Revision | undefined {
+  const { base, head } = state;
+  const last = state.revisions.at(-1);
+  if (!base || !head || (last?.base.commit === base.commit && last.head.tree === head.tree)) return last;
+  // Contracts that nothing was built on are no proposal.
+  const built = state.after !== undefined || allTasks(state).some(({ merged }) => merged);
+  return last || (built && base.tree !== head.tree) ? { number: state.revisions.length + 1, base, head } : undefined;
+}
+
+export function resetRounds(state: RunState): void {
+  state.repairs = [];
+  state.reviewRounds = 0;
+  if (state.stageFailure) state.epoch++;
+  state.stageFailure = undefined;
+}
+
+export function foldProposal(state: RunState, event: ProposalEvent): void {
+  switch (event.type) {
+    case "hunks_decided": {
+      const { seq: id, revision, accept, reject, fixes, writes } = event;
+      state.writing = { writes, decisions: [...state.decisions, { id, revision, accept, reject, fixes, writes }] };
+      break;
+    }
+    case "decisions_undone":
+      state.writing = {
+        writes: event.writes,
+        decisions: state.decisions.filter(({ id }) => !event.decisions.includes(id)),
+      };
+      break;
+    case "files_written":
+      if (event.kept && state.writing) state.decisions = state.writing.decisions;
+      state.writing = undefined;
+      break;
+    case "changes_requested":
+      state.comments.push(...event.comments);
+      state.unrouted.push(...event.comments);
+      state.wantsSnapshot = true;
+      resetRounds(state);
+      break;
+  }
+}

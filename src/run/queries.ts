@@ -1,0 +1,98 @@
+import type { Ask } from "./asks";
+import { tokensOf } from "./conversation";
+import type { RunStatus } from "./events";
+import { INTEGRATOR } from "./plan";
+import type { AgentState, BoardEntry, RunState, Spend, TaskState } from "./state";
+import type { CheckResult } from "./verdicts";
+
+export function isActive(status: RunStatus): boolean {
+  return ["planning", "awaiting_approval", "building", "checking", "reviewing"].includes(status);
+}
+
+/** The plan's tasks and the integrator. */
+export function allTasks(state: RunState): TaskState[] {
+  return [...state.tasks, state.integrator];
+}
+
+export function findTask(state: RunState, id: string): TaskState | undefined {
+  return id === INTEGRATOR ? state.integrator : state.tasks.find(({ spec }) => spec.id === id);
+}
+
+export function taskOf(state: RunState, id: string): TaskState {
+  const task = findTask(state, id);
+  if (!task) throw new Error(`The run has no task "${id}".`);
+  return task;
+}
+
+export function isOpen({ status }: TaskState): boolean {
+  return status === "pending" || status === "running";
+}
+
+export function findAgent(state: RunState, id: string): AgentState | undefined {
+  return state.agents.find((agent) => agent.id === id);
+}
+
+export function authorOf(state: RunState, path: string): string | undefined {
+  return state.authors.find((author) => author.path === path)?.task;
+}
+
+export function findEntry(state: RunState, key: string): BoardEntry | undefined {
+  return state.board.find((entry) => entry.key === key);
+}
+
+export function currentValue(entry: BoardEntry): string {
+  return entry.history.at(-1)?.value ?? "";
+}
+
+/** The entries that have changed since an agent that follows them was last shown them. */
+export function unseenEntries(state: RunState, agent: string): BoardEntry[] {
+  const seen = findAgent(state, agent)?.seen ?? [];
+  return seen.flatMap(({ key, version }) => {
+    const entry = findEntry(state, key);
+    return entry && entry.history.length > version ? [entry] : [];
+  });
+}
+
+export function openAsks(state: RunState): Ask[] {
+  return state.asks.filter(({ answer }) => answer === undefined);
+}
+
+export function checksOf(state: RunState): string[] {
+  return state.settings.checks ?? state.plan?.checks ?? [];
+}
+
+/** What today's setup and checks gave on a tree, if they have run there. */
+export function checkResults(state: RunState, tree: string | undefined): CheckResult[] | undefined {
+  const commands = checksOf(state);
+  if (commands.length === 0) return [];
+  return state.checkRuns.findLast(
+    (run) =>
+      run.tree === tree &&
+      run.setup === state.plan?.setup &&
+      run.results.length === commands.length &&
+      run.results.every(({ command }, index) => command === commands[index]),
+  )?.results;
+}
+
+/** The review of the head as it is now. */
+export function currentReview(state: RunState): RunState["reviews"][number] | undefined {
+  const review = state.reviews.at(-1);
+  return review?.stale ? undefined : review;
+}
+
+export interface Total {
+  tokens: number;
+  /** What the calls with a known price cost. */
+  known_usd: number;
+  /** Null if any price is unknown. */
+  cost_usd: number | null;
+}
+
+export function totalOf(spend: readonly Spend[]): Total {
+  const known = spend.reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0);
+  return {
+    tokens: spend.reduce((sum, { usage }) => sum + tokensOf(usage), 0),
+    known_usd: known,
+    cost_usd: spend.some(({ cost_usd }) => cost_usd === null) ? null : known,
+  };
+}

@@ -1,0 +1,46 @@
+import * as z from "zod";
+
+/** A state of the project in the private git store. Equal trees mean equal files. */
+export const Version = z.object({ commit: z.string(), tree: z.string() });
+export type Version = z.infer<typeof Version>;
+
+/** A file in the private git store: a blob id and a git mode such as `100644`. */
+export const StoredFile = z.object({ blob: z.string(), mode: z.string() });
+export type StoredFile = z.infer<typeof StoredFile>;
+
+/** A change to one of the user's files. Null stands for no file. */
+export const FileWrite = z.object({
+  path: z.string(),
+  before: StoredFile.nullable(),
+  after: StoredFile.nullable(),
+  /** The permission bits that `before` had, which a git mode cannot hold. */
+  permissions: z.number().optional(),
+  /** Folders that this write makes, which its undo removes if they are empty. */
+  folders: z.array(z.string()).optional(),
+});
+export type FileWrite = z.infer<typeof FileWrite>;
+
+/** Hunks by id, and the reviewer's fixes by their finding's index. */
+export const Choice = z.object({
+  accept: z.array(z.string()).default([]),
+  reject: z.array(z.string()).default([]),
+  fixes: z.array(z.number()).default([]),
+});
+export type Choice = z.infer<typeof Choice>;
+
+/** One click or one command, which one Undo takes back. Its id is the `seq` of its event. */
+export interface Decision extends Choice {
+  id: number;
+  revision: number;
+  writes: FileWrite[];
+}
+
+export interface Revision {
+  number: number;
+  base: Version;
+  head: Version;
+}
+
+/** A hunk that the user rejected or that no longer fits, as agents are told of it. */
+export const DroppedHunk = z.object({ path: z.string(), patch: z.string(), why: z.enum(["rejected", "conflict"]) });
+export type DroppedHunk = z.infer<typeof DroppedHunk>;

@@ -1,0 +1,59 @@
+import * as z from "zod";
+
+/** Why an agent or a run stopped short. The message is one sentence on the cause. */
+export const Stop = z.object({
+  name: z.enum([
+    "stopped",
+    "interrupted",
+    "budget",
+    "account",
+    "service_down",
+    "crashed",
+    "step_limit",
+    "time_limit",
+    "repeating",
+    "no_progress",
+    "refused",
+    "bad_reply",
+    "bad_request",
+    "verify_failed",
+    "lost_copy",
+    "tasks_unfinished",
+    "checks_failed",
+    "checks_not_started",
+    "not_approved",
+    "discarded",
+  ]),
+  message: z.string(),
+});
+export type Stop = z.infer<typeof Stop>;
+
+const TRY_AGAIN = "Resume to try again, with a note or another model if that would help.";
+
+/** How to go on from each stop. */
+export const WAY_ON: Record<Stop["name"], string> = {
+  stopped: "Resume to go on from the last step.",
+  interrupted: "Resume to go on from the last step.",
+  budget: "Resume with a larger budget.",
+  account: "Then resume.",
+  service_down: "Resume when the service is back.",
+  crashed: "Resume once the cause is gone.",
+  step_limit: "Resume with a higher step limit, or ask for less at once.",
+  time_limit: "Resume with a higher time limit, or ask for less at once.",
+  repeating: TRY_AGAIN,
+  no_progress: TRY_AGAIN,
+  refused: "Reword the request, or resume with another model.",
+  bad_reply: TRY_AGAIN,
+  bad_request: "Check the model's settings, then resume.",
+  verify_failed: TRY_AGAIN,
+  lost_copy: "Resume to build it again.",
+  tasks_unfinished: "Review what is done, or resume to try the rest again.",
+  checks_failed: "Review the proposal as it is, or resume for more repairs.",
+  checks_not_started: "Install what is missing, allow its host or change the check, then resume.",
+  not_approved: "Read the findings, then accept what is good or request changes.",
+  discarded: "Start a new run.",
+};
+
+export function explain(stop: Stop): string {
+  return `${stop.message} ${WAY_ON[stop.name]}`;
+}

@@ -1,0 +1,53 @@
+import * as z from "zod";
+
+export const CheckResult = z.object({
+  command: z.string(),
+  /** `not_started`: the command, or the setup before it, could not run at all. */
+  outcome: z.enum(["passed", "failed", "not_started"]),
+  exit: z.number().nullable(),
+  output: z.string(),
+  ms: z.number(),
+  /** Hosts that the sandbox kept it from. */
+  blocked_hosts: z.array(z.string()),
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+/** The checks run in order in one copy, since one may build what the next tests. So they are cached as a whole. */
+export const CheckRun = z.object({ tree: z.string(), setup: z.string().optional(), results: z.array(CheckResult) });
+export type CheckRun = z.infer<typeof CheckRun>;
+
+export const Finding = z.object({
+  path: z.string(),
+  line: z.number().int().optional().describe("In the file as it is now"),
+  severity: z.enum(["blocking", "suggestion"]),
+  message: z.string(),
+  fix: z
+    .object({ old_text: z.string(), new_text: z.string() })
+    .optional()
+    .describe("A small edit that the user may take; old_text must be unique in the file"),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Review = z.object({
+  approved: z.boolean(),
+  score: z.number().min(1).max(10),
+  summary: z.string(),
+  findings: z.array(Finding).default([]),
+  requirements: z
+    .array(z.object({ requirement: z.string(), met: z.boolean(), evidence: z.string().optional() }))
+    .default([])
+    .describe("Each requirement of the plan, and where you saw it met or missed"),
+});
+export type Review = z.infer<typeof Review>;
+
+/** Something in a proposal that deserves a second look, found by code and not by a model. */
+export const Flag = z.object({
+  path: z.string(),
+  kind: z.enum(["data_loss", "edited_migration", "runs_by_itself"]),
+  message: z.string(),
+});
+export type Flag = z.infer<typeof Flag>;
+
+/** The user's remark on a proposal. `line` counts in the file as proposed. */
+export const Comment = z.object({ path: z.string().optional(), line: z.number().int().optional(), text: z.string() });
+export type Comment = z.infer<typeof Comment>;

@@ -1,0 +1,48 @@
+/** A program that a command needs beside it, such as a throwaway database. It lives as long as the command. */
+export interface Service {
+  name: string;
+  /** A shell command that returns once the service is ready, leaving it in the background. */
+  start: string;
+  /** Variables that tell the command where it is. */
+  env: Record<string, string>;
+}
+
+export interface Command {
+  command: string;
+  /** The task's copy: the working folder, and writable. */
+  cwd: string;
+  /** The copy's own temporary folder, also writable, which lasts as long as the task has the copy. */
+  temp: string;
+  /** Folders inside the hidden ones that it may still read. */
+  readable: string[];
+  /** Added to the allow-listed environment. */
+  env: Record<string, string>;
+  /** Put before the rest of PATH. */
+  path: string[];
+  services: Service[];
+  /** Allowed besides the package registries. */
+  hosts: string[];
+  timeoutMs: number;
+  signal: AbortSignal;
+  onOutput?(text: string): void;
+}
+
+export interface CommandResult {
+  /** Null if it was killed at its time limit. */
+  exit: number | null;
+  /** Both streams as they came, without colours. Long output keeps its start and its end. */
+  output: string;
+  blockedHosts: string[];
+}
+
+export interface Shell {
+  /** Rejects if the signal aborts, once the whole process tree is gone, or if the shell's own machinery fails. */
+  run(command: Command): Promise<CommandResult>;
+  /** Ends every process that it started. */
+  close(): Promise<void>;
+}
+
+export interface Sandbox extends Shell {
+  /** Tries one real command, once. Gives the reason why there is no sandbox and how to get one, or nothing. */
+  problem(): Promise<string | undefined>;
+}

@@ -1,0 +1,94 @@
+import type { StoredFile, Version } from "../run/revision";
+
+// Paths are relative to the project folder and use `/`. A method that takes a path from a model
+// confines it by real path, and throws a `Refusal` that says what to do instead.
+
+export interface Change {
+  path: string;
+  before: StoredFile | null;
+  after: StoredFile | null;
+}
+
+export interface Snapshot {
+  version: Version;
+  /** Secret files that were left out. */
+  withheld: string[];
+  /** Files past the size limit, which were left out too. */
+  oversized: string[];
+}
+
+/** The editor's unsaved text, as the bytes that saving it would write. */
+export interface Buffers {
+  unsaved(): Promise<Map<string, Uint8Array>>;
+  /** Changes an unsaved buffer and leaves it unsaved. False if it no longer holds `expected`. */
+  replace(path: string, expected: Uint8Array, next: Uint8Array): Promise<boolean>;
+}
+
+/** The private git store. Whatever it gives out stays until it is pruned. */
+export interface Objects {
+  readBlobs(blobs: readonly string[]): Promise<Uint8Array[]>;
+  writeBlobs(contents: readonly Uint8Array[]): Promise<string[]>;
+  find(commit: string, paths: readonly string[]): Promise<Map<string, StoredFile>>;
+  /** A move is a removal and an addition. */
+  changes(from: string, to: string): Promise<Change[]>;
+  /** The tree of `from` with these files replaced, or removed for null. The parents are `[from]` unless given. */
+  commit(from: string, files: ReadonlyMap<string, StoredFile | null>, parents?: readonly string[]): Promise<Version>;
+  /** Files in conflict hold markers. Where one side contains the other, it gives that side. */
+  merge(ours: string, theirs: string): Promise<{ version: Version; conflicts: string[] }>;
+  /** `exact` is byte for byte, with binary files, for `git apply`. Without it, the patch is for reading. */
+  patch(from: string, to: string, options: { exact: boolean }): Promise<Uint8Array>;
+}
+
+export interface SearchQuery {
+  pattern: string;
+  path?: string;
+  glob?: string;
+  /** It stops after this many lines. */
+  limit: number;
+  signal: AbortSignal;
+}
+
+/** A project's files as an agent may see them: no secrets, no `.git`, nothing outside. */
+export interface Files {
+  read(path: string): Promise<Uint8Array>;
+  /** Sorted, without what the ignore rules match, unless `path` itself is ignored. */
+  list(query: { path?: string; glob?: string }): Promise<string[]>;
+  /** Long lines are shortened around their match. */
+  search(query: SearchQuery): Promise<{ path: string; line: number; text: string }[]>;
+}
+
+/** One agent's private checkout. */
+export interface Copy extends Files {
+  readonly root: string;
+  readonly temp: string;
+  /** The commit that its changes are measured against. */
+  readonly base: string;
+  /** Where a write to `path` would land once links are followed, and whether a file is there. */
+  resolve(path: string, options?: { followLastLink: boolean }): Promise<{ path: string; exists: boolean }>;
+  /** Whole or not at all. Keeps the mode, and makes folders. Takes a path from `resolve`, as do the next two. */
+  write(path: string, content: Uint8Array): Promise<void>;
+  remove(path: string): Promise<void>;
+  move(from: string, to: string): Promise<void>;
+  /** What differs from `base`, without installed dependencies, secrets, or new files that are ignored. */
+  capture(): Promise<Change[]>;
+  /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */
+  moveTo(commit: string, base: string): Promise<void>;
+  /** Brings in installed dependencies and a git of its own, the first time. Gives what a command there needs. */
+  prepareForCommands(): Promise<{ env: Record<string, string>; path: string[]; readable: string[] }>;
+  /** Returns it to the pool. */
+  release(): Promise<void>;
+}
+
+export interface Workspace {
+  readonly folder: string;
+  readonly objects: Objects;
+  /** The user's folder as it is now, unsaved text included, under the same rules as a snapshot. */
+  readonly live: Files;
+  snapshot(): Promise<Snapshot>;
+  /** A clean copy of `commit`, kept for `owner` across crashes until it is released. */
+  claimCopy(owner: string, commit: string): Promise<Copy>;
+  /** The copy that `owner` had, as it was left, unless it is gone or damaged. */
+  reclaimCopy(owner: string): Promise<Copy | undefined>;
+  /** Releases every copy whose owner is picked. */
+  releaseCopies(pick: (owner: string) => boolean): Promise<void>;
+}

@@ -1,0 +1,16 @@
+import { defineConfig } from "vitest/config";
+
+const markdownAsText = {
+  name: "markdown-as-text",
+  transform: (source, id) => (id.endsWith(".md") ? `export default ${JSON.stringify(source)};` : undefined),
+};
+
+export default defineConfig({
+  plugins: [markdownAsText],
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/editor/**"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
