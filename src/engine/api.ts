@@ -1,0 +1,117 @@
+import type { Provider } from "../models/provider";
+import type { Applied, Proposal } from "../proposal/proposal";
+import type { Image } from "../run/conversation";
+import type { RunEvent, RunStatus, Streamed } from "../run/events";
+import type { Plan } from "../run/plan";
+import type { Choice } from "../run/revision";
+import type { SettingsInput } from "../run/settings";
+import type { RunState } from "../run/state";
+import type { Steer } from "../run/steering";
+import type { CheckResult, Comment } from "../run/verdicts";
+import type { Buffers } from "../workspace/workspace";
+
+// All that the editor, the command line and a user's script see of the engine.
+// Whatever the user can mend is thrown as a `UserError`.
+
+export interface Host {
+  folder: string;
+  /** Keys, addresses, `CREWBOARD_HOME` and `PATH` are read from here. */
+  env: Record<string, string | undefined>;
+  /** The path of the ripgrep program. */
+  ripgrep: string;
+  /** The key that the user stored for exactly this address. It wins over the environment's. */
+  storedKey?(address: string): Promise<string | undefined>;
+  /** Ends a message about a missing or refused key, in place of the name of its variable. */
+  keyAdvice?: string;
+  /** Providers that only this host has. */
+  providers?: Provider[];
+  buffers?: Buffers;
+}
+
+export interface RunRequest {
+  request: string;
+  images?: Image[];
+  /** The id of a finished run to build on. */
+  after?: string;
+  /** Used in place of the planner's. */
+  plan?: Plan;
+  /** No planner, and one worker. */
+  solo?: boolean;
+}
+
+export interface RunSummary {
+  id: string;
+  request: string;
+  status: RunStatus;
+  startedAt: number;
+  cost_usd: number | null;
+}
+
+export interface Diagnosis {
+  subject: string;
+  ok: boolean;
+  detail: string;
+}
+
+export interface Project {
+  readonly folder: string;
+  /** A Markdown file of the notes that agents have kept, which the user may edit. It may not exist yet. */
+  readonly memoryFile: string;
+  /** Checks the request and the settings and records a new run, which `drive` then sets going. */
+  create(request: RunRequest, settings: SettingsInput): Promise<Run>;
+  /** The latest run, unless an id is given. */
+  open(id?: string): Promise<Run>;
+  /** Newest first. */
+  list(): Promise<RunSummary[]>;
+  doctor(settings: SettingsInput): Promise<Diagnosis[]>;
+}
+
+export interface RunListener {
+  /** Called when `state` holds the event. */
+  onEvent?(event: RunEvent): void;
+  onStreamed?(streamed: Streamed): void;
+}
+
+export interface Run {
+  readonly id: string;
+  /** One object for as long as the run is open, which changes in place. */
+  readonly state: RunState;
+  /** Who drives it now. A run whose status is active and whose driver is `nobody` has crashed, or not begun. */
+  driver(): "here" | "elsewhere" | "nobody";
+  /** Follows the run, also when another process drives it. Gives the function that stops following. */
+  subscribe(listener: RunListener): () => void;
+  /** The journal so far, read from disk. */
+  events(): Iterable<RunEvent>;
+
+  /**
+   * Goes on until the run is ready or has stopped. `settings` are laid over those that it had.
+   * Failed tasks get another go unless `retry` is false.
+   */
+  drive(options?: { settings?: SettingsInput; retry?: boolean }): Promise<void>;
+  /** Pauses the run at once, wherever it is driven. Where that is here, it resolves when no process is left. */
+  stop(): Promise<void>;
+  /** With no driver the command is recorded, and takes effect at the next `drive`. */
+  steer(command: Steer): Promise<void>;
+
+  proposal(): Promise<Proposal | undefined>;
+  /** The proposal against the snapshot, as `git apply` takes it. */
+  patch(): Promise<Uint8Array>;
+  /** A file's bytes in the current revision, if it is there. */
+  read(side: "base" | "head", path: string): Promise<Uint8Array | undefined>;
+  /** The ids of the undecided hunks whose lines the user has changed since. */
+  conflicts(): Promise<string[]>;
+  /** All or nothing. What is decided already is passed over. Refused while the run is driven. */
+  decide(choice: Partial<Choice>): Promise<Applied>;
+  /** Takes back the last decision, or all of them. */
+  undo(which: "last" | "all"): Promise<Applied>;
+  /** Records the comments. The next `drive` revises the proposal. */
+  requestChanges(comments: Comment[]): Promise<void>;
+  /** The checks' results for the chosen state: the proposal with its taken fixes, less what was rejected. */
+  chosenChecks(): Promise<CheckResult[] | undefined>;
+  /** Runs the checks on the chosen state. */
+  checkChosen(signal: AbortSignal): Promise<CheckResult[]>;
+  /** A copy that holds the chosen state, for the user to work in until they release it. */
+  checkOutChosen(): Promise<{ folder: string; release(): Promise<void> }>;
+  /** Commits the chosen state to a new branch of the user's repository, one commit for each task. */
+  commitToBranch(name: string): Promise<{ commits: number }>;
+}
