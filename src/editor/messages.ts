@@ -1,0 +1,83 @@
+import * as vscode from "vscode";
+import { messageOf, UserError } from "../run/errors";
+
+export const output = vscode.window.createOutputChannel("Crewboard", { log: true });
+
+/** Ends the engine's messages about a missing or refused key. */
+export const KEY_ADVICE = "Run “Crewboard: Set API Key”.";
+
+/** A button on a message. */
+export interface WayOut {
+  title: string;
+  command: string;
+  arguments?: unknown[];
+}
+
+export class EditorError extends UserError {
+  constructor(
+    message: string,
+    readonly waysOut: WayOut[],
+  ) {
+    super(message);
+  }
+}
+
+export const SET_KEY: WayOut = { title: "Set API Key", command: "crewboard.setApiKey" };
+export const CHOOSE_MODEL: WayOut = { title: "Choose Model", command: "crewboard.chooseModel" };
+const RUN_DEMO: WayOut = { title: "Run Demo", command: "crewboard.runDemo" };
+export const SHOW_LOG: WayOut = { title: "Show Log", command: "crewboard.showLog" };
+
+/** A notification turns `[text](command:…)` into a link, and has no escape for it. */
+export function unlinked(text: string): string {
+  return text.replaceAll("](", "]\u200b(");
+}
+
+/** Labels, tooltips and picks turn `$(name)` into an icon. */
+export function oneLine(text: string, length = 120): string {
+  const line = text.trim().replace(/\s+/g, " ").replaceAll("$(", "$\u200b(");
+  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+const NOTIFY = {
+  info: vscode.window.showInformationMessage,
+  warning: vscode.window.showWarningMessage,
+  error: vscode.window.showErrorMessage,
+};
+
+export function tell(level: keyof typeof NOTIFY, text: string, ...waysOut: WayOut[]): void {
+  void NOTIFY[level](unlinked(text), ...waysOut).then(
+    (way) => way && vscode.commands.executeCommand(way.command, ...(way.arguments ?? [])),
+  );
+}
+
+export function logFault(error: unknown): void {
+  output.error(error instanceof Error && !(error instanceof UserError) ? error : messageOf(error));
+}
+
+function waysOutOf(error: UserError): WayOut[] {
+  if (error instanceof EditorError) return error.waysOut;
+  return error.message.includes(KEY_ADVICE) ? [SET_KEY, CHOOSE_MODEL, RUN_DEMO] : [];
+}
+
+/** Runs what the user asked for. Gives false if that does, or if it throws, which the user is then told. */
+export async function attempt(action: () => unknown): Promise<boolean> {
+  try {
+    return (await action()) !== false;
+  } catch (error) {
+    logFault(error);
+    if (error instanceof UserError) tell("error", error.message, ...waysOutOf(error));
+    else tell("error", `Crewboard met an unexpected error: ${oneLine(messageOf(error), 200)}`, SHOW_LOG);
+    return false;
+  }
+}
+
+export function command<Arguments extends unknown[]>(
+  id: `crewboard.${string}`,
+  action: (...args: Arguments) => unknown,
+): vscode.Disposable {
+  return vscode.commands.registerCommand(id, (...args: Arguments) => attempt(() => action(...args)));
+}

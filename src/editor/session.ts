@@ -1,0 +1,175 @@
+import * as vscode from "vscode";
+import type { Project, Run, RunRequest, RunSummary } from "../engine/api";
+import type { Proposal } from "../proposal/proposal";
+import type { RunEvent, Streamed } from "../run/events";
+import { findEntry } from "../run/queries";
+import type { SettingsInput } from "../run/settings";
+import type { RunState } from "../run/state";
+import type { Steer } from "../run/steering";
+import { attempt, logFault } from "./messages";
+
+export interface Projects {
+  /** The folder to work in. Asks where there are several, and throws a `UserError` where none will do. */
+  choose(): Promise<Project | undefined>;
+  /** The folder last worked in, if that is clear without asking. */
+  remembered(): Promise<Project | undefined>;
+  settings(folder: string): SettingsInput;
+}
+
+const CHANGES_PROPOSAL: RunEvent["type"][] = ["status_changed", "task_merged", "files_written", "checks_ran"];
+
+function needsDriver(command: Steer, state: RunState): boolean {
+  if (command.type === "post") return findEntry(state, command.key)?.contract ?? false;
+  return ["answer", "retry_task", "skip_task", "take_partial", "allow_host"].includes(command.type);
+}
+
+/** The run on show in this window. Each action reports its own failure to the user, and then gives false. */
+export class Session implements vscode.Disposable {
+  project?: Project;
+  run?: Run;
+  proposal?: Proposal;
+  /** Resolves once the folder's latest run, if it has one, is on show. */
+  readonly restored: Promise<void>;
+
+  private readonly swapped = new vscode.EventEmitter<void>();
+  private readonly events = new vscode.EventEmitter<RunEvent>();
+  private readonly streamed = new vscode.EventEmitter<Streamed>();
+  private readonly drivers = new vscode.EventEmitter<void>();
+  private readonly proposals = new vscode.EventEmitter<void>();
+  readonly onDidSwapRun = this.swapped.event;
+  /** `run.state` already holds the event. */
+  readonly onEvent = this.events.event;
+  readonly onStreamed = this.streamed.event;
+  /** This window began or ceased to drive the run. */
+  readonly onDidChangeDriver = this.drivers.event;
+  readonly onDidChangeProposal = this.proposals.event;
+
+  private unfollow?: () => void;
+  private loading = Promise.resolve();
+
+  constructor(private readonly projects: Projects) {
+    this.restored = this.restore().catch(logFault);
+  }
+
+  /** Resolves once the run is recorded, and leaves it going. `settings` are laid over the user's. */
+  start(request: RunRequest, settings?: SettingsInput): Promise<boolean> {
+    return attempt(async () => {
+      await this.restored;
+      const project = request.after ? this.project : await this.projects.choose();
+      if (!project || !(await this.leaveRun())) return false;
+      const run = await project.create(request, { ...this.projects.settings(project.folder), ...settings });
+      this.show(project, run);
+      this.drive(run, {});
+      return true;
+    });
+  }
+
+  resume(settings?: SettingsInput): Promise<boolean> {
+    return this.withRun((run) => this.drive(run, { settings: this.settingsFor(run, settings) }));
+  }
+
+  stop(): Promise<boolean> {
+    return this.withRun((run) => run.stop());
+  }
+
+  steer(command: Steer): Promise<boolean> {
+    return this.withRun(async (run) => {
+      await run.steer(command);
+      if (needsDriver(command, run.state)) this.goOn();
+    });
+  }
+
+  /** Has the run act on what was recorded for it, without another go for its failed tasks. */
+  goOn(): void {
+    const { run } = this;
+    if (run?.driver() === "nobody") this.drive(run, { settings: this.settingsFor(run), retry: false });
+  }
+
+  open(id: string): Promise<boolean> {
+    return attempt(async () => {
+      if (id === this.run?.id) return true;
+      if (!this.project || !(await this.leaveRun())) return false;
+      this.show(this.project, await this.project.open(id));
+      return true;
+    });
+  }
+
+  /** The folder's runs, newest first. */
+  async list(): Promise<RunSummary[]> {
+    await this.restored;
+    return (await this.project?.list()) ?? [];
+  }
+
+  /** Resolves when `proposal` is up to date with every event so far. */
+  async settled(): Promise<void> {
+    await this.restored;
+    await this.loading;
+  }
+
+  dispose(): void {
+    this.unfollow?.();
+  }
+
+  private async restore(): Promise<void> {
+    const project = await this.projects.remembered();
+    this.project = project;
+    const [latest] = (await project?.list()) ?? [];
+    if (project && latest) this.show(project, await project.open(latest.id));
+  }
+
+  private withRun(action: (run: Run) => void | Promise<void>): Promise<boolean> {
+    return attempt(async () => {
+      await this.restored;
+      if (!this.run) return false;
+      await action(this.run);
+      return true;
+    });
+  }
+
+  /** A replay must stay one, and a budget that was raised for this run must not fall back. */
+  private settingsFor({ state }: Run, settings?: SettingsInput): SettingsInput {
+    const now = this.projects.settings(state.folder);
+    const budget_usd = Math.max(now.budget_usd ?? 0, state.settings.budget_usd);
+    return { ...now, budget_usd, replay: state.settings.replay, ...settings };
+  }
+
+  /** A run that went on out of sight could wait for an answer, or spend, unnoticed. */
+  private async leaveRun(): Promise<boolean> {
+    if (this.run?.driver() !== "here") return true;
+    const detail = "It keeps its work, and you can reopen and resume it later.";
+    const stop = await vscode.window.showWarningMessage("Stop the run in progress?", { modal: true, detail }, "Stop");
+    if (stop) await this.run.stop();
+    return stop !== undefined;
+  }
+
+  private show(project: Project, run: Run): void {
+    this.unfollow?.();
+    this.project = project;
+    this.run = run;
+    this.proposal = undefined;
+    this.unfollow = run.subscribe({
+      onEvent: (event) => {
+        if (CHANGES_PROPOSAL.includes(event.type)) this.loadProposal(run);
+        this.events.fire(event);
+      },
+      onStreamed: (streamed) => this.streamed.fire(streamed),
+    });
+    this.swapped.fire();
+    this.loadProposal(run);
+  }
+
+  private loadProposal(run: Run): void {
+    const load = async (): Promise<void> => {
+      const proposal = await run.proposal();
+      if (run !== this.run) return;
+      this.proposal = proposal;
+      this.proposals.fire();
+    };
+    this.loading = this.loading.then(load).catch(logFault);
+  }
+
+  private drive(run: Run, options: Parameters<Run["drive"]>[0]): void {
+    void attempt(() => run.drive(options)).then(() => this.drivers.fire());
+    this.drivers.fire();
+  }
+}
