@@ -1,0 +1,104 @@
+import { diffArrays } from "diff";
+
+/** Items `start` to `end` of one list give way to items `newStart` to `newEnd` of another. Ends are exclusive. */
+export interface Span {
+  start: number;
+  end: number;
+  newStart: number;
+  newEnd: number;
+}
+
+type Items = ArrayLike<string>;
+
+/** The search costs the square of this. It is a count and not a time, so the same input gives the same spans. */
+const MAX_EDITS = 600;
+const MAX_DEPTH = 4;
+
+/** The span without what both sides start and end with. */
+export function narrow(before: Items, after: Items, span: Span = whole(before, after)): Span {
+  const left = { ...span };
+  const open = (): boolean => left.start < left.end && left.newStart < left.newEnd;
+  for (; open() && before[left.start] === after[left.newStart]; left.start++) left.newStart++;
+  for (; open() && before[left.end - 1] === after[left.newEnd - 1]; left.end--) left.newEnd--;
+  return left;
+}
+
+function whole(before: Items, after: Items): Span {
+  return { start: 0, end: before.length, newStart: 0, newEnd: after.length };
+}
+
+function shortest(before: string[], after: string[], within: Span): Span[] | undefined {
+  const [removed, added] = [before.slice(within.start, within.end), after.slice(within.newStart, within.newEnd)];
+  const parts = diffArrays(removed, added, { maxEditLength: MAX_EDITS });
+  if (!parts) return undefined;
+  const spans: Span[] = [];
+  let { start, newStart } = within;
+  for (const { added, removed, count } of parts) {
+    const [end, newEnd] = [start + (added ? 0 : count), newStart + (removed ? 0 : count)];
+    const last = spans.at(-1);
+    if (added || removed) {
+      if (last?.end === start && last.newEnd === newStart) Object.assign(last, { end, newEnd });
+      else spans.push({ start, end, newStart, newEnd });
+    }
+    [start, newStart] = [end, newEnd];
+  }
+  return spans;
+}
+
+function uniquePlaces(lines: string[], start: number, end: number): Map<string, number | undefined> {
+  const places = new Map<string, number | undefined>();
+  for (const [offset, line] of lines.slice(start, end).entries())
+    places.set(line, places.has(line) ? undefined : start + offset);
+  return places;
+}
+
+interface Anchor {
+  at: number;
+  newAt: number;
+  previous: Anchor | undefined;
+}
+
+/** The stretches between the longest run of lines that each side has once, in the same order (patience diff). */
+function betweenAnchors(before: string[], after: string[], within: Span): Span[] {
+  const newPlaces = uniquePlaces(after, within.newStart, within.newEnd);
+  const piles: Anchor[] = [];
+  for (const [line, at] of uniquePlaces(before, within.start, within.end)) {
+    const newAt = newPlaces.get(line);
+    if (at === undefined || newAt === undefined) continue;
+    const pile = firstWhere(piles, (top) => top.newAt > newAt);
+    piles[pile] = { at, newAt, previous: piles[pile - 1] };
+  }
+  const gaps: Span[] = [];
+  let { end, newEnd } = within;
+  for (let anchor = piles.at(-1); anchor; anchor = anchor.previous) {
+    gaps.push({ start: anchor.at + 1, end, newStart: anchor.newAt + 1, newEnd });
+    [end, newEnd] = [anchor.at, anchor.newAt];
+  }
+  return [{ ...within, end, newEnd }, ...gaps.reverse()];
+}
+
+/** Binary search: the first index from which on `holds` is true, or the length. */
+export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (holds(items[middle] as Item)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+function diffWithin(before: string[], after: string[], within: Span, depth: number): Span[] {
+  const span = narrow(before, after, within);
+  const [removed, added] = [span.end - span.start, span.newEnd - span.newStart];
+  if (removed === 0 || added === 0) return removed + added === 0 ? [] : [span];
+  const exact = shortest(before, after, span);
+  if (exact) return exact;
+  const gaps = depth < MAX_DEPTH ? betweenAnchors(before, after, span) : [];
+  return gaps.length > 1 ? gaps.flatMap((gap) => diffWithin(before, after, gap, depth + 1)) : [span];
+}
+
+/** Where two lists of lines differ, in order. Where the shortest answer would cost too much, the spans are wider. */
+export function diffLines(before: string[], after: string[]): Span[] {
+  return diffWithin(before, after, whole(before, after), 0);
+}

@@ -1,0 +1,30 @@
+/** Each line keeps its ending, so that joining them gives the text back. */
+export function splitLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
+/** Empty for a last line that has none. */
+export function endingOf(line: string): string {
+  if (!line.endsWith("\n")) return "";
+  return line.endsWith("\r\n") ? "\r\n" : "\n";
+}
+
+export function withoutEnding(line: string): string {
+  return line.slice(0, line.length - endingOf(line).length);
+}
+
+/** A line that has no ending stays without one. */
+export function withEnding(line: string, ending: string): string {
+  return ending && line.endsWith("\n") ? withoutEnding(line) + ending : line;
+}
+
+export function toLf(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+/** The ending of the line that holds `offset`, or else of the line before. Empty if the text has no line ending. */
+export function endingAt(text: string, offset: number): string {
+  const next = text.indexOf("\n", offset);
+  const at = next < 0 ? text.lastIndexOf("\n") : next;
+  return endingOf(text.slice(Math.max(at - 1, 0), at + 1));
+}
