@@ -1,0 +1,137 @@
+import { concernsOf, requirementsOf, shownTasks, spendByRole, whyUnverified } from "./outcome";
+import { checkResults, currentReview, totalOf } from "./queries";
+import type { RunState, Spend } from "./state";
+import { explain } from "./stops";
+import { fenced, OUTCOME_WORDS, placeOf } from "./verdict-text";
+import type { CheckResult } from "./verdicts";
+import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
+
+const TITLE_CHARACTERS = 100;
+const OUTPUT_LINES = 40;
+const CODE_SPAN = /(`[^`]+`)/;
+
+/** One line in which nothing but a code span is markup: no tag, link, image, heading or mention. */
+function prose(text: string): string {
+  const parts = text.trim().replace(/\s+/g, " ").split(CODE_SPAN);
+  const escaped = parts.map((part, index) =>
+    index % 2 ? part : part.replace(/[\\`*_[\]<>&~#]/g, "\\$&").replace(/(?<!\w)@[\w./-]*\w/g, "`$&` "),
+  );
+  return escaped.join("").replace(/` (?=[ .,;:]|$)/g, "`");
+}
+
+function code(text: string): string {
+  const line = text.replace(/\s*[\r\n]\s*/g, " ");
+  const longest = (line.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const mark = "`".repeat(longest + 1);
+  return longest > 0 ? `${mark} ${line} ${mark}` : `${mark}${line}${mark}`;
+}
+
+const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
+
+function table(head: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return rows.length > 0 ? [head, head.map(() => "---"), ...rows].map(line).join("\n") : "";
+}
+
+const paragraphs = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
+
+const section = (title: string, body: string): string => body && `## ${title}\n\n${body}`;
+
+function heading({ request }: RunState): string {
+  const [first = ""] = request.trim().split("\n");
+  const title = first.length > TITLE_CHARACTERS ? `${first.slice(0, TITLE_CHARACTERS)}…` : first;
+  return `# ${prose(title)}`;
+}
+
+function requirements(state: RunState): string {
+  return list(
+    requirementsOf(state).map(({ requirement, met, evidence }) => {
+      const remark = met === undefined ? "not reviewed" : evidence;
+      return `[${met ? "x" : " "}] ${prose(requirement)}${remark ? ` (${prose(remark)})` : ""}`;
+    }),
+  );
+}
+
+function tasks(state: RunState): string {
+  return table(
+    ["Task", "Role", "State", "Summary"],
+    shownTasks(state).map(({ spec, status, summary }) => [spec.title, spec.role, status, summary ?? ""].map(prose)),
+  );
+}
+
+function failureOutput({ command, outcome, output }: CheckResult): string {
+  if (outcome === "passed" || !output.trim()) return "";
+  return `Output of ${code(command)}:\n\n${fenced(output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n"))}`;
+}
+
+function checks(state: RunState): string {
+  const results = checkResults(state, state.head?.tree) ?? [];
+  const before = checkResults(state, state.base?.tree);
+  const lines = results.map(({ command, outcome }, index) => {
+    const old = outcome === "failed" && before?.[index]?.outcome === "failed";
+    return `${code(command)} ${OUTCOME_WORDS[outcome]}${old ? ", as it did before this change" : ""}`;
+  });
+  const altered = state.decisions.some(
+    ({ revision, reject, fixes }) => revision === state.revisions.length && reject.length + fixes.length > 0,
+  );
+  return (
+    whyUnverified(state) ??
+    paragraphs([
+      list(lines),
+      altered && "These results are for the whole proposal, before any hunk was rejected or any fix was taken.",
+      ...results.map(failureOutput),
+    ])
+  );
+}
+
+function review(state: RunState): string {
+  const current = currentReview(state);
+  if (!current) return "Not reviewed.";
+  const { approved, score, summary, findings } = current;
+  return paragraphs([
+    `${approved ? "Approved" : "Not approved"} by the reviewing agent, ${score}/10. ${prose(summary)}`,
+    list(findings.map((finding) => `${code(placeOf(finding))} (${finding.severity}): ${prose(finding.message)}`)),
+  ]);
+}
+
+function cost(state: RunState): string {
+  const row = (name: string, models: string[], spend: Spend[]): string[] => {
+    const { cost_usd } = totalOf(spend);
+    const dollars = cost_usd === null ? "unknown" : dollarsText(cost_usd);
+    return [name, [...new Set(models)].join(", "), tokensText(spend), dollars].map(prose);
+  };
+  const rows = spendByRole(state).map(({ role, spend }) =>
+    row(
+      role,
+      spend.map(({ model }) => model),
+      spend,
+    ),
+  );
+  return rows.length > 0 ? table(["Role", "Model", "Tokens", "Cost"], [...rows, row("Total", [], state.spend)]) : "";
+}
+
+function work(state: RunState, files: string[]): string[] {
+  const concerns = concernsOf(state).map(({ path, text }) => (path ? `${code(path)}: ` : "") + prose(text));
+  return [
+    prose(state.plan?.summary ?? ""),
+    section("Needs attention", list(concerns)),
+    section("Requirements", requirements(state)),
+    section("Assumptions", list(state.plan?.assumptions.map(prose) ?? [])),
+    section("Tasks", tasks(state)),
+    section("Checks", checks(state)),
+    section("Review", review(state)),
+    section(`${counted(files.length, "file")} changed`, list(files.map(code))),
+  ];
+}
+
+/** A run as Markdown, fit for a pull request. `files` are the paths that its proposal changes. */
+export function reportOf(state: RunState, files: string[]): string {
+  const { status, stop, settings, answer, id } = state;
+  return `${paragraphs([
+    heading(state),
+    `**${STATUS_WORDS[status]}.** ${stop ? `${prose(explain(stop))} ` : ""}Crewboard run ${code(id)}.`,
+    settings.replay !== undefined && "This run is a replay: the models' replies came from a recording.",
+    ...(answer === undefined ? work(state, files) : [fenced(answer, "markdown")]),
+    section("Cost", cost(state)),
+  ])}\n`;
+}
