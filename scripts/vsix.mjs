@@ -1,0 +1,28 @@
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { root, run } from "./programs.mjs";
+
+export const thisPlatform = `${process.platform}-${process.arch}`;
+
+/** Builds the extension into `folder`, which an editor can then load as it is. */
+export function stageExtension(folder) {
+  run(process.execPath, ["esbuild.mjs", "--outdir", join(folder, "dist")]);
+  for (const path of [".vscodeignore", "README.md", "CHANGELOG.md", "LICENSE", "media", "examples"]) {
+    if (!existsSync(join(root, path))) continue;
+    cpSync(join(root, path), join(folder, path), {
+      recursive: true,
+      filter: (source) => basename(source) !== "node_modules",
+    });
+  }
+  // Everything is bundled, and vsce refuses a manifest that has npm's `files` beside a .vscodeignore.
+  const { files, scripts, dependencies, devDependencies, bin, exports, ...manifest } = JSON.parse(
+    readFileSync(join(root, "package.json"), "utf8"),
+  );
+  writeFileSync(join(folder, "package.json"), JSON.stringify(manifest, null, 2));
+}
+
+export function packExtension(folder, vsix, target = thisPlatform) {
+  const vsce = join(root, "node_modules/@vscode/vsce/vsce");
+  const flags = ["--no-dependencies", "--allow-missing-repository", "--no-rewrite-relative-links"];
+  run(process.execPath, [vsce, "package", ...flags, "--target", target, "--out", vsix], { cwd: folder, stdio: "pipe" });
+}

@@ -1,0 +1,98 @@
+import type { Page } from "playwright-core";
+import { afterAll, beforeAll, vi } from "vitest";
+import { builtVsix } from "./build.ts";
+import { createProfile, type EditorOptions, launchCodeServer, launchDesktop, usesCodeServer } from "./launch.ts";
+
+export type Editor = Awaited<ReturnType<typeof openEditor>>;
+
+/** One editor for all the tests of a file or a `describe`, since starting one takes ten seconds or more. */
+export function sharedEditor(options: () => EditorOptions | Promise<EditorOptions>): Editor {
+  const editor = {} as Editor;
+  beforeAll(async () => void Object.assign(editor, await openEditor(await options())));
+  afterAll(() => editor.close?.());
+  return editor;
+}
+
+export async function openEditor(given: EditorOptions) {
+  const options = given.vsix || given.developmentPath ? given : { ...given, vsix: builtVsix() };
+  const profile = createProfile(options);
+  const window = usesCodeServer() ? await launchCodeServer(options, profile) : await launchDesktop(options, profile);
+  const { page } = window;
+  const close = async () => {
+    await window.close();
+    profile.remove();
+  };
+  const workbench = () => page.locator(".monaco-workbench .statusbar").waitFor({ timeout: 90_000 });
+  try {
+    if ("load" in window) await window.load();
+    await workbench();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+
+  const command = (label: string) => search(page, `>${label}`, label);
+  return {
+    page,
+    /** The extension host's environment, with which the command line sees the same runs. */
+    env: profile.env,
+    /** The content of the visible webview. */
+    webview: page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame"),
+    /** Runs a command by its whole label in the palette, such as "Crewboard: Stop". */
+    command,
+    /** Chooses an item of the open quick pick. */
+    pick: (label: string) => item(page, label).click(),
+    /** Types into the input box that a command has opened, and confirms. */
+    async answer(text: string) {
+      await page.locator(".quick-input-message:visible").waitFor();
+      await quickInput(page).fill(text);
+      await page.keyboard.press("Enter");
+    },
+    /** Opens a view container by its title in the activity bar. */
+    async openSidebar(title: string) {
+      const tab = page.locator(".activitybar").getByRole("tab", { name: new RegExp(`^${title}`) });
+      if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+    },
+    async openFile(path: string) {
+      const name = path.slice(path.lastIndexOf("/") + 1);
+      await search(page, path, name);
+      await page.locator(".tab.active", { hasText: name }).waitFor();
+    },
+    async reload() {
+      await Promise.all([page.waitForEvent("load", { timeout: 90_000 }), command("Developer: Reload Window")]);
+      await workbench();
+    },
+    /** "Dark Modern", "Light Modern", "Dark High Contrast" or "Light High Contrast". */
+    async setTheme(label: string) {
+      await command("Preferences: Color Theme");
+      await page.getByPlaceholder(/Select Color Theme/).fill(label);
+      await item(page, label).click();
+      const kind = label.includes("Contrast") ? ["hc-light", "hc-black"] : ["vs", "vs-dark"];
+      await page.locator(`.monaco-workbench.${kind[label.includes("Light") ? 0 : 1]}`).waitFor();
+    },
+    screenshot: (path: string) => page.screenshot({ path }),
+    close,
+  };
+}
+
+const quickInput = (page: Page) => page.locator(".quick-input-box input");
+
+const item = (page: Page, label: string) =>
+  page
+    .locator(".quick-input-list .label-name")
+    .filter({ has: page.getByText(label, { exact: true }) })
+    .first();
+
+/** A palette that opened before an extension's commands existed never lists them, so each try opens it anew. */
+async function search(page: Page, query: string, label: string) {
+  await vi.waitFor(
+    async () => {
+      if (await quickInput(page).isVisible()) await page.keyboard.press("Escape");
+      await page.keyboard.press("F1");
+      await quickInput(page).fill(query, { timeout: 3000 });
+      await item(page, label).waitFor({ timeout: 3000 });
+    },
+    { timeout: 60_000 },
+  );
+  await item(page, label).click();
+}

@@ -1,0 +1,112 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { downloadAndUnzipVSCode, resolveCliPathFromVSCodeExecutablePath } from "@vscode/test-electron";
+import { _electron, chromium, type Page } from "playwright-core";
+import { findCodeServer, profileFlags, startCodeServer } from "../../../scripts/code-server.mjs";
+import { findChromium, run } from "../../../scripts/programs.mjs";
+
+export interface EditorOptions {
+  /** The folder to open. Without one, the window is empty. */
+  folder?: string;
+  /** Added to an environment that holds little but PATH, and a temporary HOME and CREWBOARD_HOME. */
+  env?: Record<string, string>;
+  settings?: Record<string, unknown>;
+  /** The package to install. The default, unless `developmentPath` is given, is the one that this test run built. */
+  vsix?: string;
+  /** An unpacked extension to load. */
+  developmentPath?: string;
+  /** Leaves workspace trust on, so that the folder starts untrusted. */
+  askForTrust?: boolean;
+  viewport?: { width: number; height: number };
+}
+
+export interface Profile {
+  folder: string;
+  env: Record<string, string>;
+  remove(): void;
+}
+
+export interface Window {
+  page: Page;
+  close(): Promise<void>;
+}
+
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "files.autoSave": "off",
+  "git.openRepositoryInParentFolders": "never",
+  "telemetry.telemetryLevel": "off",
+  "window.dialogStyle": "custom",
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+};
+const INHERITED = /^(PATH|PATHEXT|LANG|DISPLAY|XAUTHORITY|SYSTEMROOT|COMSPEC|PROGRAMFILES|TEMP|TMP|TMPDIR)$/i;
+const VIEWPORT = { width: 1440, height: 900 };
+
+export function createProfile({ env, settings }: EditorOptions): Profile {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "cb-editor-")));
+  const home = join(folder, "home");
+  mkdirSync(home);
+  mkdirSync(join(folder, "User"));
+  writeFileSync(join(folder, "User", "settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
+  return {
+    folder,
+    env: { ...inherited, HOME: home, USERPROFILE: home, CREWBOARD_HOME: join(folder, "crewboard"), ...env },
+    remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }),
+  };
+}
+
+export const usesCodeServer = () => Boolean(findChromium() && findCodeServer());
+
+/** A blank page, and the way to load code-server's workbench into it. */
+export async function launchCodeServer(options: EditorOptions, profile: Profile) {
+  const server = await startCodeServer({
+    program: findCodeServer(),
+    profile: profile.folder,
+    vsix: options.vsix,
+    env: profile.env,
+    flags: ["--auth", "none", ...(options.askForTrust ? [] : ["--disable-workspace-trust"])],
+  });
+  const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
+  const page = await browser.newPage({ viewport: options.viewport ?? VIEWPORT });
+
+  const load = async (extensionTestsPath?: string) => {
+    const url = new URL(server.address);
+    const payload = Object.entries({ extensionDevelopmentPath: options.developmentPath, extensionTestsPath })
+      .filter(([, path]) => path)
+      .map(([key, path]) => [key, `vscode-remote://${url.host}${path}`]);
+    url.searchParams.set(options.folder ? "folder" : "ew", options.folder ?? "true");
+    if (payload.length > 0) url.searchParams.set("payload", JSON.stringify(payload));
+    await page.goto(url.href, { timeout: 90_000 });
+  };
+  const close = async () => {
+    await browser.close();
+    await server.stop();
+  };
+  return { page, load, close };
+}
+
+export async function launchDesktop(options: EditorOptions, profile: Profile): Promise<Window> {
+  const executablePath = await downloadAndUnzipVSCode();
+  if (options.vsix) {
+    const cli = resolveCliPathFromVSCodeExecutablePath(executablePath);
+    run(cli, [...profileFlags(profile.folder), "--install-extension", options.vsix], { stdio: "pipe" });
+  }
+  const development = options.developmentPath ? [`--extensionDevelopmentPath=${options.developmentPath}`] : [];
+  const args = [...development, ...desktopArguments(options, profile)];
+  const app = await _electron.launch({ executablePath, args, env: profile.env });
+  const page = await app.firstWindow();
+  await page.setViewportSize(options.viewport ?? VIEWPORT);
+  return { page, close: () => app.close() };
+}
+
+export const desktopArguments = (options: EditorOptions, profile: Profile): string[] => [
+  ...(options.folder ? [options.folder] : []),
+  ...profileFlags(profile.folder),
+  ...["--no-sandbox", "--disable-updates", "--skip-welcome", "--skip-release-notes", "--use-inmemory-secretstorage"],
+  ...(options.askForTrust ? [] : ["--disable-workspace-trust"]),
+];

@@ -1,0 +1,17 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+import base from "../../vitest.config.mjs";
+
+export default defineConfig({
+  root: fileURLToPath(new URL("../..", import.meta.url)),
+  plugins: base.plugins,
+  test: {
+    include: ["test/editor/**/*.test.ts"],
+    globalSetup: "test/editor/support/build-folder.ts",
+    // An editor and its browser keep two cores busy.
+    fileParallelism: false,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 30_000, interval: 100 } },
+  },
+});
