@@ -46,9 +46,10 @@ const builds = [
 
 if (!options.only) rmSync(outdir, { recursive: true, force: true });
 cpSync(rgPath, join(outdir, "bin", basename(rgPath)));
-cpSync("node_modules/@anthropic-ai/sandbox-runtime/vendor/seccomp", join(outdir, "vendor/seccomp"), {
-  recursive: true,
-});
+for (const path of ["vendor/seccomp", "vendor/java-proxy-agent"]) {
+  const filter = (file) => !file.endsWith(".ts");
+  cpSync(join("node_modules/@anthropic-ai/sandbox-runtime", path), join(outdir, path), { recursive: true, filter });
+}
 
 for (const build of builds) {
   const wanted = Object.entries(build.entryPoints).filter(([name]) => options.only?.includes(name) ?? true);
