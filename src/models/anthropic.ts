@@ -1,0 +1,137 @@
+import Anthropic, { APIConnectionError, APIError, type ClientOptions } from "@anthropic-ai/sdk";
+import type { Reply, Usage } from "../run/conversation";
+import { UserError } from "../run/errors";
+import { API, bodyOf } from "./anthropic-request";
+import { CUT_OFF, endedEarly, failureOf, refusal, unreachable } from "./failures";
+import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
+import type { Endpoint, ListedModel, Service } from "./provider";
+import { headersOf, parseInput } from "./wire";
+
+const MILLION_TOKEN_MODELS = /claude-[a-z]+-([5-9]|4-[6-9])/;
+
+class Client extends Anthropic {
+  declare protected _options: ClientOptions;
+
+  constructor({ address, key }: Service) {
+    super({
+      baseURL: address.replace(/\/v1$/, ""),
+      apiKey: key ?? "",
+      maxRetries: 0,
+      logLevel: "off",
+      openTelemetry: false,
+    });
+    // The SDK fills these from ANTHROPIC_CUSTOM_HEADERS, which is meant for other programs and can replace the key.
+    this._options.defaultHeaders = undefined;
+  }
+}
+
+export async function connect(endpoint: Endpoint): Promise<Model> {
+  const client = new Client(endpoint);
+  const large = MILLION_TOKEN_MODELS.test(endpoint.model);
+  return {
+    id: endpoint.model,
+    contextTokens: large ? 1_000_000 : 200_000,
+    maxOutputTokens: large ? 128_000 : 64_000,
+    call: (request, listener) => call(client, endpoint, request, listener),
+  };
+}
+
+export async function list(service: Service, signal?: AbortSignal): Promise<ListedModel[]> {
+  try {
+    const { data } = await new Client(service).models.list({ limit: 1000 }, { signal });
+    return data.map((model) => ({ id: model.id, label: model.display_name }));
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw new UserError(failureFrom(error, service).message);
+  }
+}
+
+export function confirms(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
+  return new Client(endpoint).models.retrieve(endpoint.model, {}, { signal }).then(
+    (model) => model.type === "model",
+    () => false,
+  );
+}
+
+async function call(client: Client, endpoint: Endpoint, request: ModelRequest, listener: Listener): Promise<Outcome> {
+  const { signal } = listener;
+  const stream = client.messages.stream(bodyOf(endpoint.model, request), { signal, headers: headersOf(request.tags) });
+  let partial: Anthropic.Message | undefined;
+  // The SDK closes half-written JSON, so a call that was cut short would look whole.
+  const inputs: string[] = [];
+  stream.on("streamEvent", (event, snapshot) => {
+    partial = snapshot;
+    if (event.type === "content_block_delta" && event.delta.type === "input_json_delta") {
+      inputs[event.index] = (inputs[event.index] ?? "") + event.delta.partial_json;
+    }
+    if (event.type === "message_start") listener.onStart();
+  });
+  stream.on("text", (text) => listener.onText("text", text));
+  stream.on("thinking", (text) => listener.onText("thinking", text));
+  try {
+    return outcomeOf(await stream.finalMessage(), inputs);
+  } catch (error) {
+    signal.throwIfAborted();
+    return { failure: failureFrom(error, endpoint), usage: partial && usageOf(partial) };
+  }
+}
+
+function outcomeOf(message: Anthropic.Message, inputs: string[]): Outcome {
+  const usage = usageOf(message);
+  switch (message.stop_reason) {
+    case "end_turn":
+    case "stop_sequence":
+    case "tool_use":
+      return { reply: replyOf(message, inputs), usage };
+    case "pause_turn":
+      return { reply: replyOf(message, inputs), paused: true, usage };
+    case "max_tokens":
+      return { failure: CUT_OFF, usage };
+    case "refusal":
+      return { failure: refusal(message.stop_details?.category), usage };
+    case "model_context_window_exceeded":
+      return { failure: { kind: "overflow", message: "The model's context filled up during its reply." }, usage };
+    default:
+      return { failure: { kind: "malformed", message: `The model's reply ended in ${message.stop_reason}.` }, usage };
+  }
+}
+
+function replyOf({ content }: Anthropic.Message, inputs: string[]): Reply {
+  const thinking = content.flatMap((block) => (block.type === "thinking" && block.thinking) || []).join("\n\n");
+  return {
+    text: content.flatMap((block) => (block.type === "text" && block.text) || []).join("\n\n"),
+    ...(thinking && { thinking }),
+    calls: content.flatMap((block, index) => {
+      if (block.type !== "tool_use") return [];
+      const json = inputs[index];
+      return { id: block.id, name: block.name, input: json ? parseInput(json) : block.input };
+    }),
+    raw: { api: API, content },
+  };
+}
+
+function usageOf({ usage }: Anthropic.Message): Usage {
+  return {
+    input: usage.input_tokens ?? 0,
+    output: usage.output_tokens ?? 0,
+    cache_read: usage.cache_read_input_tokens ?? 0,
+    cache_write: usage.cache_creation_input_tokens ?? 0,
+  };
+}
+
+function failureFrom(error: unknown, service: Service): Failure {
+  if (error instanceof APIConnectionError) return unreachable(error, service);
+  if (error instanceof APIError) {
+    const { status, headers, type, errorCode } = error;
+    const message = error.apiMessage ?? error.message;
+    // Asking again cannot help, but compaction does, since it starts a conversation with no thinking in it.
+    if (message.includes("bound to a different conversation")) {
+      return { kind: "overflow", message: "The model can no longer read its earlier thinking in this conversation." };
+    }
+    return failureOf({ status, headers, message, codes: [type, errorCode] }, service);
+  }
+  if (error instanceof Error && /JSON/.test(error.message)) {
+    return { kind: "malformed", message: "The model's tool call was not valid JSON." };
+  }
+  return endedEarly(service);
+}

@@ -1,0 +1,105 @@
+import type { Usage } from "../run/conversation";
+import { type Effort, type Settings, Tier } from "../run/settings";
+import { behindCacheGate } from "./cache-gate";
+import { diagnoseModel, type ModelDiagnosis } from "./diagnose";
+import type { Model } from "./model";
+import { costOf } from "./prices";
+import { type Endpoint, PROVIDERS, type Provider } from "./provider";
+import { providerNamed, type Route, routeFor, type Want } from "./route";
+import { type KeySources, serviceOf } from "./service";
+
+export interface Picked {
+  model: Model;
+  effort?: Effort;
+  /** What to ask for at first. A reply that is cut off may be given up to `model.maxOutputTokens`. */
+  maxOutputTokens: number;
+  /** Dollars, or null where the price is unknown. */
+  cost(usage: Usage): number | null;
+}
+
+export interface Models {
+  pick(want: Want): Promise<Picked>;
+  /** Every key in use, so that it can be kept out of what is stored or shown. */
+  keys: string[];
+  diagnose(signal: AbortSignal): Promise<ModelDiagnosis[]>;
+}
+
+export interface ModelSources extends KeySources {
+  settings: Settings;
+  providers?: Provider[];
+}
+
+type Destination = Route & { endpoint: Endpoint; id: string };
+
+const USUAL_OUTPUT_TOKENS = 32_000;
+
+/** Throws a `UserError` for whatever is wrong with the settings or the keys. It makes no request. */
+export async function openModels(sources: ModelSources): Promise<Models> {
+  const { settings } = sources;
+  if (settings.replay) return replayed(settings.replay);
+  const providers = [...PROVIDERS, ...(sources.providers ?? [])];
+  const keys: string[] = [];
+  const connections = new Map<string, Promise<Model>>();
+
+  async function destinationOf(want: Want): Promise<Destination> {
+    const route = routeFor(want, settings, providers);
+    const baseUrl = route.provider === providerNamed(settings.provider, providers) ? settings.base_url : undefined;
+    const service = await serviceOf(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
+    if (service.key && !keys.includes(service.key)) keys.push(service.key);
+    const id = [route.provider.name, service.address, route.model].join(" ");
+    return { ...route, id, endpoint: { ...service, model: route.model } };
+  }
+
+  function connect({ id, provider, endpoint }: Destination): Promise<Model> {
+    const known = connections.get(id);
+    if (known) return known;
+    const connection = provider.connect(endpoint).then(behindCacheGate);
+    connections.set(id, connection);
+    connection.catch(() => connections.delete(id));
+    return connection;
+  }
+
+  const roles = Object.keys(settings.models).filter((name) => !Tier.safeParse(name).success);
+  const destinations = await Promise.all([
+    ...Tier.options.map((tier) => destinationOf({ role: tier, tier })),
+    ...roles.map((role) => destinationOf({ role, tier: "standard" })),
+  ]);
+  // The planner's SDK loads while the run is being set up.
+  void connect(await destinationOf({ role: "planner", tier: "strong" }));
+
+  return {
+    keys,
+    async pick(want) {
+      const destination = await destinationOf(want);
+      const model = resized(await connect(destination), destination);
+      // A provider with no address is paid for by subscription, so list prices say nothing about it.
+      const listed = destination.endpoint.address !== "";
+      return {
+        model,
+        effort: destination.effort,
+        maxOutputTokens: destination.maxOutputTokens ?? Math.min(USUAL_OUTPUT_TOKENS, model.maxOutputTokens),
+        cost: (usage) => costOf(model.id, usage, { overrides: settings.prices, listed }),
+      };
+    },
+    diagnose(signal) {
+      const distinct = new Map(destinations.map((destination) => [destination.id, destination]));
+      return Promise.all([...distinct.values()].map((to) => diagnoseModel(to.provider, to.endpoint, signal)));
+    },
+  };
+}
+
+async function replayed(path: string): Promise<Models> {
+  const model = await (await import("./replay")).readRecording(path);
+  return {
+    keys: [],
+    pick: async () => ({ model, maxOutputTokens: model.maxOutputTokens, cost: () => 0 }),
+    diagnose: async () => [{ subject: "Model", ok: true, detail: `The replies come from the recording ${path}.` }],
+  };
+}
+
+function resized(model: Model, route: Route): Model {
+  const contextTokens = route.contextTokens ?? model.contextTokens;
+  // Some servers count the room for the reply against the window.
+  const room = route.contextTokens ? Math.ceil(route.contextTokens / 4) : Number.POSITIVE_INFINITY;
+  return { ...model, contextTokens, maxOutputTokens: route.maxOutputTokens ?? Math.min(model.maxOutputTokens, room) };
+}

@@ -1,0 +1,71 @@
+import type { Tier } from "../run/settings";
+import type { Model } from "./model";
+
+/** Where requests go. */
+export interface Service {
+  /** The provider's label, for messages. */
+  label: string;
+  /** Empty for a provider that has none. */
+  address: string;
+  key?: string;
+  /** A sentence that tells the user how to set the key. */
+  keyAdvice: string;
+}
+
+export interface Endpoint extends Service {
+  model: string;
+}
+
+export interface ListedModel {
+  id: string;
+  label?: string;
+}
+
+export interface Adapter {
+  /** Makes no request. */
+  connect(endpoint: Endpoint): Promise<Model>;
+  /** Throws a `UserError` if the service cannot be asked. */
+  list(service: Service, signal?: AbortSignal): Promise<ListedModel[]>;
+  /** Whether the service says, free of charge, that the key and the model are good. If not, `doctor` tries them. */
+  confirms?(endpoint: Endpoint, signal: AbortSignal): Promise<boolean>;
+}
+
+export interface Provider extends Adapter {
+  /** What settings and `--provider` call it. */
+  name: string;
+  label: string;
+  /** The default. A provider with neither this nor a variable takes no address and no key. */
+  address?: string;
+  addressVariable?: string;
+  keyVariable?: string;
+  needsKey: boolean;
+  defaults: Partial<Record<Tier, string>>;
+}
+
+/** An adapter and its SDK load on first use. */
+function lazy(load: () => Promise<Adapter>): Adapter {
+  return {
+    connect: async (endpoint) => (await load()).connect(endpoint),
+    list: async (service, signal) => (await load()).list(service, signal),
+    confirms: async (endpoint, signal) => (await load()).confirms?.(endpoint, signal) ?? false,
+  };
+}
+
+export const PROVIDERS: Provider[] = [
+  {
+    name: "anthropic",
+    label: "Anthropic",
+    address: "https://api.anthropic.com",
+    addressVariable: "ANTHROPIC_BASE_URL",
+    keyVariable: "ANTHROPIC_API_KEY",
+    needsKey: true,
+    // Opus 5.6 costs the same as 5.5, but refuses organisations that do not keep their data for 30 days.
+    defaults: {
+      strong: "claude-opus-5-5",
+      standard: "claude-sonnet-5-6",
+      cheap: "claude-haiku-5-5",
+      fallback: "claude-opus-5-5",
+    },
+    ...lazy(() => import("./anthropic")),
+  },
+];

@@ -1,0 +1,63 @@
+import { UserError } from "../run/errors";
+import type { Provider, Service } from "./provider";
+
+type Environment = Record<string, string | undefined>;
+
+export interface KeySources {
+  env: Environment;
+  storedKey?(address: string): Promise<string | undefined>;
+  keyAdvice?: string;
+}
+
+/** The address in the one spelling under which its key is stored. Empty for a provider that takes none. */
+export function addressOf(provider: Provider, baseUrl: string | undefined, env: Environment): string {
+  const { label, addressVariable } = provider;
+  if (!provider.address && !addressVariable) return "";
+  const text = baseUrl?.trim() || (addressVariable && env[addressVariable]?.trim()) || provider.address;
+  if (!text) throw new UserError(`${label} needs an address: give --base-url or set ${addressVariable}.`);
+
+  const subject = baseUrl?.trim() ? `The address for ${label}` : addressVariable;
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  // Neither message repeats the text, which may hold a secret.
+  if (!url || !["http:", "https:"].includes(url.protocol)) {
+    throw new UserError(`${subject} is not a web address: write it in full, starting with http:// or https://.`);
+  }
+  if (url.username || url.password || url.search || url.hash) {
+    throw new UserError(`${subject} has a user name, a password, a ? or a # in it: give only the host and the path.`);
+  }
+  return url.origin + url.pathname.replace(/\/+$/, "");
+}
+
+/**
+ * Finds the address and the key that belongs to it. A variable's key belongs to its provider's default address, to the
+ * one in the environment and to the run's own (`baseUrl`), but not to another that one role names (`roleUrl`).
+ */
+export async function serviceOf(
+  provider: Provider,
+  { baseUrl, roleUrl }: { baseUrl?: string; roleUrl?: string },
+  sources: KeySources,
+): Promise<Service> {
+  const { env } = sources;
+  const { label, addressVariable } = provider;
+  const address = addressOf(provider, roleUrl ?? baseUrl, env);
+  const homes = [baseUrl, addressVariable && env[addressVariable], provider.address];
+  const atHome = !roleUrl || homes.some((home) => home?.trim() && addressOf(provider, home, env) === address);
+  const variable = atHome ? provider.keyVariable : undefined;
+
+  const stored = address ? (await sources.storedKey?.(address))?.trim() : undefined;
+  const key = stored || (variable && env[variable]?.trim()) || undefined;
+  const keyAdvice = sources.keyAdvice ?? adviceFor(provider, atHome);
+  if (!key && provider.needsKey) throw new UserError(`There is no API key for ${label} at ${address}. ${keyAdvice}`);
+  if (key && /[^\x21-\x7e]/.test(key)) {
+    throw new UserError(
+      `The API key for ${label} has a space, a line break or a character that is not ASCII in it. ${keyAdvice}`,
+    );
+  }
+  return { label, address, key, keyAdvice };
+}
+
+function adviceFor({ keyVariable, addressVariable }: Provider, atHome: boolean): string {
+  if (!keyVariable) return "Use the provider openai-compatible, which sends OPENAI_API_KEY.";
+  if (atHome) return `Set ${keyVariable} to a valid key.`;
+  return `${keyVariable} is sent there only if ${addressVariable ?? "--base-url"} names that address too.`;
+}

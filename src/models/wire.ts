@@ -1,0 +1,46 @@
+import type { ToolCall, Turn } from "../run/conversation";
+import type { ModelRequest } from "./model";
+
+// What every API demands, whatever its format.
+
+/** Stand-ins for what would be empty, which services refuse. */
+export const NO_OUTPUT = "(no output)";
+export const NO_REPLY = "(no reply)";
+const NO_NEWS = "Go on.";
+
+/** Cutting a text can leave half of a surrogate pair, for which a service refuses the whole request. */
+export function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, "\uFFFD");
+}
+
+export function textOr(text: string, standIn: string): string {
+  return text.trim() ? wellFormed(text) : standIn;
+}
+
+export function textsOf(turn: Turn & { role: "user" }): string[] {
+  const texts = turn.texts.filter((text) => text.trim()).map(wellFormed);
+  return texts.length + turn.results.length + turn.images.length > 0 ? texts : [NO_NEWS];
+}
+
+/** Input that was no JSON object has had its error as a result, and cannot be sent back as it came. */
+export function inputOf({ input }: ToolCall): object {
+  return typeof input === "object" && input !== null && !Array.isArray(input) ? input : {};
+}
+
+/** What is not JSON stays text, so that the tool's error can tell the model. */
+export function parseInput(json: string): unknown {
+  try {
+    return JSON.parse(json.trim() || "{}");
+  } catch {
+    return json;
+  }
+}
+
+export function headersOf({ run, role, task }: ModelRequest["tags"]): Record<string, string> {
+  const value = (text: string): string => encodeURIComponent(wellFormed(text));
+  return {
+    "X-Crewboard-Run": value(run),
+    "X-Crewboard-Role": value(role),
+    ...(task ? { "X-Crewboard-Task": value(task) } : {}),
+  };
+}
