@@ -1,9 +1,12 @@
 /** A program that a command needs beside it, such as a throwaway database. It lives as long as the command. */
 export interface Service {
   name: string;
-  /** A shell command that returns once the service is ready, leaving it in the background. */
+  /**
+   * A shell command that returns once the service is ready, leaving it in the background. It is given an empty
+   * `$SERVICE_DIR`, a free `$SERVICE_PORT` and a random `$SERVICE_PASSWORD`. If it fails, the command exits with 127.
+   */
   start: string;
-  /** Variables that tell the command where it is. */
+  /** Variables that tell the command where it is. The three names above are filled in. */
   env: Record<string, string>;
 }
 
@@ -22,6 +25,8 @@ export interface Command {
   services: Service[];
   /** Allowed besides the package registries. */
   hosts: string[];
+  /** A browser cannot start without them. The folders that hold the host's sockets stay hidden. */
+  unixSockets?: boolean;
   timeoutMs: number;
   signal: AbortSignal;
   onOutput?(text: string): void;

@@ -1,0 +1,126 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { UserError } from "../run/errors";
+import { endProcesses } from "./processes";
+import type { FromBroker, Setup, ToBroker } from "./protocol";
+import type { Command, CommandResult, Shell } from "./shell";
+
+export interface Launch {
+  /** The program and its arguments. */
+  argv: [string, ...string[]];
+  setup: Omit<Setup, "scratch">;
+}
+
+interface Broker extends Shell {
+  alive(): boolean;
+}
+
+interface Waiting {
+  command: Command;
+  resolve(result: CommandResult): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Runs commands through a process of its own, which is started on first use and again if it dies.
+ * Only another process can clear up after this one is killed, and it keeps floods of output off this event loop.
+ */
+export function brokeredShell(prepare: () => Promise<Launch>): Shell {
+  let broker: Broker | undefined;
+  let launch: Promise<Launch> | undefined;
+  let closings = 0;
+  return {
+    async run(command) {
+      const closingsBefore = closings;
+      launch ??= prepare();
+      const prepared = await launch;
+      command.signal.throwIfAborted();
+      if (closings !== closingsBefore) throw new Error("The shell was closed.");
+      if (!broker?.alive()) broker = startBroker(prepared);
+      return broker.run(command);
+    },
+    async close() {
+      closings++;
+      await broker?.close();
+    },
+  };
+}
+
+function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
+  // A socket's path may be only about 100 bytes long, which rules out a temporary folder of the user's choice.
+  const scratch = join(process.platform === "win32" ? tmpdir() : "/tmp", `crewboard-${randomBytes(6).toString("hex")}`);
+  const child = spawn(program, args, {
+    // Electron is told to act as Node.
+    env: { PATH: setup.env.PATH, HOME: setup.confinement?.home, ELECTRON_RUN_AS_NODE: "1" },
+    stdio: ["ignore", "ignore", "pipe", "ipc"],
+    // Out of reach of the terminal's Ctrl+C, so that it lives to clear up.
+    detached: true,
+    windowsHide: true,
+  });
+  const waiting = new Map<number, Waiting>();
+  let lastId = 0;
+  let complaint = "";
+  let closing = false;
+
+  // A message that cannot be sent means that the broker has died, which `ended` reports.
+  const send = (message: ToBroker): void => void child.send(message, () => {});
+  const keepProcessAliveIfBusy = (): void => {
+    for (const handle of [child, child.channel, child.stderr as Socket]) {
+      if (waiting.size > 0 || closing) handle?.ref();
+      else handle?.unref();
+    }
+  };
+
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+    complaint = (complaint + text).slice(-1000);
+  });
+  child.on("message", (message: FromBroker) => {
+    const waiter = waiting.get(message.id);
+    if (message.type === "output") waiter?.command.onOutput?.(message.text);
+    else if (waiter?.command.signal.aborted) waiter.reject(waiter.command.signal.reason);
+    else if (message.type === "done") waiter?.resolve(message.result);
+    else waiter?.reject(new UserError(`The command could not be started: ${message.message}`));
+  });
+  const ended = new Promise<string>((resolve) => {
+    child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
+    child.once("error", (error) => resolve(error.message));
+  }).then(async (cause) => {
+    closing = true;
+    if (child.pid) await endProcesses(child.pid, basename(scratch));
+    await rm(scratch, { recursive: true, force: true }).catch(() => {});
+    const error = new Error(`The process that runs commands ended: ${complaint.trim() || cause}`);
+    for (const { command, reject } of waiting.values()) reject(command.signal.reason ?? error);
+  });
+  send({ type: "setup", setup: { ...setup, scratch } });
+
+  return {
+    alive: () => child.connected && !closing,
+    async run(command) {
+      const { signal, onOutput: _, ...job } = command;
+      const id = ++lastId;
+      const stop = (): void => send({ type: "stop", id });
+      signal.addEventListener("abort", stop);
+      try {
+        return await new Promise<CommandResult>((resolve, reject) => {
+          waiting.set(id, { command, resolve, reject });
+          keepProcessAliveIfBusy();
+          send({ type: "run", id, job });
+        });
+      } finally {
+        signal.removeEventListener("abort", stop);
+        waiting.delete(id);
+        keepProcessAliveIfBusy();
+      }
+    },
+    async close() {
+      closing = true;
+      keepProcessAliveIfBusy();
+      if (child.connected) child.disconnect();
+      await ended;
+    },
+  };
+}

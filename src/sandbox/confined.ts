@@ -1,0 +1,73 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf, UserError } from "../run/errors";
+import { ASSETS } from "./assets";
+import { brokeredShell } from "./broker-client";
+import type { Variables } from "./protocol";
+import type { Sandbox, Shell } from "./shell";
+
+export interface SandboxOptions {
+  /** The user's variables, of which commands get only a few. */
+  env: Variables;
+  /** Folders that commands cannot read: the real project, and the one that holds runs, copies and their temporary folders. */
+  hidden: string[];
+  ripgrep: string;
+  /** The folder of the bundles. */
+  assets?: string;
+}
+
+const PROBE_MS = 30_000;
+
+/** Starts nothing until it is first used. */
+export function openSandbox({ env, hidden, ripgrep, assets = ASSETS }: SandboxOptions): Sandbox {
+  const shell = brokeredShell(async () => (await import("./launch")).confinedLaunch(env, assets, hidden, ripgrep));
+  let probed: Promise<string | undefined> | undefined;
+
+  function problem(): Promise<string | undefined> {
+    probed ??= findProblem(shell, env);
+    return probed;
+  }
+
+  return {
+    problem,
+    async run(command) {
+      // A sandbox that cannot start would otherwise look like a command that failed.
+      const reason = await problem();
+      if (reason) throw new UserError(reason);
+      return shell.run(command);
+    },
+    close: shell.close,
+  };
+}
+
+async function findProblem(shell: Shell, env: Variables): Promise<string | undefined> {
+  const { explainFailure, missingPart } = await import("./problems");
+  const missing = await missingPart(env);
+  if (missing) return missing;
+  const failure = await probe(shell).catch(messageOf);
+  if (failure === undefined) return undefined;
+  await shell.close();
+  return explainFailure(failure);
+}
+
+async function probe(shell: Shell): Promise<string | undefined> {
+  const folder = await mkdtemp(join(tmpdir(), "crewboard-probe-"));
+  try {
+    const { exit, output } = await shell.run({
+      command: "echo ok > file",
+      cwd: folder,
+      temp: folder,
+      readable: [],
+      env: {},
+      path: [],
+      services: [],
+      hosts: [],
+      timeoutMs: PROBE_MS,
+      signal: new AbortController().signal,
+    });
+    return exit === 0 ? undefined : output.trim() || "a trial command did not finish";
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,73 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, constants, openSync } from "node:fs";
+import { Socket, type SocketConstructorOpts } from "node:net";
+import { constants as os } from "node:os";
+import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+import { collectOutput, type Output } from "./output";
+import { endProcesses, interrupt, MARK } from "./processes";
+import type { CommandResult } from "./shell";
+
+export interface Execution {
+  bash: string;
+  line: string;
+  mark: string;
+  /** An unused path, out of the command's reach. */
+  pipe: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+  onOutput(text: string): void;
+}
+
+/** How long the output may stay open once every process that can be found has ended. */
+const DRAIN_MS = 500;
+
+/** Runs one line of shell, and returns when it has exited and whatever it left behind has been killed. */
+export async function execute(execution: Execution): Promise<Omit<CommandResult, "blockedHosts">> {
+  const { bash, line, mark, signal } = execution;
+  const output = collectOutput(execution.onOutput);
+  const pipe = process.platform === "linux" ? await openPipe(execution.pipe, output) : undefined;
+  // This shell is outside the sandbox, so it gets neither the command's variables nor its folder.
+  const child = spawn(bash, ["-c", `exec 2>&1; ${line}`], {
+    env: { PATH: process.env.PATH, [MARK]: mark },
+    stdio: ["ignore", pipe?.writer ?? "pipe", "ignore"],
+    detached: process.platform !== "win32",
+    windowsHide: true,
+  });
+  if (pipe) closeSync(pipe.writer);
+  const reader = pipe?.reader ?? child.stdout?.on("data", output.add);
+  const drained = new Promise((resolve) => reader?.once("close", resolve));
+
+  let stopped = false;
+  const stop = (): void => {
+    stopped = true;
+    if (child.pid) void interrupt(child.pid);
+  };
+  const timer = setTimeout(stop, execution.timeoutMs);
+  signal.addEventListener("abort", stop);
+  if (signal.aborted) stop();
+  try {
+    const [code, killedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    const exit = stopped ? null : (code ?? 128 + os.signals[killedBy]);
+    if (child.pid) await endProcesses(child.pid, mark);
+    await Promise.race([drained, sleep(DRAIN_MS)]);
+    return { exit, output: output.end() };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", stop);
+    reader?.destroy();
+  }
+}
+
+/** Node gives a child sockets for pipes, and on Linux `echo > /dev/stderr` cannot open a socket. */
+async function openPipe(path: string, output: Output): Promise<{ reader: Readable; writer: number }> {
+  await promisify(execFile)("mkfifo", ["-m", "600", path]);
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const writer = openSync(path, constants.O_WRONLY);
+  // One buffer is used for every read, so that a flood leaves no garbage outside the heap.
+  const buffer = Buffer.allocUnsafe(2 ** 16);
+  const onread = { buffer, callback: (length: number): void => output.add(buffer.subarray(0, length)) };
+  return { reader: new Socket({ fd, writable: false, onread } as SocketConstructorOpts).resume(), writer };
+}

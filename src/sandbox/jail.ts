@@ -1,0 +1,112 @@
+import { randomUUID } from "node:crypto";
+import { access, chmod, constants, copyFile, mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { filePolicy } from "./file-policy";
+import type { Confinement, Job, Setup } from "./protocol";
+import type { CommandResult } from "./shell";
+
+type Execute = (line: string) => Promise<Omit<CommandResult, "blockedHosts">>;
+
+/** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
+export interface Jail {
+  /** Lines of shell to run inside, before anything of the command's. */
+  preamble(job: Job): string[];
+  /** Has `execute` run `line` confined. `folder` is the command's own, and writable. */
+  run(line: string, job: Job, folder: string, execute: Execute): Promise<CommandResult>;
+  close(): Promise<void>;
+}
+
+export async function openJail(setup: Setup, confinement: Confinement): Promise<Jail> {
+  const linux = process.platform === "linux";
+  const shared = join(setup.scratch, "shared");
+  await mkdir(shared, { mode: 0o700 });
+  // The library makes its sockets here.
+  process.env.TMPDIR = shared;
+  const config: SandboxRuntimeConfig = {
+    // On Linux a command has a loopback of its own. On macOS no test could start a server without the host's.
+    network: {
+      allowedDomains: setup.registryHosts,
+      deniedDomains: [],
+      allowLocalBinding: true,
+      parentProxy: confinement.proxy,
+    },
+    filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
+    ripgrep: { command: confinement.ripgrep },
+    seccomp: linux ? { applyPath: await seccompHelper(confinement.assets, shared) } : undefined,
+    javaAgentJarPath: join(confinement.assets, "vendor/java-proxy-agent/srt-proxy-agent.jar"),
+    // On macOS, Go and pip verify certificates through a system service.
+    enableWeakerNetworkIsolation: true,
+  };
+  await SandboxManager.initialize(config);
+
+  // Unix sockets can be allowed only for the whole process, so commands are wrapped one at a time.
+  let turn: Promise<unknown> = Promise.resolve();
+  function wrap(line: string, job: Job, folder: string, commandId: string): Promise<string> {
+    const wrapped = turn.then(() => {
+      const sockets = linux ? { allowAllUnixSockets: true } : { allowUnixSockets: [job.temp, folder] };
+      SandboxManager.updateConfig({ ...config, network: { ...config.network, ...(job.unixSockets && sockets) } });
+      const own = { readable: [shared, join(setup.scratch, "home")], writable: folder };
+      const policy = filePolicy(setup, confinement, job, own);
+      return SandboxManager.wrapWithSandbox(line, setup.bash, policy, undefined, { commandId });
+    });
+    turn = wrapped.catch(() => {});
+    return wrapped;
+  }
+
+  return {
+    preamble: (job) => [
+      // The library sends private address ranges past its proxy, where a company's registry could not be reached.
+      "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1 NODE_USE_ENV_PROXY=1",
+      'export YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTP_PROXY"',
+      ...(linux ? [...new Set([...setup.registryHosts, ...job.hosts])].flatMap(loopbackRelay) : []),
+    ],
+    async run(line, job, folder, execute) {
+      const commandId = randomUUID();
+      SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: job.hosts });
+      try {
+        const wrapped = await wrap(line, job, folder, commandId);
+        const result = await execute(wrapped).finally(SandboxManager.cleanupAfterCommand);
+        return { ...result, blockedHosts: blockedHosts(commandId) };
+      } finally {
+        SandboxManager.unregisterCommandNetworkLists(commandId);
+      }
+    },
+    close: SandboxManager.reset,
+  };
+}
+
+/** Without this program the library would only warn, and leave the host's Unix sockets open. */
+async function seccompHelper(assets: string, folder: string): Promise<string> {
+  const shipped = join(assets, "vendor/seccomp", process.arch, "apply-seccomp");
+  try {
+    await access(shipped, constants.X_OK);
+    return shipped;
+  } catch {
+    // Archives lose the executable bit, and the installation may be read-only.
+    const copy = join(folder, "apply-seccomp");
+    await copyFile(shipped, copy);
+    await chmod(copy, 0o700);
+    return copy;
+  }
+}
+
+/** Makes an allowed port of the host's loopback, such as a local registry's, appear on the command's own. */
+function loopbackRelay(host: string): string[] {
+  const [, name, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(host) ?? [];
+  if (!port) return [];
+  const proxy = `PROXY:127.0.0.1:${name}:${port},proxyport=3128,proxyauth=\${login//%3D/=}`;
+  const listening = `:${Number(port).toString(16).padStart(4, "0")} 00000000:0000 0A`;
+  return [
+    `login=\${HTTP_PROXY#http://}; login=\${login%@*}`,
+    `socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,backlog=1024 "${proxy}" 2>/dev/null &`,
+    `until grep -qi '${listening}' /proc/net/tcp || ! kill -0 $! 2>/dev/null; do sleep 0.01; done`,
+  ];
+}
+
+function blockedHosts(commandId: string): string[] {
+  const hosts = SandboxManager.getSandboxViolationStore()
+    .getViolationsForCommand(commandId)
+    .flatMap(({ line }) => /^deny network-outbound (\S+?)(?::(?:80|443))? /.exec(line)?.[1] ?? []);
+  return [...new Set(hosts)];
+}

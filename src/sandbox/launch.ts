@@ -1,0 +1,52 @@
+import { dirname, join } from "node:path";
+import which from "which";
+import { UserError } from "../run/errors";
+import type { Launch } from "./broker-client";
+import { credentialPaths } from "./credentials";
+import type { Variables } from "./protocol";
+import { homeOf, surroundingsOf } from "./surroundings";
+
+/** The user id of "nobody". */
+const ORDINARY_USER = 65534;
+
+export async function unconfinedLaunch(env: Variables, assets: string): Promise<Launch> {
+  const surroundings = await surroundingsOf(env);
+  const bash = await findBash(surroundings.env.PATH);
+  return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...surroundings, bash } };
+}
+
+export async function confinedLaunch(
+  env: Variables,
+  assets: string,
+  hidden: string[],
+  ripgrep: string,
+): Promise<Launch> {
+  const { argv, setup } = await unconfinedLaunch(env, assets);
+  const home = homeOf(env);
+  const proxy = {
+    http: env.HTTP_PROXY ?? env.http_proxy,
+    https: env.HTTPS_PROXY ?? env.https_proxy,
+    noProxy: env.NO_PROXY ?? env.no_proxy,
+  };
+  const confinement = { hidden: [...hidden, ...credentialPaths(env, home)], ripgrep, assets, home, proxy };
+  // PostgreSQL and others refuse to run as root. In this namespace root looks like an ordinary user who owns root's files.
+  const root = process.platform === "linux" && process.geteuid?.() === 0;
+  return {
+    argv: root ? ["unshare", `--map-user=${ORDINARY_USER}`, `--map-group=${ORDINARY_USER}`, ...argv] : argv,
+    setup: { ...setup, confinement },
+  };
+}
+
+async function findBash(path: string | undefined): Promise<string> {
+  if (process.platform !== "win32") {
+    const bash = await which("bash", { path, nothrow: true });
+    if (!bash) throw new UserError("Commands need bash, which is not on PATH. Install it and try again.");
+    return bash;
+  }
+  // The bash on Windows' own PATH is WSL's. Git's lies one or two folders above git.exe.
+  const git = await which("git", { path, nothrow: true });
+  const places = git ? ["../bin", "../../bin"].map((folder) => join(dirname(git), folder)) : [];
+  const bash = await which("bash", { path: places.join(";"), nothrow: true });
+  if (!bash) throw new UserError("Commands need Git Bash. Install Git for Windows and try again.");
+  return bash;
+}

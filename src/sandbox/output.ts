@@ -1,0 +1,53 @@
+import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters } from "node:util";
+
+const KEPT_AT_EACH_END = 24_000;
+const LIVE_CHARACTERS = 4_000;
+const LIVE_EVERY_MS = 100;
+
+export interface Output {
+  add(bytes: Buffer): void;
+  end(): string;
+}
+
+/** Keeps the two ends of a command's output, and reports the newest of it a few times a second. */
+export function collectOutput(report: (text: string) => void): Output {
+  const decoder = new StringDecoder("utf8");
+  let head = "";
+  let tail = "";
+  let total = 0;
+  let unreported = "";
+  let timer: NodeJS.Timeout | undefined;
+
+  function flush(): void {
+    clearTimeout(timer);
+    timer = undefined;
+    if (unreported) report(plain(unreported));
+    unreported = "";
+  }
+
+  function keep(text: string): void {
+    const room = KEPT_AT_EACH_END - head.length;
+    head += text.slice(0, room);
+    tail = (tail + text.slice(room).slice(-KEPT_AT_EACH_END)).slice(-KEPT_AT_EACH_END);
+    total += text.length;
+    unreported = (unreported + text.slice(-LIVE_CHARACTERS)).slice(-LIVE_CHARACTERS);
+    timer ??= setTimeout(flush, LIVE_EVERY_MS);
+  }
+
+  return {
+    add: (bytes) => keep(decoder.write(bytes)),
+    end() {
+      keep(decoder.end());
+      flush();
+      const dropped = total - head.length - tail.length;
+      const gap = `\n[${dropped} characters left out. To see them, send the output to a file and search that.]\n`;
+      return plain(head + (dropped > 0 ? gap : "") + tail);
+    },
+  };
+}
+
+/** A cut can split a surrogate pair, and model APIs refuse the half that is left. */
+function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(/\p{Surrogate}/gu, "");
+}

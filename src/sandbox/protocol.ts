@@ -1,0 +1,38 @@
+import type { Command, CommandResult } from "./shell";
+
+export type Variables = Record<string, string | undefined>;
+
+/** What every command starts from. It holds none of the user's keys. */
+export interface Surroundings {
+  env: Record<string, string>;
+  /** The settings files of a command's private home folder, by their path in it. */
+  homeFiles: Record<string, string>;
+  registryHosts: string[];
+}
+
+export interface Confinement {
+  hidden: string[];
+  ripgrep: string;
+  assets: string;
+  /** The user's real home folder. */
+  home: string;
+  /** The user's own proxy, through which allowed hosts are reached. */
+  proxy: { http?: string; https?: string; noProxy?: string };
+}
+
+export interface Setup extends Surroundings {
+  bash: string;
+  /** A folder for the broker to make, and to remove when it ends. */
+  scratch: string;
+  confinement?: Confinement;
+}
+
+export type Job = Omit<Command, "signal" | "onOutput">;
+
+export type ToBroker =
+  { type: "setup"; setup: Setup } | { type: "run"; id: number; job: Job } | { type: "stop"; id: number };
+
+export type FromBroker =
+  | { type: "output"; id: number; text: string }
+  | { type: "done"; id: number; result: CommandResult }
+  | { type: "failed"; id: number; message: string };

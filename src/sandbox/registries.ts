@@ -1,0 +1,200 @@
+import { readFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parse as parseIni } from "ini";
+import { load as parseYaml } from "js-yaml";
+import { parse as parseToml, stringify as toToml } from "smol-toml";
+import which from "which";
+import { messageOf, UserError } from "../run/errors";
+import type { Surroundings, Variables } from "./protocol";
+
+/** What each package manager uses unless it is told otherwise. */
+const DEFAULT_HOSTS = {
+  npm: ["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"],
+  python: ["pypi.org", "files.pythonhosted.org"],
+  go: ["proxy.golang.org", "sum.golang.org"],
+  cargo: ["index.crates.io", "static.crates.io"],
+};
+
+type Table = Record<string, unknown>;
+
+interface User {
+  env: Variables;
+  home: string;
+  /** The folder for settings, as Linux and as this system name it. */
+  config: string;
+  systemConfig: string;
+}
+
+/** The part of a package manager's settings that says where packages come from. */
+interface Registry {
+  /** Whether its main registry is another than the default. */
+  replaced: boolean;
+  env: Record<string, string>;
+  homeFiles: Record<string, string>;
+}
+
+const READERS = { npm, python, go, cargo };
+
+/**
+ * Carries the user's registry addresses and certificate settings over to a command, without their tokens.
+ * The files are read here because asking each package manager would start five slow programs.
+ */
+export async function readRegistries(env: Variables, home: string): Promise<Surroundings> {
+  const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
+  const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
+  const user = { env, home, config, systemConfig: systemConfig ?? config };
+  const all: Surroundings = { env: {}, homeFiles: {}, registryHosts: [] };
+  for (const name of Object.keys(READERS) as (keyof typeof READERS)[]) {
+    const registry = await READERS[name](user);
+    const [env, homeFiles] = [withoutLogins(registry.env), withoutLogins(registry.homeFiles)];
+    const named = [...Object.values(env), ...Object.values(homeFiles)].flatMap(hostsIn);
+    const defaults = DEFAULT_HOSTS[name].map((host) => `${host}:443`);
+    const usesDefault = !registry.replaced || named.some((host) => host === defaults[0]);
+    Object.assign(all.env, env);
+    Object.assign(all.homeFiles, homeFiles);
+    all.registryHosts.push(...new Set([...named, ...(usesDefault ? defaults : [])]));
+  }
+  return all;
+}
+
+/** npm, pnpm and Yarn. The settings go in a file, so that the project's own still come first. */
+async function npm({ env, home, config }: User): Promise<Registry> {
+  const node = await which("node", { path: env.PATH, nothrow: true });
+  const files = [
+    ...(node ? [join(dirname(node), "../etc/npmrc")] : []),
+    join(config, "pnpm/rc"),
+    env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? join(home, ".npmrc"),
+  ];
+  const tables = await Promise.all(files.map((path) => readTable(path, parseIni)));
+  const wanted = /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps)$/;
+  const settings = pick(Object.assign({}, ...tables, prefixed(env, "npm_config_")), wanted);
+  const classic = /^"?registry"? +"?([^"\s]+)/m.exec(await readSettings(join(home, ".yarnrc")))?.[1];
+  const berry = await readTable(join(home, ".yarnrc.yml"), parseYaml);
+  const berryRegistry = berry.npmRegistryServer ?? settings.registry;
+  const yarnrc = pick({ ...berry, npmRegistryServer: berryRegistry }, /^(npmRegistryServer|httpsCaFilePath)$/);
+  return {
+    replaced: "registry" in settings,
+    env: pick(
+      { COREPACK_NPM_REGISTRY: settings.registry?.replace(/\/$/, ""), ...env },
+      /^(COREPACK_NPM_REGISTRY|YARN_REGISTRY|YARN_NPM_REGISTRY_SERVER)$/,
+    ),
+    homeFiles: {
+      ".npmrc": lines(settings),
+      ".yarnrc": classic ? `registry "${classic}"\n` : "",
+      ".yarnrc.yml": `${JSON.stringify(yarnrc, null, 1)}\n`,
+    },
+  };
+}
+
+/** pip and uv. */
+async function python({ env, home, config, systemConfig }: User): Promise<Registry> {
+  const name = process.platform === "win32" ? "pip/pip.ini" : "pip/pip.conf";
+  const files = ["/etc/pip.conf", join(home, `.${name}`), join(config, name), join(systemConfig, name)];
+  const settings: Table = {};
+  for (const path of [...files, ...(env.PIP_CONFIG_FILE ? [env.PIP_CONFIG_FILE] : [])]) {
+    const { global, install } = await readTable(path, parsePipSettings);
+    Object.assign(settings, global, install);
+  }
+  const wanted = /^(index-url|extra-index-url|find-links|trusted-host|cert)$/;
+  const pip = pick({ ...settings, ...prefixed(env, "pip_") }, wanted);
+  const uv = await readTable(env.UV_CONFIG_FILE ?? join(config, "uv/uv.toml"), parseToml);
+  const uvSettings = Object.entries(uv).filter(([key]) => /^(index|index-url|extra-index-url|native-tls)$/.test(key));
+  return {
+    replaced: "index-url" in pip,
+    env: pick(env, /^UV_(INDEX|DEFAULT_INDEX|INDEX_URL|EXTRA_INDEX_URL)$/),
+    homeFiles: {
+      ".config/pip/pip.conf": `[global]\n${lines(pip)}`,
+      ".config/uv/uv.toml": toToml({
+        ...(uvSettings.length === 0 && { "index-url": pip["index-url"] }),
+        ...Object.fromEntries(uvSettings),
+      }),
+    },
+  };
+}
+
+/** pip also takes `name: value`, underscores in names, and values that go on over indented lines. */
+function parsePipSettings(text: string): Table {
+  const joined = text.replace(/\r?\n[ \t]+(?=[^\s#;])(?![\w-]+\s*=)/g, " ");
+  return parseIni(joined.replace(/^\s*([\w-]+)\s*[:=]/gm, (_, key: string) => `${settingName(key)}=`));
+}
+
+async function go({ env, home, systemConfig }: User): Promise<Registry> {
+  const saved = await readTable(env.GOENV ?? join(systemConfig, "go/env"), parseIni);
+  const all = pick({ ...saved, ...env }, /^GO[A-Z]+$/);
+  const modules = all.GOMODCACHE ?? join(all.GOPATH?.split(":")[0] ?? join(home, "go"), "pkg/mod");
+  const proxy = all.GOPROXY ?? `https://${DEFAULT_HOSTS.go[0]},direct`;
+  return {
+    replaced: true,
+    env: {
+      ...pick(all, /^GO(SUMDB|NOSUMDB|PRIVATE|TOOLCHAIN)$/),
+      // The user's downloads serve as a read-only proxy, private modules included.
+      GOPROXY: `${pathToFileURL(join(modules, "cache/download"))},${proxy}`,
+      ...(all.GOPRIVATE && { GONOPROXY: "none" }),
+      // Otherwise Go makes its cache impossible to delete.
+      GOFLAGS: `${all.GOFLAGS ?? ""} -modcacherw`.trim(),
+    },
+    homeFiles: {},
+  };
+}
+
+async function cargo({ env, home }: User): Promise<Registry> {
+  const settings = await readTable(join(env.CARGO_HOME ?? join(home, ".cargo"), "config.toml"), parseToml);
+  const each = (tables: unknown, wanted: RegExp): Record<string, Record<string, string>> =>
+    Object.fromEntries(Object.entries(tables ?? {}).map(([name, table]) => [name, pick(table, wanted)]));
+  const source = each(settings.source, /^(registry|replace-with|directory|local-registry)$/);
+  const kept = { source, registries: each(settings.registries, /^index$/), http: pick(settings.http, /^cainfo$/) };
+  return {
+    replaced: source["crates-io"]?.["replace-with"] !== undefined,
+    env: pick(env, /^CARGO_REGISTRIES_\w+_INDEX$/),
+    homeFiles: { ".cargo/config.toml": toToml(kept) },
+  };
+}
+
+/** The text of a settings file, which is empty if there is none. */
+export async function readSettings(path: string): Promise<string> {
+  return new TextDecoder().decode(await readFile(path).catch(() => undefined));
+}
+
+async function readTable(path: string, parse: (text: string) => unknown): Promise<Table> {
+  const text = await readSettings(path);
+  try {
+    return /^\s*[^\s#]/m.test(text) ? { ...(parse(text) as Table) } : {};
+  } catch (error) {
+    // The rest of a parser's message quotes the file, tokens and all.
+    throw new UserError(`${path} cannot be read (${messageOf(error).split("\n")[0]}). Correct it and try again.`);
+  }
+}
+
+function pick(table: unknown, names: RegExp): Record<string, string> {
+  const entries = Object.entries(table ?? {}).filter(([name, value]) => names.test(name) && (value ?? "") !== "");
+  return Object.fromEntries(entries.map(([name, value]) => [name, String(value)]));
+}
+
+/** The settings that variables such as `PIP_INDEX_URL` stand for. */
+function prefixed(env: Variables, prefix: string): Table {
+  const entries = Object.entries(env).filter(([name]) => name.toLowerCase().startsWith(prefix));
+  return Object.fromEntries(entries.map(([name, value]) => [settingName(name.slice(prefix.length)), value]));
+}
+
+function settingName(name: string): string {
+  return name.toLowerCase().replaceAll("_", "-");
+}
+
+function lines(settings: Record<string, string>): string {
+  return Object.entries(settings)
+    .map(([name, value]) => `${name}=${value}\n`)
+    .join("");
+}
+
+function withoutLogins(texts: Record<string, string>): Record<string, string> {
+  const entries = Object.entries(texts).filter(([, text]) => text.trim() !== "");
+  return Object.fromEntries(entries.map(([name, text]) => [name, text.replace(/(:\/\/)[^/\s]*@/g, "$1")]));
+}
+
+function hostsIn(text: string): string[] {
+  return (text.match(/https?:\/\/[^\s/,|"']+/gi) ?? [])
+    .filter((address) => URL.canParse(address))
+    .map((address) => new URL(address))
+    .map((url) => `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`);
+}

@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Surroundings, Variables } from "./protocol";
+import { readRegistries, readSettings } from "./registries";
+
+const PASSED_ON = [
+  /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|LD_LIBRARY_PATH|PKG_CONFIG_PATH|CC|CXX|SDKROOT|DEVELOPER_DIR)$/,
+  /^(JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|CONDA_(PREFIX|EXE|DEFAULT_ENV)|(PYENV|RBENV|NODENV)_VERSION)$/,
+  /^(RUSTUP_TOOLCHAIN|ASDF_DIR|GEM_PATH|PIP_(DEFAULT_TIMEOUT|DISABLE_PIP_VERSION_CHECK))$/,
+  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CAINFO|CARGO_HTTP_CAINFO)$/,
+  /^(NIX_SSL_CERT_FILE|DENO_CERT|UV_NATIVE_TLS)$/,
+  /^(SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA|PROGRAM(DATA|FILES))$/,
+];
+
+/** A command has a home folder of its own, so toolchains in the real one are told where they are. */
+const TOOLCHAINS: Record<string, string[]> = {
+  NVM_DIR: [".nvm"],
+  VOLTA_HOME: [".volta"],
+  NODENV_ROOT: [".nodenv"],
+  PYENV_ROOT: [".pyenv"],
+  PYTHONUSERBASE: [".local"],
+  UV_PYTHON_INSTALL_DIR: [".local/share/uv/python"],
+  RBENV_ROOT: [".rbenv"],
+  RUSTUP_HOME: [".rustup"],
+  SDKMAN_DIR: [".sdkman"],
+  ASDF_DATA_DIR: [".asdf"],
+  MISE_DATA_DIR: [".local/share/mise"],
+  PLAYWRIGHT_BROWSERS_PATH: [".cache/ms-playwright", "Library/Caches/ms-playwright"],
+};
+
+/** Nobody is there to answer, scroll or look at colours. */
+const UNATTENDED = {
+  CI: "1",
+  TERM: "dumb",
+  NO_COLOR: "1",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  GIT_EDITOR: "true",
+  GIT_TERMINAL_PROMPT: "0",
+  PYTHONUNBUFFERED: "1",
+  DO_NOT_TRACK: "1",
+  NEXT_TELEMETRY_DISABLED: "1",
+  COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
+  npm_config_update_notifier: "false",
+  npm_config_fund: "false",
+  npm_config_audit: "false",
+  // Under CI these would refuse to change a lockfile.
+  npm_config_frozen_lockfile: "false",
+  YARN_ENABLE_IMMUTABLE_INSTALLS: "false",
+  YARN_ENABLE_TELEMETRY: "0",
+};
+
+export function homeOf(env: Variables): string {
+  return env.HOME ?? homedir();
+}
+
+/** Builds what commands get from the user's variables and settings. Nothing in the project is read. */
+export async function surroundingsOf(env: Variables): Promise<Surroundings> {
+  const home = homeOf(env);
+  const registries = await readRegistries(env, home);
+  const passed: Record<string, string> = {};
+  for (const [spelling, value] of Object.entries(env)) {
+    const name = process.platform === "win32" ? spelling.toUpperCase() : spelling;
+    if (value !== undefined && PASSED_ON.some((pattern) => pattern.test(name))) passed[name] = value;
+  }
+  for (const [name, places] of Object.entries(TOOLCHAINS)) {
+    const place = env[name] ?? places.map((path) => join(home, path)).find((path) => existsSync(path));
+    if (place) passed[name] = place;
+  }
+  const versions = await readSettings(join(home, ".tool-versions"));
+  const homeFiles = { ...registries.homeFiles, ...(versions && { ".tool-versions": versions }) };
+  return { env: { ...passed, ...UNATTENDED, ...registries.env }, homeFiles, registryHosts: registries.registryHosts };
+}

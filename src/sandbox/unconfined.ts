@@ -1,0 +1,14 @@
+import { ASSETS } from "./assets";
+import { brokeredShell } from "./broker-client";
+import type { Variables } from "./protocol";
+import type { Shell } from "./shell";
+
+/** Runs commands with the user's own rights. Variables, services, output and processes are handled as in the sandbox. */
+export function openUnconfined({ env, assets = ASSETS }: { env: Variables; assets?: string }): Shell {
+  return brokeredShell(async () => (await import("./launch")).unconfinedLaunch(env, assets));
+}
+
+export function shellName(): string {
+  if (process.platform === "win32") return "Git Bash on Windows";
+  return process.platform === "darwin" ? "bash on macOS" : "bash on Linux";
+}
