@@ -1,8 +1,9 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { rgPath } from "@vscode/ripgrep";
 import * as esbuild from "esbuild";
+import { thirdPartyNotices } from "./scripts/notices.mjs";
 
 const { values: options } = parseArgs({
   options: {
@@ -13,13 +14,21 @@ const { values: options } = parseArgs({
 });
 const { outdir } = options;
 
-const common = { bundle: true, minify: !options.watch, sourcemap: options.watch, outdir, logLevel: "warning" };
+const common = {
+  bundle: true,
+  minify: !options.watch,
+  sourcemap: options.watch,
+  metafile: true,
+  outdir,
+  logLevel: options.watch ? "info" : "warning",
+};
 
 const builds = [
   {
     ...common,
     entryPoints: {
       cli: "src/cli/main.ts",
+      index: "src/engine/index.ts",
       extension: "src/editor/extension.ts",
       broker: "src/sandbox/broker.ts",
     },
@@ -51,10 +60,12 @@ for (const path of ["vendor/seccomp", "vendor/java-proxy-agent"]) {
   cpSync(join("node_modules/@anthropic-ai/sandbox-runtime", path), join(outdir, path), { recursive: true, filter });
 }
 
+const metafiles = [];
 for (const build of builds) {
   const wanted = Object.entries(build.entryPoints).filter(([name]) => options.only?.includes(name) ?? true);
   if (wanted.length === 0) continue;
   const config = { ...build, entryPoints: Object.fromEntries(wanted) };
   if (options.watch) await (await esbuild.context(config)).watch();
-  else await esbuild.build(config);
+  else metafiles.push((await esbuild.build(config)).metafile);
 }
+writeFileSync(join(outdir, "THIRD-PARTY-NOTICES.txt"), thirdPartyNotices(metafiles));

@@ -1,12 +1,12 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { fitBinaries, thisPlatform } from "./binaries.mjs";
 import { root, run } from "./programs.mjs";
 
-export const thisPlatform = `${process.platform}-${process.arch}`;
-
 /** Builds the extension into `folder`, which an editor can then load as it is. */
-export function stageExtension(folder) {
+export function stageExtension(folder, target = thisPlatform) {
   run(process.execPath, ["esbuild.mjs", "--outdir", join(folder, "dist")]);
+  fitBinaries(join(folder, "dist"), target);
   for (const path of [".vscodeignore", "README.md", "CHANGELOG.md", "LICENSE", "media", "examples"]) {
     if (!existsSync(join(root, path))) continue;
     cpSync(join(root, path), join(folder, path), {

@@ -1,0 +1,66 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20"
+          cache: npm
+      - name: Let the sandbox start
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes bubblewrap socat
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install micromamba, which brings code-server and PostgreSQL
+        if: runner.os != 'Windows'
+        uses: mamba-org/setup-micromamba@v2
+      - if: runner.os != 'Windows'
+        run: npm test
+      - name: Test what needs no sandbox, since native Windows has none
+        if: runner.os == 'Windows'
+        shell: bash
+        run: |
+          npm ci
+          npm run lint
+          npm run typecheck
+          npm run test:unit -- test/run test/text test/models test/proposal test/package/installed
+
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "20"
+          cache: npm
+      - run: npm run package -- --target all
+      - run: npm pack
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: |
+            crewboard-*.vsix
+            crewboard-*.tgz
+          if-no-files-found: error

@@ -1,0 +1,18 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root, run } from "./programs.mjs";
+
+/** The packages that an npm lockfile lists, by path. */
+export function readLock(path) {
+  return existsSync(path) ? JSON.parse(readFileSync(path, "utf8")).packages : {};
+}
+
+/** Installs what the folder's lockfile lists, unless exactly that is there. */
+export function installPackages(folder = root) {
+  const installed = readLock(join(folder, "node_modules", ".package-lock.json"));
+  const current = Object.entries(readLock(join(folder, "package-lock.json"))).every(
+    ([path, { version, optional }]) =>
+      path === "" || (installed[path] ? installed[path].version === version : optional),
+  );
+  if (!current) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: folder });
+}

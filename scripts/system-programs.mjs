@@ -1,0 +1,56 @@
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { findChromium, findProgram, fromCondaForge, run } from "./programs.mjs";
+
+const DEBIAN_POSTGRES = "/usr/lib/postgresql";
+
+/** Debian keeps the server's programs off PATH. */
+function findPostgres() {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  const folders = versions.map((version) => join(DEBIAN_POSTGRES, version, "bin"));
+  return findProgram("initdb") ?? findProgram("initdb", folders);
+}
+
+// A program is needed only on the systems whose package manager its row names.
+export const TO_RUN = [
+  { program: "git", apt: "git", conda: "git", brew: "git", winget: "Git.Git" },
+  { program: "bwrap", apt: "bubblewrap", conda: "bubblewrap" },
+  { program: "socat", apt: "socat", conda: "socat" },
+];
+export const TO_TEST = [
+  ...TO_RUN,
+  { program: "curl", apt: "curl", conda: "curl" },
+  { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql", brew: "postgresql" },
+  { program: "chromium", find: findChromium, apt: "chromium", brew: "google-chrome", winget: "Google.Chrome" },
+];
+
+const MANAGERS = {
+  linux: { key: "apt", command: "sudo apt-get install" },
+  darwin: { key: "brew", command: "brew install" },
+  win32: { key: "winget", command: "winget install" },
+};
+
+/** Installs what is missing, by apt as root or else from conda-forge, and puts it on this process's PATH. */
+export function installPrograms(rows) {
+  const { key, command } = MANAGERS[process.platform];
+  const find = (row) => (row.find ?? findProgram)(row.program);
+  const absent = rows.filter((row) => row[key] && !find(row));
+  const packages = (some) => some.map((row) => row[key]);
+
+  if (absent.length > 0 && process.getuid?.() === 0 && findProgram("apt-get")) {
+    const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
+    run("apt-get", ["update", "-qq"], { env });
+    run("apt-get", ["install", "-qq", "--yes", "--no-install-recommends", ...packages(absent)], { env });
+  }
+
+  const missing = [];
+  for (const row of rows.filter((row) => row[key])) {
+    const path = find(row) ?? (row.conda && fromCondaForge(row.conda, row.program));
+    if (!path) missing.push(row);
+    else if (!findProgram(row.program)) process.env.PATH += delimiter + dirname(path);
+  }
+  if (missing.length > 0) {
+    const names = missing.map((row) => row.program).join(", ");
+    throw new Error(`Missing: ${names}. Run \`${command} ${packages(missing).join(" ")}\`, then try again.`);
+  }
+}
