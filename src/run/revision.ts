@@ -8,14 +8,17 @@ export type Version = z.infer<typeof Version>;
 export const StoredFile = z.object({ blob: z.string(), mode: z.string() });
 export type StoredFile = z.infer<typeof StoredFile>;
 
+/** `permissions` are the bits that a git mode cannot hold. Without them, a file gets the system's default. */
+const UserFile = StoredFile.extend({ permissions: z.number().optional() });
+
 /** A change to one of the user's files. Null stands for no file. */
 export const FileWrite = z.object({
   path: z.string(),
-  before: StoredFile.nullable(),
-  after: StoredFile.nullable(),
-  /** The permission bits that `before` had, which a git mode cannot hold. */
-  permissions: z.number().optional(),
-  /** Folders that this write makes, which its undo removes if they are empty. */
+  before: UserFile.nullable(),
+  after: UserFile.nullable(),
+  /** The path that the file moves here from, which another write removes. */
+  from: z.string().optional(),
+  /** Folders that go when the file does, if they are empty then. */
   folders: z.array(z.string()).optional(),
 });
 export type FileWrite = z.infer<typeof FileWrite>;
