@@ -21,6 +21,8 @@ export interface ProposedFile {
   from?: string;
   /** Says why the file has no lines to show: "binary", "a link", "made executable". It then has one hunk. */
   opaque?: string;
+  /** What else changes with the first hunk that is accepted, and shows in no line: "made executable". */
+  note?: string;
   /** For display: the lines of the base's file. */
   baseLines: string[];
   hunks: Hunk[];

@@ -1,0 +1,51 @@
+import type { Revision } from "../run/revision";
+import type { Change, Objects } from "../workspace/workspace";
+import { load } from "./content";
+import { cutIntoParts, type FileChange } from "./hunks";
+import { paced } from "./paced";
+import { findRenames, type Placed } from "./renames";
+
+/** The present revision, the one before it, and one to spare. */
+const KEPT = 3;
+const recent = new WeakMap<Objects, Map<string, Promise<FileChange[]>>>();
+
+async function compare(objects: Objects, { base, head }: Revision): Promise<FileChange[]> {
+  const changes = await objects.changes(base.commit, head.commit);
+  const contentOf = await load(
+    objects,
+    changes.flatMap(({ before, after }) => [before, after]),
+  );
+  const side = (change: Change, which: "before" | "after"): (Placed & { blob: string })[] => {
+    const [file, content] = [change[which], contentOf(change[which])];
+    return file && content ? [{ path: change.path, blob: file.blob, content }] : [];
+  };
+  const removed = changes.flatMap((change) => (change.after ? [] : side(change, "before")));
+  const added = changes.flatMap((change) => (change.before ? [] : side(change, "after")));
+  const renames = await findRenames(removed, added);
+  const moved = new Set(renames.values());
+  const removedAt = new Map<string | undefined, Placed>(removed.map((file) => [file.path, file]));
+  const files: FileChange[] = [];
+  for await (const change of paced(changes)) {
+    if (moved.has(change.path)) continue;
+    const before = side(change, "before")[0] ?? removedAt.get(renames.get(change.path)) ?? null;
+    files.push(cutIntoParts(change.path, before, side(change, "after")[0] ?? null));
+  }
+  return files;
+}
+
+/** What a revision changes, file by file. It is worked out once, and the result is shared, so leave it as it is. */
+export function changesOf(objects: Objects, revision: Revision): Promise<FileChange[]> {
+  const cache = recent.get(objects) ?? new Map<string, Promise<FileChange[]>>();
+  recent.set(objects, cache);
+  const key = `${revision.base.tree} ${revision.head.tree}`;
+  const changes =
+    cache.get(key) ??
+    compare(objects, revision).catch((error: unknown) => {
+      cache.delete(key);
+      throw error;
+    });
+  cache.delete(key);
+  cache.set(key, changes);
+  for (const old of [...cache.keys()].slice(0, -KEPT)) cache.delete(old);
+  return changes;
+}

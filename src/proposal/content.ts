@@ -1,0 +1,90 @@
+import type { StoredFile } from "../run/revision";
+import { type Form, toText } from "../text/encoding";
+import { splitLines } from "../text/lines";
+import type { Objects } from "../workspace/workspace";
+
+export const MODES = { plain: "100644", executable: "100755", link: "120000" } as const;
+
+/** A file in memory. A link's bytes are its target. */
+export interface Content {
+  bytes: Uint8Array;
+  mode: string;
+  permissions?: number;
+}
+
+/** Files by path. Null stands for no file. */
+export type Contents = Map<string, Content | null>;
+
+export interface Lines {
+  form: Form;
+  lines: string[];
+}
+
+export function isLink({ mode }: Content): boolean {
+  return mode === MODES.link;
+}
+
+/** Undefined for a link or a binary file. */
+export function linesOf(content: Content): Lines | undefined {
+  const file = isLink(content) ? undefined : toText(content.bytes);
+  return file && { form: file.form, lines: splitLines(file.text) };
+}
+
+export function sameForm(a: Form, b: Form): boolean {
+  return `${a.mark}/${a.tail}` === `${b.mark}/${b.tail}`;
+}
+
+/** Whether they hold the same, executable or not. */
+export function sameBytes(a: Content | null, b: Content | null): boolean {
+  return a && b ? isLink(a) === isLink(b) && Buffer.compare(a.bytes, b.bytes) === 0 : a === b;
+}
+
+export function sameContent(a: Content | null, b: Content | null): boolean {
+  return a?.mode === b?.mode && sameBytes(a, b);
+}
+
+/** The folders above a path, outermost first. */
+export function foldersOf(path: string): string[] {
+  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+}
+
+type Stored = StoredFile & { permissions?: number };
+
+/** Reads the files in one go, and gives the function that looks each of them up. */
+export async function load(
+  objects: Objects,
+  files: readonly (Stored | null)[],
+): Promise<(file: Stored | null) => Content | null> {
+  const blobs = [...new Set(files.flatMap((file) => file?.blob ?? []))];
+  const read = blobs.length > 0 ? await objects.readBlobs(blobs) : [];
+  const byBlob = new Map(blobs.map((blob, index) => [blob, read[index]]));
+  return (file) => {
+    if (!file) return null;
+    const bytes = byBlob.get(file.blob);
+    if (!bytes) throw new Error(`Blob ${file.blob} was not loaded.`);
+    return { bytes, mode: file.mode, permissions: file.permissions };
+  };
+}
+
+/** Stores the contents in one go, and gives the function that looks each of them up. */
+export async function store(
+  objects: Objects,
+  contents: readonly (Content | null)[],
+): Promise<(content: Content | null) => Stored | null> {
+  const all = [...new Set(contents.flatMap((content) => (content ? [content.bytes] : [])))];
+  const blobs = all.length > 0 ? await objects.writeBlobs(all) : [];
+  const byBytes = new Map(all.map((bytes, index) => [bytes, blobs[index]]));
+  return (content) => {
+    if (!content) return null;
+    const blob = byBytes.get(content.bytes);
+    if (!blob) throw new Error("This content was not stored.");
+    return { blob, mode: content.mode, permissions: content.permissions };
+  };
+}
+
+export async function readCommit(objects: Objects, commit: string, paths: readonly string[]): Promise<Contents> {
+  if (paths.length === 0) return new Map();
+  const found = await objects.find(commit, paths);
+  const contentOf = await load(objects, [...found.values()]);
+  return new Map(paths.map((path) => [path, contentOf(found.get(path) ?? null)]));
+}

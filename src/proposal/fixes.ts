@@ -1,0 +1,100 @@
+import { Refusal } from "../run/errors";
+import type { Revision } from "../run/revision";
+import type { RunState } from "../run/state";
+import type { Finding } from "../run/verdicts";
+import { diffLines } from "../text/diff";
+import { applyEdits } from "../text/edit";
+import type { Objects } from "../workspace/workspace";
+import { type Content, isLink, linesOf, readCommit, sameBytes } from "./content";
+import type { FileChange } from "./hunks";
+import type { Misfit, Step } from "./steps";
+
+type Edit = NonNullable<Finding["fix"]>;
+
+/** A reviewer's fix that fits the head. */
+export interface Fix {
+  finding: number;
+  path: string;
+  edit: Edit;
+  head: Content;
+}
+
+const known = new WeakMap<Finding[], Fix[]>();
+
+function tryEdit(bytes: Uint8Array, edit: Edit): Uint8Array | Refusal {
+  try {
+    return applyEdits(bytes, [edit]);
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+/** Why a fix does not fit a file, in words for the reviewer. */
+export function fixFault(bytes: Uint8Array, fix: Edit): string | undefined {
+  const fixed = tryEdit(bytes, fix);
+  if (fixed instanceof Refusal) return fixed.message;
+  return Buffer.compare(fixed, bytes) === 0 ? "The fix changes nothing." : undefined;
+}
+
+/** The fixes of the head's last review. */
+export async function fixesOf(objects: Objects, state: RunState, { head }: Revision): Promise<Fix[]> {
+  const findings = state.reviews.findLast(({ tree }) => tree === head.tree)?.findings ?? [];
+  const cached = known.get(findings);
+  if (cached) return cached;
+  const files = await readCommit(
+    objects,
+    head.commit,
+    findings.flatMap(({ path, fix }) => (fix ? [path] : [])),
+  );
+  const fixes = findings.flatMap(({ path, fix: edit }, finding) => {
+    const head = files.get(path);
+    return edit && head && !isLink(head) && !fixFault(head.bytes, edit) ? [{ finding, path, edit, head }] : [];
+  });
+  known.set(findings, fixes);
+  return fixes;
+}
+
+/** The hunks that a fix cannot be made without. */
+export function hunksUnder({ path, edit, head }: Fix, changes: readonly FileChange[]): string[] {
+  const change = changes.find((one) => one.path === path);
+  if (!change) return [];
+  const ids = change.parts.map(({ id }) => id);
+  if (!change.form || !change.text) return ids;
+  const spans = diffLines(change.text.head, linesOf({ ...head, bytes: applyEdits(head.bytes, [edit]) })?.lines ?? []);
+  const under = change.parts.filter(({ newStart, newEnd }) =>
+    spans.some(({ start, end }) =>
+      start === end || newStart === newEnd ? start <= newEnd && newStart <= end : start < newEnd && newStart < end,
+    ),
+  );
+  // The file has its new name only once one of its hunks is accepted.
+  if (under.length === 0 && change.before?.path !== path) return ids.slice(0, 1);
+  return under.map(({ id }) => id);
+}
+
+/** The steps that make the `wanted` fixes, in order, after those that are `taken`. */
+export function fixSteps(
+  fixes: readonly Fix[],
+  taken: readonly number[],
+  wanted: readonly number[],
+): { steps: Step[]; misfits: Misfit[] } {
+  const fixed = new Map<string, Content>();
+  const steps: Step[] = [];
+  const misfits: Misfit[] = [];
+  for (const { finding, path, edit, head } of [...taken, ...wanted].flatMap(
+    (index) => fixes.find(({ finding }) => finding === index) ?? [],
+  )) {
+    const from = fixed.get(path) ?? head;
+    const bytes = tryEdit(from.bytes, edit);
+    if (bytes instanceof Refusal) {
+      const twin = sameBytes(from, { ...head, bytes: applyEdits(head.bytes, [edit]) });
+      if (!twin) misfits.push({ path, reason: "two of the reviewer's fixes change the same text", ids: [] });
+      continue;
+    }
+    const to = { ...from, bytes };
+    fixed.set(path, to);
+    if (wanted.includes(finding))
+      steps.push({ path, from: { path, content: from }, to: { path, content: to }, ids: [] });
+  }
+  return { steps, misfits };
+}

@@ -1,0 +1,124 @@
+import { createHash } from "node:crypto";
+import type { Stats } from "node:fs";
+import {
+  lstat,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+  symlink,
+} from "node:fs/promises";
+import { basename, dirname, join, posix } from "node:path";
+import { messageOf } from "../run/errors";
+import { LIMITS } from "../run/limits";
+import { type Content, foldersOf, isLink, MODES } from "./content";
+
+/** What a folder has at a path. No link is ever followed to find out. */
+export interface Sight {
+  content: Content | null;
+  /** The folders that a file there needs, and that are not there. */
+  missing: string[];
+  /** What has to go before a file can be there: a file or link further up, or a folder at the path itself. */
+  obstacle?: string;
+  /** Why the path cannot be touched at all. */
+  fault?: string;
+}
+
+/** With the spellings that Windows takes for `.git`. */
+const FORBIDDEN = /(^|[\\/])(\.\.?|(\.git|git~1)[. ]*(:[^\\/]*)?)?([\\/]|$)/i;
+
+async function statOf(path: string): Promise<Stats | undefined> {
+  return lstat(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === "ENOENT") return undefined;
+    throw error;
+  });
+}
+
+async function see(root: string, path: string): Promise<Sight> {
+  const folders = foldersOf(path);
+  for (const [index, folder] of folders.entries()) {
+    const stats = await statOf(join(root, folder));
+    if (!stats?.isDirectory()) return { content: null, missing: folders.slice(index), obstacle: stats && folder };
+  }
+  const file = join(root, path);
+  const stats = await statOf(file);
+  if (!stats) return { content: null, missing: [] };
+  if (stats.isSymbolicLink())
+    return { content: { bytes: await readlink(file, "buffer"), mode: MODES.link }, missing: [] };
+  if (stats.isDirectory()) return { content: null, missing: [], obstacle: path };
+  if (!stats.isFile() || stats.size > LIMITS.snapshotFileBytes)
+    return { content: null, missing: [], fault: "a special or very large file is there" };
+  // Where the file system ignores case, this may be a file of another name.
+  const name = basename(await realpath(file));
+  if (name.normalize() !== posix.basename(path).normalize())
+    return { content: null, missing: [], obstacle: posix.join(posix.dirname(path), name) };
+  const mode = stats.mode & 0o100 ? MODES.executable : MODES.plain;
+  return { content: { bytes: await readFile(file), mode, permissions: stats.mode & 0o7777 }, missing: [] };
+}
+
+export async function look(root: string, path: string): Promise<Sight> {
+  if (FORBIDDEN.test(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
+  return see(root, path).catch((error: unknown) => ({
+    ...{ content: null, missing: [] },
+    fault: `it cannot be read (${messageOf(error)})`,
+  }));
+}
+
+/** Whether nothing is left at a path once these files and the folders that they leave empty have gone. */
+export async function goesWith(root: string, path: string, removed: ReadonlySet<string>): Promise<boolean> {
+  if (removed.has(path)) return true;
+  if (!(await statOf(join(root, path)))?.isDirectory()) return false;
+  const names = await readdir(join(root, path));
+  for (const name of names) if (!(await goesWith(root, `${path}/${name}`, removed))) return false;
+  return names.length > 0;
+}
+
+/** It follows from the path, so that what a crash left behind can be found. */
+function temporaryFor(root: string, path: string): string {
+  const name = createHash("sha256").update(path).digest("hex").slice(0, 12);
+  return join(root, dirname(path), `.crewboard-${name}.tmp`);
+}
+
+export async function removeTemporary(root: string, path: string): Promise<void> {
+  const temporary = temporaryFor(root, path);
+  if (await statOf(temporary)) await rm(temporary);
+}
+
+async function create(file: string, { bytes, mode, permissions }: Content, owner: Stats): Promise<void> {
+  const handle = await open(file, "wx", permissions ?? (mode === MODES.executable ? 0o777 : 0o666));
+  try {
+    await handle.writeFile(bytes);
+    // Root, as in a container, would otherwise take the user's files from them.
+    if (process.getuid?.() === 0 && owner.uid !== 0) await handle.chown(owner.uid, owner.gid);
+    if (permissions !== undefined) await handle.chmod(permissions);
+    await handle.datasync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Whole or not at all. `look` must have found the way clear. */
+export async function put(root: string, path: string, content: Content | null): Promise<void> {
+  const [file, temporary] = [join(root, path), temporaryFor(root, path)];
+  if (!content) return rm(file);
+  await mkdir(dirname(file), { recursive: true });
+  try {
+    if (isLink(content)) await symlink(Buffer.from(content.bytes), temporary);
+    else await create(temporary, content, (await statOf(file)) ?? (await lstat(dirname(file))));
+    await rename(temporary, file);
+  } catch (error) {
+    await removeTemporary(root, path);
+    throw error;
+  }
+}
+
+/** Removes those of the folders that are empty, innermost first. */
+export async function prune(root: string, folders: Iterable<string>): Promise<void> {
+  for (const folder of [...new Set(folders)].sort().reverse())
+    if ((await look(root, folder)).obstacle === folder) await rmdir(join(root, folder)).catch(() => undefined);
+}

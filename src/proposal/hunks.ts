@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import { LIMITS } from "../run/limits";
+import { diffLines, narrow, type Span } from "../text/diff";
+import { type Content, isLink, type Lines, linesOf, MODES, sameForm } from "./content";
+import type { Placed } from "./renames";
+
+export type Part = Span & { id: string };
+
+/** One file's change in a revision, cut into the parts that the user decides on. */
+export interface FileChange {
+  /** Its path in the head, unless it is removed. */
+  path: string;
+  before: Placed | null;
+  after: Placed | null;
+  /** Both sides, if they can be shown as text. A side with no file has no lines. */
+  text?: { base: string[]; head: string[] };
+  /** Set if its parts can be made one by one. Without it there is one part, for the whole file. */
+  form?: Lines["form"];
+  /** What changes besides its lines and its name. */
+  note?: string;
+  parts: Part[];
+}
+
+const NO_LINES: Span = { start: 0, end: 0, newStart: 0, newEnd: 0 };
+const MAX_FILLER_LINES = 2;
+const FILLER = /^[\s{}()[\];,]*$/;
+
+function hash(...pieces: (string | Uint8Array)[]): string {
+  const digest = createHash("sha256");
+  for (const piece of pieces) digest.update(`${piece.length}:`).update(piece);
+  return digest.digest("hex").slice(0, 16);
+}
+
+/** Changes with only a blank line or a brace between them are one change to a reader. */
+function joinNeighbours(spans: Span[], base: string[]): Span[] {
+  const joined: Span[] = [];
+  for (const span of spans) {
+    const last = joined.at(-1);
+    const near = last && span.start - last.end <= MAX_FILLER_LINES;
+    if (near && base.slice(last.end, span.start).every((line) => FILLER.test(line)))
+      Object.assign(last, { end: span.end, newEnd: span.newEnd });
+    else joined.push({ ...span });
+  }
+  return joined;
+}
+
+/** An id names its place by the lines around it and how often they came before, so other changes do not move it. */
+function identify(name: string, spans: Span[], base: string[], head: string[]): Part[] {
+  const firstLines = new Set(spans.map(({ start }) => base[start]));
+  const seen = new Map<string, number>();
+  const parts: Part[] = [];
+  for (let at = 0, span = spans[0]; span; at++, span = spans[parts.length]) {
+    if (!firstLines.has(base[at])) continue;
+    const place = base.slice(Math.max(at - 1, 0), at + 2).join("");
+    const count = (seen.get(place) ?? 0) + 1;
+    seen.set(place, count);
+    if (at !== span.start) continue;
+    const [removed, added] = [base.slice(span.start, span.end), head.slice(span.newStart, span.newEnd)];
+    parts.push({ ...span, id: hash(name, place, `${count}`, removed.join(""), added.join("")) });
+  }
+  return parts;
+}
+
+function modeNote(before: Content | undefined, after: Content | undefined): string | undefined {
+  if (!before || !after || before.mode === after.mode) return undefined;
+  return after.mode === MODES.executable ? "made executable" : "no longer executable";
+}
+
+export function cutIntoParts(path: string, before: Placed | null, after: Placed | null): FileChange {
+  const name = `${before?.path}\0${after?.path}`;
+  const sides = [before, after].flatMap((side) => side?.content ?? []);
+  const whole = (span: Span): Part[] => [
+    { ...span, id: hash(name, ...sides.flatMap(({ mode, bytes }) => [mode, bytes])) },
+  ];
+  const opaque = (note: string): FileChange => ({ path, before, after, note, parts: whole(NO_LINES) });
+  if (sides.some(isLink)) return opaque("a link");
+  if (sides.some(({ bytes }) => bytes.length > LIMITS.fileBytes)) return opaque("too large to show");
+  const [old, next] = [before && linesOf(before.content), after && linesOf(after.content)];
+  if (old === undefined || next === undefined) return opaque("binary");
+
+  const text = { base: old?.lines ?? [], head: next?.lines ?? [] };
+  const change = { path, before, after, text, note: modeNote(before?.content, after?.content) };
+  const span = narrow(text.base, text.head);
+  const alike = span.start === span.end && span.newStart === span.newEnd;
+  if (old && next && !sameForm(old.form, next.form))
+    return { ...change, note: "its encoding or byte order mark changed", parts: whole(alike ? NO_LINES : span) };
+  if (!old || !next || alike) return { ...change, parts: whole(alike ? NO_LINES : span) };
+  const spans = joinNeighbours(diffLines(text.base, text.head), text.base);
+  return { ...change, form: next.form, parts: identify(name, spans, text.base, text.head) };
+}

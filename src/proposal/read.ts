@@ -1,0 +1,58 @@
+import { currentRevision } from "../run/fold-proposal";
+import type { RunState } from "../run/state";
+import { readable } from "../text/encoding";
+import { withoutEnding } from "../text/lines";
+import type { Objects } from "../workspace/workspace";
+import { changesOf } from "./changes";
+import { fixesOf } from "./fixes";
+import type { FileChange } from "./hunks";
+import { paced } from "./paced";
+import type { Hunk, Proposal, ProposedFile } from "./proposal";
+import { standingOf } from "./standing";
+
+type Shown = Omit<ProposedFile, "hunks"> & { hunks: Omit<Hunk, "state" | "fresh">[] };
+
+const shown = new WeakMap<FileChange, Shown>();
+
+function show({ path, before, after, text, note, parts }: FileChange): Shown {
+  const display = (lines: string[] = []): string[] => lines.map((line) => readable(withoutEnding(line)));
+  const baseLines = display(text?.base);
+  const hunks = parts.map(({ id, start, end, newStart, newEnd }) => ({
+    ...{ id, baseLine: start, headLine: newStart },
+    ...{ removed: baseLines.slice(start, end), added: display(text?.head.slice(newStart, newEnd)) },
+  }));
+  const from = before?.path === path ? undefined : before?.path;
+  const kind = !before ? "added" : !after ? "removed" : from ? "renamed" : "changed";
+  if (hunks.some(({ removed, added }) => removed.length + added.length > 0))
+    return { path, kind, from, note, baseLines, hunks };
+  return { path, kind, from, opaque: note ?? (from ? "only renamed" : "empty"), baseLines, hunks };
+}
+
+/** The current revision with the decisions that stand. */
+export async function readProposal(objects: Objects, state: RunState): Promise<Proposal | undefined> {
+  const revision = currentRevision(state);
+  if (!revision) return undefined;
+  const { accepted, rejected, fixes: taken } = standingOf(state, revision);
+  const previous = state.revisions.findLast(({ number }) => number < revision.number);
+  const [changes, earlier, fixes] = await Promise.all([
+    changesOf(objects, revision),
+    previous && changesOf(objects, previous),
+    fixesOf(objects, state, revision),
+  ]);
+  const seen = earlier && new Set(earlier.flatMap(({ parts }) => parts.map(({ id }) => id)));
+  const files: ProposedFile[] = [];
+  for await (const change of paced(changes)) {
+    const file = shown.get(change) ?? show(change);
+    shown.set(change, file);
+    const hunks = file.hunks.map((hunk): Hunk => {
+      const state = accepted.has(hunk.id) ? "accepted" : rejected.has(hunk.id) ? "rejected" : "undecided";
+      return { ...hunk, state, fresh: seen !== undefined && !seen.has(hunk.id) };
+    });
+    files.push({ ...file, hunks });
+  }
+  return {
+    revision,
+    files,
+    fixes: fixes.map(({ finding, path }) => ({ finding, path, taken: taken.includes(finding) })),
+  };
+}

@@ -1,0 +1,167 @@
+import type { FileWrite } from "../run/revision";
+import { diffLines } from "../text/diff";
+import { toBytes } from "../text/encoding";
+import { toLf } from "../text/lines";
+import { mergeLines, type Splice, splice, splicesOf } from "../text/merge";
+import type { Objects } from "../workspace/workspace";
+import { type Content, type Contents, isLink, linesOf, load, MODES, sameBytes, sameForm } from "./content";
+import type { FileChange } from "./hunks";
+import { paced } from "./paced";
+import type { Placed } from "./renames";
+
+/** A change to one file, which can be laid over that file as someone else has left it. */
+export interface Step {
+  path: string;
+  from: Placed | null;
+  to: Placed | null;
+  /** The hunks that it makes. */
+  ids: string[];
+  /** Each of those hunks' lines, counted in `from`. Without them, the two sides are compared. */
+  splices?: Splice[];
+}
+
+/** What could not be made. The rest of its step was. */
+export interface Misfit {
+  path: string;
+  reason: string;
+  ids: string[];
+}
+
+function stepOf(change: FileChange, made: ReadonlySet<string>, wanted: (id: string) => boolean): Step[] {
+  const { path, before, after, text, form, parts } = change;
+  const ids = parts.map(({ id }) => id).filter((id) => !made.has(id) && wanted(id));
+  if (ids.length === 0) return [];
+  if (!before || !after || !text || !form) return [{ path, from: before, to: after, ids }];
+  const done = splicesOf(
+    parts.filter(({ id }) => made.has(id)),
+    text.head,
+  );
+  const splices: Splice[] = [];
+  let shift = 0;
+  for (const { id, start, end, newStart, newEnd } of parts) {
+    if (made.has(id)) shift += newEnd - newStart - (end - start);
+    else if (wanted(id))
+      splices.push({ start: start + shift, end: end + shift, lines: text.head.slice(newStart, newEnd) });
+  }
+  // A new name or mode comes with the first hunk.
+  const version = (lines: string[]): Placed => ({
+    path,
+    content: { mode: after.content.mode, bytes: toBytes({ form, text: lines.join("") }) },
+  });
+  const lines = splice(text.base, done);
+  const to = done.length + splices.length === parts.length ? after : version(splice(lines, splices));
+  return [{ path, from: done.length > 0 ? version(lines) : before, to, ids, splices }];
+}
+
+/** The steps from files with the hunks that are `made` to files with those that are `wanted` too. */
+export async function stepsOf(
+  changes: readonly FileChange[],
+  made: ReadonlySet<string>,
+  wanted: (id: string) => boolean,
+): Promise<Step[]> {
+  const steps: Step[] = [];
+  for await (const change of paced(changes)) steps.push(...stepOf(change, made, wanted));
+  return steps;
+}
+
+/** The steps that recorded writes made, in order. */
+export async function stepsWritten(objects: Objects, decisions: readonly { writes: FileWrite[] }[]): Promise<Step[]> {
+  const all = decisions.flatMap(({ writes }) => writes);
+  const contentOf = await load(
+    objects,
+    all.flatMap(({ before, after }) => [before, after]),
+  );
+  const side = (write: FileWrite, which: "before" | "after"): Placed | null => {
+    const content = contentOf(write[which]);
+    return content && { path: write.path, content };
+  };
+  return decisions.flatMap(({ writes }) => {
+    const byPath = new Map<string | undefined, FileWrite>(writes.map((write) => [write.path, write]));
+    const moved = new Set(writes.map(({ from }) => from));
+    return writes
+      .filter(({ path }) => !moved.has(path))
+      .map((write) => {
+        const from = side(byPath.get(write.from) ?? write, "before");
+        return { path: write.path, from, to: side(write, "after"), ids: [] };
+      });
+  });
+}
+
+export function pathsOf(steps: readonly Step[]): string[] {
+  return [...new Set(steps.flatMap(({ from, to }) => [from?.path ?? [], to?.path ?? []].flat()))];
+}
+
+function sameText(a: Content, b: Content): boolean {
+  if (sameBytes(a, b)) return true;
+  const [one, other] = [a, b].map((content) => linesOf(content)?.lines.join(""));
+  return one !== undefined && other !== undefined && toLf(one) === toLf(other);
+}
+
+function mergeMode(from: Content, to: Content, now: Content): Omit<Content, "bytes"> {
+  if (from.mode === to.mode || now.mode === to.mode) return { mode: now.mode, permissions: now.permissions };
+  const bits = now.permissions;
+  if (to.permissions !== undefined || bits === undefined || isLink(to))
+    return { mode: to.mode, permissions: to.permissions };
+  // Whoever may read it may run it.
+  return { mode: to.mode, permissions: to.mode === MODES.executable ? bits | ((bits & 0o444) >> 2) : bits & ~0o111 };
+}
+
+/** Undefined if nothing of it fits. `misfits` are indexes of the splices that were left out. */
+function mergeBytes(
+  from: Content,
+  to: Content,
+  now: Content,
+  given: Splice[] | undefined,
+): { bytes: Uint8Array; misfits: number[] } | undefined {
+  if (sameBytes(now, from) || sameBytes(now, to)) return { bytes: to.bytes, misfits: [] };
+  if (sameBytes(from, to) && isLink(now) === isLink(from)) return { bytes: now.bytes, misfits: [] };
+  const [old, next, present] = [from, to, now].map(linesOf);
+  if (!old || !next || !present) return undefined;
+  const splices = given ?? splicesOf(diffLines(old.lines, next.lines), next.lines);
+  const { lines, misfits } = mergeLines(old.lines, splices, present.lines);
+  if (misfits.length > 0 && (!given || misfits.length === splices.length)) return undefined;
+  const form = sameForm(old.form, next.form) ? present.form : next.form;
+  return { bytes: toBytes({ form, text: lines.join("") }), misfits };
+}
+
+const TAKEN = "another file is there already";
+const CHANGED = "the same lines have been changed since";
+
+function lay(files: Contents, { path, from, to, ids, splices }: Step): Misfit | undefined {
+  const misfit = (reason: string): Misfit => ({ path, reason, ids });
+  const there = files.get(to?.path ?? path) ?? null;
+  if (!from) {
+    if (!there) files.set(path, to?.content ?? null);
+    return there && to && !sameText(there, to.content) ? misfit(TAKEN) : undefined;
+  }
+  const source = files.get(from.path) ?? null;
+  if (!to) {
+    if (source && !sameText(source, from.content)) return misfit("it has changes that removing it would lose");
+    files.set(from.path, null);
+    return undefined;
+  }
+  // With no source, the file may have been moved already.
+  const now = source ?? there;
+  if (!now) return misfit("it has been removed or moved since");
+  const merged = mergeBytes(from.content, to.content, now, splices);
+  if (!merged) return misfit(linesOf(now) && linesOf(from.content) ? CHANGED : "it has been changed since");
+  const content = { bytes: merged.bytes, ...mergeMode(from.content, to.content, now) };
+  if (there && there !== now && !sameBytes(there, content)) return misfit(TAKEN);
+  files.set(from.path, null).set(to.path, content);
+  if (merged.misfits.length === 0) return undefined;
+  return { path, reason: CHANGED, ids: merged.misfits.flatMap((index) => ids[index] ?? []) };
+}
+
+/** The files with as much of each step as fits. `present` holds every path of the steps. */
+export async function layAll(
+  present: Contents,
+  steps: readonly Step[],
+): Promise<{ files: Contents; misfits: Misfit[] }> {
+  const files = new Map(present);
+  const misfits: Misfit[] = [];
+  for await (const step of paced(steps)) {
+    const misfit = lay(files, step);
+    if (misfit) misfits.push(misfit);
+  }
+  return { files, misfits };
+}

@@ -1,0 +1,122 @@
+import { currentRevision } from "../run/fold-proposal";
+import type { DroppedHunk, Revision, Version } from "../run/revision";
+import type { RunState } from "../run/state";
+import { readable } from "../text/encoding";
+import { withoutEnding } from "../text/lines";
+import { keepEnds } from "../text/truncate";
+import type { Objects } from "../workspace/workspace";
+import { changesOf } from "./changes";
+import { foldersOf, readCommit, sameContent, store } from "./content";
+import { fixesOf, fixSteps } from "./fixes";
+import type { FileChange, Part } from "./hunks";
+import { isUndecided, standingOf } from "./standing";
+import { layAll, pathsOf, type Step, stepsOf } from "./steps";
+
+const PATCH_CHARACTERS = 1_500;
+const CONTEXT_LINES = 2;
+
+/** Lays as much of the steps as fits over a version that grew from `base`. Gives the hunks that did not fit. */
+async function layOver(
+  objects: Objects,
+  { base, onto, parents }: { base: Version; onto: Version; parents?: string[] },
+  steps: Step[],
+  others: string[],
+): Promise<{ version: Version; misfits: string[] }> {
+  const present = await readCommit(objects, onto.commit, [...new Set([...pathsOf(steps), ...others])]);
+  const trial = await layAll(present, steps);
+  // A tree cannot have a file and a folder of one name, and what is there already stays.
+  const since = onto.tree === base.tree ? [] : await objects.changes(base.commit, onto.commit);
+  const staying = new Set([
+    ...since.flatMap(({ path, after }) => (after && !present.has(path) ? [path] : [])),
+    ...[...present].flatMap(([path, content]) => (content && trial.files.get(path) ? [path] : [])),
+  ]);
+  const folders = new Set([...staying].flatMap(foldersOf));
+  const isBlocked = ({ to }: Step): boolean =>
+    to !== null && (folders.has(to.path) || foldersOf(to.path).some((folder) => staying.has(folder)));
+  const blocked = steps.filter(isBlocked);
+  const { files, misfits } =
+    blocked.length > 0
+      ? await layAll(
+          present,
+          steps.filter((step) => !isBlocked(step)),
+        )
+      : trial;
+
+  const changed = [...files].filter(([path, content]) => !sameContent(present.get(path) ?? null, content));
+  const stored = await store(
+    objects,
+    changed.map(([, content]) => content),
+  );
+  const entries = new Map(changed.map(([path, content]) => [path, stored(content)]));
+  const version = entries.size > 0 || parents ? await objects.commit(onto.commit, entries, parents) : onto;
+  return { version, misfits: [...blocked, ...misfits].flatMap(({ ids }) => ids) };
+}
+
+function removedBy(changes: readonly FileChange[]): string[] {
+  return changes.flatMap(({ before, after }) => (before && before.path !== after?.path ? [before.path] : []));
+}
+
+/** The steps from a revision's base to the chosen state: every hunk that is not rejected, then the taken fixes. */
+export async function chosenSteps(objects: Objects, state: RunState, revision: Revision): Promise<Step[]> {
+  const { rejected, fixes } = standingOf(state, revision);
+  const hunks = await stepsOf(await changesOf(objects, revision), new Set(), (id) => !rejected.has(id));
+  return [...hunks, ...fixSteps(await fixesOf(objects, state, revision), [], fixes).steps];
+}
+
+/** The head with the taken fixes, less the rejected hunks. */
+export async function chosenVersion(objects: Objects, state: RunState): Promise<Version> {
+  const revision = currentRevision(state);
+  const head = revision?.head ?? state.head;
+  if (!head) throw new Error("The run has no snapshot yet.");
+  if (!revision) return head;
+  const { rejected, fixes } = standingOf(state, revision);
+  if (rejected.size + fixes.length === 0) return head;
+  const { base } = revision;
+  const others = removedBy(await changesOf(objects, revision));
+  const { version } = await layOver(objects, { base, onto: base }, await chosenSteps(objects, state, revision), others);
+  return version.tree === head.tree ? head : version;
+}
+
+function patchOf({ before, after, text, note }: FileChange, { start, end, newStart, newEnd }: Part): string {
+  const what = !before
+    ? "new file"
+    : !after
+      ? "removed file"
+      : before.path !== after.path && `renamed from ${before.path}`;
+  const marked = (mark: string, lines: string[] = []): string[] => lines.map((line) => mark + withoutEnding(line));
+  const lines = [
+    `@@ ${[what, note].filter(Boolean).join(", ") || `line ${start + 1}`} @@`,
+    ...marked(" ", text?.base.slice(Math.max(start - CONTEXT_LINES, 0), start)),
+    ...marked("-", text?.base.slice(start, end)),
+    ...marked("+", text?.head.slice(newStart, newEnd)),
+  ];
+  return keepEnds(readable(lines.join("\n")), PATCH_CHARACTERS);
+}
+
+/** Lays the undecided hunks over a new snapshot, which holds what was accepted and whatever else the user did. */
+export async function carryOver(
+  objects: Objects,
+  state: RunState,
+  onto: Version,
+  parents?: string[],
+): Promise<{ head: Version; dropped: DroppedHunk[] }> {
+  const revision = currentRevision(state);
+  if (!revision) return { head: parents ? await objects.commit(onto.commit, new Map(), parents) : onto, dropped: [] };
+  const standing = standingOf(state, revision);
+  const changes = await changesOf(objects, revision);
+  const steps = await stepsOf(changes, standing.accepted, (id) => isUndecided(standing, id));
+  const { version, misfits } = await layOver(
+    objects,
+    { base: revision.base, onto, parents },
+    steps,
+    removedBy(changes),
+  );
+  const unfit = new Set(misfits);
+  const dropped = changes.flatMap((change) =>
+    change.parts.flatMap((part): DroppedHunk[] => {
+      const why = standing.rejected.has(part.id) ? "rejected" : unfit.has(part.id) ? "conflict" : undefined;
+      return why ? [{ path: change.path, patch: patchOf(change, part), why }] : [];
+    }),
+  );
+  return { head: version, dropped };
+}

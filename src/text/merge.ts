@@ -1,0 +1,103 @@
+import { diffLines, firstWhere, type Span } from "./diff";
+import { endingOf, withEnding } from "./lines";
+
+type Range = Pick<Span, "start" | "end">;
+
+/** Lines that take the place of others. */
+export interface Splice extends Range {
+  lines: string[];
+}
+
+export function splicesOf(spans: readonly Span[], after: string[]): Splice[] {
+  return spans.map(({ start, end, newStart, newEnd }) => ({ start, end, lines: after.slice(newStart, newEnd) }));
+}
+
+/** The splices are in order, and count in the lines as given. */
+export function splice(lines: string[], splices: readonly Splice[]): string[] {
+  const kept = (index: number): string[] => lines.slice(splices[index - 1]?.end ?? 0, splices[index]?.start);
+  return [...splices.flatMap((one, index) => [kept(index), one.lines]), kept(splices.length)].flat();
+}
+
+/** Neighbours do not collide. Two insertions in one place do, since nothing says which comes first. */
+function collide(a: Range, b: Range): boolean {
+  return (a.start < b.end && b.start < a.end) || (a.start === b.end && b.start === a.end);
+}
+
+function touch(a: Range, b: Range): boolean {
+  return a.start <= b.end && b.start <= a.end;
+}
+
+/** The stretch of `from` that `wanted` and `made` cover, as each of them leaves it, and where `wanted` lies in it. */
+function outcomes(from: string[], wanted: Splice, made: Splice[]): { ours: string[]; theirs: string[]; at: Range } {
+  const start = Math.min(wanted.start, made[0]?.start ?? wanted.start);
+  const stretch = from.slice(start, Math.max(wanted.end, made.at(-1)?.end ?? 0));
+  const shifted = (one: Splice): Splice => ({ ...one, start: one.start - start, end: one.end - start });
+  const at = { start: wanted.start - start, end: wanted.start - start + wanted.lines.length };
+  return { ours: splice(stretch, [shifted(wanted)]), theirs: splice(stretch, made.map(shifted)), at };
+}
+
+/** Whether the changes that collide with `wanted` hold it, perhaps among others. */
+function holds(from: string[], wanted: Splice, made: Splice[]): boolean {
+  const { ours, theirs, at } = outcomes(from, wanted, made);
+  // Where lines are to go, a new neighbour may be one of them, edited.
+  const disturbs = wanted.lines.length < wanted.end - wanted.start ? touch : collide;
+  return !diffLines(ours, theirs).some((span) => disturbs(span, at));
+}
+
+/** Among repeated lines, one insertion or removal can be described at several places. */
+function isSameChange(from: string[], wanted: Splice, made: Splice | undefined): boolean {
+  if (made?.lines.length !== wanted.lines.length || made.end - made.start !== wanted.end - wanted.start) return false;
+  if (wanted.lines.length > 0 && wanted.end > wanted.start) return false;
+  const { ours, theirs } = outcomes(from, wanted, [made]);
+  return ours.every((line, index) => line === theirs[index]);
+}
+
+function soleEnding(lines: string[]): string | undefined {
+  const endings = new Set(lines.map(endingOf));
+  endings.delete("");
+  return endings.size > 1 ? undefined : ([...endings][0] ?? "");
+}
+
+/**
+ * Makes splices that were meant for `original` in `now`, which someone else has changed since. What is there
+ * already is passed over. `misfits` are the indexes of those whose own lines have changed, which are left out.
+ */
+export function mergeLines(
+  original: string[],
+  splices: readonly Splice[],
+  now: string[],
+): { lines: string[]; misfits: number[] } {
+  const [was, is] = [soleEnding(original), soleEnding(now)];
+  const convert = (lines: string[]): string[] =>
+    is && was !== "" && was !== is ? lines.map((line) => withEnding(line, is)) : lines;
+  const from = convert(original);
+  const spans = diffLines(from, now);
+  const made = splicesOf(spans, now);
+  const claimed = new Set<Splice>();
+  const fitting: Splice[] = [];
+  const misfits: number[] = [];
+  for (const [index, given] of splices.entries()) {
+    const wanted = { ...given, lines: convert(given.lines) };
+    const first = firstWhere(made, ({ end }) => end >= wanted.start);
+    const last = firstWhere(made, ({ start }) => start > wanted.end);
+    const near = made.slice(Math.max(first - 1, 0), last + 1);
+    const colliding = near.filter((one) => collide(one, wanted));
+    if (colliding.length > 0) {
+      if (!holds(from, wanted, colliding)) misfits.push(index);
+      for (const one of colliding) claimed.add(one);
+      continue;
+    }
+    const twin = near.find((one) => !claimed.has(one) && isSameChange(from, wanted, one));
+    if (twin) {
+      claimed.add(twin);
+      continue;
+    }
+    const previous = spans[firstWhere(spans, ({ end }) => end > wanted.start) - 1];
+    const shift = previous ? previous.newEnd - previous.end : 0;
+    fitting.push({ start: wanted.start + shift, end: wanted.end + shift, lines: wanted.lines });
+  }
+  const lines = splice(now, fitting);
+  // One side may have dropped the final line ending while the other added lines after it.
+  const ended = lines.map((line, at) => (at === lines.length - 1 || line.endsWith("\n") ? line : line + (is || "\n")));
+  return { lines: ended, misfits };
+}
