@@ -31,6 +31,7 @@ const builds = [
       index: "src/engine/index.ts",
       extension: "src/editor/extension.ts",
       broker: "src/sandbox/broker.ts",
+      "page-driver": "src/sandbox/page-driver.ts",
     },
     platform: "node",
     target: "node20",
