@@ -1,0 +1,169 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf, UserError } from "../run/errors";
+import { currentRevision } from "../run/fold-proposal";
+import type { StoredFile } from "../run/revision";
+import type { RunState } from "../run/state";
+import type { Objects } from "../workspace/workspace";
+import { planCommits } from "./commits";
+import { foldersOf } from "./content";
+import { draftFor } from "./draft";
+import { put } from "./folder";
+import { standingOf } from "./standing";
+import { pathsOf, type Step, stepsWritten } from "./steps";
+import { chosenSteps } from "./versions";
+
+type Env = Record<string, string | undefined>;
+type Git = (args: string[], input?: string) => Promise<string>;
+
+/** Other `GIT_` variables point git at another repository or index, as they do inside a hook. */
+const KEPT_VARIABLES = /^(?!GIT_)|^GIT_(AUTHOR_|COMMITTER_|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|CEILING_|EXEC_PATH$)/i;
+const SUBMODULE = "160000";
+
+async function gitIn(baseDir: string, userEnv: Env, own: Env = {}): Promise<Git> {
+  const { simpleGit } = await import("simple-git");
+  const kept = Object.entries(userEnv).filter(([name, value]) => value !== undefined && KEPT_VARIABLES.test(name));
+  const env = { ...Object.fromEntries(kept), ...own };
+  const config = { "core.fsmonitor": false, "core.splitIndex": false, "core.sparseCheckout": false };
+  return (args, input) =>
+    simpleGit({
+      baseDir,
+      config: Object.entries(config).map((entry) => entry.join("=")),
+      allowConfig: Object.keys(config),
+      allowEnvironment: Object.keys(env),
+      input: () => (input === undefined ? undefined : Buffer.from(input)),
+    })
+      .env(env)
+      .raw(args)
+      .then(
+        (output) => output.replace(/\n$/, ""),
+        (error: unknown) => {
+          throw new UserError(`No branch was made, because git ${args[0]} failed: ${messageOf(error).trim()}`);
+        },
+      );
+}
+
+function records(lines: readonly string[]): string {
+  return lines.map((line) => `${line}\0`).join("");
+}
+
+async function readIndex(git: Git): Promise<Map<string, StoredFile>> {
+  const entries = (await git(["ls-files", "--stage", "-z"])).matchAll(/(\d+) (\w+) \d\t([^\0]+)/g);
+  return new Map(Array.from(entries, ([, mode = "", blob = "", path = ""]) => [path, { mode, blob }]));
+}
+
+function refuse(message: string): () => never {
+  return () => {
+    throw new UserError(message);
+  };
+}
+
+async function checkBranch(git: Git, name: string): Promise<void> {
+  const invalid = refuse(`"${name}" is not a valid name for a branch. Choose one such as add-tags.`);
+  // Git expands names such as @{-1}, and would take a leading dash for an option.
+  if (name.startsWith("-") || (await git(["check-ref-format", "--branch", name]).catch(invalid)) !== name) invalid();
+  const ref = `refs/heads/${name}`;
+  const [existing, current] = await Promise.all([
+    git(["rev-parse", "--quiet", "--verify", ref]),
+    git(["symbolic-ref", "--quiet", "HEAD"]),
+  ]);
+  if (existing || current === ref) throw new UserError(`The branch ${name} exists already. Choose another name.`);
+  await git(["var", "GIT_AUTHOR_IDENT"]).catch(
+    refuse("Git does not know who you are. Set user.name and user.email with git config, then try again."),
+  );
+}
+
+/**
+ * Checks out the files that the steps concern, lays the steps over them and has git read them back, so that the
+ * repository's own conversions and filters apply. Gives the new index entries, by the path in the project folder.
+ */
+async function stage(git: Git, tree: string, prefix: string, steps: Step[]): Promise<Map<string, StoredFile | null>> {
+  const committed = await readIndex(git);
+  const paths = new Set(pathsOf(steps).map((path) => prefix + path));
+  const folders = new Set([...paths].flatMap(foldersOf));
+  const submodule = [...folders].find((folder) => committed.get(folder)?.mode === SUBMODULE);
+  if (submodule)
+    throw new UserError(
+      `The proposal changes the submodule ${submodule}, which a branch here cannot hold. Apply it instead.`,
+    );
+  const concerned = [...committed.keys()].filter(
+    (path) => paths.has(path) || folders.has(path) || foldersOf(path).some((folder) => paths.has(folder)),
+  );
+  await git(["checkout-index", "-z", "--stdin"], records(concerned));
+
+  const folder = join(tree, prefix);
+  const { files, sights, misfits } = await draftFor({ folder }, steps);
+  if (misfits.length > 0)
+    throw new UserError(
+      `The changes to ${[...new Set(misfits.map(({ path }) => path))].join(", ")} cannot be separated from work that is ` +
+        "not in your last commit, or no longer fit it. Commit that work first, or apply the proposal instead.",
+    );
+  const staging = [...files].flatMap(([path, content]) => (content ? [path] : []));
+  for (const [path, content] of files) if (!content) await rm(join(folder, path));
+  for (const path of staging) {
+    await rm(join(folder, path), { recursive: true, force: true });
+    await put(folder, path, files.get(path) ?? null);
+  }
+  await git(["update-index", "--add", "--replace", "-z", "--stdin"], records(staging.map((path) => prefix + path)));
+  const staged = await readIndex(git);
+  const entries = new Map<string, StoredFile | null>();
+  for (const [path, content] of files) {
+    const [old, blob] = [committed.get(prefix + path), staged.get(prefix + path)?.blob];
+    // A file system may not keep the mode that was checked out.
+    const mode = old && content?.mode === sights.get(path)?.content?.mode ? old.mode : content?.mode;
+    if (!content || !blob || !mode) entries.set(path, null);
+    else if (old?.blob !== blob || old.mode !== mode) entries.set(path, { blob, mode });
+  }
+  return entries;
+}
+
+/** Commits the chosen state to a new branch off HEAD. The work tree, the index and the other refs stay as they are. */
+export async function commitToBranch(
+  { folder, env, objects, state }: { folder: string; env: Env; objects: Objects; state: RunState },
+  name: string,
+): Promise<{ commits: number }> {
+  const revision = currentRevision(state);
+  if (!revision) throw new UserError("This run has proposed no changes, so there is nothing to commit.");
+  const repository = await gitIn(folder, env);
+  const [gitDir, prefix] = await Promise.all([
+    repository(["rev-parse", "--absolute-git-dir"]),
+    repository(["rev-parse", "--show-prefix"]),
+  ]).catch(
+    refuse("This folder is not in a git repository that git will open. Run git init, or apply the proposal instead."),
+  );
+  await checkBranch(repository, name);
+  let parent = await repository(["rev-parse", "--quiet", "--verify", "HEAD"]);
+  // What was accepted before a revision is in its base, yet it is the run's work and not the user's.
+  const accepted = await stepsWritten(objects, standingOf(state, revision).earlier);
+  const steps = [...accepted, ...(await chosenSteps(objects, state, revision))];
+
+  const scratch = await mkdtemp(join(tmpdir(), "crewboard-"));
+  try {
+    const tree = join(scratch, "tree");
+    await mkdir(tree);
+    const git = await gitIn(tree, env, {
+      GIT_DIR: gitDir,
+      GIT_WORK_TREE: tree,
+      GIT_INDEX_FILE: join(scratch, "index"),
+    });
+    const reset = ["read-tree", parent || "--empty"];
+    await git(reset);
+    const entries = await stage(git, tree, prefix, steps);
+    if (entries.size === 0)
+      throw new UserError("There is nothing to commit: every change is rejected, or is in your last commit already.");
+    await git(reset);
+    const commits = planCommits(state, steps, [...entries.keys()]);
+    for (const { message, paths } of commits) {
+      const [gone, kept] = [paths.filter((path) => !entries.get(path)), paths.filter((path) => entries.get(path))];
+      await git(["update-index", "--force-remove", "-z", "--stdin"], records(gone.map((path) => prefix + path)));
+      const lines = kept.map((path) => `${entries.get(path)?.mode} ${entries.get(path)?.blob}\t${prefix}${path}`);
+      await git(["update-index", "-z", "--index-info"], records(lines));
+      parent = await git(["commit-tree", await git(["write-tree"]), ...(parent ? ["-p", parent] : [])], message);
+    }
+    await repository(["branch", "--no-track", name, parent]);
+    return { commits: commits.length };
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
