@@ -50,6 +50,8 @@ export const Usage = z.object({
   cache_write: z.number(),
   /** Counted by Crewboard, because the service did not say. */
   estimated: z.boolean().optional(),
+  /** What the service says that the request cost, if it does. */
+  billed_usd: z.number().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 
