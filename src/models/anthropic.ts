@@ -2,7 +2,7 @@ import Anthropic, { APIConnectionError, APIError, type ClientOptions } from "@an
 import type { Reply, Usage } from "../run/conversation";
 import { UserError } from "../run/errors";
 import { API, bodyOf } from "./anthropic-request";
-import { CUT_OFF, endedEarly, failureOf, refusal, unreachable } from "./failures";
+import { CUT_OFF, failureOf, refusal, unfinished, unreachable } from "./failures";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
 import type { Endpoint, ListedModel, Service } from "./provider";
 import { headersOf, parseInput } from "./wire";
@@ -72,7 +72,7 @@ async function call(client: Client, endpoint: Endpoint, request: ModelRequest, l
     return outcomeOf(await stream.finalMessage(), inputs);
   } catch (error) {
     signal.throwIfAborted();
-    return { failure: failureFrom(error, endpoint), usage: partial && usageOf(partial) };
+    return { failure: failureFrom(error, endpoint, stream.response), usage: partial && usageOf(partial) };
   }
 }
 
@@ -119,7 +119,7 @@ function usageOf({ usage }: Anthropic.Message): Usage {
   };
 }
 
-function failureFrom(error: unknown, service: Service): Failure {
+function failureFrom(error: unknown, service: Service, response?: Response | null): Failure {
   if (error instanceof APIConnectionError) return unreachable(error, service);
   if (error instanceof APIError) {
     const { status, headers, type, errorCode } = error;
@@ -133,5 +133,5 @@ function failureFrom(error: unknown, service: Service): Failure {
   if (error instanceof Error && /JSON/.test(error.message)) {
     return { kind: "malformed", message: "The model's tool call was not valid JSON." };
   }
-  return endedEarly(service);
+  return unfinished(response, service);
 }

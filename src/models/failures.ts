@@ -27,8 +27,17 @@ export function refusal(reason?: string | null): Failure {
   return { kind: "refused", message: `The model declined the request${reason ? ` (${brief(reason)})` : ""}.` };
 }
 
-export function endedEarly({ label }: Service): Failure {
-  return { kind: "transient", message: `The reply from ${label} ended before it was complete.` };
+export function notAnApi({ label, address }: Service): Failure {
+  return {
+    kind: "account",
+    message: `What answers at ${address} is not the streaming API of ${label}: check the address.`,
+  };
+}
+
+/** For a response that was over, with no error, before the reply in it was. */
+export function unfinished(response: Response | null | undefined, service: Service): Failure {
+  if (/html|json/.test(response?.headers.get("content-type") ?? "")) return notAnApi(service);
+  return { kind: "transient", message: `The reply from ${service.label} ended before it was complete.` };
 }
 
 /** Services agree on few status codes and on no wording, so both are read. */

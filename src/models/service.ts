@@ -14,7 +14,8 @@ export function addressOf(provider: Provider, baseUrl: string | undefined, env: 
   const { label, addressVariable } = provider;
   if (!provider.address && !addressVariable) return "";
   const text = baseUrl?.trim() || (addressVariable && env[addressVariable]?.trim()) || provider.address;
-  if (!text) throw new UserError(`${label} needs an address: give --base-url or set ${addressVariable}.`);
+  if (!text)
+    throw new UserError(`The provider ${provider.name} needs an address: give --base-url or set ${addressVariable}.`);
 
   const subject = baseUrl?.trim() ? `The address for ${label}` : addressVariable;
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -57,7 +58,6 @@ export async function serviceOf(
 }
 
 function adviceFor({ keyVariable, addressVariable }: Provider, atHome: boolean): string {
-  if (!keyVariable) return "Use the provider openai-compatible, which sends OPENAI_API_KEY.";
-  if (atHome) return `Set ${keyVariable} to a valid key.`;
+  if (atHome) return `Set ${keyVariable ?? "it"} to a valid key.`;
   return `${keyVariable} is sent there only if ${addressVariable ?? "--base-url"} names that address too.`;
 }

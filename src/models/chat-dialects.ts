@@ -1,0 +1,47 @@
+import type { Effort } from "../run/settings";
+
+/** How one service's chat completions differ from the next one's. */
+export interface Dialect {
+  /** Guesses, since the API cannot be asked. The user's `context_tokens` and `max_output_tokens` win. */
+  contextTokens: number;
+  maxOutputTokens: number;
+  /** For a server whose context its owner sets: how to raise it. */
+  moreContext?: string;
+  /** It drops what does not fit its context, and says nothing. */
+  truncates?: boolean;
+  /** It refuses an earlier reply that has no `reasoning_content`, even an empty one. */
+  demandsReasoning?: boolean;
+  /** Sent in place of `reasoning_effort`. */
+  fields?(model: string, effort: Effort | undefined): object;
+}
+
+const LOCAL = { contextTokens: 32_768, maxOutputTokens: 8_192 };
+
+export const STANDARD: Dialect = { contextTokens: 128_000, maxOutputTokens: 16_384 };
+
+export const OLLAMA: Dialect = {
+  ...LOCAL,
+  moreContext: "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+  truncates: true,
+};
+
+export const LLAMA_CPP: Dialect = { ...LOCAL, moreContext: "Start llama-server with --ctx-size 32768 or more." };
+
+export const LM_STUDIO: Dialect = { ...LOCAL, moreContext: "Load the model with a context length of 32768 or more." };
+
+export const OPENROUTER: Dialect = {
+  contextTokens: 200_000,
+  maxOutputTokens: 32_000,
+  fields: (model, effort) => ({
+    ...(effort && { reasoning: { effort } }),
+    // Claude caches a prompt only when asked to.
+    ...(model.startsWith("anthropic/") && { cache_control: { type: "ephemeral" } }),
+  }),
+};
+
+export const DEEPSEEK: Dialect = { contextTokens: 1_000_000, maxOutputTokens: 64_000, demandsReasoning: true };
+
+export const DASHSCOPE: Dialect = {
+  ...STANDARD,
+  fields: (_model, effort) => (effort ? { enable_thinking: effort !== "low" } : {}),
+};

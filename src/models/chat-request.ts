@@ -1,0 +1,82 @@
+import type OpenAI from "openai";
+import type { Image, Reply, Turn } from "../run/conversation";
+import type { Dialect } from "./chat-dialects";
+import type { Extras } from "./chat-stream";
+import type { ModelRequest } from "./model";
+import { dataUrl, resultText } from "./openai-client";
+import { inputOf, NO_REPLY, textOr, textsOf, wellFormed } from "./wire";
+
+type Message = OpenAI.ChatCompletionMessageParam;
+
+export interface Audience {
+  model: string;
+  /** Marks the replies that this service gave, whose extras no other may be sent. */
+  api: string;
+  dialect: Dialect;
+  seesImages: boolean;
+}
+
+export function bodyOf(request: ModelRequest, to: Audience): OpenAI.ChatCompletionCreateParamsStreaming {
+  const { system, tools, turns, effort } = request;
+  const { model, dialect } = to;
+  // OpenAI's reasoning models refuse the old name, which is the only one that most other servers know.
+  const limit = /^(gpt-([5-9]|\d\d\b)|o\d)/.test(model) ? "max_completion_tokens" : "max_tokens";
+  return {
+    model,
+    stream: true,
+    stream_options: { include_usage: true },
+    [limit]: request.maxOutputTokens,
+    messages: [
+      ...(system.trim() ? [{ role: "system", content: wellFormed(system) } as const] : []),
+      ...turns.flatMap((turn) => (turn.role === "user" ? userMessages(turn, to) : assistantMessage(turn, to))),
+    ],
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, schema }) => ({
+        type: "function",
+        function: { name, description, parameters: schema },
+      })),
+    }),
+    ...(dialect.fields?.(model, effort) ?? { reasoning_effort: effort }),
+  };
+}
+
+/** A tool's message can hold only text, so its images go with the user's. */
+export function imagesOf(turn: Turn): Image[] {
+  return turn.role === "user" ? [...turn.results.flatMap((result) => result.images ?? []), ...turn.images] : [];
+}
+
+function userMessages(turn: Turn & { role: "user" }, { seesImages }: Audience): Message[] {
+  const results = turn.results.map(
+    (result): Message => ({ role: "tool", tool_call_id: result.call, content: resultText(result) }),
+  );
+  const images = imagesOf(turn);
+  const texts = textsOf(turn);
+  if (images.length > 0 && seesImages) {
+    const content = [
+      ...images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }) as const),
+      ...texts.map((text) => ({ type: "text", text }) as const),
+    ];
+    return [...results, { role: "user", content }];
+  }
+  if (images.length > 0) texts.push("(An image was left out here, because you cannot see images.)");
+  // Many chat templates take only a plain string.
+  return texts.length > 0 ? [...results, { role: "user", content: texts.join("\n\n") }] : results;
+}
+
+function assistantMessage(reply: Reply, { api, dialect }: Audience): Message {
+  const extras = reply.raw?.api === api ? (reply.raw.content as Extras) : undefined;
+  return {
+    role: "assistant",
+    content: textOr(reply.text, reply.calls.length > 0 ? "" : NO_REPLY),
+    ...(dialect.demandsReasoning && { reasoning_content: "" }),
+    ...extras?.message,
+    ...(reply.calls.length > 0 && {
+      tool_calls: reply.calls.map((call, index) => ({
+        id: call.id,
+        type: "function",
+        function: { name: call.name, arguments: JSON.stringify(inputOf(call)) },
+        ...extras?.calls[index],
+      })),
+    }),
+  };
+}

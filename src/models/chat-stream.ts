@@ -1,0 +1,126 @@
+import { randomUUID } from "node:crypto";
+import type { Reply, Usage } from "../run/conversation";
+import type { Listener } from "./model";
+import { usageOf } from "./openai-client";
+import { parseInput } from "./wire";
+
+// The SDK's own accumulator loses reasoning and fuses calls on servers other than OpenAI's, so chunks are joined here.
+
+type Loose<Shape> = { [Key in keyof Shape]?: Shape[Key] | null };
+type CallPiece = Loose<{
+  index: number;
+  id: string;
+  function: Loose<{ name: string; arguments: string }>;
+  extra_content: unknown;
+}>;
+type Detail = Record<string, unknown>;
+
+/** A chunk as servers really send it: any field may be missing or null. */
+export type Chunk = Loose<{
+  choices: Loose<{
+    finish_reason: string;
+    delta: Loose<{
+      content: string;
+      refusal: string;
+      reasoning: string;
+      reasoning_content: string;
+      reasoning_details: Detail[];
+      tool_calls: CallPiece[];
+    }>;
+  }>[];
+  usage: Loose<{
+    prompt_tokens: number;
+    completion_tokens: number;
+    prompt_tokens_details: Loose<{ cached_tokens: number; cache_write_tokens: number }>;
+    prompt_cache_hit_tokens: number;
+    cost: number;
+  }>;
+}>;
+
+/** The fields beyond the standard ones, which a server wants back as it gave them. */
+export interface Extras {
+  message: { reasoning?: string; reasoning_content?: string; reasoning_details?: Detail[] };
+  calls: { extra_content?: unknown }[];
+}
+
+/** A reply so far. */
+export interface Draft {
+  started: boolean;
+  text: string;
+  refusal: string;
+  reasoning: Extras["message"];
+  calls: { index?: number | null; id: string; name: string; json: string; extra_content?: unknown }[];
+  finish?: string;
+  usage?: Usage;
+}
+
+export function emptyDraft(): Draft {
+  return { started: false, text: "", refusal: "", reasoning: {}, calls: [] };
+}
+
+export function absorb(draft: Draft, { choices, usage }: Chunk, listener: Listener): void {
+  if (!draft.started) listener.onStart();
+  draft.started = true;
+  if (usage?.prompt_tokens) {
+    const cache = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
+    draft.usage = usageOf(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
+    if (typeof usage.cost === "number") draft.usage.billed_usd = usage.cost;
+  }
+  const { delta, finish_reason } = choices?.[0] ?? {};
+  if (finish_reason) draft.finish = finish_reason;
+  if (!delta) return;
+
+  for (const field of ["reasoning", "reasoning_content"] as const) {
+    if (delta[field]) draft.reasoning[field] = (draft.reasoning[field] ?? "") + delta[field];
+  }
+  const thought = delta.reasoning_content || delta.reasoning;
+  if (thought) listener.onText("thinking", thought);
+  if (delta.content) listener.onText("text", delta.content);
+  draft.text += delta.content ?? "";
+  draft.refusal += delta.refusal ?? "";
+  for (const piece of delta.reasoning_details ?? []) absorbDetail(draft.reasoning, piece);
+  for (const piece of delta.tool_calls ?? []) absorbCall(draft.calls, piece);
+}
+
+/** Servers repeat an index, leave it out, or blank the id and the name, so no one field shows where a call begins. */
+function absorbCall(calls: Draft["calls"], { index, id, function: part, extra_content }: CallPiece): void {
+  let call = calls.findLast((known) => (known.index ?? null) === (index ?? null));
+  const namedAgain = part?.name && call?.name && call.json && typeof parseInput(call.json) !== "string";
+  if (!call || (id && call.id ? id !== call.id : namedAgain)) {
+    call = { index, id: "", name: "", json: "" };
+    calls.push(call);
+  }
+  call.id ||= id ?? "";
+  call.name ||= part?.name ?? "";
+  call.json += part?.arguments ?? "";
+  if (extra_content) call.extra_content = extra_content;
+}
+
+function absorbDetail(reasoning: Extras["message"], piece: Detail): void {
+  reasoning.reasoning_details ??= [];
+  const block = reasoning.reasoning_details.at(-1);
+  if (!block || block.type !== piece.type || block.index !== piece.index || piece.data || block.signature) {
+    reasoning.reasoning_details.push({ ...piece });
+    return;
+  }
+  for (const [field, value] of Object.entries(piece)) {
+    if (value) block[field] = field === "text" || field === "summary" ? `${block[field] ?? ""}${value}` : value;
+  }
+}
+
+/** `usedIds` are those of the conversation's earlier calls. A call whose id is missing or taken gets a new one. */
+export function replyOf({ text, reasoning, calls }: Draft, api: string, usedIds: string[]): Reply {
+  const taken = new Set(["", ...usedIds]);
+  const thinking = reasoning.reasoning_content ?? reasoning.reasoning;
+  const extras: Extras = { message: reasoning, calls: calls.map(({ extra_content }) => ({ extra_content })) };
+  return {
+    text,
+    ...(thinking && { thinking }),
+    calls: calls.map((call) => {
+      const id = taken.has(call.id) ? `call_${randomUUID().slice(0, 8)}` : call.id;
+      taken.add(id);
+      return { id, name: call.name, input: parseInput(call.json) };
+    }),
+    raw: { api, content: extras },
+  };
+}

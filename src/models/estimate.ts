@@ -1,0 +1,35 @@
+import type { Reply, Turn, Usage } from "../run/conversation";
+import type { ModelRequest } from "./model";
+
+/** Fewer than is usual, so that a limit on tokens is reached early rather than late. */
+const BYTES_PER_TOKEN = 3;
+const TOKENS_PER_IMAGE = 1_500;
+
+/** For a service that does not say what a request used. */
+export function estimatedUsage(request: ModelRequest, reply: Reply): Usage {
+  const images = request.turns.flatMap((turn) =>
+    turn.role === "user" ? [...turn.images, ...turn.results.flatMap((result) => result.images ?? [])] : [],
+  );
+  return {
+    input: Math.ceil(promptBytes(request) / BYTES_PER_TOKEN) + images.length * TOKENS_PER_IMAGE,
+    output: Math.ceil(bytesOf([reply.thinking ?? "", ...wordsOf({ role: "assistant", ...reply })]) / BYTES_PER_TOKEN),
+    cache_read: 0,
+    cache_write: 0,
+    estimated: true,
+  };
+}
+
+/** The size of a request's text, without images and thinking. */
+export function promptBytes({ system, tools, turns }: ModelRequest): number {
+  return bytesOf([system, JSON.stringify(tools), ...turns.flatMap(wordsOf)]);
+}
+
+function wordsOf(turn: Turn): string[] {
+  return turn.role === "user"
+    ? [...turn.texts, ...turn.results.map((result) => result.text)]
+    : [turn.text, ...turn.calls.map((call) => JSON.stringify(call))];
+}
+
+function bytesOf(texts: string[]): number {
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+}

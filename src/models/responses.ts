@@ -1,0 +1,117 @@
+import { APIError } from "openai";
+import type { Responses } from "openai/resources/responses";
+import type { Reply } from "../run/conversation";
+import { estimatedUsage } from "./estimate";
+import { CUT_OFF, failureOf, refusal, unfinished } from "./failures";
+import type { Listener, Model, ModelRequest, Outcome } from "./model";
+import { Client, failureFrom, usageOf } from "./openai-client";
+import type { Endpoint } from "./provider";
+import { type Abilities, API, bodyOf } from "./responses-request";
+import { headersOf, parseInput } from "./wire";
+
+export { list } from "./openai-client";
+
+const REASONING_MODELS = /^(gpt-([5-9]|\d\d\b)(?!.*chat)|o\d)/;
+
+export async function connect(endpoint: Endpoint): Promise<Model> {
+  const client = new Client(endpoint);
+  const can: Abilities = { reasons: REASONING_MODELS.test(endpoint.model), summarises: true };
+
+  async function call(request: ModelRequest, listener: Listener): Promise<Outcome> {
+    const { signal } = listener;
+    const body = bodyOf(endpoint.model, request, can);
+    try {
+      const options = { signal, headers: headersOf(request.tags) };
+      const { data, response } = await client.responses.create(body, options).withResponse();
+      const outcome = await read(data, endpoint, request, listener);
+      // An aborted stream just ends.
+      signal.throwIfAborted();
+      return outcome ?? { failure: unfinished(response, endpoint) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (body.reasoning?.summary && error instanceof APIError && error.param === "reasoning.summary") {
+        can.summarises = false;
+        return call(request, listener);
+      }
+      return { failure: failureFrom(error, endpoint) };
+    }
+  }
+
+  return {
+    id: endpoint.model,
+    // The newest models take more, at twice the price.
+    contextTokens: endpoint.model.startsWith("gpt") && can.reasons ? 272_000 : 128_000,
+    maxOutputTokens: can.reasons ? 100_000 : 16_384,
+    call,
+  };
+}
+
+export function confirms(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
+  return new Client(endpoint).models.retrieve(endpoint.model, { signal }).then(
+    (model) => model.id === endpoint.model,
+    () => false,
+  );
+}
+
+async function read(
+  events: AsyncIterable<Responses.ResponseStreamEvent>,
+  endpoint: Endpoint,
+  request: ModelRequest,
+  listener: Listener,
+): Promise<Outcome | undefined> {
+  // Only these events are sure to carry the encrypted reasoning.
+  const items: Responses.ResponseOutputItem[] = [];
+  let outcome: Outcome | undefined;
+  let started = false;
+  for await (const event of events) {
+    // The response is announced before the prompt has been read, and so before it is cached.
+    if (!started && !/^response\.(created|queued|in_progress)$/.test(event.type)) {
+      started = true;
+      listener.onStart();
+    }
+    if (event.type === "response.output_text.delta") listener.onText("text", event.delta);
+    else if (event.type === "response.reasoning_summary_text.delta") listener.onText("thinking", event.delta);
+    else if (event.type === "response.output_item.done") items.push(event.item);
+    else if (event.type === "error") outcome = { failure: failureOf({ ...event, codes: [event.code] }, endpoint) };
+    else if ("response" in event && started) outcome = outcomeOf(event.response, items, endpoint, request);
+  }
+  return outcome;
+}
+
+function outcomeOf(
+  response: Responses.Response,
+  items: Responses.ResponseOutputItem[],
+  endpoint: Endpoint,
+  request: ModelRequest,
+): Outcome | undefined {
+  const { status, error, usage: counts } = response;
+  const billed = counts ? usageOf(counts.input_tokens, counts.output_tokens, counts.input_tokens_details) : undefined;
+  if (error) return { failure: failureOf({ message: error.message, codes: [error.code] }, endpoint), usage: billed };
+  if (status !== "completed" && status !== "incomplete") return undefined;
+
+  const reply = replyOf(items);
+  const usage = billed ?? estimatedUsage(request, reply);
+  const declined = partsOf(items).find((part) => part.type === "refusal");
+  if (declined) return { failure: refusal(declined.refusal), usage };
+  if (status === "completed") return { reply, usage };
+  return { failure: response.incomplete_details?.reason === "content_filter" ? refusal("filtered") : CUT_OFF, usage };
+}
+
+function partsOf(items: Responses.ResponseOutputItem[]): Responses.ResponseOutputMessage["content"] {
+  return items.flatMap((item) => (item.type === "message" ? item.content : []));
+}
+
+function replyOf(items: Responses.ResponseOutputItem[]): Reply {
+  const summaries = items.flatMap((item) => (item.type === "reasoning" ? item.summary : []));
+  const thinking = summaries.map((part) => part.text).join("\n\n");
+  return {
+    text: partsOf(items)
+      .flatMap((part) => (part.type === "output_text" ? part.text : []))
+      .join("\n\n"),
+    ...(thinking && { thinking }),
+    calls: items
+      .filter((item) => item.type === "function_call")
+      .map((item) => ({ id: item.call_id, name: item.name, input: parseInput(item.arguments) })),
+    raw: { api: API, content: items },
+  };
+}
