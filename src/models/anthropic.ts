@@ -37,13 +37,12 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
 }
 
 export async function list(service: Service, signal?: AbortSignal): Promise<ListedModel[]> {
-  try {
-    const { data } = await new Client(service).models.list({ limit: 1000 }, { signal });
-    return data.map((model) => ({ id: model.id, label: model.display_name }));
-  } catch (error) {
+  const { data } = await new Client(service).models.list({ limit: 1000 }, { signal }).catch((error: unknown) => {
     signal?.throwIfAborted();
     throw new UserError(failureFrom(error, service).message);
-  }
+  });
+  if (data.length === 0) throw new UserError(`${service.label} lists no models at ${service.address}.`);
+  return data.map((model) => ({ id: model.id, label: model.display_name }));
 }
 
 export function confirms(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {

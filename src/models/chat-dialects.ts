@@ -21,13 +21,16 @@ export const STANDARD: Dialect = { contextTokens: 128_000, maxOutputTokens: 16_3
 
 export const OLLAMA: Dialect = {
   ...LOCAL,
-  moreContext: "Start Ollama with OLLAMA_CONTEXT_LENGTH=32768 or more.",
+  moreContext: "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, 32768 at least.",
   truncates: true,
 };
 
-export const LLAMA_CPP: Dialect = { ...LOCAL, moreContext: "Start llama-server with --ctx-size 32768 or more." };
+export const LLAMA_CPP: Dialect = {
+  ...LOCAL,
+  moreContext: "Start llama-server with a larger --ctx-size, 32768 at least.",
+};
 
-export const LM_STUDIO: Dialect = { ...LOCAL, moreContext: "Load the model with a context length of 32768 or more." };
+export const LM_STUDIO: Dialect = { ...LOCAL, moreContext: "Load the model with a longer context, 32768 at least." };
 
 export const OPENROUTER: Dialect = {
   contextTokens: 200_000,

@@ -1,0 +1,190 @@
+import { describe, expect, test } from "vitest";
+import { absorb, type Chunk, emptyDraft, replyOf } from "../../src/models/chat-stream";
+import { failureOf } from "../../src/models/failures";
+import type { Turn } from "../../src/run/conversation";
+import { read, say } from "../support/script.mjs";
+import { serve } from "./services";
+import { answered, ask, listening, replyIn, user } from "./support";
+
+describe("Anthropic", () => {
+  test("workers share the cached prefix, and each step reads the one before", async () => {
+    const { model } = await serve("anthropic", [read("a")]);
+    const system = "Follow the rules. ".repeat(200);
+    const turns = [user("Build the API.")];
+    const first = await ask(model, { system, turns });
+    const other = await ask(model, { system, turns: [user("Build the page.")] });
+    const second = await ask(model, { system, turns: [...turns, ...answered(replyIn(first))] });
+    expect(first.usage).toMatchObject({ input: 0, cache_read: 0 });
+    expect(other.usage?.cache_read).toBeGreaterThan(900);
+    expect(second.usage).toMatchObject({ input: 0, cache_read: first.usage?.cache_write });
+  });
+
+  test.each([
+    ["claude-sonnet-5-6", true, 1_000_000],
+    ["claude-opus-4-8", true, 1_000_000],
+    ["claude-haiku-4-5-20251001", false, 200_000],
+  ])("%s is asked to think: %s", async (id, thinks, contextTokens) => {
+    const { model, fake } = await serve("anthropic", [say("Hi.")], { model: id });
+    await ask(model, { effort: "high" });
+    const { thinking, output_config } = fake.requests[0].body;
+    expect([thinking?.display, output_config?.effort]).toEqual(
+      thinks ? ["summarized", "high"] : [undefined, undefined],
+    );
+    expect(model.contextTokens).toBe(contextTokens);
+  });
+
+  test("a paused turn goes back as it came", async () => {
+    const { model } = await serve("anthropic", [{ text: "So far", stop: "pause_turn" }, say("done.")]);
+    const paused = await ask(model);
+    expect(paused).toMatchObject({ paused: true });
+    const turns: Turn[] = [user("Add tags."), { role: "assistant", ...replyIn(paused) }];
+    expect(replyIn(await ask(model, { turns })).text).toBe("done.");
+  });
+
+  test.each([
+    [{ stop: "model_context_window_exceeded" }, "overflow"],
+    [{ stop: "schema_enforcement_failed" }, "malformed"],
+    [{ stop: "something_new" }, "malformed"],
+    [{ cut: "socket" }, "transient"],
+    [{ cut: "error" }, "transient"],
+  ])("%j is %s, and its prompt is paid for", async (fault, kind) => {
+    const { model, fake } = await serve("anthropic", [{ ...read("a"), ...fault }]);
+    expect(await ask(model)).toMatchObject({
+      failure: { kind },
+      usage: { input: fake.requests[0].usage.input_tokens },
+    });
+  });
+
+  test("thinking that no longer fits its conversation calls for compaction", async () => {
+    const { model } = await serve("anthropic", [read("a")]);
+    const turns = [user("Add tags."), ...answered(replyIn(await ask(model)))];
+    expect(await ask(model, { system: "Changed.", turns })).toMatchObject({ failure: { kind: "overflow" } });
+  });
+});
+
+test("OpenAI is asked for no summary once it has refused one", async () => {
+  const { model, fake } = await serve("openai", [{ status: 400, param: "reasoning.summary" }, say("Hi.")]);
+  replyIn(await ask(model));
+  replyIn(await ask(model));
+  expect(fake.requests.map(({ body }) => body.reasoning.summary)).toEqual(["auto", undefined, undefined]);
+});
+
+test.each(["openai", "llama.cpp", "openrouter", "deepseek"])(
+  "%s's cached tokens are not counted twice",
+  async (name) => {
+    const { model } = await serve(name, [say("Hi."), { text: "Hi.", cachedTokens: 20 }]);
+    const [cold, warm] = [await ask(model), await ask(model)];
+    expect(warm.usage).toMatchObject({ input: Number(cold.usage?.input) - 20, cache_read: 20 });
+  },
+);
+
+test.each([
+  ["openai", "gpt-6-luna", { reasoning: { effort: "high" } }],
+  ["openai-compatible", "gpt-6-luna", { reasoning_effort: "high", max_completion_tokens: 1000 }],
+  ["ollama", "gpt-oss", { reasoning_effort: "high", max_tokens: 1000 }],
+  [
+    "openrouter",
+    "anthropic/claude-sonnet-5.6",
+    { reasoning: { effort: "high" }, cache_control: { type: "ephemeral" } },
+  ],
+  ["dashscope", "qwen", { enable_thinking: true }],
+])("%s is sent its own fields for %s", async (name, id, fields) => {
+  const { model, fake } = await serve(name, [say("Hi.")], { model: id });
+  await ask(model, { effort: "high" });
+  expect(fake.requests[0].body).toMatchObject(fields);
+});
+
+test("OpenRouter's own figure is the cost", async () => {
+  const { model, cost } = await serve("openrouter", [say("Hi.")]);
+  const { usage } = await ask(model);
+  expect(usage && cost(usage)).toBe(0.0123);
+});
+
+test("a local server gets no Authorization header when there is no key", async () => {
+  const { model, fake } = await serve("ollama", [say("Hi.")], { key: null });
+  replyIn(await ask(model));
+  expect(fake.requests[0].headers).not.toHaveProperty("authorization");
+});
+
+test("a prompt that Ollama cut is compacted, or blamed on the server if it is the first", async () => {
+  const { model } = await serve("ollama", [read("a")]);
+  const long = "A long line. ".repeat(3000);
+  const message = expect.stringMatching(/only 4096 tokens.*OLLAMA_CONTEXT_LENGTH/);
+  const turns = [user("Add tags."), ...answered(replyIn(await ask(model)), { text: long })];
+  expect(await ask(model, { turns })).toMatchObject({ failure: { kind: "overflow", message } });
+  expect(await ask(model, { turns: [user(long)] })).toMatchObject({ failure: { kind: "account", message } });
+});
+
+test("a local reply that stops short of its limit has run out of context", async () => {
+  const { model } = await serve("llama.cpp", [read("a"), { stop: "length", outputTokens: 30 }]);
+  const turns = [user("Add tags."), ...answered(replyIn(await ask(model)))];
+  expect(await ask(model, { turns })).toMatchObject({ failure: { kind: "overflow" } });
+});
+
+test("a model that cannot see is told of an image instead", async () => {
+  const { model, fake } = await serve("llama.cpp", [
+    { status: 500, message: "image input is not supported" },
+    say("Hi."),
+  ]);
+  replyIn(
+    await ask(model, { turns: [{ ...user("Like this."), images: [{ media_type: "image/png", data: "AAAA" }] }] }),
+  );
+  expect(fake.requests[1].body.messages[1].content).toMatch(/Like this.*image was left out/s);
+});
+
+const piece = (name: string | null, json: string, more = {}) => ({ function: { name, arguments: json }, ...more });
+
+test.each([
+  [
+    "interleaved",
+    [
+      piece("a", "{", { index: 0, id: "x" }),
+      piece("b", "{", { index: 1, id: "y" }),
+      piece(null, "}", { index: 0 }),
+      piece(null, "}", { index: 1 }),
+    ],
+  ],
+  ["with neither index nor id", [piece("a", "{}"), piece("b", "{"), piece(null, "}")]],
+  [
+    "with the name in every piece",
+    [piece("a", "{", { index: 0 }), piece("a", "}", { index: 0 }), piece("b", "{}", { index: 1 })],
+  ],
+  ["with one id for all", [piece("a", "{}", { index: 0, id: "used" }), piece("b", "{}", { index: 1, id: "used" })]],
+])("calls that come %s are told apart", (_, pieces) => {
+  const draft = emptyDraft();
+  for (const call of pieces)
+    absorb(draft, { choices: [{ delta: { tool_calls: [call] } }] } as Chunk, listening().listener);
+  const { calls } = replyOf(draft, "chat", ["used"]);
+  expect(calls.map(({ name, input }) => [name, input])).toEqual([
+    ["a", {}],
+    ["b", {}],
+  ]);
+  expect(new Set(["", "used", ...calls.map(({ id }) => id)]).size).toBe(4);
+});
+
+test.each([
+  [429, "enforced_spend_limit_reached", "Limit reached", "account"],
+  [400, "invalid_request_error", "Your credit balance is too low to access the API", "account"],
+  [400, "invalid_request_error", "This model requires 30-day data retention", "account"],
+  [400, "", "gemma:2b does not support tools", "account"],
+  [400, "", "acme/x is not a valid model ID", "account"],
+  [429, "rate_limit_error", "Too many tokens, please wait", "transient"],
+  [400, "context_length_exceeded", "Your input is too large", "overflow"],
+  [
+    400,
+    "exceed_context_size_error",
+    "request (5000 tokens) exceeds the available context size (4096 tokens)",
+    "overflow",
+  ],
+  [400, "", "Range of input length should be [1, 129024]", "overflow"],
+  [413, "request_too_large", "Too large", "overflow"],
+  [400, "data_inspection_failed", "Input may be inappropriate", "refused"],
+  [500, "", "error parsing tool call: raw='{'", "malformed"],
+  [502, "", `<html>\n${"Bad gateway ".repeat(500)}</html>`, "transient"],
+])("%i %s is classed, in one short line (%#)", (status, code, message, kind) => {
+  const failure = failureOf(
+    { status, codes: [code], message },
+    { label: "Acme", address: "http://acme.test", keyAdvice: "" },
+  );
+  expect(failure).toMatchObject({ kind, message: expect.stringMatching(/^.{20,450}$/) });
+});
