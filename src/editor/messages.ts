@@ -24,8 +24,10 @@ export class EditorError extends UserError {
 
 export const SET_KEY: WayOut = { title: "Set API Key", command: "crewboard.setApiKey" };
 export const CHOOSE_MODEL: WayOut = { title: "Choose Model", command: "crewboard.chooseModel" };
-const RUN_DEMO: WayOut = { title: "Run Demo", command: "crewboard.runDemo" };
+export const RUN_DEMO: WayOut = { title: "Run Demo", command: "crewboard.runDemo" };
+const OPEN_SETTINGS: WayOut = { title: "Open Settings", command: "crewboard.openSettings" };
 export const SHOW_LOG: WayOut = { title: "Show Log", command: "crewboard.showLog" };
+export const RESUME: WayOut = { title: "Resume", command: "crewboard.resume" };
 
 /** A notification turns `[text](command:…)` into a link, and has no escape for it. */
 export function unlinked(text: string): string {
@@ -36,10 +38,6 @@ export function unlinked(text: string): string {
 export function oneLine(text: string, length = 120): string {
   const line = text.trim().replace(/\s+/g, " ").replaceAll("$(", "$\u200b(");
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 const NOTIFY = {
@@ -58,9 +56,11 @@ export function logFault(error: unknown): void {
   output.error(error instanceof Error && !(error instanceof UserError) ? error : messageOf(error));
 }
 
-function waysOutOf(error: UserError): WayOut[] {
-  if (error instanceof EditorError) return error.waysOut;
-  return error.message.includes(KEY_ADVICE) ? [SET_KEY, CHOOSE_MODEL, RUN_DEMO] : [];
+/** The buttons for a message of the engine's. */
+export function waysOutOf(message: string): WayOut[] {
+  if (message.includes(KEY_ADVICE)) return [SET_KEY, CHOOSE_MODEL, RUN_DEMO];
+  if (/\b(model|provider)s?\b/i.test(message)) return [CHOOSE_MODEL];
+  return /\bsettings?\b/.test(message) ? [OPEN_SETTINGS] : [];
 }
 
 /** Runs what the user asked for. Gives false if that does, or if it throws, which the user is then told. */
@@ -69,7 +69,8 @@ export async function attempt(action: () => unknown): Promise<boolean> {
     return (await action()) !== false;
   } catch (error) {
     logFault(error);
-    if (error instanceof UserError) tell("error", error.message, ...waysOutOf(error));
+    if (error instanceof EditorError) tell("error", error.message, ...error.waysOut);
+    else if (error instanceof UserError) tell("error", error.message, ...waysOutOf(error.message));
     else tell("error", `Crewboard met an unexpected error: ${oneLine(messageOf(error), 200)}`, SHOW_LOG);
     return false;
   }

@@ -7,15 +7,10 @@ import type { SettingsInput } from "../run/settings";
 import type { RunState } from "../run/state";
 import type { Steer } from "../run/steering";
 import { attempt, logFault } from "./messages";
+import type { Projects } from "./projects";
+import { settingsFor } from "./settings";
 
-export interface Projects {
-  /** The folder to work in. Asks where there are several, and throws a `UserError` where none will do. */
-  choose(): Promise<Project | undefined>;
-  /** The folder last worked in, if that is clear without asking. */
-  remembered(): Promise<Project | undefined>;
-  settings(folder: string): SettingsInput;
-}
-
+const DRIVER_POLL_MS = 2_000;
 const CHANGES_PROPOSAL: RunEvent["type"][] = ["status_changed", "task_merged", "files_written", "checks_ran"];
 
 function needsDriver(command: Steer, state: RunState): boolean {
@@ -29,7 +24,7 @@ export class Session implements vscode.Disposable {
   run?: Run;
   proposal?: Proposal;
   /** Resolves once the folder's latest run, if it has one, is on show. */
-  readonly restored: Promise<void>;
+  restored: Promise<void>;
 
   private readonly swapped = new vscode.EventEmitter<void>();
   private readonly events = new vscode.EventEmitter<RunEvent>();
@@ -40,32 +35,42 @@ export class Session implements vscode.Disposable {
   /** `run.state` already holds the event. */
   readonly onEvent = this.events.event;
   readonly onStreamed = this.streamed.event;
-  /** This window began or ceased to drive the run. */
   readonly onDidChangeDriver = this.drivers.event;
   readonly onDidChangeProposal = this.proposals.event;
 
+  private readonly listeners: vscode.Disposable;
   private unfollow?: () => void;
+  private lastDriver?: ReturnType<Run["driver"]>;
   private loading = Promise.resolve();
 
   constructor(private readonly projects: Projects) {
     this.restored = this.restore().catch(logFault);
+    // A driver in another process may come, go or die without an event.
+    const watch = setInterval(() => this.noteDriver(), DRIVER_POLL_MS);
+    this.listeners = vscode.Disposable.from(
+      { dispose: () => clearInterval(watch) },
+      vscode.workspace.onDidGrantWorkspaceTrust(() => {
+        if (!this.run) this.restored = this.restore().catch(logFault);
+      }),
+    );
   }
 
   /** Resolves once the run is recorded, and leaves it going. `settings` are laid over the user's. */
-  start(request: RunRequest, settings?: SettingsInput): Promise<boolean> {
+  start(request: RunRequest, chosen?: Project, settings?: SettingsInput): Promise<boolean> {
     return attempt(async () => {
       await this.restored;
-      const project = request.after ? this.project : await this.projects.choose();
+      const project = chosen ?? (request.after ? this.project : await this.projects.choose());
       if (!project || !(await this.leaveRun())) return false;
-      const run = await project.create(request, { ...this.projects.settings(project.folder), ...settings });
+      const run = await project.create(request, { ...settingsFor(project.folder), ...settings });
       this.show(project, run);
+      void this.projects.remember(project);
       this.drive(run, {});
       return true;
     });
   }
 
   resume(settings?: SettingsInput): Promise<boolean> {
-    return this.withRun((run) => this.drive(run, { settings: this.settingsFor(run, settings) }));
+    return this.withRun((run) => this.drive(run, { settings: this.settingsToResume(run, settings) }));
   }
 
   stop(): Promise<boolean> {
@@ -82,14 +87,15 @@ export class Session implements vscode.Disposable {
   /** Has the run act on what was recorded for it, without another go for its failed tasks. */
   goOn(): void {
     const { run } = this;
-    if (run?.driver() === "nobody") this.drive(run, { settings: this.settingsFor(run), retry: false });
+    if (run?.driver() === "nobody") this.drive(run, { settings: this.settingsToResume(run), retry: false });
   }
 
-  open(id: string): Promise<boolean> {
+  open(id: string, project = this.project): Promise<boolean> {
     return attempt(async () => {
       if (id === this.run?.id) return true;
-      if (!this.project || !(await this.leaveRun())) return false;
-      this.show(this.project, await this.project.open(id));
+      if (!project || !(await this.leaveRun())) return false;
+      this.show(project, await project.open(id));
+      void this.projects.remember(project);
       return true;
     });
   }
@@ -107,6 +113,7 @@ export class Session implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.listeners.dispose();
     this.unfollow?.();
   }
 
@@ -127,8 +134,8 @@ export class Session implements vscode.Disposable {
   }
 
   /** A replay must stay one, and a budget that was raised for this run must not fall back. */
-  private settingsFor({ state }: Run, settings?: SettingsInput): SettingsInput {
-    const now = this.projects.settings(state.folder);
+  private settingsToResume({ state }: Run, settings?: SettingsInput): SettingsInput {
+    const now = settingsFor(state.folder);
     const budget_usd = Math.max(now.budget_usd ?? 0, state.settings.budget_usd);
     return { ...now, budget_usd, replay: state.settings.replay, ...settings };
   }
@@ -154,6 +161,7 @@ export class Session implements vscode.Disposable {
       },
       onStreamed: (streamed) => this.streamed.fire(streamed),
     });
+    this.lastDriver = run.driver();
     this.swapped.fire();
     this.loadProposal(run);
   }
@@ -169,7 +177,14 @@ export class Session implements vscode.Disposable {
   }
 
   private drive(run: Run, options: Parameters<Run["drive"]>[0]): void {
-    void attempt(() => run.drive(options)).then(() => this.drivers.fire());
+    void attempt(() => run.drive(options)).then(() => this.noteDriver());
+    this.noteDriver();
+  }
+
+  private noteDriver(): void {
+    const driver = this.run?.driver();
+    if (driver === this.lastDriver) return;
+    this.lastDriver = driver;
     this.drivers.fire();
   }
 }

@@ -1,0 +1,26 @@
+import { cp, mkdtemp, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import { command, tell } from "./messages";
+import type { Panel } from "./panel/register";
+import type { Projects } from "./projects";
+import type { Session } from "./session";
+
+export const DEMO_REQUEST = "Let users tag notes and filter by tag";
+
+export function registerDemo(examples: string, session: Session, projects: Projects, panel: Panel): vscode.Disposable {
+  return command("crewboard.runDemo", async () => {
+    const folder = join(await realpath(await mkdtemp(join(tmpdir(), "crewboard-demo-"))), "notes");
+    await cp(join(examples, "notes"), folder, { recursive: true, verbatimSymlinks: true });
+    // The settings of the open workspace are for another project.
+    const settings = { replay: join(examples, "notes.replay.jsonl"), checks: undefined };
+    if (!(await session.start({ request: DEMO_REQUEST }, await projects.open(folder), settings))) return;
+    await panel.show();
+    tell("info", "The demo works on a temporary copy of a small app. Only the model's replies are recorded.", {
+      title: "Open the Copy",
+      command: "vscode.openFolder",
+      arguments: [vscode.Uri.file(folder), { forceNewWindow: true }],
+    });
+  });
+}

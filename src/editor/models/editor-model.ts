@@ -1,0 +1,96 @@
+import * as vscode from "vscode";
+import { estimatedUsage } from "../../models/estimate";
+import type { Failure, Listener, Model, ModelRequest, Outcome } from "../../models/model";
+import { inputOf, NO_OUTPUT, NO_REPLY, textOr, textsOf } from "../../models/wire";
+import type { Image, Reply, Turn } from "../../run/conversation";
+import { messageOf } from "../../run/errors";
+
+const { LanguageModelChatMessage: Message, LanguageModelTextPart: Text } = vscode;
+
+/** The API neither states a limit nor takes one, so this only sizes the room that is kept for a reply. */
+const OUTPUT_TOKENS = 16_000;
+const JUSTIFICATION = "Crewboard's agents plan, build and review the feature that you asked for.";
+const OVERFLOW = /token limit|too long|too many tokens|context.(length|window)/i;
+
+function picture({ data, media_type }: Image): vscode.LanguageModelDataPart {
+  return vscode.LanguageModelDataPart.image(Buffer.from(data, "base64"), media_type);
+}
+
+function asMessages(turn: Turn): vscode.LanguageModelChatMessage[] {
+  if (turn.role === "assistant") {
+    const calls = turn.calls.map((call) => new vscode.LanguageModelToolCallPart(call.id, call.name, inputOf(call)));
+    const text = textOr(turn.text, calls.length > 0 ? "" : NO_REPLY);
+    return [Message.Assistant([...(text ? [new Text(text)] : []), ...calls])];
+  }
+  // A result has no flag for failure, and a message that holds results should hold nothing else.
+  const results = turn.results.map(({ call, text, failed }) => {
+    const said = new Text(`${failed ? "Error: " : ""}${textOr(text, NO_OUTPUT)}`);
+    return new vscode.LanguageModelToolResultPart(call, [said]);
+  });
+  const images = [...turn.results.flatMap((result) => result.images ?? []), ...turn.images];
+  const news = [...textsOf(turn).map((text) => new Text(text)), ...images.map(picture)];
+  return [results, news].filter((parts) => parts.length > 0).map((parts) => Message.User(parts));
+}
+
+function failureOf(error: unknown, name: string): Failure {
+  const code = error instanceof vscode.LanguageModelError ? error.code : undefined;
+  const account = (message: string): Failure => ({ kind: "account", message });
+  if (code === "NoPermissions")
+    return account(`Crewboard may not use ${name}: allow it in the editor's Accounts menu.`);
+  if (code === "Blocked") return account(`${name} is blocked, probably by its quota: wait, or choose another model.`);
+  if (code === "NotFound") return account(`The editor no longer has ${name}: choose another model.`);
+  const message = `${name} failed: ${messageOf(error)}`;
+  if (OVERFLOW.test(message)) return { kind: "overflow", message };
+  return { kind: /filtered|off.?topic/i.test(message) ? "refused" : "transient", message };
+}
+
+async function ask(
+  chat: vscode.LanguageModelChat,
+  request: ModelRequest,
+  listener: Listener,
+  token: vscode.CancellationToken,
+): Promise<Outcome> {
+  // The API has no system role.
+  const instructions = request.system ? [Message.User(request.system)] : [];
+  const tools = request.tools.map(({ name, description, schema }) => ({ name, description, inputSchema: schema }));
+  const reply: Reply = { text: "", calls: [] };
+  try {
+    const messages = [...instructions, ...request.turns.flatMap(asMessages)];
+    const response = await chat.sendRequest(messages, { justification: JUSTIFICATION, tools }, token);
+    listener.onStart();
+    for await (const part of response.stream) {
+      if (token.isCancellationRequested) break;
+      if (part instanceof vscode.LanguageModelToolCallPart)
+        reply.calls.push({ id: part.callId, name: part.name, input: part.input });
+      if (!(part instanceof Text)) continue;
+      reply.text += part.value;
+      listener.onText("text", part.value);
+    }
+    return { reply, usage: estimatedUsage(request, reply) };
+  } catch (error) {
+    return { failure: failureOf(error, chat.name) };
+  }
+}
+
+export function editorModel(id: string, chat: vscode.LanguageModelChat): Model {
+  return {
+    id,
+    contextTokens: chat.maxInputTokens,
+    maxOutputTokens: Math.min(OUTPUT_TOKENS, Math.ceil(chat.maxInputTokens / 4)),
+    call: (request, listener) =>
+      new Promise((resolve, reject) => {
+        const { signal } = listener;
+        signal.throwIfAborted();
+        const cancellation = new vscode.CancellationTokenSource();
+        // Cancelling does not always end the stream, so the call does not wait for that.
+        const abort = (): void => {
+          cancellation.cancel();
+          reject(signal.reason);
+        };
+        signal.addEventListener("abort", abort, { once: true });
+        ask(chat, request, listener, cancellation.token)
+          .finally(() => signal.removeEventListener("abort", abort))
+          .then(resolve, reject);
+      }),
+  };
+}

@@ -1,0 +1,31 @@
+import * as vscode from "vscode";
+import type { Provider } from "../../models/provider";
+import { UserError } from "../../run/errors";
+
+/** Stands for the model with the largest window, so that the provider works before the user has chosen one. */
+const ANY = "any";
+
+function idOf({ vendor, id }: vscode.LanguageModelChat): string {
+  return `${vendor}/${id}`;
+}
+
+async function offered(): Promise<vscode.LanguageModelChat[]> {
+  const models = await vscode.lm.selectChatModels();
+  if (models.length > 0) return models;
+  throw new UserError("The editor offers no models: sign in to GitHub Copilot, or choose another provider.");
+}
+
+/** The models that other extensions, such as Copilot, bring to the editor. */
+export const editorProvider: Provider = {
+  name: "vscode",
+  label: "The editor's models",
+  needsKey: false,
+  defaults: { strong: ANY, standard: ANY, cheap: ANY, fallback: ANY },
+  list: async () => (await offered()).map((model) => ({ id: idOf(model), label: model.name })),
+  async connect({ model: wanted }) {
+    const models = (await offered()).toSorted((a, b) => b.maxInputTokens - a.maxInputTokens);
+    const chat = models.find((model) => [ANY, idOf(model), model.id, model.family].includes(wanted));
+    if (!chat) throw new UserError(`The editor has no model "${wanted}": run “Crewboard: Choose Model”.`);
+    return (await import("./editor-model")).editorModel(idOf(chat), chat);
+  },
+};

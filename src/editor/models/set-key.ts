@@ -1,0 +1,41 @@
+import * as vscode from "vscode";
+import { PROVIDERS } from "../../models/provider";
+import { providerNamed } from "../../models/route";
+import { addressOf } from "../../models/service";
+import { RESUME, tell } from "../messages";
+import type { Session } from "../session";
+import { settingsFor } from "../settings";
+import { editorProvider } from "./editor-provider";
+import type { Keys } from "./keys";
+
+/** The services that the settings name, or else all that need a key. */
+function services(): { label: string; description: string }[] {
+  const settings = settingsFor();
+  const named = (name = settings.provider ?? ""): (typeof PROVIDERS)[number] =>
+    providerNamed(name, [...PROVIDERS, editorProvider]);
+  const inUse = [settings, ...Object.values(settings.models ?? {})].flatMap(({ provider: name, base_url }) => {
+    const provider = named(name);
+    const address = addressOf(
+      provider,
+      base_url ?? (provider === named() ? settings.base_url : undefined),
+      process.env,
+    );
+    return address ? [{ label: provider.label, description: address }] : [];
+  });
+  if (inUse.length > 0) return [...new Map(inUse.map((service) => [service.description, service])).values()];
+  return PROVIDERS.filter(({ needsKey }) => needsKey).map((provider) => ({
+    label: provider.label,
+    description: addressOf(provider, undefined, process.env),
+  }));
+}
+
+export async function setApiKey(keys: Keys, session: Session): Promise<void> {
+  const all = services();
+  const service =
+    all.length === 1
+      ? all[0]
+      : await vscode.window.showQuickPick(all, { placeHolder: "Which service is the key for?" });
+  const outcome = service && (await keys.ask(service.label, service.description));
+  const waiting = session.run?.state.stop?.name === "account";
+  if (outcome) tell("info", `The key for ${service.label} is ${outcome}.`, ...(waiting ? [RESUME] : []));
+}

@@ -1,0 +1,75 @@
+import * as vscode from "vscode";
+import { type Ask, takesFreeText } from "../run/asks";
+import type { EventOf } from "../run/events";
+import { isActive, openAsks } from "../run/queries";
+import { explain } from "../run/stops";
+import { authorText, counted } from "../run/wording";
+import { CHOOSE_MODEL, KEY_ADVICE, oneLine, RESUME, SET_KEY, tell, unlinked, type WayOut } from "./messages";
+import type { Panel } from "./panel/register";
+import type { Session } from "./session";
+
+const SHOW: WayOut = { title: "Show", command: "crewboard.showPanel" };
+const REVIEW: WayOut = { title: "Review Changes", command: "crewboard.reviewChanges" };
+const TYPE_ANSWER = "Answer…";
+const NOTIFICATION_CHARACTERS = 400;
+const RELOAD_MS = 120_000;
+
+/** Nobody should allow what they have not seen whole, and a notification cuts long text and joins its lines. */
+function answersOffered(ask: Ask, text: string): string[] {
+  const whole = text.length <= NOTIFICATION_CHARACTERS && !ask.detail?.includes("\n");
+  const short = ask.options.length <= 3 && ask.options.every((option) => option.length <= 40);
+  if (ask.kind === "plan" || !whole) return [];
+  return [...(short ? ask.options : []), ...(takesFreeText(ask) ? [TYPE_ANSWER] : [])];
+}
+
+async function notifyAsk(session: Session, panel: Panel, ask: Ask): Promise<void> {
+  const { run } = session;
+  const text =
+    ask.kind === "plan"
+      ? `Crewboard's plan of ${counted(run?.state.plan?.tasks.length ?? 0, "task")} awaits your approval.`
+      : `${authorText(ask.agent)} asks: ${ask.text}${ask.detail ? ` ${ask.detail}` : ""}`;
+  const buttons = answersOffered(ask, text).map((answer) => ({ title: oneLine(answer), answer }));
+  const picked = await vscode.window.showWarningMessage(unlinked(oneLine(text, NOTIFICATION_CHARACTERS)), ...buttons, {
+    title: SHOW.title,
+    answer: "",
+  });
+  if (picked?.title === SHOW.title && !picked.answer) return panel.show();
+  const prompt = unlinked(oneLine(ask.text, NOTIFICATION_CHARACTERS));
+  const answer =
+    picked?.answer === TYPE_ANSWER
+      ? await vscode.window.showInputBox({ prompt, ignoreFocusOut: true })
+      : picked?.answer;
+  if (!answer?.trim()) return;
+  if (run && run === session.run && openAsks(run.state).some(({ id }) => id === ask.id))
+    await session.steer({ type: "answer", id: ask.id, answer });
+  else tell("info", "That question is no longer open.");
+}
+
+async function notifyEnd(session: Session, panel: Panel, { status, stop }: EventOf<"status_changed">): Promise<void> {
+  if (stop?.name === "account")
+    return tell("error", explain(stop), stop.message.includes(KEY_ADVICE) ? SET_KEY : CHOOSE_MODEL, RESUME);
+  if (panel.visible() || stop?.name === "stopped" || status === "cancelled") return;
+  await session.settled();
+  const files = session.proposal?.files.length ?? 0;
+  if (stop) tell("warning", explain(stop), SHOW, RESUME, ...(files > 0 ? [REVIEW] : []));
+  else if (files > 0) tell("info", `Crewboard proposes changes to ${counted(files, "file")}.`, REVIEW);
+  else tell("info", "Crewboard has finished.", SHOW);
+}
+
+function notifyRestored(session: Session, panel: Panel): void {
+  const { run } = session;
+  if (!run || panel.visible()) return;
+  const { status, updatedAt, request } = run.state;
+  const cutOff = run.driver() === "nobody" && (isActive(status) || status === "paused");
+  if (cutOff && Date.now() - updatedAt < RELOAD_MS) tell("info", `“${oneLine(request, 60)}” is paused.`, RESUME, SHOW);
+  else if (!cutOff) for (const ask of openAsks(run.state)) void notifyAsk(session, panel, ask);
+}
+
+/** Tells the user what needs them while the panel is out of sight. */
+export function registerNotices(session: Session, panel: Panel): vscode.Disposable {
+  void session.restored.then(() => notifyRestored(session, panel));
+  return session.onEvent((event) => {
+    if (event.type === "asked" && !panel.visible()) void notifyAsk(session, panel, event.ask);
+    if (event.type === "status_changed" && !isActive(event.status)) void notifyEnd(session, panel, event);
+  });
+}

@@ -1,0 +1,66 @@
+import * as vscode from "vscode";
+import { UserError } from "../run/errors";
+import { fenced } from "../run/verdict-text";
+import { command } from "./messages";
+import type { Panel } from "./panel/register";
+
+function pathOf(uri: vscode.Uri): string {
+  return vscode.workspace.asRelativePath(uri, false);
+}
+
+function mention(uri: vscode.Uri): string {
+  const path = pathOf(uri);
+  return /\s/.test(path) ? `@"${path}"` : `@${path}`;
+}
+
+function selected({ document, selection }: vscode.TextEditor): string {
+  if (selection.isEmpty) return mention(document.uri);
+  const [first, last] = [selection.start.line + 1, selection.end.line + (selection.end.character > 0 ? 1 : 0)];
+  const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
+  return `${mention(document.uri)}, ${lines}:\n${fenced(document.getText(selection), document.languageId)}\n`;
+}
+
+/** The stable API shows a terminal's selection only by way of the clipboard. */
+async function terminalSelection(): Promise<string> {
+  const { clipboard } = vscode.env;
+  const before = await clipboard.readText();
+  await vscode.commands.executeCommand("workbench.action.terminal.copySelection");
+  const text = await clipboard.readText();
+  await clipboard.writeText(before);
+  if (!text.trim()) throw new UserError("Select the output that the team should see first.");
+  return `From the terminal:\n${fenced(text)}\n`;
+}
+
+const quickFix: vscode.CodeActionProvider = {
+  provideCodeActions({ uri }, _range, { diagnostics }) {
+    const problems = diagnostics.filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
+    if (problems.length === 0 || !vscode.workspace.getWorkspaceFolder(uri)) return [];
+    const list = problems.map(({ range, message }) => `- line ${range.start.line + 1}: ${message}`).join("\n");
+    const action = new vscode.CodeAction("Fix with Crewboard", vscode.CodeActionKind.QuickFix);
+    action.diagnostics = problems;
+    action.command = {
+      title: action.title,
+      command: "crewboard.compose",
+      arguments: [`Fix in ${mention(uri)}\n${list}\n`],
+    };
+    return [action];
+  },
+};
+
+/** Ways into the panel's request box from the rest of the editor. */
+export function registerRequests(panel: Panel): vscode.Disposable {
+  return vscode.Disposable.from(
+    command("crewboard.compose", (text: string) => panel.compose(text)),
+    command("crewboard.addSelection", () => {
+      const editor = vscode.window.activeTextEditor;
+      return editor && panel.compose(selected(editor));
+    }),
+    command("crewboard.addFiles", (clicked: vscode.Uri, all: vscode.Uri[] = []) =>
+      panel.compose((all.length > 0 ? all : [clicked]).map(mention).join(" ")),
+    ),
+    command("crewboard.addTerminalSelection", async () => panel.compose(await terminalSelection())),
+    vscode.languages.registerCodeActionsProvider({ scheme: "file" }, quickFix, {
+      providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
+    }),
+  );
+}

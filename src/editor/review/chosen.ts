@@ -1,0 +1,85 @@
+import * as vscode from "vscode";
+import type { Run } from "../../engine/api";
+import { OUTCOME_WORDS } from "../../run/verdict-text";
+import type { CheckResult } from "../../run/verdicts";
+import { counted } from "../../run/wording";
+import { command, logFault, oneLine, output, SHOW_LOG, tell } from "../messages";
+import type { Review } from "./review";
+
+// What the user can do with the chosen state: the proposal with its taken fixes, less what was rejected.
+
+function logChecks(results: CheckResult[]): void {
+  for (const result of results) output.info(`${result.command} ${OUTCOME_WORDS[result.outcome]}\n${result.output}`);
+}
+
+async function runChecks(run: Run, review: Review): Promise<void> {
+  const cancelled = new AbortController();
+  const results = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: "Running the checks on your choice", cancellable: true },
+    (_progress, token) => {
+      token.onCancellationRequested(() => cancelled.abort());
+      return run
+        .checkChosen(cancelled.signal)
+        .catch((error) => (cancelled.signal.aborted ? [] : Promise.reject(error)));
+    },
+  );
+  if (cancelled.signal.aborted) return;
+  await review.refresh();
+  logChecks(results);
+  const bad = results.find(({ outcome }) => outcome !== "passed");
+  if (bad) tell("warning", `“${oneLine(bad.command)}” ${OUTCOME_WORDS[bad.outcome]} on your choice.`, SHOW_LOG);
+  else if (results.length === 0) tell("info", "This run has no checks. Name them in .crewboard/config.json.");
+  else tell("info", `${counted(results.length, "check")} passed on your choice.`);
+}
+
+async function tryIt(run: Run): Promise<void> {
+  const detail =
+    "The terminal opens in a copy of your project that holds the proposal, less what you rejected. " +
+    "What you run there, the agents' code included, can reach your files and your network.";
+  const question = "Commands in this terminal are not sandboxed.";
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Open Terminal"))) return;
+  const copy = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Notification, title: "Making a copy that holds the proposal" },
+    () => run.checkOutChosen(),
+  );
+  const terminal = vscode.window.createTerminal({
+    name: "Try It",
+    cwd: copy.folder,
+    iconPath: new vscode.ThemeIcon("beaker"),
+    message: "A copy that holds the proposal. Not sandboxed. Edits here are thrown away when the terminal closes.",
+    isTransient: true,
+  });
+  const closing = vscode.window.onDidCloseTerminal((closed) => {
+    if (closed !== terminal) return;
+    closing.dispose();
+    copy.release().catch(logFault);
+  });
+  terminal.show();
+}
+
+async function commitToBranch(run: Run): Promise<void> {
+  const words = run.state.request.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
+  const name = await vscode.window.showInputBox({
+    title: "Commit to Branch",
+    prompt: "A new branch gets one commit for each task. Your files and your current branch stay as they are.",
+    value: `crewboard/${words.slice(0, 5).join("-").slice(0, 40)}`,
+    validateInput: (text) => (text.trim() ? undefined : "Name the branch."),
+  });
+  if (name === undefined) return;
+  const { commits } = await run.commitToBranch(name.trim());
+  tell("info", `Made ${counted(commits, "commit")} on ${name.trim()}.`);
+}
+
+export function registerChosen(review: Review): vscode.Disposable {
+  const onRun = (action: (run: Run, review: Review) => Promise<void>) => () =>
+    review.session.run && action(review.session.run, review);
+  return vscode.Disposable.from(
+    command("crewboard.runChecks", onRun(runChecks)),
+    command("crewboard.tryIt", onRun(tryIt)),
+    command("crewboard.commitToBranch", onRun(commitToBranch)),
+    command("crewboard.showChecks", () => {
+      logChecks(review.checks ?? []);
+      output.show();
+    }),
+  );
+}

@@ -1,0 +1,71 @@
+import * as vscode from "vscode";
+import type { Review } from "./review";
+import { pathOf, REVIEW_SCHEME, SIDE_SCHEME } from "./uris";
+
+/** The servers of these languages report errors in interleaved text, so it gets a language that only colours. */
+const STAND_INS: Record<string, string> = { json: "crewboard-json", jsonc: "crewboard-json", css: "crewboard-css" };
+
+async function read(review: Review, uri: vscode.Uri): Promise<Uint8Array> {
+  await review.session.settled();
+  if (uri.scheme === SIDE_SCHEME)
+    return (await review.session.run?.read(uri.query === "base" ? "base" : "head", pathOf(uri))) ?? new Uint8Array();
+  const layout = review.layout(pathOf(uri));
+  if (!layout) throw vscode.FileSystemError.FileNotFound(uri);
+  // Only a byte order mark overrules the encoding that the user has set for their files.
+  const mark = vscode.workspace.getConfiguration("files").get("encoding") === "utf8" ? "" : "\ufeff";
+  return Buffer.from(mark + layout.text);
+}
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}
+
+function isOurs({ scheme }: vscode.Uri): boolean {
+  return scheme === REVIEW_SCHEME || scheme === SIDE_SCHEME;
+}
+
+function closeLeftovers(review: Review): void {
+  const leftovers = vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .filter(({ input }) => {
+      const uri = input instanceof vscode.TabInputTextDiff ? input.modified : (input as { uri?: vscode.Uri })?.uri;
+      return uri && isOurs(uri) && !review.file(pathOf(uri));
+    });
+  void vscode.window.tabGroups.close(leftovers, true);
+}
+
+function quieten(document: vscode.TextDocument): void {
+  const standIn = document.uri.scheme === REVIEW_SCHEME && STAND_INS[document.languageId];
+  if (standIn) void vscode.languages.setTextDocumentLanguage(document, standIn);
+}
+
+/** Serves the review's documents as a file system, whose tabs, unlike a content provider's, outlive a reload. */
+export function registerDocuments(review: Review): vscode.Disposable {
+  const changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  let mtime = Date.now();
+  const files: vscode.FileSystemProvider = {
+    onDidChangeFile: changes.event,
+    stat: async (uri) => ({ type: vscode.FileType.File, ctime: 0, mtime, size: (await read(review, uri)).length }),
+    readFile: (uri) => read(review, uri),
+    readDirectory: () => [],
+    watch: () => vscode.Disposable.from(),
+    createDirectory: refuse,
+    writeFile: refuse,
+    delete: refuse,
+    rename: refuse,
+  };
+  const isReadonly = new vscode.MarkdownString("This is a proposal. Accept a change, then edit it in your file.");
+  vscode.workspace.textDocuments.forEach(quieten);
+  return vscode.Disposable.from(
+    ...[REVIEW_SCHEME, SIDE_SCHEME].map((scheme) =>
+      vscode.workspace.registerFileSystemProvider(scheme, files, { isReadonly, isCaseSensitive: true }),
+    ),
+    vscode.workspace.onDidOpenTextDocument(quieten),
+    review.session.onDidChangeProposal(() => {
+      mtime = Math.max(mtime + 1, Date.now());
+      closeLeftovers(review);
+      const uris = vscode.workspace.textDocuments.map(({ uri }) => uri).filter(isOurs);
+      changes.fire(uris.map((uri) => ({ type: vscode.FileChangeType.Changed, uri })));
+    }),
+  );
+}

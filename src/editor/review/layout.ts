@@ -1,0 +1,79 @@
+import type { Hunk, ProposedFile } from "../../proposal/proposal";
+
+/** Where a hunk is in the review's text. Its removed rows come first, and a decided hunk has only one kind. */
+export interface Span {
+  hunk: Hunk;
+  start: number;
+  firstAdded: number;
+  end: number;
+}
+
+/** A file's old and new lines in one text. Rows count from 0. */
+export interface Layout {
+  file: ProposedFile;
+  text: string;
+  rowCount: number;
+  spans: Span[];
+}
+
+export function layOut(file: ProposedFile): Layout {
+  const { rows, spans } = file.opaque ? placeholder(file) : interleave(file);
+  // The editor would start a new row at a lone carriage return.
+  return { file, text: rows.join("\n").replaceAll("\r", "␍"), rowCount: Math.max(rows.length, 1), spans };
+}
+
+function placeholder({ opaque, hunks }: ProposedFile): { rows: string[]; spans: Span[] } {
+  const spans = hunks.map((hunk) => ({ hunk, start: 0, firstAdded: 0, end: 0 }));
+  return { rows: [`No lines to show: ${opaque}`], spans };
+}
+
+function interleave({ baseLines, hunks }: ProposedFile): { rows: string[]; spans: Span[] } {
+  const parts: string[][] = [];
+  const spans: Span[] = [];
+  let baseLine = 0;
+  let row = 0;
+  for (const hunk of hunks) {
+    const context = baseLines.slice(baseLine, hunk.baseLine);
+    const removed = hunk.state === "accepted" ? [] : hunk.removed;
+    const added = hunk.state === "rejected" ? [] : hunk.added;
+    const start = row + context.length;
+    row = start + removed.length + added.length;
+    baseLine = hunk.baseLine + hunk.removed.length;
+    parts.push(context, removed, added);
+    spans.push({ hunk, start, firstAdded: start + removed.length, end: row });
+  }
+  return { rows: [...parts, baseLines.slice(baseLine)].flat(), spans };
+}
+
+/** The row of a line of the file as proposed, which counts from 1. A rejected line gives its hunk's row. */
+export function rowOfLine({ spans, rowCount }: Layout, line: number): number {
+  const span = spans.findLast(({ hunk }) => hunk.headLine < line);
+  let row = line - 1;
+  if (span) {
+    const offset = row - span.hunk.headLine;
+    const past = offset - span.hunk.added.length;
+    if (past >= 0) row = span.end + past;
+    else row = span.hunk.state === "rejected" ? span.start : span.firstAdded + offset;
+  }
+  return Math.max(0, Math.min(row, rowCount - 1));
+}
+
+/** The line of the file as proposed. A removed row gives the line that takes its place. */
+export function lineOfRow({ spans }: Layout, row: number): number {
+  const span = spans.findLast(({ start }) => start <= row);
+  if (!span) return row + 1;
+  const { headLine, added } = span.hunk;
+  return 1 + headLine + (row >= span.end ? added.length + row - span.end : Math.max(0, row - span.firstAdded));
+}
+
+export function isUndecided({ state }: Hunk): boolean {
+  return state === "undecided";
+}
+
+export function undecidedSpans({ spans }: Layout): Span[] {
+  return spans.filter(({ hunk }) => isUndecided(hunk));
+}
+
+export function undecidedHunks(files: readonly ProposedFile[]): Hunk[] {
+  return files.flatMap(({ hunks }) => hunks.filter(isUndecided));
+}

@@ -1,0 +1,79 @@
+import * as vscode from "vscode";
+import type { Hunk, ProposedFile } from "../../proposal/proposal";
+import { oneLine } from "../messages";
+import { undecidedSpans } from "./layout";
+import type { Review } from "./review";
+import { REVIEW_SCHEME } from "./uris";
+
+/** An editor that loses the focus just after it opens never asks for its lenses again by itself. */
+const REMINDER_MS = 500;
+
+function label(title: string): vscode.Command {
+  return { title, command: "" };
+}
+
+function remarks(file: ProposedFile, hunk: Hunk): string[] {
+  const sameText = hunk.added.length > 0 && hunk.added.join("\n") === hunk.removed.join("\n");
+  return [
+    file.hunks.length > 1 && `${file.hunks.indexOf(hunk) + 1} of ${file.hunks.length}`,
+    file.kind === "added" && "New file",
+    file.kind === "removed" && "Deletes the file",
+    file.from !== undefined && `Renamed from ${oneLine(file.from)}`,
+    sameText && "Only line endings differ",
+    file.note !== undefined && `File ${file.note}`,
+    hunk.fresh && "$(sparkle) New in this revision",
+  ].filter((remark) => remark !== false);
+}
+
+function actions(review: Review, file: ProposedFile, hunk: Hunk, row: number): vscode.Command[] {
+  if (!review.open) return [label("$(loading~spin) The team is still working")];
+  const { path } = file;
+  const target = [{ path, hunk: hunk.id }];
+  const take: vscode.Command = review.conflicts.has(hunk.id)
+    ? {
+        title: "$(warning) Conflict with your edits",
+        tooltip: "Compare the proposal with your file",
+        command: "crewboard.compareWithMine",
+        arguments: target,
+      }
+    : {
+        title: "$(check) Accept",
+        tooltip: "Write this to your file",
+        command: "crewboard.acceptHunk",
+        arguments: target,
+      };
+  return [
+    take,
+    { title: "$(close) Reject", tooltip: "Leave this out", command: "crewboard.rejectHunk", arguments: target },
+    file.opaque
+      ? { title: "$(diff) Compare", command: "crewboard.openDiff", arguments: target }
+      : { title: "$(comment) Comment", command: "crewboard.startComment", arguments: [row] },
+  ];
+}
+
+export function registerLenses(review: Review): vscode.Disposable {
+  const changes = new vscode.EventEmitter<void>();
+  const provideCodeLenses = (document: vscode.TextDocument): vscode.CodeLens[] => {
+    const layout = review.layoutIn(document);
+    if (!layout) return [];
+    return undecidedSpans(layout).flatMap(({ hunk, start, end }) => {
+      const about = remarks(layout.file, hunk).join(" · ");
+      const commands = [
+        ...actions(review, layout.file, hunk, Math.max(start, end - 1)),
+        ...(about ? [label(about)] : []),
+      ];
+      return commands.map((command) => new vscode.CodeLens(new vscode.Range(start, 0, start, 0), command));
+    });
+  };
+  return vscode.Disposable.from(
+    vscode.languages.registerCodeLensProvider(
+      { scheme: REVIEW_SCHEME },
+      { provideCodeLenses, onDidChangeCodeLenses: changes.event },
+    ),
+    review.onDidChange(() => changes.fire()),
+    vscode.window.onDidChangeVisibleTextEditors((editors) => {
+      if (editors.some(({ document }) => document.uri.scheme === REVIEW_SCHEME))
+        setTimeout(() => changes.fire(), REMINDER_MS);
+    }),
+  );
+}

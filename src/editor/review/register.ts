@@ -1,0 +1,35 @@
+import * as vscode from "vscode";
+import type { Session } from "../session";
+import { registerChosen } from "./chosen";
+import { registerComments } from "./comments";
+import { registerDecisions } from "./decisions";
+import { registerDiffs } from "./diffs";
+import { registerDocuments } from "./documents";
+import { Drafts } from "./drafts";
+import { registerLenses } from "./lenses";
+import { registerNavigation } from "./navigation";
+import { registerPaint } from "./paint";
+import { Review } from "./review";
+import { Threads } from "./threads";
+import { registerTree } from "./tree";
+
+export function registerReview(context: vscode.ExtensionContext, session: Session): Review {
+  const media = vscode.Uri.joinPath(context.extensionUri, "media");
+  const review = new Review(session, context.workspaceState);
+  const drafts = new Drafts(session, context.workspaceState);
+  const threads = new Threads(review, drafts, media);
+  context.subscriptions.push(
+    review,
+    threads,
+    registerDocuments(review),
+    registerPaint(review, media),
+    registerLenses(review),
+    registerNavigation(review),
+    registerDecisions(review),
+    registerDiffs(review),
+    registerComments(review, drafts, threads),
+    registerChosen(review),
+    registerTree(review, drafts),
+  );
+  return review;
+}

@@ -1,0 +1,134 @@
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import type { Hunk, ProposedFile } from "../../proposal/proposal";
+import type { CheckResult } from "../../run/verdicts";
+import { counted } from "../../run/wording";
+import { oneLine } from "../messages";
+import { undecidedHunks } from "./layout";
+import type { Remark } from "./remarks";
+import type { Group, Review } from "./review";
+import { reviewUri } from "./uris";
+
+/** Commands in a row's menu are given the row, and find their file or group in it. */
+export interface Row extends vscode.TreeItem {
+  path?: string;
+  group?: Group;
+  parent?: Row;
+  children?: Row[];
+}
+
+const KINDS: Record<ProposedFile["kind"], { badge: string; word: string; colour: string }> = {
+  added: { badge: "A", word: "Added", colour: "gitDecoration.addedResourceForeground" },
+  changed: { badge: "M", word: "Modified", colour: "gitDecoration.modifiedResourceForeground" },
+  removed: { badge: "D", word: "Deleted", colour: "gitDecoration.deletedResourceForeground" },
+  renamed: { badge: "R", word: "Renamed", colour: "gitDecoration.renamedResourceForeground" },
+};
+
+function icon(name: string, colour?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, colour ? new vscode.ThemeColor(colour) : undefined);
+}
+
+function progressOf(files: ProposedFile[]): string | undefined {
+  const hunks = files.flatMap((file) => file.hunks);
+  const count = (state: Hunk["state"]): number => hunks.filter((hunk) => hunk.state === state).length;
+  if (count("undecided") === hunks.length) return undefined;
+  if (count("undecided") > 0) return `${count("undecided")} of ${hunks.length} left`;
+  if (count("accepted") === 0) return "rejected";
+  return count("rejected") === 0 ? "accepted" : `${count("accepted")} of ${hunks.length} accepted`;
+}
+
+function sizeOf({ hunks, opaque }: ProposedFile): string {
+  const lines = (side: "added" | "removed"): number => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0);
+  return (
+    opaque ??
+    [lines("added") && `+${lines("added")}`, lines("removed") && `−${lines("removed")}`].filter(Boolean).join(" ")
+  );
+}
+
+function inConflict(review: Review, file: ProposedFile): boolean {
+  return undecidedHunks([file]).some(({ id }) => review.conflicts.has(id));
+}
+
+export function decorationOf(review: Review, file: ProposedFile): vscode.FileDecoration {
+  const decoration = (badge: string, word: string, colour: string): vscode.FileDecoration =>
+    new vscode.FileDecoration(badge, word, new vscode.ThemeColor(colour));
+  if (inConflict(review, file)) return decoration("!", "Conflict", "gitDecoration.conflictingResourceForeground");
+  if (undecidedHunks([file]).length > 0)
+    return decoration(KINDS[file.kind].badge, KINDS[file.kind].word, KINDS[file.kind].colour);
+  const taken = file.hunks.some(({ state }) => state === "accepted");
+  return decoration(taken ? "✓" : "✕", "Decided", "descriptionForeground");
+}
+
+function fileRow(review: Review, file: ProposedFile, remarks: Remark[]): Row {
+  const { path, from } = file;
+  const open = remarks.filter((remark) => remark.path === path && !remark.settled);
+  const folder = review.grouping === "task" && path.includes("/") && posix.dirname(path);
+  const standing = inConflict(review, file) ? "conflict" : (progressOf([file]) ?? sizeOf(file));
+  const notes = open.length > 0 && counted(open.length, "note");
+  return {
+    path,
+    id: `file ${path}`,
+    label: posix.basename(path),
+    description: [standing, notes, from && `from ${from}`, folder].filter(Boolean).join(" · "),
+    tooltip: [`${path} (${sizeOf(file) || KINDS[file.kind].word})`, ...open.map(({ title }) => title)].join(" • "),
+    resourceUri: reviewUri(path),
+    iconPath: open.some(({ serious }) => serious) ? icon("warning", "list.warningForeground") : vscode.ThemeIcon.File,
+    contextValue: undecidedHunks([file]).length > 0 ? "file undecided" : "file",
+    command: { title: "Review", command: "crewboard.reviewChanges", arguments: [path] },
+  };
+}
+
+export function groupRows(review: Review, remarks: Remark[]): Row[] {
+  const { grouping } = review;
+  const groups = review.groups();
+  const rows = groups.flatMap((group): Row[] => {
+    const children = group.files.map((file) => fileRow(review, file, remarks));
+    if (grouping === "folder" && group.id === ".") return children;
+    const done = undecidedHunks(group.files).length === 0;
+    const row: Row = {
+      group,
+      children,
+      id: `${grouping} ${group.id}`,
+      label: oneLine(group.title),
+      description: [progressOf(group.files) ?? counted(group.files.length, "file"), group.role]
+        .filter(Boolean)
+        .join(" · "),
+      iconPath: grouping === "folder" ? icon("folder") : icon(done ? "pass" : "circle-large"),
+      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      contextValue: done ? grouping : `${grouping} undecided`,
+    };
+    for (const child of children) child.parent = row;
+    return [row];
+  });
+  return rows.sort((a, b) => Number(!a.children) - Number(!b.children));
+}
+
+export function checksRow(results: CheckResult[] | undefined): Row {
+  const row = (label: string, description: string, iconPath: vscode.ThemeIcon, command?: string): Row => ({
+    ...{ id: "checks", label, description, iconPath, contextValue: command && "checks" },
+    command: command ? { title: label, command } : undefined,
+  });
+  if (!results)
+    return row(
+      "Checks are stale",
+      "run them on your choice",
+      icon("history", "list.warningForeground"),
+      "crewboard.runChecks",
+    );
+  if (results.length === 0) return row("Not verified", "this run has no checks", icon("unverified"));
+  const bad = results.filter(({ outcome }) => outcome !== "passed");
+  const commands = oneLine((bad.length > 0 ? bad : results).map(({ command }) => command).join(", "));
+  return bad.length > 0
+    ? row("Checks failed", commands, icon("error", "testing.iconFailed"), "crewboard.showChecks")
+    : row("Checks passed", commands, icon("pass-filled", "testing.iconPassed"), "crewboard.showChecks");
+}
+
+export function draftsRow(count: number): Row {
+  return {
+    id: "drafts",
+    label: "Request Changes",
+    description: `${counted(count, "comment")} to send`,
+    iconPath: icon("send", "textLink.foreground"),
+    command: { title: "Request Changes", command: "crewboard.requestChanges" },
+  };
+}

@@ -1,0 +1,65 @@
+import * as vscode from "vscode";
+import { command, logFault } from "../messages";
+import type { Drafts } from "./drafts";
+import { undecidedHunks } from "./layout";
+import { remarksOn } from "./remarks";
+import type { Review } from "./review";
+import { checksRow, decorationOf, draftsRow, groupRows, type Row } from "./tree-items";
+import { pathOf, REVIEW_SCHEME } from "./uris";
+
+function rowsOf(review: Review, drafts: Drafts): Row[] {
+  const { run, proposal } = review.session;
+  if (!run || !proposal) return [];
+  return [
+    ...(review.open ? [checksRow(review.checks)] : []),
+    ...(review.open && drafts.all.length > 0 ? [draftsRow(drafts.all.length)] : []),
+    ...groupRows(review, remarksOn(run.state, proposal)),
+  ];
+}
+
+function summaryOf(review: Review): string {
+  if (!review.open) return "in progress";
+  const revision = review.session.proposal?.revision.number ?? 1;
+  const left = undecidedHunks(review.files).length;
+  return [left > 0 ? `${left} to review` : "all decided", revision > 1 && `revision ${revision}`]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export function registerTree(review: Review, drafts: Drafts): vscode.Disposable {
+  const changes = new vscode.EventEmitter<undefined>();
+  let rows: Row[] = [];
+  const view = vscode.window.createTreeView<Row>("crewboard.changes", {
+    treeDataProvider: {
+      onDidChangeTreeData: changes.event,
+      getChildren: (row) => (row ? row.children : rows),
+      getParent: (row) => row.parent,
+      getTreeItem: (row) => row,
+    },
+  });
+  const update = (): void => {
+    rows = rowsOf(review, drafts);
+    view.description = summaryOf(review);
+    changes.fire(undefined);
+  };
+  const follow = (editor: vscode.TextEditor | undefined): void => {
+    if (!view.visible || editor?.document.uri.scheme !== REVIEW_SCHEME) return;
+    const row = rows.flatMap((top) => top.children ?? top).find(({ path }) => path === pathOf(editor.document.uri));
+    if (row) view.reveal(row).then(undefined, logFault);
+  };
+  return vscode.Disposable.from(
+    view,
+    review.onDidChange(update),
+    drafts.onDidChange(update),
+    vscode.window.onDidChangeActiveTextEditor(follow),
+    vscode.window.registerFileDecorationProvider({
+      onDidChangeFileDecorations: changes.event,
+      provideFileDecoration: (uri) => {
+        const file = uri.scheme === REVIEW_SCHEME ? review.file(pathOf(uri)) : undefined;
+        return file && decorationOf(review, file);
+      },
+    }),
+    command("crewboard.groupByTask", () => review.groupBy("task")),
+    command("crewboard.groupByFolder", () => review.groupBy("folder")),
+  );
+}

@@ -1,0 +1,50 @@
+import { diffArrays } from "diff";
+
+/** Columns of one of a hunk's removed or added lines. */
+export interface Stretch {
+  line: number;
+  from: number;
+  to: number;
+}
+
+const LOOK_AHEAD = 30;
+const MOST_LINES = 400;
+const LONGEST_LINE = 1_000;
+const LEAST_LIKENESS = 0.5;
+
+function tokensOf(line: string): string[] {
+  return line.length > LONGEST_LINE ? [] : (line.match(/[\p{L}\p{N}_]+|\s+|./gu) ?? []);
+}
+
+function weight(tokens: string[]): number {
+  return tokens.reduce((sum, token) => sum + token.trim().length, 0);
+}
+
+function likeness(before: string[], after: string[]): number {
+  const shared = (some: string[], others: Set<string>): number => weight(some.filter((token) => others.has(token)));
+  return (shared(before, new Set(after)) + shared(after, new Set(before))) / (weight(before) + weight(after) || 1);
+}
+
+/** The words that differ between each removed line and the added line most like it. A rewritten line has none. */
+export function changedWords(removed: string[], added: string[]): { removed: Stretch[]; added: Stretch[] } {
+  const changed = { removed: [] as Stretch[], added: [] as Stretch[] };
+  const afters = added.slice(0, MOST_LINES).map(tokensOf);
+  let next = 0;
+  for (const [line, before] of removed.slice(0, MOST_LINES).map(tokensOf).entries()) {
+    const scores = afters.slice(next, next + LOOK_AHEAD).map((after) => likeness(before, after));
+    const best = Math.max(...scores);
+    if (best < LEAST_LIKENESS) continue;
+    const partner = next + scores.indexOf(best);
+    next = partner + 1;
+    let left = 0;
+    let right = 0;
+    for (const part of diffArrays(before, afters[partner] ?? [])) {
+      const { length } = part.value.join("");
+      if (part.removed) changed.removed.push({ line, from: left, to: left + length });
+      if (part.added) changed.added.push({ line: partner, from: right, to: right + length });
+      if (!part.added) left += length;
+      if (!part.removed) right += length;
+    }
+  }
+  return changed;
+}

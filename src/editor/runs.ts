@@ -1,0 +1,112 @@
+import * as vscode from "vscode";
+import { PLAN_ANSWERS } from "../run/asks";
+import { UserError } from "../run/errors";
+import { openAsks, totalOf } from "../run/queries";
+import type { SettingsInput } from "../run/settings";
+import type { RunState } from "../run/state";
+import { dollarsText, STATUS_WORDS } from "../run/wording";
+import { DEMO_REQUEST } from "./demo";
+import { command, oneLine, tell } from "./messages";
+import type { Panel } from "./panel/register";
+import type { Projects } from "./projects";
+import type { Session } from "./session";
+import { settingsFor } from "./settings";
+
+function askForRequest(options: vscode.InputBoxOptions): Thenable<string | undefined> {
+  return vscode.window.showInputBox({
+    ...options,
+    ignoreFocusOut: true,
+    validateInput: (text) => (text.trim() ? undefined : "The request is empty: say what the team should build."),
+  });
+}
+
+/** A run that has spent its budget would pause again at once, so this asks for more. Undefined if the user cancels. */
+async function roomToResume({ stop, spend, settings, folder }: RunState): Promise<SettingsInput | undefined> {
+  if (stop?.name !== "budget") return {};
+  const now = settingsFor(folder);
+  const { tokens, known_usd } = totalOf(spend);
+  const inTokens = settings.max_tokens !== undefined && tokens / settings.max_tokens > known_usd / settings.budget_usd;
+  const [limit, raised] = inTokens ? [settings.max_tokens ?? 0, now.max_tokens] : [settings.budget_usd, now.budget_usd];
+  if (raised === undefined || raised > limit) return {};
+  const typed = await vscode.window.showInputBox({
+    title: "Resume with a Larger Budget",
+    prompt: `This run has used ${inTokens ? `${tokens} tokens` : dollarsText(known_usd)}. Its new limit, in ${inTokens ? "tokens" : "dollars"}:`,
+    value: String(limit * 2),
+    validateInput: (text) =>
+      Number.isFinite(Number(text)) && Number(text) > limit ? undefined : `Give a number above ${limit}.`,
+  });
+  if (typed === undefined) return undefined;
+  return inTokens ? { max_tokens: Math.ceil(Number(typed)) } : { budget_usd: Number(typed) };
+}
+
+/** Starting, steering and reopening whole runs. */
+export function registerRuns(session: Session, projects: Projects, panel: Panel): vscode.Disposable {
+  async function buildFeature(given?: unknown): Promise<void> {
+    const project = await projects.choose();
+    if (!project) return;
+    const options = settingsFor(project.folder).replay
+      ? { prompt: "This is a replay: the model's replies come from a recording.", value: DEMO_REQUEST }
+      : { prompt: "What should the team build? You approve its plan first.", placeHolder: DEMO_REQUEST };
+    const request = typeof given === "string" ? given : await askForRequest({ title: "Build a Feature", ...options });
+    if (request === undefined) return;
+    // What the user typed waits in the panel while they set a key.
+    await ((await session.start({ request }, project)) ? panel.show() : panel.compose(request));
+  }
+
+  async function followUp(): Promise<void> {
+    const { run } = session;
+    if (!run) return;
+    const request = await askForRequest({
+      title: "Follow Up",
+      prompt: "What next? The team knows what you accepted and rejected.",
+    });
+    if (request !== undefined)
+      await ((await session.start({ request, after: run.id })) ? panel.show() : panel.compose(request));
+  }
+
+  async function approvePlan(): Promise<void> {
+    const ask = session.run && openAsks(session.run.state).find(({ kind }) => kind === "plan");
+    if (!ask) throw new UserError("No plan is waiting for approval.");
+    await session.steer({ type: "answer", id: ask.id, answer: PLAN_ANSWERS.approve });
+  }
+
+  async function resume(): Promise<void> {
+    const settings = session.run && (await roomToResume(session.run.state));
+    if (settings) await session.resume(settings);
+  }
+
+  async function openRun(): Promise<void> {
+    const project = await projects.choose();
+    if (!project) return;
+    const picks = (await project.list()).map(({ id, request, status, startedAt, cost_usd }) => ({
+      id,
+      label: oneLine(request),
+      description: id === session.run?.id ? "on show" : undefined,
+      detail: [
+        STATUS_WORDS[status],
+        new Date(startedAt).toLocaleString(),
+        cost_usd === null ? [] : dollarsText(cost_usd),
+        id,
+      ]
+        .flat()
+        .join(" · "),
+    }));
+    if (picks.length === 0)
+      return tell("info", "This folder has no runs yet.", {
+        title: "Build a Feature",
+        command: "crewboard.buildFeature",
+      });
+    const picked = await vscode.window.showQuickPick(picks, { placeHolder: "Which run?", matchOnDetail: true });
+    if (picked && (await session.open(picked.id, project))) await panel.show();
+  }
+
+  return vscode.Disposable.from(
+    command("crewboard.buildFeature", buildFeature),
+    command("crewboard.followUp", followUp),
+    command("crewboard.approvePlan", approvePlan),
+    command("crewboard.stop", () => session.stop()),
+    command("crewboard.resume", resume),
+    command("crewboard.openRun", openRun),
+    command("crewboard.showPanel", () => panel.show()),
+  );
+}
