@@ -48,13 +48,26 @@ export interface SearchQuery {
   signal: AbortSignal;
 }
 
+export interface Match {
+  path: string;
+  line: number;
+  text: string;
+}
+
+/** Variables to set, folders to put first on PATH, and folders of the store that must be readable. */
+export interface CommandNeeds {
+  env: Record<string, string>;
+  path: string[];
+  readable: string[];
+}
+
 /** A project's files as an agent may see them: no secrets, no `.git`, nothing outside. */
 export interface Files {
   read(path: string): Promise<Uint8Array>;
   /** Sorted, without what the ignore rules match, unless `path` itself is ignored. */
   list(query: { path?: string; glob?: string }): Promise<string[]>;
   /** Long lines are shortened around their match. */
-  search(query: SearchQuery): Promise<{ path: string; line: number; text: string }[]>;
+  search(query: SearchQuery): Promise<Match[]>;
 }
 
 /** One agent's private checkout. */
@@ -71,12 +84,21 @@ export interface Copy extends Files {
   move(from: string, to: string): Promise<void>;
   /** What differs from `base`, without installed dependencies, secrets, or new files that are ignored. */
   capture(): Promise<Change[]>;
+  /** Those of these paths that a capture would leave out because the ignore rules match them. Starts git. */
+  isIgnored(paths: readonly string[]): Promise<string[]>;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */
   moveTo(commit: string, base: string): Promise<void>;
   /** Brings in installed dependencies and a git of its own, the first time. Gives what a command there needs. */
-  prepareForCommands(): Promise<{ env: Record<string, string>; path: string[]; readable: string[] }>;
+  prepareForCommands(): Promise<CommandNeeds>;
   /** Returns it to the pool. */
   release(): Promise<void>;
+}
+
+/** The history of the user's own repository, as text for a model. Refused where there is none. */
+export interface History {
+  log(query: { path?: string; limit: number }): Promise<string>;
+  /** Of the file as it was last committed. Lines count from 1. */
+  blame(query: { path: string; from?: number; to?: number }): Promise<string>;
 }
 
 export interface Workspace {
@@ -84,11 +106,19 @@ export interface Workspace {
   readonly objects: Objects;
   /** The user's folder as it is now, unsaved text included, under the same rules as a snapshot. */
   readonly live: Files;
+  readonly history: History;
   snapshot(): Promise<Snapshot>;
+  /** The values in the project's secret files that look like credentials, longest first. */
+  secretValues(): Promise<string[]>;
   /** A clean copy of `commit`, kept for `owner` across crashes until it is released. */
   claimCopy(owner: string, commit: string): Promise<Copy>;
   /** The copy that `owner` had, as it was left, unless it is gone or damaged. */
   reclaimCopy(owner: string): Promise<Copy | undefined>;
   /** Releases every copy whose owner is picked. */
   releaseCopies(pick: (owner: string) => boolean): Promise<void>;
+  /**
+   * Drops surplus free copies, and objects over a day old that neither a copy nor the commits and blobs in `keep`
+   * need. Other runs may go on meanwhile. It repacks the store, so it is for once a day and not for every run.
+   */
+  prune(options: { keep: readonly string[] }): Promise<void>;
 }

@@ -1,0 +1,125 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { isDraft } from "../disk/whole-file";
+import { UserError } from "../run/errors";
+import type { Area } from "./confine";
+import { asRecords, exactPattern, type Git, records } from "./git";
+import { splitEnvironments } from "./installed";
+import { parseChanges } from "./objects";
+import { entryAt, isBeyondLink } from "./paths";
+import { type Slot, stateOf } from "./pool";
+import type { Project } from "./project";
+import { removeTree, removeWithin } from "./remove";
+import { classify, stage, touched } from "./stage";
+import { type Store, withIndex } from "./store";
+import type { Change } from "./workspace";
+
+/**
+ * The files in a slot. Git works on them through the store and the slot's index, never through the `.git` among
+ * them, so nothing that a command does there can mislead it.
+ */
+export interface Checkout extends Area, Slot {
+  store: Store;
+  project: Project;
+}
+
+export function isIntact({ root, index }: Slot): boolean {
+  return Boolean(entryAt(root)?.isDirectory() && entryAt(index)?.isFile());
+}
+
+function refuseDamaged(checkout: Checkout): void {
+  if (!isIntact(checkout)) throw new Error(`The copy in ${checkout.dir} was removed or replaced while in use.`);
+}
+
+function reader(checkout: Checkout): Git {
+  refuseDamaged(checkout);
+  return checkout.store.gitOn(checkout.root, checkout.index);
+}
+
+/** Git does not look into a repository that a command made inside the copy, so that becomes an ordinary folder. */
+async function untracked(checkout: Checkout): Promise<string[]> {
+  const kept = (stateOf(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
+  const listed = records(await reader(checkout)(["ls-files", "-z", "--others", "--exclude-standard", ...kept]));
+  const { rest } = splitEnvironments(listed);
+  const repositories = rest.filter((path) => path.endsWith("/")).map((path) => join(checkout.root, path, ".git"));
+  const removable = repositories.filter(entryAt);
+  for (const repository of removable) await removeTree(repository);
+  return removable.length > 0 ? untracked(checkout) : rest.filter((path) => !path.endsWith("/") && !isDraft(path));
+}
+
+/** Those that are ignored by rules that the copy lacks: from above the project, from `.git`, or the user's global ones. */
+async function ignoredElsewhere({ project, root }: Checkout, paths: readonly string[]): Promise<Set<string>> {
+  const sources = [...(await project.ignoreSources(paths))];
+  return new Set(sources.filter(([, source]) => !source || !existsSync(join(root, source))).map(([path]) => path));
+}
+
+async function newFiles(checkout: Checkout): Promise<string[]> {
+  const paths = await untracked(checkout);
+  const ignored = await ignoredElsewhere(checkout, paths);
+  return paths.filter((path) => !ignored.has(path) && !checkout.isSecret(path));
+}
+
+/** What a capture would hold, were it taken against nothing. */
+export async function listFiles(checkout: Checkout): Promise<string[]> {
+  const listing = reader(checkout)(["ls-files", "-z", "-t", "--cached", "--deleted"]).then(records);
+  const [entries, added] = await Promise.all([listing, newFiles(checkout)]);
+  const deleted = new Set(entries.filter((entry) => entry.startsWith("R")).map((entry) => entry.slice(2)));
+  return [...entries.map((entry) => entry.slice(2)).filter((path) => !deleted.has(path)), ...added];
+}
+
+/** Those that a capture would pass over as ignored. They need not exist. */
+export async function ignoredAmong(checkout: Checkout, paths: readonly string[]): Promise<string[]> {
+  const asked = paths.filter((path) => !isBeyondLink(checkout.root, path));
+  if (asked.length === 0) return [];
+  const git = reader(checkout);
+  const input = asRecords(asked.map((path) => `./${path}`));
+  const [here, elsewhere] = await Promise.all([
+    git(["check-ignore", "-z", "--stdin", "--no-index"], { input, answers: [1] }).then(records),
+    ignoredElsewhere(checkout, asked),
+  ]);
+  const matched = new Set([...here.map((path) => path.slice("./".length)), ...elsewhere]);
+  if (matched.size > 0) for (const path of records(await git(["ls-files", "-z"]))) matched.delete(path);
+  return asked.filter((path) => matched.has(path));
+}
+
+export async function capture(checkout: Checkout, base: string): Promise<Change[]> {
+  const [changed, added] = await Promise.all([touched(reader(checkout)), newFiles(checkout)]);
+  const { storable, gone } = await classify(checkout, [...changed, ...added]);
+  return withIndex(checkout.store, { ...checkout, save: false }, async (git) => {
+    await stage(git, { add: storable, remove: gone });
+    return parseChanges(await git(["diff-index", "--cached", "--raw", "-z", "--no-renames", base]));
+  });
+}
+
+/** New files must be gone by now: git would trust what it finds beyond a link that took a folder's place. */
+async function readTree(checkout: Checkout, commit: string): Promise<void> {
+  await withIndex(checkout.store, { ...checkout, save: true }, (git) => git(["read-tree", "--reset", "-u", commit]));
+}
+
+/** Makes the files those of `commit`, and leaves what is ignored. Doing it again mends an interrupted one. */
+export async function switchTo(checkout: Checkout, commit: string): Promise<void> {
+  for (const path of await newFiles(checkout)) await removeWithin(checkout.root, path);
+  await readTree(checkout, commit);
+}
+
+/** Leaves nothing of the last owner but the installed dependencies. Starts afresh if the slot is damaged. */
+export async function resetTo(checkout: Checkout, commit: string): Promise<void> {
+  const { root, temp, index } = checkout;
+  await removeTree(temp);
+  await mkdir(temp);
+  if (isIntact(checkout)) {
+    try {
+      const kept = (stateOf(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
+      await removeTree(join(root, ".git"));
+      await reader(checkout)(["clean", "-ffdxq", ...kept]);
+      return await readTree(checkout, commit);
+    } catch (error) {
+      if (error instanceof UserError) throw error;
+    }
+  }
+  await removeTree(index);
+  await removeTree(root);
+  await mkdir(root);
+  await readTree(checkout, commit);
+}

@@ -1,0 +1,151 @@
+import { mkdir, rename } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { writeWhole } from "../disk/whole-file";
+import { Refusal } from "../run/errors";
+import { type Checkout, capture, ignoredAmong, isIntact, listFiles, resetTo, switchTo } from "./checkout";
+import { confine, type Place } from "./confine";
+import { isInstalled } from "./installed";
+import { pointOwnGit } from "./own-git";
+import { filterPaced } from "./pace";
+import { isUnder } from "./paths";
+import { claimSlot, releaseSlots, type Slot, slotOf, stateOf, updateState } from "./pool";
+import { commandNeeds, prepare } from "./prepare";
+import type { Project } from "./project";
+import { notFound, readPlace, refuseFolder, refuseOversized, selector } from "./reading";
+import { removeEmptyParents, removeWithin } from "./remove";
+import { grep, walk } from "./ripgrep";
+import { secretsIn } from "./secrets";
+import type { Store } from "./store";
+import type { Copy, Files } from "./workspace";
+
+/** What every copy of a project is made with. */
+export interface Copier {
+  pool: string;
+  store: Store;
+  project: Project;
+  live: Files;
+  ripgrep: string;
+}
+
+function filesOf(checkout: Checkout, { project, live, ripgrep }: Copier): Files {
+  const { root } = checkout;
+  /** Until a command has the dependencies copied in, they are read where the user has them. */
+  const isNotCopiedYet = ({ path, stats }: Place): boolean =>
+    !stats && isInstalled(project.root, path) && !stateOf(checkout).prepared;
+  const visible = ({ path, stats }: Place, glob: string | undefined): ((path: string) => boolean) => {
+    if (!stats) throw notFound(path);
+    const isSelected = selector(path, glob);
+    return (file) => isSelected(file) && !checkout.isSecret(file);
+  };
+  return {
+    async read(asked) {
+      const place = confine(checkout, asked);
+      return isNotCopiedYet(place) ? live.read(place.path) : readPlace(checkout, place);
+    },
+    async list({ path: asked = "", glob }) {
+      const place = confine(checkout, asked);
+      const { path } = place;
+      if (isNotCopiedYet(place)) return live.list({ path, glob });
+      const isWanted = visible(place, glob);
+      const listed = await listFiles(checkout);
+      const isIgnored = path !== "" && !listed.some((file) => isUnder(path, file));
+      const paths = isIgnored ? await walk({ ripgrep, root, path, withIgnored: true }) : listed;
+      return (await filterPaced(paths, isWanted)).sort();
+    },
+    async search(query) {
+      const place = confine(checkout, query.path ?? "");
+      const { path } = place;
+      if (isNotCopiedYet(place)) return live.search({ ...query, path });
+      const isWanted = visible(place, query.glob);
+      return grep({ ripgrep, root, path, withIgnored: isInstalled(root, path) }, query, { isWanted });
+    },
+  };
+}
+
+function editsOf(checkout: Checkout): Pick<Copy, "resolve" | "write" | "remove" | "move"> {
+  const { root } = checkout;
+  const fileAt = (path: string, followLastLink: boolean): Place => {
+    const place = confine(checkout, path, followLastLink);
+    refuseFolder(place);
+    return place;
+  };
+  const existing = (path: string): string => {
+    const place = fileAt(path, false);
+    if (!place.stats) throw notFound(path);
+    return place.path;
+  };
+  return {
+    async resolve(asked, { followLastLink } = { followLastLink: true }) {
+      const { path, stats } = fileAt(asked, followLastLink);
+      return { path, exists: stats !== undefined };
+    },
+    async write(asked, content) {
+      const { path, stats } = fileAt(asked, true);
+      refuseOversized(path, content.length);
+      await writeWhole(join(root, path), content, { mode: stats && stats.mode & 0o777 });
+    },
+    remove: async (path) => removeWithin(root, existing(path)),
+    async move(from, to) {
+      const [source, target] = [existing(from), fileAt(to, false)];
+      if (target.stats) throw new Refusal(`${to} already exists. Delete it first, or choose another name.`);
+      await mkdir(dirname(join(root, target.path)), { recursive: true });
+      await rename(join(root, source), join(root, target.path));
+      await removeEmptyParents(root, source);
+    },
+  };
+}
+
+function copyOf(checkout: Checkout, copier: Copier, owner: string, firstBase: string): Copy {
+  let base = firstBase;
+  let preparing: Promise<void> | undefined;
+  return {
+    ...filesOf(checkout, copier),
+    ...editsOf(checkout),
+    root: checkout.root,
+    temp: checkout.temp,
+    get base() {
+      return base;
+    },
+    capture: () => capture(checkout, base),
+    isIgnored: (paths) => ignoredAmong(checkout, paths),
+    async moveTo(commit, nextBase) {
+      await updateState(checkout, owner, { checkout: { commit, base: nextBase, finished: false } });
+      base = nextBase;
+      await switchTo(checkout, commit);
+      await pointOwnGit(checkout, base);
+      await updateState(checkout, owner, { checkout: { commit, base, finished: true } });
+    },
+    async prepareForCommands() {
+      if (!stateOf(checkout).prepared) {
+        preparing ??= prepare(checkout, owner, base).finally(() => {
+          preparing = undefined;
+        });
+        await preparing;
+      }
+      return commandNeeds(checkout);
+    },
+    release: () => releaseSlots(copier.pool, (holder) => holder === owner),
+  };
+}
+
+function checkoutIn(slot: Slot, { store, project }: Copier): Checkout {
+  return { ...slot, store, project, isSecret: secretsIn(slot.root, project.shareSecrets) };
+}
+
+export async function claimCopy(copier: Copier, owner: string, commit: string): Promise<Copy> {
+  await copier.store.ready();
+  const checkout = checkoutIn(await claimSlot(copier.pool, owner), copier);
+  await resetTo(checkout, commit);
+  await updateState(checkout, owner, { checkout: { commit, base: commit, finished: true } });
+  return copyOf(checkout, copier, owner, commit);
+}
+
+export async function reclaimCopy(copier: Copier, owner: string): Promise<Copy | undefined> {
+  const slot = slotOf(copier.pool, owner);
+  const left = slot && stateOf(slot).checkout;
+  if (!slot || !left || !isIntact(slot)) return undefined;
+  await mkdir(slot.temp, { recursive: true });
+  const copy = copyOf(checkoutIn(slot, copier), copier, owner, left.base);
+  if (!left.finished) await copy.moveTo(left.commit, left.base);
+  return copy;
+}

@@ -1,0 +1,78 @@
+import { simpleGit } from "simple-git";
+import { messageOf, Refusal } from "../run/errors";
+import { confine } from "./confine";
+import { type Environment, withoutGitVariables } from "./git";
+import type { Project } from "./project";
+import { refuseFolder } from "./reading";
+import { mayHoldToken } from "./secrets";
+import type { History } from "./workspace";
+
+const MOST_COMMITS = 200;
+const MOST_FILES_A_COMMIT = 20;
+const PATIENCE_MS = 60_000;
+/** Enough for git to start and to find the user's settings, such as which repositories they trust. */
+const PASSED_ON = /^(PATH|HOME|XDG_CONFIG_HOME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMROOT|LC_ALL|GIT_CONFIG_\w+)$/i;
+
+async function askGit(project: Project, userEnv: Environment, args: string[]): Promise<string> {
+  if (!(await project.top()).repository)
+    throw new Refusal("This project is not in a git repository, so it has no history. Read its files instead.");
+  const passed = Object.entries(withoutGitVariables(userEnv)).filter(([name]) => PASSED_ON.test(name));
+  const env = {
+    ...Object.fromEntries(passed),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_LITERAL_PATHSPECS: "1",
+    GIT_NO_LAZY_FETCH: "1",
+  };
+  const git = simpleGit({
+    baseDir: project.root,
+    config: ["core.fsmonitor=false", "core.quotePath=false"],
+    allowConfig: ["core.fsmonitor", "core.quotePath"],
+    allowEnvironment: Object.keys(env),
+    timeout: { block: PATIENCE_MS },
+  }).env(env);
+  return git.raw(args).catch((error) => {
+    const cause = messageOf(error).trim().split("\n", 1)[0];
+    if (/(bad revision|no such ref:|bad object) '?HEAD/.test(cause ?? ""))
+      throw new Refusal("The repository has no commits yet. Read its files instead.");
+    throw new Refusal(`Git cannot tell (${cause}). Check the path and the lines; only committed files have a history.`);
+  });
+}
+
+/** A commit's heading and message, then its files, as `--name-status -z` gives them. */
+function describe(project: Project, entry: string): string {
+  const [message = "", ...fields] = entry.split("\0");
+  const files = fields.flatMap((status, n) => {
+    const path = fields[n + 1];
+    return n % 2 === 0 && path && !project.isSecret(path) ? [`  ${status.trim()} ${path}`] : [];
+  });
+  const more = files.length > MOST_FILES_A_COMMIT ? [`  and ${files.length - MOST_FILES_A_COMMIT} more`] : [];
+  return [message.trim(), ...files.slice(0, MOST_FILES_A_COMMIT), ...more].join("\n");
+}
+
+/** Shows no file's content, since an old version may hold a secret that has since been taken out. */
+export async function log(project: Project, env: Environment, query: Parameters<History["log"]>[0]): Promise<string> {
+  const { path } = confine(project, query.path ?? "");
+  const output = await askGit(project, env, [
+    ...["log", `--max-count=${Math.min(query.limit, MOST_COMMITS)}`, "--format=%x01%h %as %an%n%w(0,4,4)%B%w(0)"],
+    ...["--name-status", "-z", "--relative", "--no-renames", "--no-show-signature", "--no-color", "--encoding=UTF-8"],
+    ...["--no-ext-diff", "--no-textconv", "HEAD", "--", path || "."],
+  ]);
+  const commits = output.split("\x01").slice(1);
+  return (
+    commits.map((entry) => describe(project, entry)).join("\n\n") || `No commit has touched ${path || "this folder"}.`
+  );
+}
+
+/** Of the last commit, since git would run the user's filters to blame the file on disk. */
+export async function blame(
+  project: Project,
+  env: Environment,
+  query: Parameters<History["blame"]>[0],
+): Promise<string> {
+  const place = confine(project, query.path);
+  refuseFolder(place);
+  if (mayHoldToken(place.path)) throw new Refusal(`${place.path} may once have held a token. Read the file instead.`);
+  const lines = query.from || query.to ? [`-L${query.from ?? 1},${query.to ?? ""}`] : [];
+  const args = ["blame", "--no-textconv", "--date=short", "--encoding=UTF-8", ...lines, "HEAD", "--", place.path];
+  return `${place.path} as last committed:\n${await askGit(project, env, args)}`;
+}

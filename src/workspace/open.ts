@@ -1,0 +1,66 @@
+import { join, resolve } from "node:path";
+import { UserError } from "../run/errors";
+import { claimCopy, reclaimCopy } from "./copy";
+import type { Environment } from "./git";
+import { findLeftOut } from "./left-out";
+import { liveFiles } from "./live";
+import { objectsOf } from "./objects";
+import { entryAt, realPath } from "./paths";
+import { releaseSlots } from "./pool";
+import { openProject, type Project } from "./project";
+import { prune } from "./prune";
+import { credentialsIn } from "./secret-values";
+import { secretText } from "./secrets";
+import { takeSnapshot } from "./snapshot";
+import { openStore } from "./store";
+import type { Buffers, Workspace } from "./workspace";
+
+export { gitProblem } from "./git";
+
+export interface WorkspaceOptions {
+  folder: string;
+  /** The project's private folder, which runs and processes share. */
+  dir: string;
+  env: Environment;
+  /** The path of the program. */
+  ripgrep: string;
+  buffers?: Buffers;
+  /** Globs of the secret files that commands may have. */
+  shareSecrets: readonly string[];
+  /** Folders that are no part of the project even if they lie inside it. */
+  exclude: readonly string[];
+}
+
+async function secretValues(project: Project): Promise<string[]> {
+  const { secrets } = await findLeftOut(project, await project.listed());
+  const values = secrets.flatMap((path) => credentialsIn(secretText(join(project.root, path))));
+  return [...new Set(values)].sort((a, b) => b.length - a.length);
+}
+
+/** Starts no process and writes nothing: each part is made when it is first used. */
+export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
+  const { env, ripgrep, buffers, shareSecrets } = options;
+  const [folder, root, dir] = [resolve(options.folder), realPath(options.folder), realPath(options.dir)];
+  if (!entryAt(root)?.isDirectory()) throw new UserError(`${folder} is not a folder; open the project's folder.`);
+  const store = openStore(dir, env);
+  const exclude = [dir, ...options.exclude.map(realPath)];
+  const project = openProject({ folder, root, env, shareSecrets, exclude }, store);
+  const live = liveFiles(project, ripgrep, buffers);
+  const pool = join(dir, "copies");
+  const copier = { pool, store, project, live, ripgrep };
+  return {
+    folder,
+    objects: objectsOf(store),
+    live,
+    history: {
+      log: async (query) => (await import("./history")).log(project, env, query),
+      blame: async (query) => (await import("./history")).blame(project, env, query),
+    },
+    snapshot: () => takeSnapshot(store, project, buffers),
+    secretValues: () => secretValues(project),
+    claimCopy: (owner, commit) => claimCopy(copier, owner, commit),
+    reclaimCopy: (owner) => reclaimCopy(copier, owner),
+    releaseCopies: (pick) => releaseSlots(pool, pick),
+    prune: ({ keep }) => prune(store, pool, keep),
+  };
+}

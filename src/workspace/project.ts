@@ -1,0 +1,167 @@
+import { existsSync } from "node:fs";
+import { dirname, join, posix, resolve } from "node:path";
+import { isDraft } from "../disk/whole-file";
+import type { Area } from "./confine";
+import { asRecords, type Environment, exactPattern, type Git, gitIn, records, withoutGitVariables } from "./git";
+import { splitEnvironments } from "./installed";
+import { eachPaced, filterPaced } from "./pace";
+import { entryAt, hasRealParents, inside, isBeyondLink, isUnder } from "./paths";
+import { secretsIn } from "./secrets";
+import type { Store } from "./store";
+
+/** A folder with ignore rules of its own: the project, or a submodule or repository inside it. */
+interface Part {
+  /** Relative to the project, and empty or ending in `/`. */
+  prefix: string;
+  /** Never writes there. */
+  git: Git;
+  /** The top of its repository, if it has one. */
+  repository: string | undefined;
+}
+
+export interface Listing {
+  /** What is tracked or not ignored, without secrets and installed dependencies. */
+  files: Set<string>;
+  /** The secrets and virtual environments that no ignore rule matches. */
+  secrets: string[];
+  environments: string[];
+  parts: Part[];
+}
+
+/** The user's folder, which is only ever read. */
+export interface Project extends Area {
+  /** The folder as the user spells it, which may be by way of a link. */
+  folder: string;
+  /** The globs of the secret files that commands may have. */
+  shareSecrets: readonly string[];
+  /** Whether this belongs to Crewboard's own data, where that lies inside the project. */
+  isExcluded(path: string): boolean;
+  top(): Promise<Part>;
+  list(): Promise<Listing>;
+  /** The latest listing, however old. */
+  listed(): Promise<Listing>;
+  /** What the ignore rules match. A folder that they match as a whole is one entry, ending in `/`. */
+  listIgnored(listing: Listing): Promise<string[]>;
+  /** For each of these paths that is ignored, the file that says so, if it is one of the project's. */
+  ignoreSources(paths: readonly string[]): Promise<Map<string, string | undefined>>;
+}
+
+/** A snapshot and the planner's map start within this time of each other, and share one listing. */
+const SAME_MOMENT_MS = 100;
+
+function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+}
+
+/** A folder that its enclosing repository ignores, or whose repository git will not open, counts as a plain one. */
+async function openPart(root: string, prefix: string, store: Store, env: Environment): Promise<Part> {
+  const folder = resolve(root, prefix);
+  const repository = repositoryAround(folder);
+  const plain = { prefix, git: store.gitOn(folder), repository: undefined };
+  if (!repository || (prefix && repository !== folder)) return plain;
+  const git = gitIn(folder, { ...withoutGitVariables(env), GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1" });
+  const probe = repository === folder ? ["rev-parse", "--show-cdup"] : ["check-ignore", "."];
+  const isUsable = await git(probe, { answers: [1] }).then(
+    (output) => output.toString().trim() === "",
+    () => false,
+  );
+  return isUsable ? { prefix, git, repository } : plain;
+}
+
+export function openProject(
+  options: {
+    folder: string;
+    root: string;
+    env: Environment;
+    shareSecrets: readonly string[];
+    exclude: readonly string[];
+  },
+  store: Store,
+): Project {
+  const { folder, root, env, shareSecrets } = options;
+  const excluded = options.exclude.flatMap((path) => inside(root, path) || []);
+  const isExcluded = (path: string): boolean => excluded.some((own) => isUnder(own, path));
+  const isSecret = secretsIn(root, shareSecrets);
+  const top = (): Promise<Part> => openPart(root, "", store, env);
+
+  const listFiles = async ({ git, prefix }: Part, flags: string[]): Promise<string[]> => {
+    const own = excluded.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+    const patterns = ["node_modules", ...own.map(exactPattern)].map((pattern) => `--exclude=${pattern}`);
+    return records(await git(["ls-files", "-z", "--others", "--exclude-standard", ...patterns, ...flags]));
+  };
+
+  const addPart = async (listing: Listing, part: Part): Promise<void> => {
+    const { prefix } = part;
+    const [present, untracked, nested] = [new Set<string>(), [] as string[], new Set<string>()];
+    // Each entry is `? PATH`, or `TAG MODE BLOB STAGE\tPATH`. A deleted file comes again, tagged R.
+    await eachPaced(await listFiles(part, ["-t", "--stage", "--cached", "--deleted"]), (entry) => {
+      const tag = entry[0];
+      const path = prefix + entry.slice(tag === "?" ? 2 : entry.indexOf("\t") + 1);
+      if (tag === "?" && path.endsWith("/")) nested.add(path.slice(0, -1));
+      else if (tag === "?") untracked.push(path);
+      else if (entry.startsWith("160000", 2)) nested.add(path);
+      else if (tag === "R" || (tag === "S" && !entryAt(join(root, path)))) present.delete(path);
+      else present.add(path);
+    });
+    const { environments, rest } = splitEnvironments(untracked);
+    listing.parts.push(part);
+    listing.environments.push(...environments);
+    await eachPaced([...present, ...rest], (path) => {
+      if (isExcluded(path) || isDraft(path)) return;
+      if (isSecret(path)) listing.secrets.push(path);
+      else listing.files.add(path);
+    });
+    for (const path of nested) {
+      const isThere = hasRealParents(root, path) && entryAt(join(root, path))?.isDirectory();
+      const isDependency = environments.some((environment) => isUnder(environment, path));
+      if (isThere && !isDependency && !isExcluded(path))
+        await addPart(listing, await openPart(root, `${path}/`, store, env));
+    }
+  };
+
+  let latest: { listing: Promise<Listing>; sharedUntil: number } | undefined;
+  const list = (): Promise<Listing> => {
+    if (latest && performance.now() < latest.sharedUntil) return latest.listing;
+    const listing: Listing = { files: new Set(), secrets: [], environments: [], parts: [] };
+    const started = {
+      sharedUntil: performance.now() + SAME_MOMENT_MS,
+      listing: top()
+        .then((part) => addPart(listing, part))
+        .then(() => listing)
+        .finally(() => {
+          started.sharedUntil = 0;
+        }),
+    };
+    latest = started;
+    return started.listing;
+  };
+  const listed = (): Promise<Listing> => latest?.listing.catch(list) ?? list();
+
+  const listIgnored = async ({ parts }: Listing): Promise<string[]> => {
+    const entries: string[][] = [];
+    for (const part of parts)
+      entries.push((await listFiles(part, ["--ignored", "--directory"])).map((path) => part.prefix + path));
+    return filterPaced(entries.flat(), (path) => !isExcluded(path));
+  };
+
+  const ignoreSources = async (paths: readonly string[]): Promise<Map<string, string | undefined>> => {
+    const sources = new Map<string, string | undefined>();
+    // Git gives up at a path beyond a link, and takes a leading colon for an option unless `./` comes first.
+    const asked = await filterPaced(paths, (path) => !isBeyondLink(root, path));
+    if (asked.length === 0) return sources;
+    const { git, repository = root } = (await listed()).parts[0] ?? (await top());
+    const input = asRecords(asked.map((path) => `./${path}`));
+    const fields = records(
+      await git(["check-ignore", "-z", "--stdin", "--no-index", "--verbose"], { input, answers: [1] }),
+    );
+    for (let n = 0; n < fields.length; n += 4) {
+      const [source = "", , pattern = "", path = ""] = fields.slice(n, n + 4);
+      const own = posix.basename(source) === ".gitignore" ? inside(root, resolve(repository, source)) : undefined;
+      if (!pattern.startsWith("!")) sources.set(path.slice("./".length), own);
+    }
+    return sources;
+  };
+
+  return { folder, root, shareSecrets, isSecret, isExcluded, top, list, listed, listIgnored, ignoreSources };
+}

@@ -1,0 +1,57 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { matcher } from "../run/glob";
+
+const SECRET_NAMES = [
+  /\.env[^/]*|[^/]*\.env|\.dev\.vars[^/]*/,
+  /id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore)/,
+  /[._]netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault[_-]pass[^/]*|[^/]*\.tfstate(\.backup)?/,
+  /\.?credentials\.json|secrets\.toml|(client_secret|service[_-]?account)[^/]*\.json/,
+];
+const SECRET_FOLDER = /(^|\/)\.(envs?|ssh|aws|gnupg)\//i;
+const SECRET_NAME = new RegExp(`(^|/)(${SECRET_NAMES.map((name) => name.source).join("|")})$`, "i");
+const EXAMPLE = /(^|[/._-])(example|sample|template|tmpl|tpl|dist|schema)s?([._-][^/]*)?$/i;
+const PUBLIC_HALF = /(^|[/._-])(ca|cacert|cert|certificate|chain|fullchain|pub|public)\.(pem|key)$/i;
+const KEY = /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/i;
+
+const PACKAGE_SETTINGS = /(^|\/)\.(npmrc|yarnrc(\.yml)?)$/i;
+/** A value such as `${NPM_TOKEN}` only names a variable. */
+const TOKEN =
+  /(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)"?[ \t]*[=: ][ \t]*["']?[^\s"'$=:]|:\/\/[^\s/:]+:[^\s/$@]+@/i;
+
+/** The one rule for secret files, by path: `.env*` except examples, private keys and credential files. */
+export function isSecret(path: string): boolean {
+  if (SECRET_FOLDER.test(path)) return true;
+  return SECRET_NAME.test(path) && !(KEY.test(path) ? PUBLIC_HALF : EXAMPLE).test(path);
+}
+
+/** A package manager's settings are needed in a copy, so they are secret only while they hold a token. */
+export function mayHoldToken(path: string): boolean {
+  return PACKAGE_SETTINGS.test(path);
+}
+
+/** The text of a secret file, or none for what is too large to be one, or no file. */
+export function secretText(file: string): string {
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile() || stats.size > 2 ** 20) return "";
+    const bytes = readFileSync(file);
+    // Windows PowerShell's `>` writes UTF-16.
+    return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+  } catch {
+    return "";
+  }
+}
+
+/** Picks the files that the user shares with commands. `.env*` is not meant to hide `.env.example` from agents. */
+export function sharedBy(globs: readonly string[]): (path: string) => boolean {
+  if (globs.length === 0) return () => false;
+  const matches = matcher(globs);
+  return (path) => matches(path) && (isSecret(path) || !EXAMPLE.test(path));
+}
+
+/** The rule for the files under `root`, which adds what is shared with commands and what holds a token. */
+export function secretsIn(root: string, shareSecrets: readonly string[]): (path: string) => boolean {
+  const isShared = sharedBy(shareSecrets);
+  return (path) => isSecret(path) || isShared(path) || (mayHoldToken(path) && TOKEN.test(secretText(join(root, path))));
+}

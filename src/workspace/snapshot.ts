@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { UserError } from "../run/errors";
+import { LIMITS } from "../run/limits";
+import type { Version } from "../run/revision";
+import { firstLine, type Git, records } from "./git";
+import { findLeftOut } from "./left-out";
+import { commitTree, objectsOf } from "./objects";
+import { eachPaced, filterPaced } from "./pace";
+import type { Listing, Project } from "./project";
+import { mayHoldToken } from "./secrets";
+import { classify, stage, touched } from "./stage";
+import { type Store, withIndex } from "./store";
+import { unsavedFiles } from "./unsaved";
+import type { Buffers, Snapshot } from "./workspace";
+
+/** With fewer new files than this, priming costs more than it saves. */
+const WORTH_PRIMING = 500;
+
+/**
+ * Copies the blobs that the user's repository already has as one pack, which is several times faster than writing
+ * each anew. The files are still hashed from disk, since filters and line endings make a blob differ from its file.
+ */
+async function prime(store: Store, project: Project, listing: Listing, paths: readonly string[]): Promise<void> {
+  const [top] = listing.parts;
+  if (!top?.repository || paths.length < WORTH_PRIMING) return;
+  const wanted = new Set(paths);
+  const blobs: string[] = [];
+  await eachPaced(records(await top.git(["ls-files", "-z", "--stage"])), (entry) => {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    if (wanted.has(path) && !mayHoldToken(path)) blobs.push(`${entry.split(" ", 2)[1]}\n`);
+  });
+  const theirs = resolve(project.root, firstLine(await top.git(["rev-parse", "--git-path", "objects"])));
+  await store.git(["pack-objects", "--quiet", "--window=0", join(store.path, "objects/pack/pack")], {
+    input: blobs.join(""),
+    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) },
+  });
+}
+
+async function storeFiles(store: Store, project: Project, listing: Listing, git: Git): Promise<Snapshot> {
+  const [known, changed] = await Promise.all([git(["ls-files", "-z"]).then(records), touched(git)]);
+  const [unchanged, unlisted] = [new Set<string>(), [] as string[]];
+  await eachPaced(known, (path) => (listing.files.has(path) ? unchanged.add(path) : unlisted.push(path)));
+  for (const path of changed) unchanged.delete(path);
+  const { storable, ...others } = await classify(
+    project,
+    await filterPaced(listing.files, (path) => !unchanged.has(path)),
+  );
+  // Only a speed-up, which a partial clone or a SHA-256 repository goes without.
+  await prime(store, project, listing, storable).catch(() => {});
+  await stage(git, { add: storable, remove: unlisted.concat(...Object.values(others)) });
+  const version = await commitTree(git, firstLine(await git(["write-tree"])), [], "Snapshot");
+  return { version, withheld: others.secret, oversized: others.oversized };
+}
+
+async function snapshotDisk(store: Store, project: Project, listing: Listing): Promise<Snapshot> {
+  const index = store.snapshotIndex;
+  const attempt = (): Promise<Snapshot> =>
+    withIndex(store, { root: project.root, index, save: true }, (git) => storeFiles(store, project, listing, git));
+  try {
+    return await attempt();
+  } catch (error) {
+    if (error instanceof UserError || !existsSync(index)) throw error;
+    // The index is only a cache, and may be what is damaged.
+    await rm(index, { force: true });
+    return attempt();
+  }
+}
+
+async function withUnsaved(store: Store, saved: Version, unsaved: Map<string, Uint8Array>): Promise<Version> {
+  if (unsaved.size === 0) return saved;
+  const objects = objectsOf(store);
+  const paths = [...unsaved.keys()];
+  const [onDisk, blobs] = await Promise.all([
+    objects.find(saved.commit, paths),
+    objects.writeBlobs([...unsaved.values()]),
+  ]);
+  const files = paths.map(
+    (path, n) => [path, { blob: blobs[n] ?? "", mode: onDisk.get(path)?.mode ?? "100644" }] as const,
+  );
+  return objects.commit(saved.commit, new Map(files), []);
+}
+
+/** Stores the folder as it is now, as a commit without parents. */
+export async function takeSnapshot(store: Store, project: Project, buffers: Buffers | undefined): Promise<Snapshot> {
+  const listing = await project.list();
+  if (listing.files.size > LIMITS.snapshotFiles)
+    throw new UserError(
+      `This folder has more than ${LIMITS.snapshotFiles.toLocaleString("en")} files; open a smaller one, or list generated folders in .gitignore.`,
+    );
+  // Buffers are read first: one that is saved meanwhile is then still seen, in one form or the other.
+  const unsaved = await unsavedFiles(project, buffers);
+  const [disk, leftOut] = await Promise.all([snapshotDisk(store, project, listing), findLeftOut(project, listing)]);
+  for (const path of disk.oversized) unsaved.delete(path);
+  return {
+    version: await withUnsaved(store, disk.version, unsaved),
+    withheld: [...leftOut.secrets, ...disk.withheld].sort(),
+    oversized: disk.oversized.sort(),
+  };
+}
