@@ -5,9 +5,9 @@ import { messageOf, UserError } from "../run/errors";
 import { currentRevision } from "../run/fold-proposal";
 import type { StoredFile } from "../run/revision";
 import type { RunState } from "../run/state";
+import { parentsOf } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
 import { planCommits } from "./commits";
-import { foldersOf } from "./content";
 import { draftFor } from "./draft";
 import { put } from "./folder";
 import { standingOf } from "./standing";
@@ -81,14 +81,14 @@ async function checkBranch(git: Git, name: string): Promise<void> {
 async function stage(git: Git, tree: string, prefix: string, steps: Step[]): Promise<Map<string, StoredFile | null>> {
   const committed = await readIndex(git);
   const paths = new Set(pathsOf(steps).map((path) => prefix + path));
-  const folders = new Set([...paths].flatMap(foldersOf));
+  const folders = new Set([...paths].flatMap(parentsOf));
   const submodule = [...folders].find((folder) => committed.get(folder)?.mode === SUBMODULE);
   if (submodule)
     throw new UserError(
       `The proposal changes the submodule ${submodule}, which a branch here cannot hold. Apply it instead.`,
     );
   const concerned = [...committed.keys()].filter(
-    (path) => paths.has(path) || folders.has(path) || foldersOf(path).some((folder) => paths.has(folder)),
+    (path) => paths.has(path) || folders.has(path) || parentsOf(path).some((folder) => paths.has(folder)),
   );
   await git(["checkout-index", "-z", "--stdin"], records(concerned));
 

@@ -1,8 +1,8 @@
 import type { Revision } from "../run/revision";
+import { eachPaced } from "../workspace/pace";
 import type { Change, Objects } from "../workspace/workspace";
 import { load } from "./content";
 import { cutIntoParts, type FileChange } from "./hunks";
-import { paced } from "./paced";
 import { findRenames, type Placed } from "./renames";
 
 /** The present revision, the one before it, and one to spare. */
@@ -25,11 +25,11 @@ async function compare(objects: Objects, { base, head }: Revision): Promise<File
   const moved = new Set(renames.values());
   const removedAt = new Map<string | undefined, Placed>(removed.map((file) => [file.path, file]));
   const files: FileChange[] = [];
-  for await (const change of paced(changes)) {
-    if (moved.has(change.path)) continue;
+  await eachPaced(changes, (change) => {
+    if (moved.has(change.path)) return;
     const before = side(change, "before")[0] ?? removedAt.get(renames.get(change.path)) ?? null;
     files.push(cutIntoParts(change.path, before, side(change, "after")[0] ?? null));
-  }
+  });
   return files;
 }
 

@@ -43,11 +43,6 @@ export function sameContent(a: Content | null, b: Content | null): boolean {
   return a?.mode === b?.mode && sameBytes(a, b);
 }
 
-/** The folders above a path, outermost first. */
-export function foldersOf(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
-}
-
 type Stored = StoredFile & { permissions?: number };
 
 /** Reads the files in one go, and gives the function that looks each of them up. */

@@ -1,6 +1,8 @@
 import type { EventBody } from "../run/events";
 import type { FileWrite } from "../run/revision";
-import { type Contents, foldersOf, sameContent, store } from "./content";
+import { eachPaced } from "../workspace/pace";
+import { parentsOf } from "../workspace/paths";
+import { type Contents, sameContent, store } from "./content";
 import type { Desk } from "./desk";
 import { goesWith, type Sight } from "./folder";
 import type { Applied } from "./proposal";
@@ -16,20 +18,13 @@ export interface Draft {
   misfits: Misfit[];
 }
 
-const LOOKS_AT_ONCE = 32;
-
 export async function draftFor(
   { folder, buffers }: Pick<Desk, "folder" | "buffers">,
   steps: readonly Step[],
 ): Promise<Draft> {
   const unsaved = await buffers?.unsaved();
-  const paths = pathsOf(steps);
   const sights = new Map<string, Sight>();
-  for (let at = 0; at < paths.length; at += LOOKS_AT_ONCE) {
-    const batch = paths.slice(at, at + LOOKS_AT_ONCE);
-    const seen = await Promise.all(batch.map(async (path) => [path, await lookAsUser(folder, unsaved, path)] as const));
-    for (const [path, sight] of seen) sights.set(path, sight);
-  }
+  await eachPaced(pathsOf(steps), async (path) => sights.set(path, await lookAsUser(folder, unsaved, path)));
   const laid = await layAll(new Map([...sights].map(([path, { content }]) => [path, content])), steps);
   const files = new Map(
     [...laid.files].filter(([path, next]) => !sameContent(sights.get(path)?.content ?? null, next)),
@@ -80,7 +75,7 @@ export async function carryOut(
     steps.flatMap(({ from, to }) => (from && to && files.get(from.path) === null ? [[to.path, from.path]] : [])),
   );
   const writes = [...files].map(([path, after]): FileWrite => {
-    const folders = after ? (sights.get(path)?.missing ?? []) : foldersOf(path).filter(mayGo);
+    const folders = after ? (sights.get(path)?.missing ?? []) : parentsOf(path).filter(mayGo);
     return {
       ...{ path, before: stored(before(path)), after: stored(after) },
       ...(moves.has(path) && !before(path) && { from: moves.get(path) }),

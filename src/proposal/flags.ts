@@ -1,9 +1,9 @@
 import type { Flag } from "../run/verdicts";
 import { decode } from "../text/encoding";
+import { eachPaced } from "../workspace/pace";
 import type { Change, Objects } from "../workspace/workspace";
 import { load } from "./content";
 import { destructiveSteps, isMigration } from "./migrations";
-import { paced } from "./paced";
 
 const SHOWN_STATEMENTS = 3;
 const SHOWN_CHARACTERS = 100;
@@ -80,12 +80,12 @@ export async function flagsOf(objects: Objects, base: string, head: string): Pro
     [...read].flatMap(({ before, after }) => [before, after]),
   );
   const flags: Flag[] = [];
-  for await (const change of paced(changes)) {
+  await eachPaced(changes, (change) => {
     const textOf = (file: Change["before"]): string => {
       const content = read.has(change) && contentOf(file);
       return (content && decode(content.bytes)) || "";
     };
     flags.push(...flagsOfFile(change, textOf(change.before), textOf(change.after)));
-  }
+  });
   return flags;
 }

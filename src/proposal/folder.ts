@@ -1,22 +1,11 @@
 import { createHash } from "node:crypto";
-import type { Stats } from "node:fs";
-import {
-  lstat,
-  mkdir,
-  open,
-  readdir,
-  readFile,
-  readlink,
-  realpath,
-  rename,
-  rm,
-  rmdir,
-  symlink,
-} from "node:fs/promises";
+import { lstatSync, realpathSync, type Stats, statSync } from "node:fs";
+import { mkdir, open, readdir, readFile, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
 import { basename, dirname, join, posix } from "node:path";
 import { messageOf } from "../run/errors";
 import { LIMITS } from "../run/limits";
-import { type Content, foldersOf, isLink, MODES } from "./content";
+import { parentsOf } from "../workspace/paths";
+import { type Content, isLink, MODES } from "./content";
 
 /** What a folder has at a path. No link is ever followed to find out. */
 export interface Sight {
@@ -32,21 +21,18 @@ export interface Sight {
 /** With the spellings that Windows takes for `.git`. */
 const FORBIDDEN = /(^|[\\/])(\.\.?|(\.git|git~1)[. ]*(:[^\\/]*)?)?([\\/]|$)/i;
 
-async function statOf(path: string): Promise<Stats | undefined> {
-  return lstat(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === "ENOENT") return undefined;
-    throw error;
-  });
+function statOf(path: string): Stats | undefined {
+  return lstatSync(path, { throwIfNoEntry: false });
 }
 
 async function see(root: string, path: string): Promise<Sight> {
-  const folders = foldersOf(path);
+  const folders = parentsOf(path);
   for (const [index, folder] of folders.entries()) {
-    const stats = await statOf(join(root, folder));
+    const stats = statOf(join(root, folder));
     if (!stats?.isDirectory()) return { content: null, missing: folders.slice(index), obstacle: stats && folder };
   }
   const file = join(root, path);
-  const stats = await statOf(file);
+  const stats = statOf(file);
   if (!stats) return { content: null, missing: [] };
   if (stats.isSymbolicLink())
     return { content: { bytes: await readlink(file, "buffer"), mode: MODES.link }, missing: [] };
@@ -54,7 +40,7 @@ async function see(root: string, path: string): Promise<Sight> {
   if (!stats.isFile() || stats.size > LIMITS.snapshotFileBytes)
     return { content: null, missing: [], fault: "a special or very large file is there" };
   // Where the file system ignores case, this may be a file of another name.
-  const name = basename(await realpath(file));
+  const name = basename(realpathSync.native(file));
   if (name.normalize() !== posix.basename(path).normalize())
     return { content: null, missing: [], obstacle: posix.join(posix.dirname(path), name) };
   const mode = stats.mode & 0o100 ? MODES.executable : MODES.plain;
@@ -72,21 +58,21 @@ export async function look(root: string, path: string): Promise<Sight> {
 /** Whether nothing is left at a path once these files and the folders that they leave empty have gone. */
 export async function goesWith(root: string, path: string, removed: ReadonlySet<string>): Promise<boolean> {
   if (removed.has(path)) return true;
-  if (!(await statOf(join(root, path)))?.isDirectory()) return false;
+  if (!statOf(join(root, path))?.isDirectory()) return false;
   const names = await readdir(join(root, path));
   for (const name of names) if (!(await goesWith(root, `${path}/${name}`, removed))) return false;
   return names.length > 0;
 }
 
-/** It follows from the path, so that what a crash left behind can be found. */
+/** It follows from the path, so that what a crash left behind can be found. `isDraft` keeps it out of snapshots. */
 function temporaryFor(root: string, path: string): string {
-  const name = createHash("sha256").update(path).digest("hex").slice(0, 12);
+  const name = createHash("sha256").update(path).digest("hex").slice(0, 36);
   return join(root, dirname(path), `.crewboard-${name}.tmp`);
 }
 
 export async function removeTemporary(root: string, path: string): Promise<void> {
   const temporary = temporaryFor(root, path);
-  if (await statOf(temporary)) await rm(temporary);
+  if (statOf(temporary)) await rm(temporary);
 }
 
 async function create(file: string, { bytes, mode, permissions }: Content, owner: Stats): Promise<void> {
@@ -109,7 +95,7 @@ export async function put(root: string, path: string, content: Content | null): 
   await mkdir(dirname(file), { recursive: true });
   try {
     if (isLink(content)) await symlink(Buffer.from(content.bytes), temporary);
-    else await create(temporary, content, (await statOf(file)) ?? (await lstat(dirname(file))));
+    else await create(temporary, content, statOf(file) ?? statSync(dirname(file)));
     await rename(temporary, file);
   } catch (error) {
     await removeTemporary(root, path);

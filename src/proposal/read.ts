@@ -2,11 +2,11 @@ import { currentRevision } from "../run/fold-proposal";
 import type { RunState } from "../run/state";
 import { readable } from "../text/encoding";
 import { withoutEnding } from "../text/lines";
+import { eachPaced } from "../workspace/pace";
 import type { Objects } from "../workspace/workspace";
 import { changesOf } from "./changes";
 import { fixesOf } from "./fixes";
 import type { FileChange } from "./hunks";
-import { paced } from "./paced";
 import type { Hunk, Proposal, ProposedFile } from "./proposal";
 import { standingOf } from "./standing";
 
@@ -41,7 +41,7 @@ export async function readProposal(objects: Objects, state: RunState): Promise<P
   ]);
   const seen = earlier && new Set(earlier.flatMap(({ parts }) => parts.map(({ id }) => id)));
   const files: ProposedFile[] = [];
-  for await (const change of paced(changes)) {
+  await eachPaced(changes, (change) => {
     const file = shown.get(change) ?? show(change);
     shown.set(change, file);
     const hunks = file.hunks.map((hunk): Hunk => {
@@ -49,7 +49,7 @@ export async function readProposal(objects: Objects, state: RunState): Promise<P
       return { ...hunk, state, fresh: seen !== undefined && !seen.has(hunk.id) };
     });
     files.push({ ...file, hunks });
-  }
+  });
   return {
     revision,
     files,

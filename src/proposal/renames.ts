@@ -1,5 +1,5 @@
+import { eachPaced } from "../workspace/pace";
 import { type Content, linesOf } from "./content";
-import { paced } from "./paced";
 
 export interface Placed {
   path: string;
@@ -22,14 +22,14 @@ function traitsOf({ blob, content }: Candidate): Set<string> {
 export async function findRenames(removed: Candidate[], added: Candidate[]): Promise<Map<string, string>> {
   if (removed.length === 0 || added.length === 0) return new Map();
   const holders = new Map<string, { path: string; size: number }[]>();
-  for await (const file of paced(removed)) {
+  await eachPaced(removed, (file) => {
     const traits = traitsOf(file);
     const holder = { path: file.path, size: traits.size };
     for (const trait of traits) holders.get(trait)?.push(holder) ?? holders.set(trait, [holder]);
-  }
+  });
   const pairs: { from: string; to: string; score: number }[] = [];
   const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-  for await (const file of paced(added)) {
+  await eachPaced(added, (file) => {
     const traits = traitsOf(file);
     const telling = new Map<{ path: string; size: number }, number>();
     let common = 0;
@@ -43,7 +43,7 @@ export async function findRenames(removed: Candidate[], added: Candidate[]): Pro
       const tieBreak = baseName(path) === baseName(file.path) ? 0.001 : 0;
       if (likeness > LIKENESS) pairs.push({ from: path, to: file.path, score: likeness + tieBreak });
     }
-  }
+  });
   const renames = new Map<string, string>();
   const taken = new Set<string>();
   for (const { from, to } of pairs.sort((a, b) => b.score - a.score)) {

@@ -3,10 +3,10 @@ import { diffLines } from "../text/diff";
 import { toBytes } from "../text/encoding";
 import { toLf } from "../text/lines";
 import { mergeLines, type Splice, splice, splicesOf } from "../text/merge";
+import { eachPaced } from "../workspace/pace";
 import type { Objects } from "../workspace/workspace";
 import { type Content, type Contents, isLink, linesOf, load, MODES, sameBytes, sameForm } from "./content";
 import type { FileChange } from "./hunks";
-import { paced } from "./paced";
 import type { Placed } from "./renames";
 
 /** A change to one file, which can be laid over that file as someone else has left it. */
@@ -60,7 +60,7 @@ export async function stepsOf(
   wanted: (id: string) => boolean,
 ): Promise<Step[]> {
   const steps: Step[] = [];
-  for await (const change of paced(changes)) steps.push(...stepOf(change, made, wanted));
+  await eachPaced(changes, (change) => steps.push(...stepOf(change, made, wanted)));
   return steps;
 }
 
@@ -159,9 +159,9 @@ export async function layAll(
 ): Promise<{ files: Contents; misfits: Misfit[] }> {
   const files = new Map(present);
   const misfits: Misfit[] = [];
-  for await (const step of paced(steps)) {
+  await eachPaced(steps, (step) => {
     const misfit = lay(files, step);
     if (misfit) misfits.push(misfit);
-  }
+  });
   return { files, misfits };
 }

@@ -4,9 +4,10 @@ import type { RunState } from "../run/state";
 import { readable } from "../text/encoding";
 import { withoutEnding } from "../text/lines";
 import { keepEnds } from "../text/truncate";
+import { parentsOf } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
 import { changesOf } from "./changes";
-import { foldersOf, readCommit, sameContent, store } from "./content";
+import { readCommit, sameContent, store } from "./content";
 import { fixesOf, fixSteps } from "./fixes";
 import type { FileChange, Part } from "./hunks";
 import { isUndecided, standingOf } from "./standing";
@@ -30,9 +31,9 @@ async function layOver(
     ...since.flatMap(({ path, after }) => (after && !present.has(path) ? [path] : [])),
     ...[...present].flatMap(([path, content]) => (content && trial.files.get(path) ? [path] : [])),
   ]);
-  const folders = new Set([...staying].flatMap(foldersOf));
+  const folders = new Set([...staying].flatMap(parentsOf));
   const isBlocked = ({ to }: Step): boolean =>
-    to !== null && (folders.has(to.path) || foldersOf(to.path).some((folder) => staying.has(folder)));
+    to !== null && (folders.has(to.path) || parentsOf(to.path).some((folder) => staying.has(folder)));
   const blocked = steps.filter(isBlocked);
   const { files, misfits } =
     blocked.length > 0

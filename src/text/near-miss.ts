@@ -36,7 +36,7 @@ function quote(text: string): string {
 
 function difference(actual: string, given: string): string {
   const { start, end, newEnd } = narrow(actual, given);
-  if (actual.trim() === given.trim() && /^\s/.test(actual.slice(start) + given.slice(start)))
+  if (actual.trim() === given.trim())
     return `differs in indentation or trailing space: the file has ${quote(actual)} and old_text ${quote(given)}`;
   return `has ${quote(actual.slice(start, end))} at column ${start + 1}, where old_text has ${quote(given.slice(start, newEnd))}`;
 }

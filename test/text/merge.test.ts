@@ -1,0 +1,50 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { diffLines } from "../../src/text/diff";
+import { splitLines } from "../../src/text/lines";
+import { mergeLines, splice, splicesOf } from "../../src/text/merge";
+
+const changes = (from, to) => splicesOf(diffLines(from, to), to);
+
+function merge(...texts) {
+  const [from, to, now] = texts.map((text) => splitLines(text.replaceAll(" ", "\n")));
+  const { lines, misfits } = mergeLines(from, changes(from, to), now);
+  return [lines.join("").replaceAll("\n", " "), misfits];
+}
+
+test.each([
+  ["the next line changed", "a b c ", "A b c ", "a B c ", "A B c ", []],
+  ["the line before changed", "a b c ", "a b x c ", "a B c ", "a B x c ", []],
+  ["an insertion just before", "a b ", "a B ", "a x b ", "a x B ", []],
+  ["an insertion just after", "a b ", "A b ", "a x b ", "A x b ", []],
+  ["the same line changed", "a b c ", "A b C ", "x b c ", "x b C ", [0]],
+  ["an insertion inside", "a b c ", "X c ", "a y b c ", "a y b c ", [0]],
+  ["two insertions in one place", "a ", "a x ", "a y ", "a y ", [0]],
+  ["a line to remove was edited", "a b c ", "a c ", "a B c ", "a B c ", [0]],
+  ["it is there already", "a b c d ", "A b c d ", "A b c D ", "A b c D ", []],
+  ["it is there, with the next line changed", "a b c ", "A b c ", "A B c ", "A B c ", []],
+  ["it is removed already", "a b c d ", "a c d ", "a c D ", "a c D ", []],
+  ["it is there, among repeated lines", "a x x b c d ", "a x x x b c d ", "A x x x b c D ", "A x x x b c D ", []],
+  ["the endings were converted", "a b c ", "a x b c ", "a\r b\r C\r ", "a\r x\r b\r C\r ", []],
+  ["mixed endings were made uniform", "a\r b c ", "A\r b c ", "a b c ", "A b c ", []],
+  ["lines added after a dropped final newline", "a b ", "a B", "a b c ", "a B c ", []],
+])("merging where %s", (_, from, to, now, expected, misfits) =>
+  expect(merge(from, to, now)).toEqual([expected, misfits]),
+);
+
+test("the spans turn one side into the other", () => {
+  const lines = fc.array(fc.constantFrom("a", "b", "c", ""), { maxLength: 30, size: "max" });
+  fc.assert(
+    fc.property(lines, lines, (from, to) => {
+      expect(splice(from, changes(from, to))).toEqual(to);
+    }),
+    { seed: 20, numRuns: 500 },
+  );
+});
+
+test("a file with thousands of changes still has a span for each", () => {
+  const from = Array.from({ length: 30_000 }, (_, at) => (at % 3 ? `line ${at}\n` : "}\n"));
+  const to = from.map((line, at) => (at % 6 === 1 ? "changed\n" : line));
+  expect(diffLines(from, to)).toHaveLength(5_000);
+  expect(splice(from, changes(from, to))).toEqual(to);
+});
