@@ -38,7 +38,8 @@ const builds = [
     format: "esm",
     // What `import()` loads is a file of its own, so a run pays only for the providers and tools that it uses.
     splitting: true,
-    external: ["vscode", "@vscode/ripgrep"],
+    // Puppeteer loads the last three only to download a browser, or to drive Firefox.
+    external: ["vscode", "@vscode/ripgrep", "@puppeteer/browsers", "chromium-bidi", "*/bidi/bidi.js"],
     mainFields: ["module", "main"],
     loader: { ".md": "text" },
     // Bundled CommonJS packages call `require` for Node's own modules.
