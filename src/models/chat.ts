@@ -11,7 +11,7 @@ import { headersOf } from "./wire";
 
 /** No tokenizer packs ordinary text this tightly, so a server that counts fewer tokens has dropped some of it. */
 const MOST_BYTES_PER_TOKEN = 8;
-const BLIND = /image|vision|multi-?modal/i;
+const BLIND = /\b(image|vision|multi-?modal)/i;
 
 export function chatAdapter(dialect: Dialect): Adapter {
   return { list, connect: async (endpoint) => chatModel(endpoint, dialect) };
@@ -72,7 +72,7 @@ function faultIn(draft: Draft, request: ModelRequest, dialect: Dialect, endpoint
   }
   if (draft.refusal || finish === "content_filter") return refusal(draft.refusal || "filtered");
   if (finish === "length") {
-    const roomWasLeft = usage && dialect.moreContext && usage.output < request.maxOutputTokens;
+    const roomWasLeft = usage && dialect.moreContext && usage.output < request.maxOutputTokens * 0.9;
     return roomWasLeft ? { kind: "overflow", message: "The model's context filled up during its reply." } : CUT_OFF;
   }
   if (finish === "error" || finish === "insufficient_system_resource") {

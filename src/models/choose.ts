@@ -6,7 +6,7 @@ import type { Model } from "./model";
 import { costOf } from "./prices";
 import { type Endpoint, PROVIDERS, type Provider } from "./provider";
 import { providerNamed, type Route, routeFor, type Want } from "./route";
-import { type KeySources, serviceOf } from "./service";
+import { isSecret, type KeySources, serviceOf } from "./service";
 
 export interface Picked {
   model: Model;
@@ -19,7 +19,7 @@ export interface Picked {
 
 export interface Models {
   pick(want: Want): Promise<Picked>;
-  /** Every key in use, so that it can be kept out of what is stored or shown. */
+  /** The secret keys in use, so that they can be kept out of what is stored or shown. */
   keys: string[];
   diagnose(signal: AbortSignal): Promise<ModelDiagnosis[]>;
 }
@@ -45,7 +45,7 @@ export async function openModels(sources: ModelSources): Promise<Models> {
     const route = routeFor(want, settings, providers);
     const baseUrl = route.provider === providerNamed(settings.provider, providers) ? settings.base_url : undefined;
     const service = await serviceOf(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
-    if (service.key && !keys.includes(service.key)) keys.push(service.key);
+    if (isSecret(service.key) && !keys.includes(service.key)) keys.push(service.key);
     const id = [route.provider.name, service.address, route.model].join(" ");
     return { ...route, id, endpoint: { ...service, model: route.model } };
   }

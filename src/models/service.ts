@@ -57,6 +57,11 @@ export async function serviceOf(
   return { label, address, key, keyAdvice };
 }
 
+/** A server that checks no key is often given a word such as `none`, and hiding that word would garble other text. */
+export function isSecret(key: string | undefined): key is string {
+  return key !== undefined && key.length >= 12;
+}
+
 function adviceFor({ keyVariable, addressVariable }: Provider, atHome: boolean): string {
   if (atHome) return `Set ${keyVariable ?? "it"} to a valid key.`;
   return `${keyVariable} is sent there only if ${addressVariable ?? "--base-url"} names that address too.`;

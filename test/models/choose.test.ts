@@ -83,6 +83,11 @@ test("a host's advice ends the message about a missing key", async () => {
   await expect(open({}, {}, { keyAdvice: "Run Set API Key." })).rejects.toThrow(/\. Run Set API Key\.$/);
 });
 
+test("a word that stands in for a key is no secret", async () => {
+  const models = await open({ provider: "ollama", model: "m" }, { OLLAMA_API_KEY: "none" });
+  expect(models.keys).toEqual([]);
+});
+
 describe("a key goes only where it belongs", () => {
   test.each<[string, (url: string) => [SettingsInput, object?], string | undefined]>([
     ["--base-url", (base_url) => [{ provider: "openai-compatible", base_url }], "Bearer sk-openai"],
@@ -107,12 +112,12 @@ describe("a key goes only where it belongs", () => {
   });
 
   test("a stored key wins at its own address, in a run with two providers", async () => {
-    const hosted = await closedAfterTest(startFakeAnthropic(() => say("Hosted."), { key: "sk-stored" }));
+    const hosted = await closedAfterTest(startFakeAnthropic(() => say("Hosted."), { key: "sk-stored-0123456789" }));
     const local = await closedAfterTest(startFakeChat("ollama", () => say("Local."), { key: null }));
     const settings = { base_url: `${hosted.url}/`, models: { backend: { ...LOCAL, base_url: local.url } } };
-    const storedKey = async (address: string) => (address === hosted.url ? "sk-stored" : undefined);
+    const storedKey = async (address: string) => (address === hosted.url ? "sk-stored-0123456789" : undefined);
     const models = await open(settings, KEYS, { storedKey });
-    expect([hosted.requests, local.requests, models.keys]).toEqual([[], [], ["sk-stored"]]);
+    expect([hosted.requests, local.requests, models.keys]).toEqual([[], [], ["sk-stored-0123456789"]]);
     expect(replyIn(await ask((await models.pick({ role: "planner", tier: "strong" })).model)).text).toBe("Hosted.");
     expect(replyIn(await ask((await models.pick(WORKER)).model)).text).toBe("Local.");
     expect(local.requests[0].headers).not.toHaveProperty("authorization");
