@@ -24,23 +24,38 @@ export interface Checkout extends Area, Slot {
   project: Project;
 }
 
-export function isIntact({ root, index }: Slot): boolean {
+function isIntact({ root, index }: Slot): boolean {
   return Boolean(entryAt(root)?.isDirectory() && entryAt(index)?.isFile());
 }
 
-function refuseDamaged(checkout: Checkout): void {
+function reader(checkout: Checkout): Git {
   if (!isIntact(checkout)) throw new Error(`The copy in ${checkout.dir} was removed or replaced while in use.`);
+  return checkout.store.gitOn(checkout.root, checkout.index);
 }
 
-function reader(checkout: Checkout): Git {
-  refuseDamaged(checkout);
-  return checkout.store.gitOn(checkout.root, checkout.index);
+/** Whether `work` can be done on the slot as it is. A fault that the user must mend is no damage of the slot's. */
+async function succeeds(work: () => Promise<unknown>): Promise<boolean> {
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    return false;
+  }
+}
+
+export function isUsable(checkout: Checkout): Promise<boolean> {
+  return succeeds(() => reader(checkout)(["ls-files", "--unmerged"]));
+}
+
+function sparingInstalled(checkout: Checkout): string[] {
+  return (stateOf(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
 }
 
 /** Git does not look into a repository that a command made inside the copy, so that becomes an ordinary folder. */
 async function untracked(checkout: Checkout): Promise<string[]> {
-  const kept = (stateOf(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
-  const listed = records(await reader(checkout)(["ls-files", "-z", "--others", "--exclude-standard", ...kept]));
+  const args = ["ls-files", "-z", "--others", "--exclude-standard", ...sparingInstalled(checkout)];
+  const listed = records(await reader(checkout)(args));
   const { rest } = splitEnvironments(listed);
   const repositories = rest.filter((path) => path.endsWith("/")).map((path) => join(checkout.root, path, ".git"));
   const removable = repositories.filter(entryAt);
@@ -108,16 +123,12 @@ export async function resetTo(checkout: Checkout, commit: string): Promise<void>
   const { root, temp, index } = checkout;
   await removeTree(temp);
   await mkdir(temp);
-  if (isIntact(checkout)) {
-    try {
-      const kept = (stateOf(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
-      await removeTree(join(root, ".git"));
-      await reader(checkout)(["clean", "-ffdxq", ...kept]);
-      return await readTree(checkout, commit);
-    } catch (error) {
-      if (error instanceof UserError) throw error;
-    }
-  }
+  const isReused = await succeeds(async () => {
+    await reader(checkout)(["clean", "-ffdxq", ...sparingInstalled(checkout)]);
+    await removeTree(join(root, ".git"));
+    await readTree(checkout, commit);
+  });
+  if (isReused) return;
   await removeTree(index);
   await removeTree(root);
   await mkdir(root);

@@ -2,7 +2,7 @@ import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../disk/whole-file";
 import { Refusal } from "../run/errors";
-import { type Checkout, capture, ignoredAmong, isIntact, listFiles, resetTo, switchTo } from "./checkout";
+import { type Checkout, capture, ignoredAmong, isUsable, listFiles, resetTo, switchTo } from "./checkout";
 import { confine, type Place } from "./confine";
 import { isInstalled } from "./installed";
 import { pointOwnGit } from "./own-git";
@@ -11,7 +11,7 @@ import { isUnder } from "./paths";
 import { claimSlot, releaseSlots, type Slot, slotOf, stateOf, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import type { Project } from "./project";
-import { notFound, readPlace, refuseFolder, refuseOversized, selector } from "./reading";
+import { notFound, readPlace, refuseFolder, refuseOversized, select } from "./reading";
 import { removeEmptyParents, removeWithin } from "./remove";
 import { grep, walk } from "./ripgrep";
 import { secretsIn } from "./secrets";
@@ -27,37 +27,31 @@ export interface Copier {
   ripgrep: string;
 }
 
-function filesOf(checkout: Checkout, { project, live, ripgrep }: Copier): Files {
-  const { root } = checkout;
+function filesOf(checkout: Checkout, { project, live, ripgrep: program }: Copier): Files {
+  const ripgrep = { program, root: checkout.root };
   /** Until a command has the dependencies copied in, they are read where the user has them. */
   const isNotCopiedYet = ({ path, stats }: Place): boolean =>
     !stats && isInstalled(project.root, path) && !stateOf(checkout).prepared;
-  const visible = ({ path, stats }: Place, glob: string | undefined): ((path: string) => boolean) => {
+  const list = async ({ path, stats }: Place, glob: string | undefined): Promise<string[]> => {
     if (!stats) throw notFound(path);
-    const isSelected = selector(path, glob);
-    return (file) => isSelected(file) && !checkout.isSecret(file);
+    const listed = await listFiles(checkout);
+    const isIgnored = path !== "" && !listed.some((file) => isUnder(path, file));
+    const paths = await select(isIgnored ? await walk(ripgrep, path) : listed, path, glob);
+    return filterPaced(paths, (file) => !checkout.isSecret(file));
   };
   return {
     async read(asked) {
       const place = confine(checkout, asked);
       return isNotCopiedYet(place) ? live.read(place.path) : readPlace(checkout, place);
     },
-    async list({ path: asked = "", glob }) {
-      const place = confine(checkout, asked);
-      const { path } = place;
-      if (isNotCopiedYet(place)) return live.list({ path, glob });
-      const isWanted = visible(place, glob);
-      const listed = await listFiles(checkout);
-      const isIgnored = path !== "" && !listed.some((file) => isUnder(path, file));
-      const paths = isIgnored ? await walk({ ripgrep, root, path, withIgnored: true }) : listed;
-      return (await filterPaced(paths, isWanted)).sort();
+    async list({ path = "", glob }) {
+      const place = confine(checkout, path);
+      return isNotCopiedYet(place) ? live.list({ path: place.path, glob }) : list(place, glob);
     },
     async search(query) {
       const place = confine(checkout, query.path ?? "");
-      const { path } = place;
-      if (isNotCopiedYet(place)) return live.search({ ...query, path });
-      const isWanted = visible(place, query.glob);
-      return grep({ ripgrep, root, path, withIgnored: isInstalled(root, path) }, query, { isWanted });
+      if (isNotCopiedYet(place)) return live.search({ ...query, path: place.path });
+      return grep(ripgrep, query, await list(place, query.glob));
     },
   };
 }
@@ -143,9 +137,11 @@ export async function claimCopy(copier: Copier, owner: string, commit: string): 
 export async function reclaimCopy(copier: Copier, owner: string): Promise<Copy | undefined> {
   const slot = slotOf(copier.pool, owner);
   const left = slot && stateOf(slot).checkout;
-  if (!slot || !left || !isIntact(slot)) return undefined;
+  if (!slot || !left) return undefined;
+  const checkout = checkoutIn(slot, copier);
+  if (!(await isUsable(checkout))) return undefined;
   await mkdir(slot.temp, { recursive: true });
-  const copy = copyOf(checkoutIn(slot, copier), copier, owner, left.base);
+  const copy = copyOf(checkout, copier, owner, left.base);
   if (!left.finished) await copy.moveTo(left.commit, left.base);
   return copy;
 }

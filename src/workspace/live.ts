@@ -1,10 +1,9 @@
 import { Refusal } from "../run/errors";
 import { confine, type Place } from "./confine";
 import { isInstalled } from "./installed";
-import { filterPaced } from "./pace";
 import { isUnder } from "./paths";
 import type { Project } from "./project";
-import { notFound, readPlace, refuseOversized, selector } from "./reading";
+import { notFound, readPlace, refuseOversized, select } from "./reading";
 import { grep, walk } from "./ripgrep";
 import { unsavedFiles } from "./unsaved";
 import type { Buffers, Files } from "./workspace";
@@ -16,22 +15,35 @@ function outOfReach(path: string): Refusal {
 }
 
 /** The user's folder under a snapshot's rules, without the wait for one. Installed dependencies can be read too. */
-export function liveFiles(project: Project, ripgrep: string, buffers: Buffers | undefined): Files {
+export function liveFiles(project: Project, program: string, buffers: Buffers | undefined): Files {
   const { root } = project;
+  const ripgrep = { program, root };
 
-  const locate = (asked = ""): Place & { installed: boolean } => {
+  const locate = (asked = ""): Place => {
     const place = confine(project, asked);
     if (project.isExcluded(place.path)) throw notFound(place.path);
-    return { ...place, installed: isInstalled(root, place.path) };
+    return place;
   };
 
-  const refuseEmpty = async ({ path, stats }: Place, paths: string[]): Promise<void> => {
-    if (path === "" || paths.some((file) => isUnder(path, file))) return;
+  const filesAround = async ({ path, stats }: Place): Promise<string[]> => {
+    if (stats && isInstalled(root, path)) return (await walk(ripgrep, path)).filter((file) => !project.isSecret(file));
+    const { files } = await project.list();
+    const unsaved = [...(await unsavedFiles(project, buffers)).keys()];
+    const paths = [...files, ...unsaved.filter((file) => !files.has(file))];
+    if (path === "" || paths.some((file) => isUnder(path, file))) return paths;
     if (!stats) throw notFound(path);
     if ((await project.ignoreSources([path])).size > 0) throw outOfReach(path);
+    return [];
+  };
+
+  const list: Files["list"] = async ({ path, glob }) => {
+    const place = locate(path);
+    return select(await filesAround(place), place.path, glob);
   };
 
   return {
+    list,
+    search: async (query) => grep(ripgrep, query, await list(query), await unsavedFiles(project, buffers)),
     async read(asked) {
       const place = locate(asked);
       const { path } = place;
@@ -40,45 +52,11 @@ export function liveFiles(project: Project, ripgrep: string, buffers: Buffers | 
         refuseOversized(path, unsaved.length);
         return unsaved;
       }
-      if (place.stats?.isFile() && !place.installed) {
+      if (place.stats?.isFile() && !isInstalled(root, path)) {
         const isListed = (await project.listed()).files.has(path) || (await project.list()).files.has(path);
         if (!isListed) throw outOfReach(path);
       }
       return readPlace(project, place);
-    },
-
-    async list(query) {
-      const place = locate(query.path);
-      const isSelected = selector(place.path, query.glob);
-      if (place.installed) {
-        if (!place.stats) throw notFound(place.path);
-        const paths = await walk({ ripgrep, root, path: place.path, withIgnored: true });
-        return (await filterPaced(paths, (path) => isSelected(path) && !project.isSecret(path))).sort();
-      }
-      const { files } = await project.list();
-      const unsaved = [...(await unsavedFiles(project, buffers)).keys()].filter((path) => !files.has(path));
-      const paths = [...files, ...unsaved];
-      await refuseEmpty(place, paths);
-      return (await filterPaced(paths, isSelected)).sort();
-    },
-
-    async search(query) {
-      const place = locate(query.path);
-      const isSelected = selector(place.path, query.glob);
-      const target = { ripgrep, root, path: place.path, withIgnored: place.installed };
-      if (place.installed) {
-        if (!place.stats) throw notFound(place.path);
-        return grep(target, query, { isWanted: (path) => isSelected(path) && !project.isSecret(path) });
-      }
-      const { files } = await project.list();
-      const unsaved = await unsavedFiles(project, buffers);
-      await refuseEmpty(place, [...files, ...unsaved.keys()]);
-      const isWanted = (path: string): boolean => files.has(path) && !unsaved.has(path) && isSelected(path);
-      const matches = await grep(target, query, { isWanted });
-      for (const [path, content] of unsaved)
-        if (isSelected(path))
-          matches.push(...(await grep({ ...target, path }, query, { isWanted: isSelected, content })));
-      return matches.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path)).slice(0, query.limit);
     },
   };
 }

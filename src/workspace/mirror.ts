@@ -95,7 +95,7 @@ export async function mirror(move: Move, path: string, stats = entryAt(join(move
     else if (stats?.isFile()) await mirrorFile(move, path, stats);
     else if (stats?.isSymbolicLink()) await mirrorLink(join(move.from[0], path), join(move.to, path), move);
   } catch (error) {
-    // The user may be installing just now.
-    if (!hasCode(error, "ENOENT")) throw error;
+    // The user may be installing just now, or have installed something as root.
+    if (!hasCode(error, "ENOENT", "EACCES")) throw error;
   }
 }

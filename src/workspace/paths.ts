@@ -41,6 +41,17 @@ export function hasRealParents(root: string, path: string): boolean {
   return parentsOf(path).every((parent) => entryAt(join(root, parent))?.isDirectory());
 }
 
+/** `hasRealParents` for many paths at one moment, which looks at each folder once. */
+export function realParentsTest(root: string): (path: string) => boolean {
+  const known = new Map<string, boolean>();
+  return (path) => {
+    const folder = posix.dirname(path);
+    const isReal = known.get(folder) ?? hasRealParents(root, path);
+    known.set(folder, isReal);
+    return isReal;
+  };
+}
+
 export function isBeyondLink(root: string, path: string): boolean {
   return parentsOf(path).some((parent) => entryAt(join(root, parent))?.isSymbolicLink());
 }

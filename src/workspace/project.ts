@@ -150,7 +150,7 @@ export function openProject(
     // Git gives up at a path beyond a link, and takes a leading colon for an option unless `./` comes first.
     const asked = await filterPaced(paths, (path) => !isBeyondLink(root, path));
     if (asked.length === 0) return sources;
-    const { git, repository = root } = (await listed()).parts[0] ?? (await top());
+    const { git, repository = root } = (latest && (await listed()).parts[0]) ?? (await top());
     const input = asRecords(asked.map((path) => `./${path}`));
     const fields = records(
       await git(["check-ignore", "-z", "--stdin", "--no-index", "--verbose"], { input, answers: [1] }),

@@ -5,6 +5,7 @@ import { Refusal } from "../run/errors";
 import { globFault, matcher } from "../run/glob";
 import { LIMITS } from "../run/limits";
 import type { Area, Place } from "./confine";
+import { filterPaced } from "./pace";
 import { isUnder } from "./paths";
 
 // What reading the user's folder and reading a copy have in common.
@@ -33,12 +34,12 @@ export async function readPlace(area: Area, place: Place): Promise<Uint8Array> {
   });
 }
 
-/** Picks what is under `folder` and matches the glob from there or from the root. A bare name matches at any depth. */
-export function selector(folder: string, glob: string | undefined): (path: string) => boolean {
-  if (!glob) return (path) => isUnder(folder, path);
+/** What is under `folder` and matches the glob from there or from the root, sorted. A bare name matches at any depth. */
+export async function select(paths: readonly string[], folder: string, glob: string | undefined): Promise<string[]> {
+  const within = paths.filter((path) => isUnder(folder, path)).sort();
+  if (!glob) return within;
   const fault = globFault(glob);
   if (fault) throw new Refusal(`The glob ${JSON.stringify(glob)} ${fault}.`);
   const matches = matcher([glob.includes("/") ? glob : `**/${glob}`]);
-  return (path) =>
-    isUnder(folder, path) && (matches(path) || (folder !== "" && matches(path.slice(folder.length + 1))));
+  return filterPaced(within, (path) => matches(path) || (folder !== "" && matches(path.slice(folder.length + 1))));
 }

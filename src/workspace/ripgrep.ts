@@ -1,34 +1,38 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { sep } from "node:path";
+import { join, sep } from "node:path";
 import { Refusal } from "../run/errors";
 import { LIMITS } from "../run/limits";
+import { filterPaced } from "./pace";
+import { entryAt, realParentsTest } from "./paths";
 import type { Match, SearchQuery } from "./workspace";
 
-export interface Target {
-  ripgrep: string;
+/** The program, and the folder that paths are relative to. */
+export interface Ripgrep {
+  program: string;
   root: string;
-  /** A file or folder that has been confined. Ripgrep follows no link below it. */
-  path: string;
-  withIgnored: boolean;
 }
 
 const LONGEST_LINE = 300;
 const BEFORE_MATCH = 100;
+/** How much of a command line the names of files may fill. */
+const BATCH_CHARACTERS = process.platform === "win32" ? 20_000 : 100_000;
+const LONGEST_PATTERN = 4_000;
 
-/** Ripgrep's output, in records that end with the byte `end`. Leaving the loop early ends the process. */
+/** Ripgrep's output, in records that end with `end`. Leaving the loop early ends the process. */
 async function* run(
-  { ripgrep, root }: Target,
+  { program, root }: Ripgrep,
   args: string[],
   { end, input, signal }: { end: string; input?: Uint8Array; signal?: AbortSignal },
 ): AsyncGenerator<Buffer> {
   signal?.throwIfAborted();
-  const child = spawn(ripgrep, ["--no-config", "--no-messages", "--null", ...args], {
+  const child = spawn(program, ["--no-config", "--no-messages", "--null", ...args], {
     cwd: root,
     signal,
     windowsHide: true,
   });
   const closed = once(child, "close");
+  // A failure is thrown below, once the output has ended.
   closed.catch(() => {});
   let complaint = "";
   child.stderr.on("data", (chunk) => {
@@ -52,32 +56,13 @@ async function* run(
   }
 }
 
-/** Only the .gitignore files from the root down count, as they do for git in a copy. */
-function walking({ path, withIgnored }: Target): string[] {
-  const rules = withIgnored
-    ? ["--no-ignore"]
-    : ["--no-require-git", "--no-ignore-dot", "--no-ignore-global", "--no-ignore-exclude", "--glob=!node_modules"];
-  const parents = path === "" ? ["--no-ignore-parent"] : [];
-  return ["--hidden", "--iglob=!.git", ...rules, ...parents, "--", `./${path}`];
-}
-
-function pathFrom(printed: Buffer): string {
-  return printed.toString().replaceAll(sep, "/").replace(/^\.\//, "");
-}
-
-export async function walk(target: Target): Promise<string[]> {
+/** Every file under a path that has been confined, ignored or not. No link below it is followed. */
+export async function walk(ripgrep: Ripgrep, path: string): Promise<string[]> {
   const paths: string[] = [];
-  for await (const path of run(target, ["--files", ...walking(target)], { end: "\0" })) paths.push(pathFrom(path));
+  const args = ["--files", "--hidden", "--no-ignore", "--iglob=!.git", "--", `./${path}`];
+  for await (const found of run(ripgrep, args, { end: "\0" }))
+    paths.push(found.toString().slice("./".length).replaceAll(sep, "/"));
   return paths;
-}
-
-/** Spares ripgrep the files that the glob's last name rules out. Its own globs would override the ignore rules. */
-function narrowing(glob = ""): string[] {
-  const name = /(?:^|\/)([\w.*-]*\w)$/.exec(glob)?.[1];
-  const anyCase = name
-    ?.replace(/\*+/g, "*")
-    .replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
-  return anyCase ? [`--type-add=wanted:${anyCase}`, "--type=wanted"] : [];
 }
 
 function around(line: Buffer, column: number): string {
@@ -87,29 +72,71 @@ function around(line: Buffer, column: number): string {
   return `${start > 0 ? "…" : ""}${text}${end < line.length ? "…" : ""}`;
 }
 
-/** Matching lines in the order of their paths, so that a search that is cut short always gives the same ones. */
-export async function grep(
-  target: Target,
-  { pattern, glob, limit, signal }: SearchQuery,
-  { isWanted, content }: { isWanted(path: string): boolean; content?: Uint8Array },
-): Promise<Match[]> {
-  if (pattern.includes("\0")) throw new Refusal("A pattern cannot hold a NUL character. Leave it out.");
+/** The matches in these files, or in `input` if that stands for the one file. */
+async function* matchesIn(
+  ripgrep: Ripgrep,
+  { pattern, signal }: SearchQuery,
+  paths: readonly string[],
+  input?: Uint8Array,
+): AsyncGenerator<Match> {
+  if (paths.length === 0) return;
   const args = [
-    ...["--with-filename", "--line-number", "--column", "--crlf", "--engine=auto", "--sort=path"],
-    ...[`--max-count=${limit}`, `--max-filesize=${LIMITS.fileBytes}`, `--regexp=${pattern}`],
-    ...(content ? ["-"] : [...narrowing(glob), ...walking(target)]),
+    // One thread keeps the order, so that a search that is cut short always gives the same lines.
+    ...["--with-filename", "--line-number", "--column", "--crlf", "--engine=auto", "--threads=1", "--no-mmap"],
+    `--regexp=${pattern}`,
+    ...(input ? ["-"] : paths.map((path) => `./${path}`)),
   ];
-  const matches: Match[] = [];
-  for await (const record of run(target, args, { end: "\n", input: content, signal })) {
+  for await (const record of run(ripgrep, args, { end: "\n", input, signal })) {
     const nameEnds = record.indexOf(0);
     const position = /^(\d+):(\d+):/.exec(record.toString("latin1", nameEnds + 1, nameEnds + 32));
-    const printed = record.subarray(0, nameEnds);
-    // A name with a line break in it arrives in pieces, of which the last could pass for another file's name.
-    if (!position || (!content && !printed.toString().startsWith("./"))) continue;
-    const path = content ? target.path : pathFrom(printed);
-    if (!isWanted(path)) continue;
-    const text = around(record.subarray(nameEnds + 1 + position[0].length), Number(position[2]) - 1);
-    if (matches.push({ path, line: Number(position[1]), text }) >= limit) break;
+    // Anything else says that a binary file matches.
+    if (!position) continue;
+    yield {
+      path: (input && paths[0]) || record.toString("utf8", "./".length, nameEnds),
+      line: Number(position[1]),
+      text: around(record.subarray(nameEnds + 1 + position[0].length), Number(position[2]) - 1),
+    };
+  }
+}
+
+/** Cuts the paths into command lines. A file with unsaved text goes alone. */
+function* batchesOf(paths: readonly string[], isAlone: (path: string) => boolean): Generator<string[]> {
+  let [batch, room] = [[] as string[], BATCH_CHARACTERS];
+  for (const path of paths) {
+    if (room < 0 || isAlone(path)) {
+      yield batch;
+      [batch, room] = [[], BATCH_CHARACTERS];
+    }
+    batch.push(path);
+    room = isAlone(path) ? -1 : room - path.length - ' "./"'.length;
+  }
+  yield batch;
+}
+
+/**
+ * Searches just these files. Ripgrep could find them itself, but it reads ignore rules in its own way and knows
+ * nothing of what is tracked, so a search would differ from a listing.
+ */
+export async function grep(
+  ripgrep: Ripgrep,
+  query: SearchQuery,
+  paths: readonly string[],
+  unsaved: ReadonlyMap<string, Uint8Array> = new Map(),
+): Promise<Match[]> {
+  if (query.pattern.includes("\0") || query.pattern.length > LONGEST_PATTERN)
+    throw new Refusal(`A pattern has no NUL character and at most ${LONGEST_PATTERN} others. Use a simpler one.`);
+  const hasRealParents = realParentsTest(ripgrep.root);
+  // Ripgrep would follow a link that it is given by name, wait on a pipe, and print a line break in a name as it is.
+  const isSearchable = (path: string): boolean => {
+    if (path.includes("\n") || !hasRealParents(path)) return false;
+    const stats = entryAt(join(ripgrep.root, path));
+    return Boolean(stats?.isFile() && stats.size <= LIMITS.fileBytes);
+  };
+  const matches: Match[] = [];
+  for (const batch of batchesOf(paths, (path) => unsaved.has(path))) {
+    const input = unsaved.get(batch[0] ?? "");
+    for await (const match of matchesIn(ripgrep, query, input ? batch : await filterPaced(batch, isSearchable), input))
+      if (matches.push(match) >= query.limit) return matches;
   }
   return matches;
 }

@@ -1,10 +1,10 @@
 import { accessSync, constants, readlinkSync } from "node:fs";
-import { dirname, join, posix, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../run/limits";
 import type { Area } from "./confine";
 import { asRecords, type Git, records } from "./git";
 import { eachPaced } from "./pace";
-import { entryAt, hasRealParents, inside, realPath } from "./paths";
+import { entryAt, inside, realParentsTest, realPath } from "./paths";
 
 type Kind = "storable" | "gone" | "secret" | "oversized" | "unreadable";
 
@@ -29,12 +29,8 @@ function kindOf(area: Area, path: string): Kind {
 /** Sorts paths by whether the store can take what is there now. */
 export async function classify(area: Area, paths: Iterable<string>): Promise<Record<Kind, string[]>> {
   const kinds: Record<Kind, string[]> = { storable: [], gone: [], secret: [], oversized: [], unreadable: [] };
-  const folders = new Map<string, boolean>();
-  await eachPaced(paths, (path) => {
-    const folder = posix.dirname(path);
-    if (!folders.has(folder)) folders.set(folder, hasRealParents(area.root, path));
-    kinds[folders.get(folder) ? kindOf(area, path) : "gone"].push(path);
-  });
+  const hasRealParents = realParentsTest(area.root);
+  await eachPaced(paths, (path) => kinds[hasRealParents(path) ? kindOf(area, path) : "gone"].push(path));
   return kinds;
 }
 

@@ -60,6 +60,10 @@ test.each(Object.entries(LAYOUTS))("%s: copied byte for byte, and left alone", a
   expect(await workspace.live.list({})).toEqual(expected);
   expect(await copy.list({})).toEqual(expected);
   for (const path of expected) expect(await copy.read(path)).toEqual(fs.readFileSync(join(f.folder, path)));
+  for (const files of [workspace.live, copy])
+    expect(new Set((await search(files, "^")).map(({ path }) => path))).toEqual(
+      new Set(expected.filter((path) => !path.includes("\n"))),
+    );
   await f.command(copy, "echo more >> src/b.txt; echo c > c.txt; echo rows > test.db");
   expect(await captured(copy)).toEqual(["A c.txt", "M src/b.txt"]);
   expect(fingerprint(f.user)).toEqual(before);

@@ -1,0 +1,75 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { credentialsIn } from "../../src/workspace/secret-values";
+import { isSecret } from "../../src/workspace/secrets";
+import { COMMIT, captured, fixture, read, search } from "./fixture";
+
+test("secret files are told by their path, in any case", () => {
+  const secret = `.env api/.ENV.Local .envrc prod.env examples/.env .envs/.production/.django .ssh/config id_ed25519
+    tls/server.key privkey.pem example.com.key a.P12 .netrc .pypirc service-account-1.json terraform.tfstate`;
+  const ordinary = `.env.example .env.local.sample .ENV.Template example.env src/env.ts environment.js id_rsa.pub
+    cacert.pem public.key keys.js credentials.ts .npmrc vite-env.d.ts`;
+  expect(secret.split(/\s+/).filter((path) => !isSecret(path))).toEqual([]);
+  expect(ordinary.split(/\s+/).filter(isSecret)).toEqual([]);
+});
+
+test.each([
+  ["TOKEN=marker-in-env\r\nHOST=localhost\r\nNODE_ENV=development\r\nPORT=3000", ["marker-in-env"]],
+  ["export API_KEY = \"two words here\" # note\nDB_PASS='s3cr3t#value'", ["two words here", "s3cr3t#value"]],
+  ["DATABASE_URL=postgres://app:hunter2hunter2@db/app\nURL=https://example.com/api", ["hunter2hunter2"]],
+  ["DB_PASSWORD=postgres\nSECRET=\nKEY=$OTHER_VARIABLE\nSSL_KEY=./tls/dev.key\nAUTHOR=Somebody", []],
+  ["STRIPE=sk_0123456789abcdefghijklmn", ["sk_0123456789abcdefghijklmn"]],
+  ["//registry.example.com/:_authToken=marker-in-npmrc", ["marker-in-npmrc"]],
+  ['{"type":"service_account","client_secret":"marker-in-json"}', ["marker-in-json"]],
+  [`-----BEGIN PRIVATE KEY-----\r\n${"Ab1+".repeat(16)}\r\n-----END PRIVATE KEY-----`, ["Ab1+".repeat(16)]],
+])("the credentials in %j", (text, values) => {
+  expect(credentialsIn(text)).toEqual(values);
+});
+
+const PROJECT = {
+  ".gitignore": ".env\nprivate/\n",
+  ".env": "TOKEN=marker-ignored\n",
+  ".env.example": "TOKEN=\n",
+  "api/.env.production": "TOKEN=marker-tracked\n",
+  ".npmrc": "_authToken=marker-in-npmrc\n",
+  "api/.npmrc": "_authToken=$NPM_TOKEN\n",
+  "private/test.json": '{ "password": "marker-shared" }',
+};
+
+test("a secret reaches no listing, search, copy, store or history", async () => {
+  const f = fixture(PROJECT);
+  f.sh(`ln -s .env alias; ${COMMIT}`);
+  const { workspace, snapshot, copy } = await f.start();
+  const secrets = [".env", ".npmrc", "alias", "api/.env.production"];
+  expect(snapshot.withheld).toEqual(secrets);
+  for (const path of secrets) {
+    await expect(workspace.live.read(path), path).rejects.toThrow("secret");
+    await expect(search(workspace.live, ".", { path }), path).rejects.toThrow("secret");
+    await expect(workspace.history.log({ path, limit: 5 }), path).rejects.toThrow("secret");
+    await expect(workspace.history.blame({ path }), path).rejects.toThrow("secret");
+  }
+  expect(await search(workspace.live, "marker")).toEqual([]);
+  expect(await workspace.history.log({ limit: 5 })).not.toContain("production");
+  expect(
+    await f.command(copy, "git cat-file --batch-all-objects --batch; grep -r '' . --exclude-dir=.git"),
+  ).not.toContain("marker");
+
+  await f.command(copy, "echo made > api/.env.test; echo made > server.key; echo _authToken=made >> api/.npmrc");
+  expect([await captured(copy), await search(copy, "made")]).toEqual([[], []]);
+  expect(await copy.list({})).toEqual([".env.example", ".gitignore"]);
+  expect((await workspace.secretValues()).sort()).toEqual(["marker-ignored", "marker-in-npmrc", "marker-tracked"]);
+});
+
+test("a shared secret is there for commands alone, and only while the copy is held", async () => {
+  const f = fixture(PROJECT);
+  const { workspace, copy } = await f.start({ shareSecrets: [".env*", "private/*.json"] });
+  expect(await f.command(copy, "cat .env private/*; ls -A api")).toMatch(/marker-ignored.*marker-shared.*}\.npmrc\n$/s);
+  await f.command(copy, "rm .gitignore; echo more >> .env; ln -s private/test.json alias");
+  for (const path of [".env", "private/test.json", "alias"]) await expect(copy.read(path)).rejects.toThrow("secret");
+  expect(await read(copy, ".env.example")).toBe("TOKEN=\n");
+  expect([await captured(copy), await search(copy, "marker")]).toEqual([["D .gitignore"], []]);
+  expect(await workspace.secretValues()).toContain("marker-shared");
+  await copy.release();
+  expect([".env", "private"].filter((path) => fs.existsSync(join(copy.root, path)))).toEqual([]);
+});
