@@ -2,7 +2,7 @@ import { ancestors } from "../run/plan-rules";
 import type { RunState } from "../run/state";
 import type { Step } from "./steps";
 
-export interface PlannedCommit {
+interface PlannedCommit {
   message: string;
   paths: string[];
 }

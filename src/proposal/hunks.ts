@@ -31,6 +31,25 @@ function hash(...pieces: (string | Uint8Array)[]): string {
   return digest.digest("hex").slice(0, 16);
 }
 
+/**
+ * A block that is added or removed among like ones can start at several lines, and the comparison picks the last.
+ * This moves it up to where a blank line sets it off, so that a new function comes with its own comment and brace.
+ */
+function alignBlocks(spans: Span[], base: string[], head: string[]): Span[] {
+  return spans.map((span, index) => {
+    const { start, end, newStart, newEnd } = span;
+    if (start < end && newStart < newEnd) return span;
+    const [lines, first, last] = start < end ? [base, start, end - 1] : [head, newStart, newEnd - 1];
+    const room = start - (spans[index - 1]?.end ?? -1);
+    for (let up = 0; up < room; up++) {
+      if (lines[first - up]?.trim() === "" || lines[last - up]?.trim() === "")
+        return { start: start - up, end: end - up, newStart: newStart - up, newEnd: newEnd - up };
+      if (lines[first - up - 1] !== lines[last - up]) break;
+    }
+    return span;
+  });
+}
+
 /** Changes with only a blank line or a brace between them are one change to a reader. */
 function joinNeighbours(spans: Span[], base: string[]): Span[] {
   const joined: Span[] = [];
@@ -85,6 +104,6 @@ export function cutIntoParts(path: string, before: Placed | null, after: Placed 
   if (old && next && !sameForm(old.form, next.form))
     return { ...change, note: "its encoding or byte order mark changed", parts: whole(alike ? NO_LINES : span) };
   if (!old || !next || alike) return { ...change, parts: whole(alike ? NO_LINES : span) };
-  const spans = joinNeighbours(diffLines(text.base, text.head), text.base);
+  const spans = joinNeighbours(alignBlocks(diffLines(text.base, text.head), text.base, text.head), text.base);
   return { ...change, form: next.form, parts: identify(name, spans, text.base, text.head) };
 }

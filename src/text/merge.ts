@@ -39,9 +39,11 @@ function outcomes(from: string[], wanted: Splice, made: Splice[]): { ours: strin
 /** Whether the changes that collide with `wanted` hold it, perhaps among others. */
 function holds(from: string[], wanted: Splice, made: Splice[]): boolean {
   const { ours, theirs, at } = outcomes(from, wanted, made);
-  // Where lines are to go, a new neighbour may be one of them, edited.
-  const disturbs = wanted.lines.length < wanted.end - wanted.start ? touch : collide;
-  return !diffLines(ours, theirs).some((span) => disturbs(span, at));
+  const shrinks = wanted.lines.length < wanted.end - wanted.start;
+  return !diffLines(ours, theirs).some((span) =>
+    // Where lines are to go, a new neighbour may be one of them, edited.
+    shrinks && span.newEnd > span.newStart ? touch(span, at) : at.end > at.start && collide(span, at),
+  );
 }
 
 /** Among repeated lines, one insertion or removal can be described at several places. */

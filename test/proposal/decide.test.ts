@@ -66,6 +66,12 @@ describe("every kind of file", () => {
     expect(contents(p.folder)).toEqual(before);
   });
 
+  test("shows a new block with its own first line", async () => {
+    const blocks = (...names) => names.map((name) => `@test\ndef ${name}():\n\n`).join("");
+    const p = await proposed({ a: blocks("a", "c") }, { a: blocks("a", "b", "c") });
+    expect((await p.proposal()).files[0].hunks).toMatchObject([{ baseLine: 3, added: ["@test", "def b():", ""] }]);
+  });
+
   test("has one hunk for changes with only a brace between them", async () => {
     const p = await proposed({ a: "a\n}\n\nb\ncode\nc\n" }, { a: "A\n}\n\nB\ncode\nC\n" });
     expect((await p.proposal()).files[0].hunks.map(({ baseLine, added }) => [baseLine, added])).toEqual([

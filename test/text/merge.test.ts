@@ -23,6 +23,8 @@ test.each([
   ["a line to remove was edited", "a b c ", "a c ", "a B c ", "a B c ", [0]],
   ["it is there already", "a b c d ", "A b c d ", "A b c D ", "A b c D ", []],
   ["it is there, with the next line changed", "a b c ", "A b c ", "A B c ", "A B c ", []],
+  ["it is removed with its neighbours", "a b c d ", "a c d ", "d ", "d ", []],
+  ["only a part of it is removed", "a b c d ", "a d ", "a c d ", "a c d ", [0]],
   ["it is removed already", "a b c d ", "a c d ", "a c D ", "a c D ", []],
   ["it is there, among repeated lines", "a x x b c d ", "a x x x b c d ", "A x x x b c D ", "A x x x b c D ", []],
   ["the endings were converted", "a b c ", "a x b c ", "a\r b\r C\r ", "a\r x\r b\r C\r ", []],
@@ -39,6 +41,21 @@ test("the spans turn one side into the other", () => {
       expect(splice(from, changes(from, to))).toEqual(to);
     }),
     { seed: 20, numRuns: 500 },
+  );
+});
+
+test("changes to different lines are both kept, however close", () => {
+  const line = fc.record({ by: fc.constantFrom("nobody", "agent", "user"), count: fc.nat(2) });
+  fc.assert(
+    fc.property(fc.array(line, { maxLength: 12 }), (lines) => {
+      const side = (...authors) =>
+        lines.flatMap(({ by, count }, at) => (authors.includes(by) ? Array(count).fill(`${by} ${at}\n`) : `${at}\n`));
+      expect(mergeLines(side(), changes(side(), side("agent")), side("user"))).toEqual({
+        lines: side("agent", "user"),
+        misfits: [],
+      });
+    }),
+    { seed: 20, numRuns: 1_000 },
   );
 });
 
