@@ -14,5 +14,9 @@ export function installPackages(folder = root) {
     ([path, { version, optional }]) =>
       path === "" || (installed[path] ? installed[path].version === version : optional),
   );
-  if (!current) run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: folder });
+  if (!current)
+    run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], {
+      cwd: folder,
+      stdio: ["ignore", 2, 2],
+    });
 }

@@ -17,11 +17,14 @@ export const TO_RUN = [
   { program: "bwrap", apt: "bubblewrap", conda: "bubblewrap" },
   { program: "socat", apt: "socat", conda: "socat" },
 ];
-export const TO_TEST = [
+export const TO_EVALUATE = [
   ...TO_RUN,
+  { program: "chromium", find: findChromium, apt: "chromium", brew: "google-chrome", winget: "Google.Chrome" },
+];
+export const TO_TEST = [
+  ...TO_EVALUATE,
   { program: "curl", apt: "curl", conda: "curl" },
   { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql", brew: "postgresql" },
-  { program: "chromium", find: findChromium, apt: "chromium", brew: "google-chrome", winget: "Google.Chrome" },
 ];
 
 const MANAGERS = {

@@ -1,0 +1,73 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { root, run } from "../scripts/programs.mjs";
+import { attemptsIn, openAttempt } from "./attempts.mjs";
+import { measure } from "./measure.mjs";
+import { report, summary } from "./report.mjs";
+import { runCase } from "./run-case.mjs";
+import { runReview } from "./run-review.mjs";
+import { openWorkplace } from "./workplace.mjs";
+
+/** A build of its own, which nothing else changes while the evaluation runs. */
+function build() {
+  mkdirSync(join(root, ".cache"), { recursive: true });
+  const dist = mkdtempSync(join(root, ".cache", "eval-build-"));
+  process.once("exit", () => rmSync(dist, { recursive: true, force: true }));
+  run(process.execPath, ["esbuild.mjs", "--outdir", dist]);
+  return dist;
+}
+
+/** An attempt may spend what all the others have left. */
+function settingsFor(attempt, { out, provider, model, baseUrl, budget, maxTokens }) {
+  const others = attemptsIn(out).filter((other) => other.path("") !== attempt.path(""));
+  const spent = others.map((other) => measure(other.events()));
+  const left = (cap, figure) => cap && spent.reduce((rest, figures) => rest - figures[figure], cap);
+  const caps = { budget_usd: left(budget, "cost_usd"), max_tokens: left(maxTokens, "tokens") };
+  if (caps.budget_usd <= 0 || caps.max_tokens <= 0) throw new Error("The budget is spent. Raise it to go on.");
+  return { provider, model, base_url: baseUrl, ...caps };
+}
+
+async function makeAttempt(definition, attempt, dist, options) {
+  const settings = settingsFor(attempt, options);
+  const workplace = openWorkplace(attempt, definition.project, options.out);
+  const { mode, name, repeat } = attempt;
+  const outcome = await (mode === "review" ? runReview : runCase)(definition, attempt, workplace, { dist, settings });
+  if (outcome || attempt.events().length === 0) workplace.remove();
+  if (!outcome) throw new Error(`${name} did not finish. Once the cause is gone, the same command goes on from there.`);
+  const kind =
+    mode === "review"
+      ? { faulty: Boolean(definition.fault) }
+      : { kept_aside: Boolean(definition.keptAside), three_layers: Boolean(definition.threeLayers) };
+  const result = { mode, name, repeat, ...kind, ...measure(attempt.events()), ...outcome };
+  attempt.write("result.json", JSON.stringify(result, null, 2));
+}
+
+const outcomeText = ({ verdict, status, passed }) => verdict ?? `${status}, hidden tests ${passed ? "pass" : "FAIL"}`;
+
+export async function evaluate(options) {
+  const { out, chosen, repeats } = options;
+  const queue = Array.from({ length: repeats }, (_, index) => index + 1).flatMap((repeat) =>
+    chosen.map((definition) => {
+      const mode = definition.solves ? "review" : options.mode;
+      return [definition, openAttempt(out, { mode, name: definition.name, repeat })];
+    }),
+  );
+  let dist;
+  try {
+    for (const [index, [definition, attempt]] of queue.entries()) {
+      const heading = `[${index + 1}/${queue.length}] ${attempt.name} (${attempt.mode}, run ${attempt.repeat})`;
+      if (options.again) attempt.forget();
+      const earlier = attempt.result();
+      if (!earlier) {
+        console.error(heading);
+        dist ??= build();
+        await makeAttempt(definition, attempt, dist, options);
+      }
+      console.error(`${heading}: ${outcomeText(attempt.result())}${earlier ? " (an earlier result)" : ""}`);
+    }
+  } finally {
+    const results = attemptsIn(out).flatMap((attempt) => attempt.result() ?? []);
+    console.log(`\n${report(results)}\n\nEvents, proposals and results are in ${out}`);
+    if (options.json) console.log(JSON.stringify(summary(results, options.mode)));
+  }
+}

@@ -1,0 +1,27 @@
+import { cpSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { installPackages } from "../scripts/npm-packages.mjs";
+import { root, run } from "../scripts/programs.mjs";
+
+// `server` is the file that starts the app, and `dataVariable` tells it where to keep its data.
+export const NOTES = { folder: "examples/notes", server: "server/main.js", dataVariable: "NOTES_DB", emptyData: true };
+export const SHOP = { folder: "eval/projects/shop", server: "src/main.js", dataVariable: "SHOP_DB" };
+
+/** Makes `folder` a git repository that holds the project, installed. With no project it stays empty. */
+export function createProject(project, folder) {
+  mkdirSync(folder, { recursive: true });
+  if (!project.folder) return;
+  cpSync(join(root, project.folder), folder, { recursive: true });
+  installPackages(folder);
+  const identity = ["-c", "user.name=Crewboard", "-c", "user.email=eval@example.com", "-c", "commit.gpgsign=false"];
+  git(folder, "init");
+  git(folder, "add", "--all");
+  git(folder, ...identity, "commit", "--no-verify", "--message", "Start");
+}
+
+export function applyPatches(folder, patches) {
+  for (const patch of patches) git(folder, "apply", patch);
+}
+
+export const git = (folder, ...args) =>
+  run("git", ["-c", "core.autocrlf=false", ...args], { cwd: folder, stdio: "pipe" });

@@ -1,0 +1,55 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { installPackages } from "../scripts/npm-packages.mjs";
+import { hiddenTests, launchBrowser } from "./hidden-tests.mjs";
+import { createProject } from "./projects.mjs";
+
+/** Builds a case with the command line, then tries the hidden tests on what was proposed, ready or not. */
+export async function runCase(definition, attempt, { work, folder, env, resumed }, { dist, settings }) {
+  const cli = join(dist, "cli.js");
+  const start = resumed ? ["resume"] : ["run", definition.request, ...(attempt.mode === "solo" ? ["--solo"] : [])];
+  const child = spawn(process.execPath, [cli, ...start, "--yes", "--json", ...flagsOf(settings)], {
+    cwd: folder,
+    env,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const closed = once(child, "close");
+  const recorded = attempt.events().at(-1)?.seq ?? 0;
+  let result;
+  for await (const line of createInterface(child.stdout)) {
+    const event = JSON.parse(line);
+    if (event.type === "result") result = event;
+    else if (event.seq > recorded) attempt.record(event);
+  }
+  await closed;
+  if (!result || result.status === "paused") return undefined;
+
+  // With nothing proposed these two fail, and the tests then meet the project as it was.
+  const crewboard = (command) => spawnSync(process.execPath, [cli, command], { cwd: folder, env });
+  attempt.write("proposal.patch", crewboard("diff").stdout);
+  crewboard("apply");
+  const tests = await tryHiddenTests(definition, folder, join(work, "original"));
+  return { status: result.status, passed: tests.every(({ passed }) => passed), tests };
+}
+
+function flagsOf({ provider, model, base_url, budget_usd, max_tokens }) {
+  return Object.entries({ provider, model, "base-url": base_url, budget: budget_usd, "max-tokens": max_tokens })
+    .filter(([, value]) => value !== undefined)
+    .flatMap(([name, value]) => [`--${name}`, String(value)]);
+}
+
+async function tryHiddenTests(definition, folder, original) {
+  createProject(definition.project, original);
+  try {
+    installPackages(folder);
+  } catch (error) {
+    return [{ name: "installs", passed: false, error: error.message }];
+  }
+  const browser = await launchBrowser();
+  const results = [];
+  for await (const result of hiddenTests(definition, { folder, original, browser })) results.push(result);
+  await browser.close();
+  return results;
+}
