@@ -1,0 +1,94 @@
+import { structuredPatch } from "diff";
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { BoardEntry, RunState } from "../../run/state";
+import { authorText } from "../../run/wording";
+import { Button } from "../parts/button";
+import { Diff, Picture } from "../parts/code";
+import type { Mark } from "../parts/icon";
+import { dotted } from "../parts/layout";
+import { Value } from "./value";
+
+const DIFF_MS = 60;
+
+const NAMESPACE_ICONS = new Map([
+  ["tasks", "tasklist"],
+  ["checks", "beaker"],
+  ["reviews", "eye"],
+  ["handoffs", "arrow-swap"],
+  ["messages", "comment"],
+]);
+
+export const namespaceOf = ({ key }: BoardEntry): string => (key.includes("/") ? key.slice(0, key.indexOf("/")) : "");
+
+export function entryMark(entry: BoardEntry): Mark {
+  if (entry.contract) return { icon: "law", tone: "quiet", label: "contract" };
+  const icon = entry.history.at(-1)?.image ? "file-media" : NAMESPACE_ICONS.get(namespaceOf(entry));
+  return { icon: icon ?? "note", tone: "quiet" };
+}
+
+export const clockText = (at: number): string => new Date(at).toLocaleTimeString(undefined, { timeStyle: "medium" });
+
+/** The tasks whose brief names the entry, and the agents that have read it. */
+export function usersOf({ tasks, agents }: RunState, { key, history }: BoardEntry): string[] {
+  const named = tasks.filter(({ spec }) => spec.uses.includes(key)).map(({ spec }) => spec.id);
+  const readers = agents.filter(({ id, seen }) => id !== history.at(-1)?.author && seen.some((one) => one.key === key));
+  return [...new Set([...named, ...readers.map(({ id }) => id)])];
+}
+
+function Difference({ before, after }: { before: string; after: string }): VNode {
+  const lines = useMemo(() => {
+    const patch = structuredPatch("", "", `${before}\n`, `${after}\n`, "", "", { context: 3, timeout: DIFF_MS });
+    const marked = (mark: string, text: string): string[] => text.split("\n").map((line) => mark + line);
+    if (!patch) return [...marked("-", before), ...marked("+", after)];
+    return patch.hunks.flatMap((hunk, index) => (index > 0 ? ["⋯", ...hunk.lines] : hunk.lines));
+  }, [before, after]);
+  return lines.length > 0 ? <Diff lines={lines} /> : <p class="quiet">The text is the same.</p>;
+}
+
+/** One version of an entry, by default the latest, or how it differs from the one before. */
+export function Versions({ entry: { key, path, history } }: { entry: BoardEntry }): VNode | null {
+  const [picked, setPicked] = useState<number>();
+  const [compare, setCompare] = useState(false);
+  const number = Math.min(picked ?? history.length, history.length);
+  const [version, previous] = [history[number - 1], history[number - 2]];
+  if (!version) return null;
+  const pick = (next: number): void => setPicked(next === history.length ? undefined : next);
+  return (
+    <div class="stack roomy">
+      <div class="versions">
+        <span class="quiet small grow">
+          {dotted(
+            `Version ${number}${history.length > 1 ? ` of ${history.length}` : ""}`,
+            authorText(version.author),
+            clockText(version.at),
+          )}
+        </span>
+        {history.length > 1 && (
+          <>
+            <Button icon="chevron-left" label="Earlier version" disabled={!previous} onClick={() => pick(number - 1)} />
+            <Button
+              icon="chevron-right"
+              label="Later version"
+              disabled={number === history.length}
+              onClick={() => pick(number + 1)}
+            />
+            <Button
+              icon="diff"
+              label="Show what changed"
+              disabled={!previous}
+              pressed={compare}
+              onClick={() => setCompare(!compare)}
+            />
+          </>
+        )}
+      </div>
+      {compare && previous ? (
+        <Difference before={previous.value} after={version.value} />
+      ) : (
+        <Value text={version.value} path={path} />
+      )}
+      {version.image && <Picture image={version.image} alt={`The picture posted as ${key}`} />}
+    </div>
+  );
+}

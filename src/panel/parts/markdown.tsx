@@ -1,0 +1,105 @@
+import "./markdown.css";
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { ComponentChildren, VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { Code } from "./code";
+
+// Tokens become nodes and never HTML, so a tag in the text is shown as it was written.
+
+/** The lexer takes quadratic time, or recurses, on long runs of these. No prose has so many in one paragraph. */
+const MARKS = /[*_~[>]/g;
+const MARKS_PER_PARAGRAPH = 400;
+const DEEP = /^(?: {60}|(?:\s*(?:[-+]|\d+[.)]) ){20})/m;
+
+function isTame(text: string): boolean {
+  const prose = text.replace(/^```[^`]*^```$/gm, "");
+  return (
+    !DEEP.test(prose) && prose.split("\n\n").every((part) => (part.match(MARKS)?.length ?? 0) <= MARKS_PER_PARAGRAPH)
+  );
+}
+
+const nodes = (tokens: Token[]): ComponentChildren => tokens.map((token) => node(token as MarkedToken));
+
+function table({ header, rows }: Tokens.Table): VNode {
+  return (
+    <table>
+      <thead>
+        <tr>
+          {header.map(({ tokens }, index) => (
+            <th key={index}>{nodes(tokens)}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((cells, row) => (
+          <tr key={row}>
+            {cells.map(({ tokens }, index) => (
+              <td key={index}>{nodes(tokens)}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function node(token: MarkedToken): ComponentChildren {
+  switch (token.type) {
+    case "paragraph":
+      return <p>{nodes(token.tokens)}</p>;
+    case "heading":
+      return <p class="heading">{nodes(token.tokens)}</p>;
+    case "blockquote":
+      return <blockquote>{nodes(token.tokens)}</blockquote>;
+    case "list":
+      return token.ordered ? <ol start={token.start || 1}>{nodes(token.items)}</ol> : <ul>{nodes(token.items)}</ul>;
+    case "list_item":
+      return <li>{nodes(token.tokens)}</li>;
+    case "table":
+      return table(token);
+    case "code":
+      return <Code text={token.text} />;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "strong":
+      return <strong>{nodes(token.tokens)}</strong>;
+    case "em":
+      return <em>{nodes(token.tokens)}</em>;
+    case "del":
+      return <del>{nodes(token.tokens)}</del>;
+    case "link":
+      // Only a web address that shows itself is a link, so no text can disguise where a click leads.
+      return /^https?:\/\//.test(token.href) && token.text === token.href ? (
+        <a href={token.href}>{token.href}</a>
+      ) : (
+        token.raw
+      );
+    case "text":
+      return token.tokens ? nodes(token.tokens) : token.text;
+    case "escape":
+      return token.text;
+    case "br":
+      return <br />;
+    case "hr":
+      return <hr />;
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "space":
+      return null;
+    case "html":
+    case "image":
+    case "def":
+      return <span class="verbatim">{token.raw}</span>;
+  }
+}
+
+export function Markdown({ text }: { text: string }): VNode {
+  return useMemo(
+    () => (
+      <div class="markdown">
+        {isTame(text) ? nodes(Lexer.lex(text, { gfm: true, breaks: true })) : <p class="verbatim">{text}</p>}
+      </div>
+    ),
+    [text],
+  );
+}

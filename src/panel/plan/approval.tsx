@@ -1,0 +1,56 @@
+import type { VNode } from "preact";
+import { PLAN_ANSWERS } from "../../run/asks";
+import { openAsks } from "../../run/queries";
+import type { RunState } from "../../run/state";
+import { counted } from "../../run/wording";
+import { steer } from "../host";
+import { kept } from "../kept";
+import { Button } from "../parts/button";
+import { Say } from "../parts/fields";
+import { BAD } from "../parts/icon";
+import { Remark } from "../parts/layout";
+import { pickedView } from "../place";
+import { draftOf, faultsOf, revert, save } from "./draft";
+
+const feedback = kept("feedback", "");
+
+export function Approval({ state }: { state: RunState }): VNode {
+  const draft = draftOf(state);
+  const faults = draft ? faultsOf(state, draft) : [];
+
+  async function answer(text: string): Promise<boolean> {
+    const ask = openAsks(state).find(({ kind }) => kind === "plan");
+    if (!ask || !(await steer({ type: "answer", id: ask.id, answer: text }))) return false;
+    revert();
+    pickedView.set(undefined);
+    return true;
+  }
+  const saveAndAnswer = async (text: string): Promise<boolean> => (await save(state)) && answer(text);
+
+  return (
+    <div class="approval">
+      <div role="status" class="faults">
+        {faults[0] && (
+          <Remark mark={BAD}>
+            <p>
+              {faults[0].message} {faults.length > 1 && `And ${counted(faults.length - 1, "more fault")}.`}
+            </p>
+          </Remark>
+        )}
+      </div>
+      {faults.length === 0 && <Say label="Tell the planner what to change" draft={feedback} onSend={saveAndAnswer} />}
+      <div class="buttons">
+        <Button look="primary" disabled={faults.length > 0} onClick={() => saveAndAnswer(PLAN_ANSWERS.approve)}>
+          Approve
+        </Button>
+        {faults.length > 0 ? (
+          <Button label="Goes back to the last plan without a fault" onClick={revert}>
+            Revert
+          </Button>
+        ) : (
+          <Button onClick={() => answer(PLAN_ANSWERS.discard)}>Discard</Button>
+        )}
+      </div>
+    </div>
+  );
+}

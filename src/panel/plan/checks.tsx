@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import { checkResults } from "../../run/queries";
+import { Button } from "../parts/button";
+import { Check } from "../parts/check";
+import { Field } from "../parts/fields";
+import { Icon, IDLE, WARN } from "../parts/icon";
+import { Remark, Section } from "../parts/layout";
+import { change, editing } from "./draft";
+import { commit, EditButton, Form, type PlanProps } from "./form";
+
+/** The plan's setup and checks, with how they did on the project as it was before the run. */
+export function PlanChecks({ state, plan, editable }: PlanProps): VNode {
+  const fixed = state.settings.checks;
+  const commands = fixed ?? plan.checks.filter((command) => command.trim());
+  const results = checkResults(state, (state.planStage === "approved" ? state.base : state.head)?.tree);
+  if (editable && editing.get() === "checks")
+    return (
+      <Section title="Checks">
+        <Form state={state} label="Checks">
+          {!fixed && (
+            <Field
+              label="Checks, one command a line"
+              lines
+              code
+              value={plan.checks.join("\n")}
+              onInput={(text) => change(state, { ...plan, checks: text.split("\n") })}
+            />
+          )}
+          <Field
+            label="Setup, which runs first"
+            code
+            placeholder="None"
+            value={plan.setup ?? ""}
+            onInput={(setup) => change(state, { ...plan, setup })}
+          />
+        </Form>
+      </Section>
+    );
+  const drop = (command: string): Promise<boolean> =>
+    commit(state, { ...plan, checks: commands.filter((other) => other !== command) });
+  return (
+    <Section
+      title="Checks"
+      remark={results?.length ? "before any change" : undefined}
+      tools={editable && <EditButton part="checks" label="Edit the checks" />}
+    >
+      {plan.setup && (
+        <div class="line undisclosed">
+          <Icon icon="package" tone="quiet" label="Setup" />
+          <span class="mono grow">{plan.setup}</span>
+          <span class="figure">setup</span>
+        </div>
+      )}
+      {commands.map((command) => (
+        <Check
+          key={command}
+          command={command}
+          result={results?.find((result) => result.command === command)}
+          pending={{ ...IDLE, label: "not tried yet" }}
+          remark="It fails already. That holds nothing up."
+        >
+          {editable && !fixed && <Button onClick={() => drop(command)}>Drop the Check</Button>}
+        </Check>
+      ))}
+      {commands.length === 0 && <Remark mark={WARN}>With no checks, the result will not be verified.</Remark>}
+      {fixed && <p class="quiet small">These checks come from your settings.</p>}
+    </Section>
+  );
+}

@@ -1,0 +1,17 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+
+// The store changes in place, as `fold` does, and the whole page is drawn again from it. That stays cheap because
+// the page is bounded, and what is dear to draw is memoised.
+
+let draw: ((stamp: object) => void) | undefined;
+
+export function redraw(): void {
+  draw?.({});
+}
+
+export function useRedraw(): void {
+  const [, setStamp] = useState({});
+  useLayoutEffect(() => {
+    draw = setStamp;
+  }, []);
+}

@@ -1,0 +1,49 @@
+import type { VNode } from "preact";
+import { spendByRole } from "../../run/outcome";
+import { totalOf } from "../../run/queries";
+import type { RunState, Spend } from "../../run/state";
+import { dollarsText, tokensText } from "../../run/wording";
+import { Section } from "../parts/layout";
+
+function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: string }): VNode {
+  const { cost_usd } = totalOf(spend);
+  return (
+    <tr>
+      <th scope="row" title={models}>
+        {name} <span class="quiet small wide-only">{models}</span>
+      </th>
+      <td>{tokensText(spend)}</td>
+      <td>{cost_usd === null ? "unknown" : dollarsText(cost_usd)}</td>
+    </tr>
+  );
+}
+
+export function Cost({ state }: { state: RunState }): VNode | null {
+  if (state.spend.length === 0) return null;
+  return (
+    <Section title="Cost" remark={state.settings.replay === undefined ? undefined : "nothing is spent in a replay"}>
+      <table class="cost">
+        <thead>
+          <tr>
+            <th>Role</th>
+            <th>Tokens</th>
+            <th>Cost</th>
+          </tr>
+        </thead>
+        <tbody>
+          {spendByRole(state).map(({ role, spend }) => (
+            <Line
+              key={role}
+              name={role}
+              spend={spend}
+              models={[...new Set(spend.map(({ model }) => model))].join(", ")}
+            />
+          ))}
+        </tbody>
+        <tfoot>
+          <Line name="Total" spend={state.spend} />
+        </tfoot>
+      </table>
+    </Section>
+  );
+}

@@ -1,0 +1,95 @@
+import type { VNode } from "preact";
+import type { RunState, TaskState } from "../../run/state";
+import { counted } from "../../run/wording";
+import { send, steer } from "../host";
+import { Button } from "../parts/button";
+import { Icon } from "../parts/icon";
+import { Disclosure, dotted, Paged, Remark } from "../parts/layout";
+import { Markdown } from "../parts/markdown";
+import { DetailHead } from "../parts/split";
+import { openAgent } from "../place";
+import { TaskBrief } from "../plan/task-card";
+import type { Member } from "./crew";
+import { TranscriptView } from "./transcript";
+
+function Controls({ task: { spec, status } }: { task: TaskState }): VNode {
+  const tell = (type: "stop_task" | "retry_task" | "skip_task") => () => steer({ type, task: spec.id });
+  const ended = status === "failed" || status === "cancelled" || status === "skipped";
+  return (
+    <>
+      {status === "running" && <Button icon="debug-stop" label="Stop this task" onClick={tell("stop_task")} />}
+      {ended && <Button icon="debug-restart" label="Retry this task" onClick={tell("retry_task")} />}
+      {status !== "done" && status !== "skipped" && (
+        <Button icon="debug-step-over" label="Skip this task" onClick={tell("skip_task")} />
+      )}
+    </>
+  );
+}
+
+function PartialWork({ task: { spec, partial, status } }: { task: TaskState }): VNode | null {
+  if (!partial || status === "running" || status === "pending") return null;
+  const files = counted(partial.files.length, "file");
+  return (
+    <Remark mark={{ icon: "archive", tone: "warn" }} boxed>
+      <p title={partial.files.join("\n")}>
+        Its incomplete work on {files} is {partial.fate === "kept" ? "kept out of" : "in"} the proposal.
+      </p>
+      {partial.fate === "kept" && (
+        <div class="buttons">
+          <Button onClick={() => steer({ type: "take_partial", task: spec.id })}>Take It Anyway</Button>
+        </div>
+      )}
+    </Remark>
+  );
+}
+
+function Touched({ paths, state }: { paths: string[]; state: RunState }): VNode {
+  const proposed = (path: string): boolean =>
+    state.revisions.length > 0 && state.authors.some((file) => file.path === path);
+  return (
+    <Paged items={paths}>
+      {(path) =>
+        proposed(path) ? (
+          <Button key={path} look="link" onClick={() => send({ type: "review", path })}>
+            {path}
+          </Button>
+        ) : (
+          <span key={path}>{path}</span>
+        )
+      }
+    </Paged>
+  );
+}
+
+export function MemberDetail({ member, state }: { member: Member; state: RunState }): VNode {
+  const { id, title, task, mark, role, model, time, cost, touched } = member;
+  const pass = task && task.pass > 1 && `pass ${task.pass}`;
+  return (
+    <>
+      <DetailHead title={title} onBack={() => openAgent.set(undefined)}>
+        {task && <Controls task={task} />}
+      </DetailHead>
+      <div class="detail-facts stack">
+        <p class="quiet small">
+          <Icon {...mark} label={undefined} /> {dotted(mark.label, role, pass, time, cost, model)}
+        </p>
+        {task?.stop && <p>{task.stop.message}</p>}
+        {task && <PartialWork task={task} />}
+      </div>
+      <TranscriptView agent={id} working={mark.tone === "busy"}>
+        {task?.summary && task.status === "done" && (
+          <blockquote>
+            <Markdown text={task.summary} />
+          </blockquote>
+        )}
+        {task && <Disclosure summary="Brief">{() => <TaskBrief spec={task.spec} />}</Disclosure>}
+        {touched.length > 0 && (
+          <Disclosure summary={`${counted(touched.length, "file")} touched`}>
+            {() => <Touched paths={touched} state={state} />}
+          </Disclosure>
+        )}
+        {task && <hr />}
+      </TranscriptView>
+    </>
+  );
+}

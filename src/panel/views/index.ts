@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import { concernsOf } from "../../run/outcome";
+import { isActive } from "../../run/queries";
+import type { RunState } from "../../run/state";
+import { pickedView } from "../place";
+import { BoardView } from "./board";
+import { PlanView } from "./plan";
+import { ResultView } from "./result";
+import { TasksView } from "./tasks";
+import { TimelineView } from "./timeline";
+
+export interface View {
+  id: string;
+  title: string;
+  Body(props: { state: RunState }): VNode;
+  /** Puts a dot on its tab. */
+  flagged?(state: RunState): boolean;
+}
+
+/** The panel's tabs, in order. A new view is a file in this folder and a line here. */
+export const VIEWS: [View, ...View[]] = [
+  { id: "plan", title: "Plan", Body: PlanView },
+  { id: "tasks", title: "Tasks", Body: TasksView },
+  { id: "board", title: "Board", Body: BoardView },
+  { id: "timeline", title: "Timeline", Body: TimelineView },
+  { id: "result", title: "Result", Body: ResultView, flagged: (state) => concernsOf(state).length > 0 },
+];
+
+function stageView({ status, planStage, answer }: RunState): string {
+  if (planStage !== "approved" && answer === undefined) return "plan";
+  return isActive(status) || status === "paused" ? "tasks" : "result";
+}
+
+export function currentView(state: RunState): View {
+  const id = pickedView.get() ?? stageView(state);
+  return VIEWS.find((view) => view.id === id) ?? VIEWS[0];
+}

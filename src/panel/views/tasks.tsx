@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import type { RunState } from "../../run/state";
+import { counted } from "../../run/wording";
+import { dotted } from "../parts/layout";
+import { Row, Split } from "../parts/split";
+import { openAgent, showAgent } from "../place";
+import { RunGraph } from "../plan/graph";
+import { crewOf } from "../tasks/crew";
+import { MemberDetail } from "../tasks/detail";
+
+export function TasksView({ state }: { state: RunState }): VNode {
+  const crew = crewOf(state);
+  const open = crew.find(({ id }) => id === openAgent.get());
+  const list = crew.map(({ id, mark, title, role, line, touched, time, cost }) => (
+    <Row
+      key={id}
+      {...{ id, mark, title }}
+      aside={cost}
+      detail={dotted(role, line)}
+      detailAside={dotted(touched.length > 0 && counted(touched.length, "file"), time)}
+      current={id === open?.id}
+      onOpen={() => showAgent(id)}
+    />
+  ));
+  return (
+    <Split list={list} open={open?.id}>
+      {open ? (
+        <MemberDetail key={open.id} member={open} state={state} />
+      ) : (
+        <div class="page centred">
+          {state.tasks.length > 0 && <RunGraph state={state} />}
+          <p class="quiet">Choose an agent to follow its work.</p>
+        </div>
+      )}
+    </Split>
+  );
+}
