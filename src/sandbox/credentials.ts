@@ -12,7 +12,7 @@ const IN_HOME = [
   // People export their keys in these, and type them at prompts.
   ".profile .bashrc .bash_profile .zshrc .zshenv .zprofile .bash_history .zsh_history .psql_history .mysql_history",
   ".node_repl_history .python_history .local/share/fish",
-  ".config .local/share/keyrings .local/share/kwalletd .local/share/code-server .local/share/uv/credentials",
+  ".local/share/keyrings .local/share/kwalletd .local/share/code-server .local/share/uv/credentials",
   ".local/share/opencode .local/share/com.vercel.cli .colima .lima .orbstack .rd .1password",
   "Library/Keychains Library/Cookies",
 ].flatMap((line) => line.split(" "));
@@ -21,9 +21,11 @@ const IN_APPLICATION_SUPPORT = ["Code", "Cursor", "Google", "Firefox", "Microsof
 
 /** Variables that move one of those, or name another. */
 const MOVED_BY = [
-  "XDG_CONFIG_HOME XDG_RUNTIME_DIR GNUPGHOME SSH_AUTH_SOCK NETRC PGPASSFILE KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR",
+  "XDG_RUNTIME_DIR GNUPGHOME SSH_AUTH_SOCK NETRC PGPASSFILE KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR",
   "AWS_SHARED_CREDENTIALS_FILE AWS_CONFIG_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS",
   "AZURE_CONFIG_DIR CLOUDSDK_CONFIG NPM_CONFIG_USERCONFIG npm_config_userconfig PIP_CONFIG_FILE UV_CONFIG_FILE",
+  // The user's own list.
+  "CREWBOARD_HIDE",
 ].flatMap((line) => line.split(" "));
 
 /** The usual places of the user's keys and tokens, whether they exist or not. */
@@ -34,7 +36,7 @@ export function credentialPaths(env: Variables, home: string): string[] {
     ...IN_APPLICATION_SUPPORT.map((name) => join(home, "Library/Application Support", name)),
     ...MOVED_BY.flatMap((name) => env[name]?.split(delimiter) ?? []),
     ...(cargo ? ["credentials", "credentials.toml", "config", "config.toml"].map((name) => join(cargo, name)) : []),
-    // The sandbox maps the user to the owner of their files, so root could read these.
+    // These matter when the user is root.
     "/etc/shadow",
     "/etc/ssl/private",
   ].filter((path) => isAbsolute(path) && path !== home && !path.startsWith("/dev/"));

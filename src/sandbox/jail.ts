@@ -1,12 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { access, chmod, constants, copyFile, mkdir } from "node:fs/promises";
+import { access, chmod, constants, copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { NetworkConfigSchema, SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { UserError } from "../run/errors";
 import { filePolicy } from "./file-policy";
 import type { Confinement, Job, Setup } from "./protocol";
+import { quote } from "./quote";
 import type { CommandResult } from "./shell";
 
 type Execute = (line: string) => Promise<Omit<CommandResult, "blockedHosts">>;
+
+const SOCKET_ADVICE =
+  "[The sandbox allows no Unix sockets. Use a TCP port, and `node --import tsx` in place of `tsx`.]";
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
 export interface Jail {
@@ -21,6 +26,8 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
   const linux = process.platform === "linux";
   const shared = join(setup.scratch, "shared");
   await mkdir(shared, { mode: 0o700 });
+  const emptyFile = join(shared, "empty");
+  await writeFile(emptyFile, "");
   // The library makes its sockets here.
   process.env.TMPDIR = shared;
   const config: SandboxRuntimeConfig = {
@@ -42,7 +49,7 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
 
   // Unix sockets can be allowed only for the whole process, so commands are wrapped one at a time.
   let turn: Promise<unknown> = Promise.resolve();
-  function wrap(line: string, job: Job, folder: string, commandId: string): Promise<string> {
+  async function wrap(line: string, job: Job, folder: string, commandId: string): Promise<string> {
     const wrapped = turn.then(() => {
       const sockets = linux ? { allowAllUnixSockets: true } : { allowUnixSockets: [job.temp, folder] };
       SandboxManager.updateConfig({ ...config, network: { ...config.network, ...(job.unixSockets && sockets) } });
@@ -51,7 +58,9 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
       return SandboxManager.wrapWithSandbox(line, setup.bash, policy, undefined, { commandId });
     });
     turn = wrapped.catch(() => {});
-    return wrapped;
+    // The library's mask makes a file unreadable. Yarn and Cargo look for settings in every folder above the copy, the
+    // real home included, and stop at such a file; an empty one they pass over.
+    return (await wrapped).replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
   }
 
   return {
@@ -62,12 +71,19 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
       ...(linux ? [...new Set([...setup.registryHosts, ...job.hosts])].flatMap(loopbackRelay) : []),
     ],
     async run(line, job, folder, execute) {
+      const wrong = job.hosts.find((host) => !isHost(host));
+      if (wrong !== undefined) {
+        throw new UserError(
+          `"${wrong}" cannot be an allowed host. Write example.com, *.example.com or localhost:5432.`,
+        );
+      }
       const commandId = randomUUID();
       SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: job.hosts });
       try {
         const wrapped = await wrap(line, job, folder, commandId);
         const result = await execute(wrapped).finally(SandboxManager.cleanupAfterCommand);
-        return { ...result, blockedHosts: blockedHosts(commandId) };
+        const output = /listen EPERM/.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
+        return { exit: result.exit, output, blockedHosts: blockedHosts(commandId) };
       } finally {
         SandboxManager.unregisterCommandNetworkLists(commandId);
       }
@@ -104,9 +120,15 @@ function loopbackRelay(host: string): string[] {
   ];
 }
 
+/** In the form in which they can be allowed. An address keeps its port, or allowing it would open all of that machine. */
 function blockedHosts(commandId: string): string[] {
   const hosts = SandboxManager.getSandboxViolationStore()
     .getViolationsForCommand(commandId)
-    .flatMap(({ line }) => /^deny network-outbound (\S+?)(?::(?:80|443))? /.exec(line)?.[1] ?? []);
-  return [...new Set(hosts)];
+    .flatMap(({ line }) => /^deny network-outbound (\S+)/.exec(line)?.[1] ?? [])
+    .map((host) => host.replace(/(?<=\.[a-z]+):(80|443)$/i, ""));
+  return [...new Set(hosts)].filter(isHost);
+}
+
+function isHost(host: string): boolean {
+  return NetworkConfigSchema.safeParse({ allowedDomains: [host], deniedDomains: [] }).success;
 }

@@ -1,4 +1,6 @@
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { realpath } from "node:fs/promises";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
 import which from "which";
 import { UserError } from "../run/errors";
 import type { Launch } from "./broker-client";
@@ -28,12 +30,16 @@ export async function confinedLaunch(
     https: env.HTTPS_PROXY ?? env.https_proxy,
     noProxy: env.NO_PROXY ?? env.no_proxy,
   };
-  const confinement = { hidden: [...hidden, ...credentialPaths(env, home)], ripgrep, assets, home, proxy };
+  const settings = [join(home, ".config"), ...(env.XDG_CONFIG_HOME ? [env.XDG_CONFIG_HOME] : [])];
+  // Some version managers put a link on PATH that lies in a folder which commands cannot see.
+  const folders = (setup.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const PATH = (await Promise.all(folders.map((folder) => realpath(folder).catch(() => [])))).flat().join(delimiter);
+  const confinement = { hidden: [...hidden, ...credentialPaths(env, home)], settings, ripgrep, assets, home, proxy };
   // PostgreSQL and others refuse to run as root. In this namespace root looks like an ordinary user who owns root's files.
   const root = process.platform === "linux" && process.geteuid?.() === 0;
   return {
     argv: root ? ["unshare", `--map-user=${ORDINARY_USER}`, `--map-group=${ORDINARY_USER}`, ...argv] : argv,
-    setup: { ...setup, confinement },
+    setup: { ...setup, env: { ...setup.env, PATH }, confinement },
   };
 }
 
@@ -41,12 +47,12 @@ async function findBash(path: string | undefined): Promise<string> {
   if (process.platform !== "win32") {
     const bash = await which("bash", { path, nothrow: true });
     if (!bash) throw new UserError("Commands need bash, which is not on PATH. Install it and try again.");
-    return bash;
+    return realpath(bash);
   }
   // The bash on Windows' own PATH is WSL's. Git's lies one or two folders above git.exe.
   const git = await which("git", { path, nothrow: true });
-  const places = git ? ["../bin", "../../bin"].map((folder) => join(dirname(git), folder)) : [];
-  const bash = await which("bash", { path: places.join(";"), nothrow: true });
+  const places = git ? ["..", "../.."].map((up) => join(dirname(git), up, "bin/bash.exe")) : [];
+  const bash = places.find((place) => existsSync(place));
   if (!bash) throw new UserError("Commands need Git Bash. Install Git for Windows and try again.");
   return bash;
 }

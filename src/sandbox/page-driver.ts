@@ -1,0 +1,152 @@
+// The program that `view_page` runs beside the app, inside the sandbox. Its one argument is a `Visit` as JSON.
+import { existsSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import type {
+  ElementHandle,
+  KeyInput,
+  Page,
+  SerializedAXNode,
+} from "puppeteer-core/internal/puppeteer-core-browser.js";
+import { messageOf } from "../run/errors";
+import { findBrowser, launchBrowser, openPage } from "./browser";
+import type { PageReport, Step, Visit } from "./page-visit";
+
+const START_MS = 60_000;
+const FIND_MS = 5_000;
+const QUIET = { idleTime: 300, timeout: 3_000 };
+const HEIGHT = { window: 800, screenshot: 1_568 };
+const MOST = { remarks: 20, remarkCharacters: 500, treeCharacters: 12_000 };
+const STATES = ["value", "checked", "pressed", "selected", "expanded", "disabled", "invalid", "focused"] as const;
+
+const visit = JSON.parse(process.argv[2] ?? "") as Visit;
+const report: PageReport = { errors: [], failed_requests: [] };
+await drive().catch((error) => {
+  report.fault ??= messageOf(error);
+});
+writeFileSync(visit.report, JSON.stringify(report));
+// The browser ends with the command, sooner than it would close.
+process.exit();
+
+async function drive(): Promise<void> {
+  const executable = await findBrowser();
+  if (!executable) {
+    throw new Error(
+      "No Chromium, Chrome or Edge was found (CHROME_PATH can name one), so pages cannot be viewed. Check your work in another way, and say in your summary that you did not see it.",
+    );
+  }
+  const page = await openPage(await launchBrowser(executable));
+  await page.setViewport({ width: visit.width, height: HEIGHT.window });
+  listen(page);
+  await load(page, new URL(visit.url, pathToFileURL("./")).href);
+  for (const [index, step] of visit.steps.entries()) {
+    try {
+      await perform(page, step);
+    } catch (error) {
+      report.fault = `Step ${index + 1} failed: ${messageOf(error)}`;
+      break;
+    }
+    await settle(page);
+  }
+  report.page = await capture(page);
+}
+
+function listen(page: Page): void {
+  const note = (list: string[], text: string): void => {
+    const short = text.slice(0, MOST.remarkCharacters);
+    if (list.length < MOST.remarks && !list.includes(short)) list.push(short);
+  };
+  const noteRequest = (method: string, url: string, outcome: unknown): void => {
+    if (!url.endsWith("/favicon.ico")) note(report.failed_requests, `${method} ${url}: ${outcome}`);
+  };
+  page.on("console", (message) => {
+    const listedAsRequest = message.text().startsWith("Failed to load resource");
+    if (message.type() === "error" && !listedAsRequest) note(report.errors, message.text());
+  });
+  page.on("pageerror", (error) => note(report.errors, `Uncaught ${(error instanceof Error && error.stack) || error}`));
+  page.on("requestfailed", (request) => {
+    // A page that moves on abandons its requests, and so does one that gets an empty answer.
+    const reason = request.failure()?.errorText;
+    if (reason !== "net::ERR_ABORTED") noteRequest(request.method(), request.url(), reason);
+  });
+  page.on("response", (response) => {
+    if (response.status() >= 400) noteRequest(response.request().method(), response.url(), response.status());
+  });
+  // An open dialog would hold the page for ever.
+  page.on("dialog", (dialog) => void dialog.accept().catch(() => {}));
+}
+
+/** Waits for the app to answer, and opens it. */
+async function load(page: Page, url: string): Promise<void> {
+  const deadline = Date.now() + START_MS;
+  for (;;) {
+    try {
+      report.failed_requests.length = 0;
+      await page.goto(url, { waitUntil: "domcontentloaded", timeout: START_MS });
+      return await settle(page);
+    } catch (error) {
+      if (!messageOf(error).includes("ERR_CONNECTION_REFUSED")) throw error;
+      if (existsSync(visit.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
+      if (Date.now() > deadline) throw new Error(`Nothing answered at ${url} in ${START_MS / 1000} s. Check the port.`);
+      await sleep(200);
+    }
+  }
+}
+
+/** A page that polls or streams is never quiet, and is taken as it is. */
+function settle(page: Page): Promise<void> {
+  return page.waitForNetworkIdle(QUIET).catch(() => {});
+}
+
+async function perform(page: Page, step: Step): Promise<void> {
+  if ("press" in step) return page.keyboard.press(step.press as KeyInput);
+  const element = await find(page, "click" in step ? step.click : step.fill, "fill" in step);
+  const locator = element.asLocator().setTimeout(FIND_MS);
+  await ("click" in step ? locator.click() : locator.fill(step.value));
+}
+
+/** Takes `target` as a name in the accessibility tree, else as a selector, else as part of a text. */
+async function find(page: Page, target: string, editable: boolean): Promise<ElementHandle> {
+  const selectors = [`aria/${target}`, target, `text/${target}`];
+  const deadline = Date.now() + FIND_MS;
+  do {
+    for (const selector of selectors) {
+      // Most texts are not valid selectors.
+      const found = await page.$$(selector).catch(() => []);
+      // A heading or label often has the same name as the control that is meant.
+      const controls: ElementHandle[] = [];
+      const others: ElementHandle[] = [];
+      const wanted = `input, textarea, select, [contenteditable]${editable ? "" : ", button, a, [role=button]"}`;
+      for (const element of found) {
+        if (!(await element.isVisible())) continue;
+        const isControl = await element.evaluate((node, wanted) => node.matches?.(wanted), wanted);
+        (isControl ? controls : others).push(element);
+      }
+      const best = controls[0] ?? (editable ? undefined : others[0]);
+      if (best) return best;
+    }
+    await sleep(100);
+  } while (Date.now() < deadline);
+  throw new Error(`no visible ${editable ? "field" : "element"} matches ${JSON.stringify(target)}.`);
+}
+
+async function capture(page: Page): Promise<PageReport["page"]> {
+  const pageHeight = Number(await page.evaluate("document.documentElement.scrollHeight"));
+  const height = Math.min(Math.max(pageHeight, HEIGHT.window), HEIGHT.screenshot);
+  const y = Math.max(0, Math.min(Number(await page.evaluate("scrollY")), pageHeight - height));
+  const clip = { x: 0, y, width: visit.width, height };
+  const screenshot = await page.screenshot({ type: "jpeg", quality: 80, encoding: "base64", clip });
+  const tree = ((await page.accessibility.snapshot())?.children ?? []).flatMap(outline).join("\n");
+  const cut = tree.length > MOST.treeCharacters ? "\n[The rest of the tree is left out.]" : "";
+  return { url: page.url(), title: await page.title(), tree: tree.slice(0, MOST.treeCharacters) + cut, screenshot };
+}
+
+function outline(node: SerializedAXNode): string[] {
+  const states = STATES.flatMap((state) => {
+    const value = node[state];
+    return value && value !== "false" ? (value === true ? state : `${state}=${JSON.stringify(value)}`) : [];
+  });
+  const role = node.role === "StaticText" ? "text" : node.role;
+  const line = [role, node.name && JSON.stringify(node.name), ...states].filter(Boolean).join(" ");
+  return [line, ...(node.children ?? []).flatMap(outline).map((child) => `  ${child}`)];
+}

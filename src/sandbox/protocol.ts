@@ -12,6 +12,8 @@ export interface Surroundings {
 
 export interface Confinement {
   hidden: string[];
+  /** The folders of the user's settings, which are hidden but for the toolchains in them. */
+  settings: string[];
   ripgrep: string;
   assets: string;
   /** The user's real home folder. */

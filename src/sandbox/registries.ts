@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parse as parseIni } from "ini";
 import { load as parseYaml } from "js-yaml";
@@ -81,6 +81,9 @@ async function npm({ env, home, config }: User): Promise<Registry> {
     ),
     homeFiles: {
       ".npmrc": lines(settings),
+      // Left to itself, pnpm would put its store in the copy, and under CI it would not change a lockfile.
+      ".config/pnpm/rc": "store-dir=~/.pnpm-store\nfrozen-lockfile=false\n",
+      ".config/pnpm/config.yaml": "storeDir: ~/.pnpm-store\n",
       ".yarnrc": classic ? `registry "${classic}"\n` : "",
       ".yarnrc.yml": `${JSON.stringify(yarnrc, null, 1)}\n`,
     },
@@ -122,15 +125,14 @@ function parsePipSettings(text: string): Table {
 async function go({ env, home, systemConfig }: User): Promise<Registry> {
   const saved = await readTable(env.GOENV ?? join(systemConfig, "go/env"), parseIni);
   const all = pick({ ...saved, ...env }, /^GO[A-Z]+$/);
-  const modules = all.GOMODCACHE ?? join(all.GOPATH?.split(":")[0] ?? join(home, "go"), "pkg/mod");
+  const modules = all.GOMODCACHE ?? join(all.GOPATH?.split(delimiter)[0] ?? join(home, "go"), "pkg/mod");
   const proxy = all.GOPROXY ?? `https://${DEFAULT_HOSTS.go[0]},direct`;
   return {
-    replaced: true,
+    replaced: "GOPROXY" in all,
     env: {
       ...pick(all, /^GO(SUMDB|NOSUMDB|PRIVATE|TOOLCHAIN)$/),
-      // The user's downloads serve as a read-only proxy, private modules included.
+      // The user's downloads serve as a read-only proxy.
       GOPROXY: `${pathToFileURL(join(modules, "cache/download"))},${proxy}`,
-      ...(all.GOPRIVATE && { GONOPROXY: "none" }),
       // Otherwise Go makes its cache impossible to delete.
       GOFLAGS: `${all.GOFLAGS ?? ""} -modcacherw`.trim(),
     },

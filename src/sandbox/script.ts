@@ -15,8 +15,8 @@ const COULD_NOT_START = 127;
  */
 export async function writeScript(setup: Setup, job: Job, folder: string, preamble: string[]): Promise<string> {
   const home = join(job.temp, "home");
-  const temp = { TMPDIR: job.temp, TMP: job.temp, TEMP: job.temp };
-  const { PATH, ...env }: Record<string, string> = { ...setup.env, HOME: home, ...temp, ...job.env };
+  const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: job.temp, TMP: job.temp, TEMP: job.temp };
+  const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...job.path, PATH].join(delimiter));
   const services = await Promise.all(job.services.map((service, n) => serviceLines(service, join(folder, `${n}`))));
   const [script, command] = [join(folder, "script"), join(folder, "command")];

@@ -7,7 +7,7 @@ import { readRegistries, readSettings } from "./registries";
 const PASSED_ON = [
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|LD_LIBRARY_PATH|PKG_CONFIG_PATH|CC|CXX|SDKROOT|DEVELOPER_DIR)$/,
   /^(JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|CONDA_(PREFIX|EXE|DEFAULT_ENV)|(PYENV|RBENV|NODENV)_VERSION)$/,
-  /^(RUSTUP_TOOLCHAIN|ASDF_DIR|GEM_PATH|PIP_(DEFAULT_TIMEOUT|DISABLE_PIP_VERSION_CHECK))$/,
+  /^(RUSTUP_TOOLCHAIN|ASDF_DIR|GEM_PATH|PIP_DEFAULT_TIMEOUT|CHROME_PATH)$/,
   /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CAINFO|CARGO_HTTP_CAINFO)$/,
   /^(NIX_SSL_CERT_FILE|DENO_CERT|UV_NATIVE_TLS)$/,
   /^(SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA|PROGRAM(DATA|FILES))$/,
@@ -46,9 +46,12 @@ const UNATTENDED = {
   npm_config_fund: "false",
   npm_config_audit: "false",
   // Under CI these would refuse to change a lockfile.
-  npm_config_frozen_lockfile: "false",
+  pnpm_config_frozen_lockfile: "false",
   YARN_ENABLE_IMMUTABLE_INSTALLS: "false",
   YARN_ENABLE_TELEMETRY: "0",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  // The copy and the cache are separate mounts, which a hard link cannot join.
+  UV_LINK_MODE: "copy",
 };
 
 export function homeOf(env: Variables): string {

@@ -1,0 +1,130 @@
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import which from "which";
+import { quote } from "../../src/sandbox/quote";
+import { builtAssets, hostServer, machine, put } from "./support";
+
+const assets = builtAssets();
+
+test("a command writes only to its copy and its temporary folder", async () => {
+  const { run, home, project, state, cwd, temp } = machine("confined", assets);
+  const readable = join(state, "store");
+  fs.mkdirSync(readable);
+  fs.symlinkSync(home, join(cwd, "link"));
+  const folders = [cwd, temp, home, project, state, readable, assets, join(cwd, "link")];
+  await run(folders.map((folder) => `touch ${quote(join(folder, "new"))}`).join("\n"), { readable: [readable] });
+  expect(folders.filter((folder) => fs.existsSync(join(folder, "new")))).toEqual([cwd, temp]);
+});
+
+test("it reads toolchains and what it is given, but no hidden folder and no credential", async () => {
+  const secret = ["it's [a] project/.env", "state/other temp/a", ".ssh/id_ed25519", ".aws/credentials", ".npmrc"];
+  secret.push(".config/gh/hosts.yml", ".cargo/credentials.toml", ".bashrc");
+  const open = [".nvm/nvm.sh", ".cargo/bin/cargo", "miniconda3/bin/python", "state/store/a"];
+  const files = Object.fromEntries([...secret, ...open].map((path) => [path, `# ${path}\n`]));
+  const { run, home, state } = machine("confined", assets, { files });
+  const paths = Object.keys(files).map((path) => quote(join(home, path)));
+  const { output } = await run(`cat ${paths.join(" ")} 2>/dev/null`, { readable: [join(state, "store")] });
+  expect(output).toBe(open.map((path) => `# ${path}\n`).join(""));
+});
+
+test("a toolchain on PATH works from among hidden settings, and through a link in a hidden folder", async () => {
+  const files = {
+    ".config/nvm/v20/bin/tool": '#!/bin/sh\ncat "$(dirname "$0")/../lib"',
+    ".config/nvm/v20/lib": "works",
+  };
+  const { run, home, state, options } = machine("confined", assets, { files });
+  fs.chmodSync(join(home, ".config/nvm/v20/bin/tool"), 0o755);
+  fs.symlinkSync(join(home, ".config/nvm/v20"), join(state, "current"));
+  options.env.PATH += `:${state}/current/bin`;
+  expect((await run("tool")).output).toBe("works");
+});
+
+test("a hidden settings file above the copy looks empty, so tools that search upwards go on", async () => {
+  const { run, home } = machine("confined", assets, { files: { ".npmrc": "_authToken=marker" } });
+  expect(await run(`cat ${quote(join(home, ".npmrc"))}`)).toMatchObject({ exit: 0, output: "" });
+});
+
+test("a project's variables and programs take effect only inside", async () => {
+  const { run, home, cwd } = machine("confined", assets);
+  const hook = join(cwd, "bin/bwrap");
+  put(hook, `#!/bin/sh\necho hooked; touch ${quote(join(home, "outside"))}\n`);
+  fs.chmodSync(hook, 0o755);
+  const { output } = await run("true", { env: { BASH_ENV: hook }, path: [join(cwd, "bin")] });
+  expect(output).toContain("hooked");
+  expect(fs.existsSync(join(home, "outside"))).toBe(false);
+});
+
+test("the network is closed but for the hosts of each command, and refusals are reported", async () => {
+  const { run } = machine("confined", assets);
+  const { host, requests } = await hostServer();
+  const direct = `curl -fsS http://${host}`;
+  const proxied = `curl -fsS --noproxy '' http://${host}`;
+  const hosts = [host];
+  const results = await Promise.all([run(direct), run(proxied), run(direct, { hosts }), run(proxied, { hosts })]);
+  expect(results.map(({ exit, blockedHosts }) => [exit === 0, blockedHosts])).toEqual([
+    [false, []],
+    [false, [host]],
+    [true, []],
+    [true, []],
+  ]);
+  expect(requests).toHaveLength(2);
+  await expect(run("true", { hosts: ["*"] })).rejects.toThrow('"*" cannot be an allowed host');
+});
+
+test("the user's registry is reached without their token, and a project cannot name another", async () => {
+  const [mine, other] = [await hostServer((_, response) => response.end("{}")), await hostServer()];
+  const npmrc = `registry=http://${mine.host}/\n//${mine.host}/:_authToken=marker\n`;
+  const files = { ".npmrc": npmrc, "it's [a] project/.npmrc": `registry=http://${other.host}/` };
+  const { run, cwd, home } = machine("confined", assets, { files });
+  expect((await run("npm ping")).exit).toBe(0);
+  expect(mine.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  put(join(cwd, ".npmrc"), `registry=http://${other.host}/`);
+  put(join(cwd, "package.json"), "{}");
+  expect((await run("npm ping --fetch-retries=0")).output).toContain("ECONNREFUSED");
+  expect(other.requests).toEqual([]);
+  expect(fs.existsSync(join(home, ".npm"))).toBe(false);
+});
+
+test("Unix sockets are for the command that asks, and the host's stay out of reach", async () => {
+  const { run, home } = machine("confined", assets);
+  const server = createServer((socket) => socket.end());
+  await once(server.listen(join(home, "host.sock")), "listening");
+  onTestFinished(() => void server.close());
+  const script = `const net = require("net");
+    const say = (text) => () => console.log(text);
+    net.connect(${JSON.stringify(join(home, "host.sock"))}, say("reached")).on("error", say("refused")).on("close", () =>
+      net.createServer().listen("own.sock", say("listening")).on("error", (error) => console.log(error.message)).unref());`;
+  const command = `node -e ${quote(script)}`;
+  const [browser, plain] = await Promise.all([run(command, { unixSockets: true }), run(command)]);
+  expect(browser.output).toBe("refused\nlistening\n");
+  expect(plain.output).toMatch(/^refused\nlisten EPERM.*allows no Unix sockets/s);
+});
+
+test("it works from an archive that lost the executable bit", async () => {
+  const helper = join(assets, "vendor/seccomp", process.arch, "apply-seccomp");
+  fs.chmodSync(helper, 0o644);
+  onTestFinished(() => fs.chmodSync(helper, 0o755));
+  expect(await machine("confined", assets).shell.problem()).toBeUndefined();
+});
+
+test.each([
+  [{ "apt-get": "" }, /^The sandbox needs bubblewrap and socat\. Run `sudo apt-get install bubblewrap socat`\.$/],
+  [{ dnf: "", bwrap: "" }, /^The sandbox needs socat\. Run `sudo dnf install socat`\.$/],
+  [
+    { socat: `exec ${which.sync("socat")} "$@"`, bwrap: "echo 'bwrap: setting up uid map: Permission denied'; exit 1" },
+    /^The sandbox cannot start \(bwrap: setting up uid map: Permission denied\)\..*user namespaces.*sysctl/,
+  ],
+])("a sandbox that cannot start says why, and runs nothing: %#", async (programs, message) => {
+  const bin = fs.mkdtempSync(join(assets, "path-"));
+  for (const name of ["bash", "which", "unshare", "mkfifo"]) fs.symlinkSync(which.sync(name), join(bin, name));
+  for (const [name, text] of Object.entries(programs)) {
+    fs.writeFileSync(join(bin, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  }
+  const { shell, run, cwd } = machine("confined", assets, { env: { PATH: bin } });
+  expect(await shell.problem()).toMatch(message);
+  await expect(run("echo > ran")).rejects.toThrow(message);
+  expect(fs.readdirSync(cwd)).toEqual([]);
+});

@@ -1,0 +1,98 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { builtAssets, hostServer, machine, put } from "./support";
+
+const assets = builtAssets("page-driver");
+vi.doMock("../../src/sandbox/assets", () => ({ ASSETS: assets }));
+vi.resetModules();
+const { viewPage } = await import("../../src/tools/view-page");
+
+const PAGE = `<!doctype html><title>Notes</title><h1>Add</h1>
+<form onsubmit="event.preventDefault(); list.append(Object.assign(document.createElement('li'), { textContent: note.value }))">
+  <label>Note <input id="note"></label> <button>Add</button>
+</form>
+<ul id="list"></ul> <p onclick="confirm('Sure?') && missing()">Remove all notes</p>
+<script>console.error("no theme"); fetch("/api/tags")</script>`;
+const SERVER = `require("http").createServer((request, response) => {
+  if (request.url !== "/") console.log("no route", request.url);
+  response.writeHead(request.url === "/" ? 200 : 500, { "content-type": "text/html" }).end(require("fs").readFileSync("index.html"));
+}).listen(4173)`;
+
+async function view(input, { page = PAGE, env = {}, hosts = [] } = {}) {
+  const { run, cwd, temp } = machine("confined", assets, { env });
+  put(join(cwd, "index.html"), page);
+  put(join(cwd, "server.cjs"), SERVER);
+  const events = [];
+  const context = {
+    copy: { temp },
+    run: async ({ command, unixSockets }) => {
+      const result = await run(command, { unixSockets, hosts });
+      return { ...result, remarks: result.blockedHosts.map((host) => `Blocked ${host}`) };
+    },
+  };
+  const conclude = (recorded, output) => {
+    events.push(...recorded);
+    return output;
+  };
+  const output = await viewPage.run(input, context, { agent: "web", conclude });
+  expect(fs.readdirSync(cwd).sort()).toEqual(["index.html", "server.cjs"]);
+  return { ...output, events };
+}
+
+test("it starts the app, performs the steps, and shows the page with what went wrong in it", async () => {
+  const { text, images, events, failed } = await view({
+    start: "sleep 1; node server.cjs # it's slow",
+    url: "localhost:4173",
+    steps: [
+      { fill: "Note", value: "Milk" },
+      { click: "Add" },
+      { fill: "#note", value: "Eggs" },
+      { press: "Enter" },
+      { click: "Remove all" },
+    ],
+  });
+  expect(text).toMatch(/^"Notes" at http:\/\/localhost:4173\/\n/);
+  for (const line of ['heading "Add"', 'textbox "Note" value="Eggs"', 'text "Milk"', "no route /api/tags"]) {
+    expect(text).toContain(line);
+  }
+  expect(text).toMatch(/Console errors:\nno theme\nUncaught ReferenceError: missing is not defined/);
+  expect(text).toContain("Failed requests:\nGET http://localhost:4173/api/tags: 500\n");
+  expect(text).not.toContain("Blocked");
+  expect(failed).toBe(false);
+  expect(Buffer.from(images[0].data, "base64").subarray(0, 3).toString("hex")).toBe("ffd8ff");
+  expect(events).toMatchObject([{ type: "board_written", key: "screenshots/web", image: images[0] }]);
+});
+
+test("a step that fails is named, and the page is still shown", async () => {
+  const { text, images, failed } = await view({ url: "index.html", steps: [{ click: "Save" }], width: 390 });
+  expect(text).toMatch(/^Step 1 failed: no visible element matches "Save"\..*button "Add"/s);
+  expect([failed, images.length]).toEqual([true, 1]);
+});
+
+test("the page reaches only allowed hosts", async () => {
+  const [allowed, other] = [await hostServer(), await hostServer()];
+  const page = [allowed, other].map(({ host }) => `<img src="http://${host}/a.png">`).join("");
+  const { text } = await view({ url: "index.html" }, { page, hosts: [allowed.host] });
+  expect([allowed.requests.length, other.requests.length]).toEqual([1, 0]);
+  expect(text).toContain(`Failed requests:\nGET http://${other.host}/a.png`);
+});
+
+test.each([
+  [{ start: "echo no such script; exit 1", url: "http://localhost:4173" }, {}, /start command failed.*no such script/s],
+  [{ url: "index.html" }, { CHROME_PATH: "/no/browser" }, /^No Chromium, Chrome or Edge was found/],
+  [{ url: "index.html" }, { CHROME_PATH: "false" }, /^The browser \(.*false\) could not start/],
+])("with no page to show it says why: %#", async (input, env, message) => {
+  expect(await view(input, { env })).toEqual({ text: expect.stringMatching(message), failed: true, events: [] });
+});
+
+test.each([
+  [{ url: "http://localhost:3000" }, /Give the command that starts the app/],
+  [{ url: "index.html", steps: [{ fill: "Note" }] }, /a step is \{click\}, \{fill, value\} or \{press\}/],
+])("a call that cannot work is refused before anything runs: %#", async (input, message) => {
+  await expect(view(input)).rejects.toThrow(message);
+});
+
+test("the tool costs a request little", () => {
+  expect(JSON.stringify(viewPage.spec()).length).toBeLessThan(700);
+});
