@@ -12,12 +12,10 @@ import type { Projects } from "./projects";
 import type { Session } from "./session";
 import { settingsFor } from "./settings";
 
-function askForRequest(options: vscode.InputBoxOptions): Thenable<string | undefined> {
-  return vscode.window.showInputBox({
-    ...options,
-    ignoreFocusOut: true,
-    validateInput: (text) => (text.trim() ? undefined : "The request is empty: say what the team should build."),
-  });
+async function askForRequest(options: vscode.InputBoxOptions): Promise<string | undefined> {
+  const request = await vscode.window.showInputBox({ ...options, ignoreFocusOut: true });
+  if (request?.trim() === "") throw new UserError("The request is empty: say what the team should build.");
+  return request;
 }
 
 /** A run that has spent its budget would pause again at once, so this asks for more. Undefined if the user cancels. */

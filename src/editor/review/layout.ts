@@ -17,17 +17,7 @@ export interface Layout {
 }
 
 export function layOut(file: ProposedFile): Layout {
-  const { rows, spans } = file.opaque ? placeholder(file) : interleave(file);
-  // The editor would start a new row at a lone carriage return.
-  return { file, text: rows.join("\n").replaceAll("\r", "␍"), rowCount: Math.max(rows.length, 1), spans };
-}
-
-function placeholder({ opaque, hunks }: ProposedFile): { rows: string[]; spans: Span[] } {
-  const spans = hunks.map((hunk) => ({ hunk, start: 0, firstAdded: 0, end: 0 }));
-  return { rows: [`No lines to show: ${opaque}`], spans };
-}
-
-function interleave({ baseLines, hunks }: ProposedFile): { rows: string[]; spans: Span[] } {
+  const { baseLines, hunks } = file;
   const parts: string[][] = [];
   const spans: Span[] = [];
   let baseLine = 0;
@@ -42,7 +32,9 @@ function interleave({ baseLines, hunks }: ProposedFile): { rows: string[]; spans
     parts.push(context, removed, added);
     spans.push({ hunk, start, firstAdded: start + removed.length, end: row });
   }
-  return { rows: [...parts, baseLines.slice(baseLine)].flat(), spans };
+  const rows = [...parts, baseLines.slice(baseLine)].flat();
+  // The editor would start a new row at a lone carriage return.
+  return { file, text: rows.join("\n").replaceAll("\r", "␍"), rowCount: Math.max(rows.length, 1), spans };
 }
 
 /** The row of a line of the file as proposed, which counts from 1. A rejected line gives its hunk's row. */

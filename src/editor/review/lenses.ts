@@ -12,7 +12,14 @@ function label(title: string): vscode.Command {
   return { title, command: "" };
 }
 
+function lens(row: number, command: vscode.Command): vscode.CodeLens {
+  // The editor drops an ordinary space after an icon.
+  const title = command.title.replace(/(\$\([\w~-]+\)) /g, "$1\u00a0");
+  return new vscode.CodeLens(new vscode.Range(row, 0, row, 0), { ...command, title });
+}
+
 function remarks(file: ProposedFile, hunk: Hunk): string[] {
+  const note = file.opaque ?? file.note;
   const sameText = hunk.added.length > 0 && hunk.added.join("\n") === hunk.removed.join("\n");
   return [
     file.hunks.length > 1 && `${file.hunks.indexOf(hunk) + 1} of ${file.hunks.length}`,
@@ -20,7 +27,7 @@ function remarks(file: ProposedFile, hunk: Hunk): string[] {
     file.kind === "removed" && "Deletes the file",
     file.from !== undefined && `Renamed from ${oneLine(file.from)}`,
     sameText && "Only line endings differ",
-    file.note !== undefined && `File ${file.note}`,
+    note !== undefined && note.charAt(0).toUpperCase() + note.slice(1),
     hunk.fresh && "$(sparkle) New in this revision",
   ].filter((remark) => remark !== false);
 }
@@ -62,7 +69,7 @@ export function registerLenses(review: Review): vscode.Disposable {
         ...actions(review, layout.file, hunk, Math.max(start, end - 1)),
         ...(about ? [label(about)] : []),
       ];
-      return commands.map((command) => new vscode.CodeLens(new vscode.Range(start, 0, start, 0), command));
+      return commands.map((command) => lens(start, command));
     });
   };
   return vscode.Disposable.from(

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { counted } from "../../run/wording";
 import { isUndecided, type Layout, type Span } from "./layout";
 import type { Review } from "./review";
 import { changedWords, type Stretch } from "./words";
@@ -56,8 +57,7 @@ function stretches(firstRow: number, found: Stretch[]): vscode.DecorationOptions
 function markDecided(marks: Marks, { hunk, start, end }: Span, document: vscode.TextDocument): void {
   const accepted = hunk.state === "accepted";
   const gone = (accepted ? hunk.removed : hunk.added).length;
-  const what =
-    end === start && gone > 0 ? ` ${accepted ? "removing" : "adding"} ${gone === 1 ? "a line" : `${gone} lines`}` : "";
+  const what = end === start && gone > 0 ? ` ${accepted ? "removing" : "adding"} ${counted(gone, "line")}` : "";
   const { range } = document.lineAt(Math.min(end === start ? Math.max(start - 1, 0) : start, document.lineCount - 1));
   marks[accepted ? "accepted" : "rejected"].push(...rows(start, end));
   marks.verdict.push({

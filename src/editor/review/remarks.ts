@@ -41,8 +41,8 @@ function fixAsMarkdown({ fix }: Finding, index: number, offer: Proposal["fixes"]
           .map((line) => `${sign} ${line}`)
       : [];
   const diff = fenced([...marked("-", fix.old_text), ...marked("+", fix.new_text)].join("\n"), "diff");
-  const take = `[$(check) Take Fix](command:${TAKE_FIX}?${encodeURIComponent(`[${index}]`)} "Accept these lines with the fix")`;
-  const action = offer?.taken ? "$(pass) Fix taken" : take;
+  const take = `[**Take Fix**](command:${TAKE_FIX}?${encodeURIComponent(`[${index}]`)} "Accept these lines with the fix")`;
+  const action = offer?.taken ? "*Fix taken*" : take;
   return `\n\n${diff}\n\n${offer ? action : "This fix does not fit the file."}`;
 }
 

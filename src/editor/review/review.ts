@@ -51,6 +51,10 @@ export class Review implements vscode.Disposable {
       watcher.onDidDelete(touched),
       vscode.workspace.onDidChangeTextDocument(({ document }) => touched(document.uri)),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => touched(uri)),
+      // The watcher misses excluded folders, and those outside the workspace.
+      vscode.window.onDidChangeActiveTextEditor(
+        (editor) => editor?.document.uri.scheme === REVIEW_SCHEME && this.refresh(),
+      ),
       session.onDidChangeProposal(() => {
         this.changes.fire();
         void this.refresh();

@@ -106,12 +106,14 @@ export class Threads implements vscode.Disposable {
       ...(remark ? [this.remarkComment(remark)] : []),
       ...drafts.map((draft) => this.draftComment(draft)),
     ];
+    thread.canReply = drafts.length === 0;
+    thread.contextValue = drafts.length > 0 ? "unsent" : undefined;
     thread.state = remark?.settled ? vscode.CommentThreadState.Resolved : vscode.CommentThreadState.Unresolved;
     thread.collapsibleState = remark?.settled ? Collapsed : Expanded;
   }
 
   private remarkComment({ markdown, author }: Remark): vscode.Comment {
-    const body = new vscode.MarkdownString(markdown, true);
+    const body = new vscode.MarkdownString(markdown);
     body.isTrusted = { enabledCommands: [TAKE_FIX] };
     const iconPath = vscode.Uri.joinPath(this.media, "icon.png");
     return { body, mode: vscode.CommentMode.Preview, author: { name: author, iconPath } };

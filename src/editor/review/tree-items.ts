@@ -63,15 +63,24 @@ function fileRow(review: Review, file: ProposedFile, remarks: Remark[]): Row {
   const { path, from } = file;
   const open = remarks.filter((remark) => remark.path === path && !remark.settled);
   const folder = review.grouping === "task" && path.includes("/") && posix.dirname(path);
-  const standing = inConflict(review, file) ? "conflict" : (progressOf([file]) ?? sizeOf(file));
+  const size = from && file.opaque ? undefined : sizeOf(file);
+  const standing = inConflict(review, file) ? "conflict" : (progressOf([file]) ?? size);
   const notes = open.length > 0 && counted(open.length, "note");
   return {
     path,
     id: `file ${path}`,
     label: posix.basename(path),
-    description: [standing, notes, from && `from ${from}`, folder].filter(Boolean).join(" · "),
+    description: [
+      standing,
+      notes,
+      from && `from ${posix.dirname(from) === posix.dirname(path) ? posix.basename(from) : from}`,
+      folder,
+    ]
+      .filter(Boolean)
+      .join(" · "),
     tooltip: [`${path} (${sizeOf(file) || KINDS[file.kind].word})`, ...open.map(({ title }) => title)].join(" • "),
-    resourceUri: reviewUri(path),
+    // Under the document's own address, the editor would show a padlock in place of the badge.
+    resourceUri: reviewUri(path).with({ query: "row" }),
     iconPath: open.some(({ serious }) => serious) ? icon("warning", "list.warningForeground") : vscode.ThemeIcon.File,
     contextValue: undecidedHunks([file]).length > 0 ? "file undecided" : "file",
     command: { title: "Review", command: "crewboard.reviewChanges", arguments: [path] },
@@ -90,9 +99,7 @@ export function groupRows(review: Review, remarks: Remark[]): Row[] {
       children,
       id: `${grouping} ${group.id}`,
       label: oneLine(group.title),
-      description: [progressOf(group.files) ?? counted(group.files.length, "file"), group.role]
-        .filter(Boolean)
-        .join(" · "),
+      description: progressOf(group.files) ?? group.role ?? counted(group.files.length, "file"),
       iconPath: grouping === "folder" ? icon("folder") : icon(done ? "pass" : "circle-large"),
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       contextValue: done ? grouping : `${grouping} undecided`,
@@ -109,12 +116,7 @@ export function checksRow(results: CheckResult[] | undefined): Row {
     command: command ? { title: label, command } : undefined,
   });
   if (!results)
-    return row(
-      "Checks are stale",
-      "run them on your choice",
-      icon("history", "list.warningForeground"),
-      "crewboard.runChecks",
-    );
+    return row("Checks are stale", "run them", icon("history", "list.warningForeground"), "crewboard.runChecks");
   if (results.length === 0) return row("Not verified", "this run has no checks", icon("unverified"));
   const bad = results.filter(({ outcome }) => outcome !== "passed");
   const commands = oneLine((bad.length > 0 ? bad : results).map(({ command }) => command).join(", "));
