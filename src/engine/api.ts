@@ -15,10 +15,10 @@ import type { Buffers } from "../workspace/workspace";
 
 export interface Host {
   folder: string;
-  /** Keys, addresses, `CREWBOARD_HOME` and `PATH` are read from here. */
-  env: Record<string, string | undefined>;
-  /** The path of the ripgrep program. */
-  ripgrep: string;
+  /** Keys, addresses, `CREWBOARD_HOME` and `PATH` are read from here. By default, the process's own. */
+  env?: Record<string, string | undefined>;
+  /** The path of the ripgrep program. By default, the one that is installed with the package. */
+  ripgrep?: string;
   /** The key that the user stored for exactly this address. It wins over the environment's. */
   storedKey?(address: string): Promise<string | undefined>;
   /** Ends a message about a missing or refused key, in place of the name of its variable. */
@@ -96,6 +96,8 @@ export interface Run {
   proposal(): Promise<Proposal | undefined>;
   /** The proposal against the snapshot, as `git apply` takes it. */
   patch(): Promise<Uint8Array>;
+  /** Every path that the proposal adds, changes or removes. */
+  files(): Promise<string[]>;
   /** A file's bytes in the current revision, if it is there. */
   read(side: "base" | "head", path: string): Promise<Uint8Array | undefined>;
   /** The ids of the undecided hunks whose lines the user has changed since. */

@@ -25,7 +25,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
   const agent = agentOf(state, event.agent);
   switch (event.type) {
     case "conversation_started":
-      Object.assign(agent, { role: event.role, doing: THINKING });
+      Object.assign(agent, { role: event.role, job: event.job, doing: THINKING });
       break;
     case "prompted":
       agent.heard = [...new Set([...agent.heard, ...(event.heard ?? [])])];
@@ -34,7 +34,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
     case "model_called":
       charge(state, event);
       agent.ms += event.ms;
-      if (event.reply) agent.model = event.model;
+      if (event.reply) Object.assign(agent, { model: event.model, replies: agent.replies + 1 });
       break;
     case "model_retrying":
       agent.doing = `Trying again in ${Math.ceil(event.wait_ms / 1000)} s: ${event.reason}`;
@@ -46,6 +46,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
       break;
     case "call_finished":
       agent.ms += event.ms;
+      agent.acted = true;
       // A closing call's result follows the event that ended the agent's work.
       agent.doing &&= THINKING;
       for (const path of event.changed ?? []) if (!agent.touched.includes(path)) agent.touched.push(path);

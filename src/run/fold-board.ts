@@ -7,7 +7,7 @@ export type BoardEvent = Extract<RunEvent, { type: "board_written" | "board_read
 export function agentOf(state: RunState, id: string): AgentState {
   const known = findAgent(state, id);
   if (known) return known;
-  const agent: AgentState = { id, role: id, ms: 0, touched: [], seen: [], heard: [] };
+  const agent: AgentState = { id, role: id, replies: 0, ms: 0, acted: false, touched: [], seen: [], heard: [] };
   state.agents.push(agent);
   return agent;
 }

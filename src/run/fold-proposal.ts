@@ -40,6 +40,7 @@ export function foldProposal(state: RunState, event: ProposalEvent): void {
       break;
     case "files_written":
       if (event.kept && state.writing) state.decisions = state.writing.decisions;
+      state.decidedSinceSnapshot ||= event.kept;
       state.writing = undefined;
       break;
     case "changes_requested":

@@ -62,7 +62,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       task.pass++;
       task.refusals = [];
       // A fresh conversation has been told nothing yet.
-      Object.assign(agentOf(state, event.task), { role: task.spec.role, heard: [] });
+      Object.assign(agentOf(state, event.task), { role: task.spec.role, heard: [], acted: false });
       break;
     case "task_slept":
       task.asleep = { on: event.on, id: event.id };
@@ -107,6 +107,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       if (event.cause) task.causes.push(event.cause);
       if (event.cause?.kind === "checks" && state.head) state.repairs.push(state.head.tree);
       if (event.cause?.kind === "comments") state.unrouted = [];
+      if (event.cause?.kind === "findings") for (const review of state.reviews) review.routed = true;
       break;
     case "partial_kept":
       task.partial = { commit: event.commit, files: event.files, fate: "kept" };

@@ -1,3 +1,4 @@
+import type { Ask } from "./asks";
 import type { EventOf, RunEvent, RunStatus } from "./events";
 import { foldAgent } from "./fold-agents";
 import { agentOf, foldBoard, post } from "./fold-board";
@@ -23,12 +24,12 @@ const WORKING: RunStatus[] = ["building", "checking", "reviewing"];
 const ENDS: RunStatus[] = ["ready", "paused", "needs_attention", "failed"];
 const MOVES: Record<RunStatus, RunStatus[]> = {
   planning: ["awaiting_approval", "building", "ready", "paused", "failed"],
-  awaiting_approval: ["planning", "building", "paused", "cancelled"],
+  awaiting_approval: ["planning", "building", "paused", "failed", "cancelled"],
   building: [...WORKING, ...ENDS],
   checking: [...WORKING, ...ENDS],
   reviewing: [...WORKING, ...ENDS],
   paused: ["planning", "awaiting_approval", "cancelled", ...WORKING, ...ENDS],
-  failed: ["planning", ...WORKING, ...ENDS],
+  failed: ["planning", "awaiting_approval", "cancelled", ...WORKING, ...ENDS],
   needs_attention: [...WORKING, ...ENDS],
   ready: [...WORKING, ...ENDS],
   cancelled: [],
@@ -46,7 +47,7 @@ export function initialState({
 }: EventOf<"run_started">): RunState {
   return {
     ...{ id: run, folder, request, after, settings, roles, seq, startedAt: at, updatedAt: at, status: "planning" },
-    ...{ wantsSnapshot: true, withheld: [], oversized: [], dropped: [] },
+    ...{ wantsSnapshot: true, decidedSinceSnapshot: false, withheld: [], oversized: [], dropped: [] },
     ...{ planStage: "drafting", planFeedback: [], epoch: 0 },
     ...{ tasks: [], integrator: newTask(INTEGRATION, "done"), authors: [], agents: [], spend: [] },
     ...{ board: [], contractsInHead: [], messages: [], asks: [], allowedHosts: [], notices: [], remembered: [] },
@@ -55,14 +56,16 @@ export function initialState({
   };
 }
 
+function lapseAsks(state: RunState, pick: (ask: Ask) => boolean): void {
+  for (const ask of state.asks) if (ask.answer === undefined && pick(ask)) ask.answer = null;
+}
+
 function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resumed">): void {
   Object.assign(state, { settings, roles, halt: undefined });
-  // Work that goes on after the user has decided something must start from what they decided.
-  const open = state.revisions.at(-1);
-  const decided = open?.base.commit === state.base?.commit && state.decisions.some((d) => d.revision === open?.number);
-  if (decided && state.status !== "ready") state.wantsSnapshot = true;
+  // A host is asked for after the command that wanted it, and that step is not taken up again.
+  lapseAsks(state, ({ kind }) => kind === "host");
   if (!retry) return;
-  for (const task of state.tasks) if (task.status === "failed") reopen(task);
+  for (const task of allTasks(state)) if (task.status === "failed") reopen(task);
   if (state.status !== "needs_attention" && state.status !== "failed") return;
   resetRounds(state);
   // The user may have installed or allowed what a check was missing.
@@ -78,6 +81,8 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
   if (!MOVES[state.status].includes(status)) throw new Error(`A run cannot go from ${state.status} to ${status}.`);
   Object.assign(state, { status, stop });
   if (isActive(status)) return;
+  state.halt = undefined;
+  lapseAsks(state, () => status !== "paused" && status !== "failed");
   for (const agent of state.agents) agent.doing = undefined;
   const revision = currentRevision(state);
   if (revision && revision !== state.revisions.at(-1)) state.revisions.push(revision);
@@ -113,7 +118,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       break;
     case "snapshot_taken":
       if (state.head) moveHead(state, event.head);
-      Object.assign(state, { base: event.base, head: event.head, wantsSnapshot: false });
+      Object.assign(state, { base: event.base, head: event.head, wantsSnapshot: false, decidedSinceSnapshot: false });
       Object.assign(state, { withheld: event.withheld, oversized: event.oversized });
       state.dropped.push(...event.dropped);
       break;

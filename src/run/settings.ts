@@ -50,6 +50,8 @@ export const Settings = z.object({
   checks: z.array(z.string().trim().min(1)).optional(),
   /** Globs of the secret files that commands may see. */
   share_secrets: z.array(z.string()).default([]),
+  /** Hosts that commands may reach, besides the package registries. */
+  allow_hosts: z.array(z.string()).default([]),
   sandbox: z.boolean().default(true),
   /** Nobody is there: plans are approved, questions go unanswered and permissions are refused. */
   unattended: z.boolean().default(false),

@@ -36,11 +36,16 @@ export interface TaskState {
 export interface AgentState {
   id: string;
   role: string;
+  /** The job of its latest conversation. */
+  job?: string;
   model?: string;
   /** What it is doing now, for people. */
   doing?: string;
+  replies: number;
   /** Time in the model and in tools. */
   ms: number;
+  /** Whether a call of its present pass has finished. */
+  acted: boolean;
   /** Files that its tools wrote, or that it merged. */
   touched: string[];
   /** The board entries that it follows, each at the last version that it was shown. */
@@ -92,6 +97,8 @@ export interface RunState {
   base?: Version;
   head?: Version;
   wantsSnapshot: boolean;
+  /** The user has decided something since the snapshot, so any further work needs a new one. */
+  decidedSinceSnapshot: boolean;
   withheld: string[];
   oversized: string[];
   dropped: DroppedHunk[];
@@ -129,7 +136,8 @@ export interface RunState {
   /** The failing trees that the integrator was given since the limits were last reset. */
   repairs: string[];
   flags: Flag[];
-  reviews: (Review & { tree: string; stale: boolean })[];
+  /** `routed`: its blocking findings have gone to their tasks. */
+  reviews: (Review & { tree: string; stale: boolean; routed?: boolean })[];
   /** Reviews since the limits were last reset. */
   reviewRounds: number;
   /** The user's requests for changes. Those in `unrouted` have not reached a task yet. */

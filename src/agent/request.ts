@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Picked } from "../models/choose";
+import type { ModelRequest } from "../models/model";
+import { retryDelay } from "../models/retry";
+import type { Reply } from "../run/conversation";
+import { Halted, type Ledger } from "../run/ledger";
+import { findAgent } from "../run/queries";
+import type { Stop } from "../run/stops";
+import type { Agent } from "./agent";
+import { overBudget } from "./budget";
+import type { Thread } from "./conversation";
+
+export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns" | "maxOutputTokens"> {
+  model: Picked;
+  role: string;
+  /** A summary is no part of the conversation, and is not shown as the agent's words. */
+  aside?: boolean;
+}
+
+/** What one agent's failure leaves to that agent. The rest is retried here, or pauses the run. */
+interface OwnFailure {
+  kind: "cut_off" | "malformed" | "overflow" | "refused" | "bad_request";
+  message: string;
+}
+
+function halt(ledger: Ledger, stop: Stop): never {
+  if (!ledger.state.halt) ledger.record({ type: "run_halted", stop });
+  throw new Halted();
+}
+
+/** The one place where a model is called: after the limits, with every try paid for in the journal. */
+export async function request<Context>(
+  agent: Agent<Context>,
+  thread: Thread,
+  { model: picked, role, aside, ...question }: Question,
+): Promise<{ reply: Reply } | { failure: OwnFailure }> {
+  const { id, ledger, signal } = agent;
+  const { state } = ledger;
+  for (let retries = 0; ; retries++) {
+    signal.throwIfAborted();
+    const stop = state.halt ?? overBudget(state);
+    if (stop) halt(ledger, stop);
+
+    const step = findAgent(state, id)?.replies ?? 0;
+    const started = performance.now();
+    const outcome = await picked.model.call(
+      { ...question, effort: picked.effort, step, tags: { run: state.id, role, task: agent.task } },
+      { signal, onStart: () => {}, onText: (kind, text) => aside || ledger.stream({ agent: id, kind, text }) },
+    );
+    const { usage } = outcome;
+    if (usage) {
+      const reply = "reply" in outcome && !aside ? outcome.reply : undefined;
+      const ms = Math.round(performance.now() - started);
+      thread.record({
+        type: "model_called",
+        agent: id,
+        role,
+        model: picked.model.id,
+        ms,
+        usage,
+        cost_usd: picked.cost(usage),
+        reply,
+      });
+    }
+    if ("reply" in outcome) return outcome;
+
+    const { kind, message } = outcome.failure;
+    if (kind === "account") halt(ledger, { name: "account", message });
+    if (kind !== "transient") return { failure: { kind, message } };
+    const wait = retryDelay(outcome.failure, retries);
+    if (wait === undefined) halt(ledger, { name: "service_down", message });
+    thread.record({ type: "model_retrying", agent: id, reason: message, wait_ms: Math.round(wait) });
+    await sleep(wait, undefined, { signal });
+  }
+}

@@ -1,0 +1,94 @@
+import * as z from "zod";
+import type { Image, ToolSpec } from "../run/conversation";
+import { Refusal } from "../run/errors";
+import type { EventBody } from "../run/events";
+import type { Waiter } from "../run/ledger";
+import { faultsOf } from "../run/parse";
+
+export interface Output {
+  /** What the model reads. */
+  text: string;
+  images?: Image[];
+  failed?: boolean;
+  /** The files that the call changed. */
+  changed?: string[];
+  /** The agent's work is over. */
+  ends?: boolean;
+}
+
+export interface Call extends Waiter {
+  /** What this very call passed to `mark` before a crash cut it off. */
+  memo?: string;
+  /** Call this just before doing what must not be done twice. */
+  mark(memo: string): void;
+  /** Shows output to the user as it comes. */
+  stream(text: string): void;
+  /** Records the events and the result as one, so that no crash can part them. Return what it gives. */
+  conclude(events: EventBody[], output: Output | string): Output;
+}
+
+/** `Context` is what the tool needs of the agent that has it. Throw a `Refusal` when the model must act. */
+export interface Tool<Context> {
+  name: string;
+  spec(): ToolSpec;
+  /** What the call does, in a few words for people. */
+  label(input: unknown): string;
+  run(input: unknown, context: Context, call: Call): Promise<Output | string>;
+  /** For a tool that cannot cheaply tell what it changed. It is asked only when a call looks like a repeat. */
+  changed?(context: Context): Promise<string[]>;
+}
+
+interface Definition<Input, Context> extends Pick<Tool<Context>, "name" | "changed"> {
+  /** Says when to use it. Every worker pays for these words in every request. */
+  description: string;
+  input: z.ZodType<Input>;
+  label(input: Input): string;
+  run(input: Input, context: Context, call: Call): Promise<Output | string> | Output | string;
+}
+
+/** Validation happens here, so the model is not sent what it does not need to write a call. */
+const UNSENT = new Set([
+  "$schema",
+  "default",
+  "maximum",
+  "minimum",
+  "exclusiveMinimum",
+  "maxLength",
+  "minLength",
+  "pattern",
+]);
+
+function schemaOf(input: z.ZodType): ToolSpec["schema"] {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, {
+    io: "input",
+    override: ({ jsonSchema }) => {
+      for (const keyword of UNSENT) delete jsonSchema[keyword];
+    },
+  });
+  return schema;
+}
+
+/** Many models write null for a field that they mean to leave out. */
+function withoutNulls(input: unknown): unknown {
+  return JSON.parse(JSON.stringify(input ?? {}), (_, value: unknown) => value ?? undefined);
+}
+
+export function defineTool<Input, Context>(definition: Definition<Input, Context>): Tool<Context> {
+  const { name, description, input: shape, changed } = definition;
+  let spec: ToolSpec | undefined;
+  return {
+    name,
+    changed,
+    spec: () => (spec ??= { name, description, schema: schemaOf(shape) }),
+    label(input) {
+      const parsed = shape.safeParse(withoutNulls(input));
+      return parsed.success ? definition.label(parsed.data) : name;
+    },
+    async run(input, context, call) {
+      const parsed = shape.safeParse(withoutNulls(input));
+      if (parsed.success) return definition.run(parsed.data, context, call);
+      const fault = typeof input === "string" ? "it is not a JSON object" : faultsOf(parsed.error);
+      throw new Refusal(`The input of ${name} is wrong: ${fault}. Call it again as its schema says.`);
+    },
+  };
+}

@@ -1,0 +1,29 @@
+import { ENGINE, USER } from "../run/plan";
+import { currentValue } from "../run/queries";
+import type { BoardEntry, Message } from "../run/state";
+
+/** Text that an agent wrote, marked so that another cannot take it for the user's word, and cannot end its mark. */
+export function quoted(text: string, attributes: Record<string, string | number | undefined>): string {
+  const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
+  const head = given.map(([name, value]) => `${name}=${JSON.stringify(String(value).replaceAll(">", "›"))}`).join(" ");
+  return `<team_data ${head}>\n${text.replace(/<(?=\s*\/?\s*(team_data|user_note))/gi, "&lt;").replace(/\n$/, "")}\n</team_data>`;
+}
+
+function nameOf(author: string): string {
+  return author === USER ? "the user" : author === ENGINE ? "Crewboard" : author;
+}
+
+export function quotedEntry(entry: BoardEntry): string {
+  const { key, path, contract, history } = entry;
+  const author = nameOf(history.at(-1)?.author ?? ENGINE);
+  return quoted(currentValue(entry), {
+    [contract ? "contract" : "key"]: key,
+    version: history.length,
+    file: path,
+    author,
+  });
+}
+
+export function quotedMessage({ from, to, text }: Message): string {
+  return from === USER ? `<user_note>\n${text}\n</user_note>` : quoted(text, { message_from: from, to });
+}

@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { defineTool } from "../agent/tool";
+import { Refusal } from "../run/errors";
+import type { EventBody } from "../run/events";
+import { notice } from "../run/ledger";
+import { LIMITS } from "../run/limits";
+import { EVERYONE } from "../run/plan";
+import { isOpen } from "../run/queries";
+import type { RunState } from "../run/state";
+import type { Recording } from "../tools/context";
+
+/** A message to all counts towards each of its sender's pairs. */
+function exchanged({ messages }: RunState, a: string, b: string): number {
+  const between = (x: string, y: string): number =>
+    messages.filter(({ from, to }) => from === x && (to === y || to === EVERYONE)).length;
+  return between(a, b) + between(b, a);
+}
+
+export const sendMessage = defineTool({
+  name: "send_message",
+  description: 'Tell another task (by id) or "all" something that changes their work. It does not wait for a reply.',
+  input: z.object({ to: z.string(), text: z.string().trim().min(1).max(LIMITS.messageCharacters) }),
+  label: ({ to }) => `Writing to ${to}`,
+  run({ to, text }, { ledger }: Recording, call) {
+    const { state } = ledger;
+    const from = call.agent;
+    const others = state.tasks.filter(({ spec }) => spec.id !== from);
+    const recipients = others.filter(({ spec }) => to === EVERYONE || spec.id === to);
+    if (recipients.length === 0)
+      throw new Refusal(
+        `"${to}" is no other task. The others are: ${others.map(({ spec }) => spec.id).join(", ") || "none"}.`,
+      );
+    const spent = recipients.find(({ spec }) => exchanged(state, from, spec.id) >= LIMITS.messagesPerPair)?.spec.id;
+    if (spent) {
+      const pair = [from, spent].sort().join(" and ");
+      notice(
+        ledger,
+        `Tasks ${pair} have exchanged ${LIMITS.messagesPerPair} messages, and more were refused. They may need a note from you.`,
+      );
+      throw new Refusal(
+        `You and ${spent} have exchanged the ${LIMITS.messagesPerPair} messages that a pair may. Go by the contracts, and put what is unsettled in your summary.`,
+      );
+    }
+    const sent: EventBody = { type: "message_sent", from, to, text };
+    if (recipients.some(isOpen)) return call.conclude([sent], "Sent. It arrives with their next step.");
+    const posted: EventBody = {
+      type: "board_written",
+      key: `messages/${state.messages.length + 1}`,
+      value: `To ${to}: ${text}`,
+      author: from,
+    };
+    return call.conclude(
+      [sent, posted],
+      `${to === EVERYONE ? "Every other task" : to} has finished, so your message is posted on the board for the reviewer.`,
+    );
+  },
+});

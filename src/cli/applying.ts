@@ -1,0 +1,29 @@
+import type { Applied, Run } from "../engine/index";
+import { counted } from "../run/wording";
+import { EXIT, err, indented, type Output } from "./output";
+
+/** Tells what a decision or an undo came to, and gives the exit code. */
+export function reportWrites(
+  { written, conflicts }: Applied,
+  words: { done: string; nothing: string },
+  to: Output,
+): number {
+  if (conflicts.length === 0) {
+    to.say(written.length > 0 ? `${words.done} ${counted(written.length, "file")}.` : words.nothing);
+    return EXIT.ok;
+  }
+  err.say(
+    err.paint("red", "Nothing was written, because of these conflicts:"),
+    ...conflicts.map(({ path, reason }) => indented(`${path}: ${reason}`)),
+    "Put those lines back as they were, or take the rest hunk by hunk with `crewboard review`.",
+  );
+  return EXIT.attention;
+}
+
+/** Accepts every undecided hunk. */
+export async function applyProposal(run: Run, { withFixes }: { withFixes?: boolean }, to: Output): Promise<number> {
+  const { files = [], fixes = [] } = (await run.proposal()) ?? {};
+  const accept = files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === "undecided").map(({ id }) => id));
+  const applied = await run.decide({ accept, fixes: withFixes ? fixes.map(({ finding }) => finding) : [] });
+  return reportWrites(applied, { done: "Applied the proposal to", nothing: "There is nothing left to apply." }, to);
+}

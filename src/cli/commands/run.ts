@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import { readJson } from "../../engine/user-files";
+import { Plan } from "../../run/plan";
+import { projectHere, RUN_ARGUMENT, RUN_OPTION, runHere } from "../here";
+import { count, type DriveOptions, settingsOf, withDriveOptions } from "../options";
+import { type RequestOptions, requestOf, withRequest } from "../request";
+import { driveToEnd, requireSomeone } from "../watching";
+import { PlanFile } from "./plan";
+
+export function addRunCommands(program: Command): void {
+  withDriveOptions(withRequest(program.command("run").description("plan, build, check and review a request")))
+    .option("--plan <file>", "build a plan that `crewboard plan` wrote")
+    .option("--solo", "no planner, and one worker: for small requests")
+    .action(async (words: string[], options: DriveOptions & RequestOptions & { plan?: string; solo?: boolean }) => {
+      const wish = await requestOf(words, options);
+      const filed = options.plan ? readJson(options.plan, PlanFile) : undefined;
+      const request = wish.request || (filed?.request ?? filed?.summary ?? "");
+      if (request.trim()) requireSomeone(options);
+      const project = await projectHere();
+      const run = await project.create(
+        { ...wish, request, solo: options.solo, plan: filed && Plan.parse(filed) },
+        settingsOf(options),
+      );
+      process.exitCode = await driveToEnd(run, options);
+    });
+
+  withDriveOptions(program.command("resume").description("go on with a run, and retry its failed tasks"))
+    .argument(...RUN_ARGUMENT)
+    .action(async (id: string | undefined, options: DriveOptions) => {
+      const run = await runHere(id);
+      requireSomeone(options);
+      process.exitCode = await driveToEnd(run, options, settingsOf(options, run.state.settings));
+    });
+
+  withDriveOptions(program.command("revise").description("ask for changes to a proposal"))
+    .argument("<comment>", "what should change")
+    .option("--path <path>", "the file that the comment is about; its author then makes the change")
+    .option("--line <n>", "the line in that file, as proposed", count)
+    .option(...RUN_OPTION)
+    .action(async (text: string, options: DriveOptions & { path?: string; line?: number; run?: string }) => {
+      const run = await runHere(options.run);
+      requireSomeone(options);
+      const settings = settingsOf(options, run.state.settings);
+      await run.requestChanges([
+        { text, path: options.path?.replaceAll("\\", "/").replace(/^\.\//, ""), line: options.line },
+      ]);
+      process.exitCode = await driveToEnd(run, options, settings, false);
+    });
+}

@@ -1,0 +1,99 @@
+import type { Command } from "commander";
+import type { Run } from "../../engine/index";
+import { spendByRole } from "../../run/outcome";
+import { isActive, openAsks } from "../../run/queries";
+import { reportOf } from "../../run/report";
+import { resultOf } from "../../run/result";
+import type { RunState, Spend } from "../../run/state";
+import { type Activity, cellsOf, timelineOf } from "../../run/timeline";
+import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/wording";
+import { projectHere, RUN_ARGUMENT, runHere } from "../here";
+import { oneLine, out, plain, printJson } from "../output";
+import { summaryLines } from "../summary";
+
+const BAR_CELLS = 48;
+const CELLS: Record<Activity, string> = { model: "█", tool: "▒", waiting: "·" };
+
+function table(rows: string[][]): string[] {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) =>
+    plain(
+      row
+        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .join("  ")
+        .trimEnd(),
+    ),
+  );
+}
+
+function timelineLines(run: Run): string[] {
+  const { lanes, length } = timelineOf(run.events());
+  const rows = lanes.map((lane) => {
+    const spend = run.state.spend.filter(({ agent }) => agent === lane.agent);
+    const bar = cellsOf(lane, length, BAR_CELLS).map((cell) => (cell ? CELLS[cell] : " "));
+    return [authorText(lane.agent), bar.join(""), spend.length > 0 ? costText(spend) : ""];
+  });
+  const legend = Object.entries(CELLS).map(([activity, cell]) => `${cell} ${activity}`);
+  return [out.paint("bold", `Timeline and cost, ${durationText(length)} (${legend.join(", ")})`), ...table(rows)];
+}
+
+function costLines(state: RunState): string[] {
+  const row = (name: string, spend: Spend[]): string[] => [
+    name,
+    `${tokensText(spend)} tokens`,
+    spend.some(({ cost_usd }) => cost_usd === null) ? "price unknown" : costText(spend),
+  ];
+  const models = [...new Set(state.spend.map(({ model }) => model))];
+  const rows = [
+    ...spendByRole(state).map(({ role, spend }) => row(role, spend)),
+    ...models.map((model) =>
+      row(
+        model,
+        state.spend.filter((line) => line.model === model),
+      ),
+    ),
+  ];
+  return [out.paint("bold", "Cost by role, and by model"), ...table(rows)];
+}
+
+function show(run: Run, files: string[]): void {
+  const { state } = run;
+  out.say(oneLine(state.request, 400), "", ...summaryLines(state, files, out));
+  if (isActive(state.status) && run.driver() === "nobody")
+    out.say(out.paint("yellow", "It was interrupted. Resume to go on from the last step."));
+  for (const { agent, text, options } of openAsks(state))
+    out.say(plain(`${authorText(agent)} is waiting: ${text} ${options.join(" / ")}`));
+  if (state.spend.length > 0) out.say("", ...timelineLines(run), "", ...costLines(state));
+}
+
+export function addShowCommands(program: Command): void {
+  program
+    .command("runs")
+    .description("list this folder's runs")
+    .option("--json", "one JSON object per line")
+    .action(async ({ json }: { json?: boolean }) => {
+      const runs = await (await projectHere()).list();
+      const rows = runs.map(({ id, status, cost_usd, request }) => [
+        id,
+        STATUS_WORDS[status],
+        cost_usd === null ? "unknown" : dollarsText(cost_usd),
+        oneLine(request, 60),
+      ]);
+      if (json) for (const { id, startedAt, ...rest } of runs) printJson({ run: id, ...rest, started_at: startedAt });
+      else out.say(...(rows.length > 0 ? table(rows) : ["This folder has no runs yet."]));
+    });
+
+  program
+    .command("show")
+    .description("show a run, with its timeline and cost")
+    .argument(...RUN_ARGUMENT)
+    .option("--json", "print its events as JSON lines, and the result last")
+    .option("--markdown", "print a report that is fit for a pull request")
+    .action(async (id: string | undefined, { json, markdown }: { json?: boolean; markdown?: boolean }) => {
+      const run = await runHere(id);
+      const files = await run.files();
+      if (json) for (const event of [...run.events(), resultOf(run.state, files)]) printJson(event);
+      else if (markdown) out.say(plain(reportOf(run.state, files)));
+      else show(run, files);
+    });
+}

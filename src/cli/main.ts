@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { hasCode } from "../disk/error-code";
+import { messageOf, UserError } from "../run/errors";
+import { EXIT, err, plain } from "./output";
+import { createProgram } from "./program";
+
+// A reader that has gone, as in `crewboard diff | head`, is no reason to abandon a run or an apply.
+for (const stream of [process.stdout, process.stderr])
+  stream.on("error", (error) => {
+    if (!hasCode(error, "EPIPE", "EIO")) throw error;
+  });
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  else {
+    err.say(plain(`crewboard: ${messageOf(error)}`));
+    if (process.env.CREWBOARD_DEBUG) console.error(error);
+    else if (!(error instanceof UserError)) err.say("Set CREWBOARD_DEBUG=1 to see where this came from.");
+    process.exitCode = error instanceof UserError ? EXIT.usage : EXIT.failed;
+  }
+}

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import * as z from "zod";
+import { homeOf } from "../engine/home";
+import { readJson } from "../engine/user-files";
+import { Settings, type SettingsInput } from "../run/settings";
+
+export interface ModelOptions {
+  provider?: string;
+  model?: string;
+  baseUrl?: string;
+  settings?: string;
+}
+
+export interface DriveOptions extends ModelOptions {
+  yes?: boolean;
+  apply?: boolean;
+  json?: boolean;
+  check?: string[];
+  parallel?: number;
+  budget?: number;
+  maxTokens?: number;
+  maxSteps?: number;
+  maxMinutes?: number;
+  outageMinutes?: number;
+  allowHost?: string[];
+  shareSecret?: string[];
+  sandbox?: boolean;
+  replay?: string;
+}
+
+/** A script must not hang for an hour on a service that is down. */
+const UNWATCHED_OUTAGE_MINUTES = 1;
+
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function numeric(holds: (value: number) => boolean, expected: string): (text: string) => number {
+  return (text) => {
+    const value = text.trim() ? Number(text) : Number.NaN;
+    if (!Number.isFinite(value) || !holds(value)) throw new InvalidArgumentError(`Give ${expected}.`);
+    return value;
+  };
+}
+
+export const count = numeric((value) => Number.isInteger(value) && value > 0, "a whole number above 0");
+const amount = numeric((value) => value > 0, "a number above 0");
+
+export function withModelOptions(command: Command): Command {
+  return command
+    .option("--provider <name>", "anthropic (default), openai, openai-compatible, or a preset such as ollama")
+    .option("--model <id>", "one model for every role")
+    .option("--base-url <url>", "the service's address")
+    .option("--settings <file>", "settings as JSON (default: settings.json in CREWBOARD_HOME)");
+}
+
+export function withDriveOptions(command: Command): Command {
+  return withModelOptions(command)
+    .option("-y, --yes", "approve the plan, and tell agents that ask that nobody is there")
+    .option("--apply", "apply the proposal if the run ends ready")
+    .option("--json", "print one JSON event per line, and the result last")
+    .option("--check <command>", "a check, in place of the plan's; repeatable", repeated)
+    .option("--parallel <n>", "tasks at once (4)", count)
+    .option("--budget <usd>", "the cap on the run's whole cost (10)", amount)
+    .option("--max-tokens <n>", "the cap on its tokens, for models with no known price", count)
+    .option("--max-steps <n>", "the cap on one task's steps (150)", count)
+    .option("--max-minutes <n>", "the cap on one task's working time (60)", amount)
+    .option(
+      "--outage-minutes <n>",
+      "how long to wait out an outage (60 at a terminal, else 1)",
+      numeric((value) => value >= 0, "a number"),
+    )
+    .option("--allow-host <host>", "a host that commands may reach; repeatable", repeated)
+    .option("--share-secret <glob>", "secret files that commands may read; repeatable", repeated)
+    .option("--no-sandbox", "run commands unconfined")
+    .option("--replay <file>", "take the model's replies from a recording");
+}
+
+function definedOf<Fields extends object>(fields: Fields): Partial<Fields> {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
+}
+
+/** Only what the file says, without the defaults, which would undo the flags of a run that is resumed. */
+function settingsInFile(named: string | undefined): SettingsInput {
+  const file = named ?? join(homeOf(process.env), "settings.json");
+  if (!named && !existsSync(file)) return {};
+  const said = readJson(file, z.looseObject({}));
+  return Object.fromEntries(Object.entries(readJson(file, Settings.strict())).filter(([name]) => name in said));
+}
+
+/** The flags over the user's file. A run that is resumed keeps the settings that it had, unless a flag or `--settings` says otherwise. */
+export function settingsOf(options: DriveOptions, previous?: Settings): SettingsInput {
+  const flags = definedOf({
+    ...{ provider: options.provider, model: options.model, base_url: options.baseUrl, checks: options.check },
+    ...{ parallel: options.parallel, budget_usd: options.budget, max_tokens: options.maxTokens },
+    ...{ max_steps: options.maxSteps, max_minutes: options.maxMinutes, outage_minutes: options.outageMinutes },
+    ...{ allow_hosts: options.allowHost, share_secrets: options.shareSecret, unattended: options.yes },
+    sandbox: options.sandbox === false ? false : undefined,
+    replay: options.replay && resolve(options.replay),
+  });
+  const filed = previous && !options.settings ? {} : settingsInFile(options.settings);
+  const provider = filed.provider ?? previous?.provider ?? Settings.parse({}).provider;
+  return {
+    ...(process.stderr.isTTY || previous ? {} : { outage_minutes: UNWATCHED_OUTAGE_MINUTES }),
+    ...filed,
+    // Another provider's address and models would be wrong for this one, and its key must not go there.
+    ...((options.provider ?? provider) === provider ? {} : { base_url: undefined, model: undefined, models: {} }),
+    ...(options.model ? { models: {} } : {}),
+    ...flags,
+  };
+}

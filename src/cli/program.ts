@@ -1,0 +1,49 @@
+import { Command } from "commander";
+import { description, version } from "../../package.json";
+import { addApplyCommands } from "./commands/apply";
+import { addDoctorCommand } from "./commands/doctor";
+import { addMemoryCommand } from "./commands/memory";
+import { addPlanCommand } from "./commands/plan";
+import { addReviewCommand } from "./commands/review";
+import { addRunCommands } from "./commands/run";
+import { addShowCommands } from "./commands/show";
+import { addSteerCommands } from "./commands/steer";
+import { oneLine } from "./output";
+
+const EXAMPLES = `
+Examples:
+  crewboard run "Let users tag notes and filter by tag"
+  crewboard review                  then accept or reject each hunk
+  crewboard run --yes --json --budget 3 --check "npm test" --file request.md
+  crewboard plan "Add sign-up" -o plan.json && crewboard run --plan plan.json
+  crewboard note api "Use the existing rate limiter"
+  crewboard apply --branch tags
+
+Exit codes: 0 ready, 1 failed, 2 wrong usage or settings, 3 needs attention or paused, 130 interrupted.`;
+
+const COMMANDS = [
+  addRunCommands,
+  addPlanCommand,
+  addApplyCommands,
+  addReviewCommand,
+  addShowCommands,
+  addSteerCommands,
+  addMemoryCommand,
+  addDoctorCommand,
+];
+
+export function createProgram(): Command {
+  const program = new Command("crewboard")
+    .description(description)
+    .version(version)
+    .addHelpText("after", EXAMPLES)
+    .configureOutput({
+      outputError: (text, write) =>
+        write(
+          `crewboard: ${oneLine(text.replace(/^error: /, ""), 300).replace(/\.$/, "")}. See \`crewboard --help\`.\n`,
+        ),
+    })
+    .exitOverride();
+  for (const add of COMMANDS) add(program);
+  return program;
+}

@@ -1,0 +1,73 @@
+import { createInterface } from "node:readline/promises";
+import type { Run } from "../engine/index";
+import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/asks";
+import { openAsks } from "../run/queries";
+import { authorText } from "../run/wording";
+import { err, indented, plain } from "./output";
+import type { Progress } from "./progress";
+
+/** A line from the terminal, or nothing once the signal aborts or the input ends. Ctrl+C interrupts as anywhere. */
+export async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  terminal.on("SIGINT", () => {
+    terminal.close();
+    process.emit("SIGINT");
+  });
+  const closed = new Promise<undefined>((resolve) => terminal.on("close", () => resolve(undefined)));
+  const line = await Promise.race([terminal.question(prompt, { signal }).catch(() => undefined), closed]);
+  terminal.close();
+  return line?.trim();
+}
+
+function answerIn(ask: Ask, line: string): string | undefined {
+  if (ask.kind === "plan" && /^y(es)?$/i.test(line)) return PLAN_ANSWERS.approve;
+  if (ask.kind === "plan" && /^no?$/i.test(line)) return PLAN_ANSWERS.discard;
+  const option = ask.options.find((text, at) => line === `${at + 1}` || line.toLowerCase() === text.toLowerCase());
+  return option ?? (takesFreeText(ask) && line ? line : undefined);
+}
+
+async function put(ask: Ask, signal: AbortSignal): Promise<string | undefined> {
+  if (ask.kind !== "plan") {
+    const asker = ask.kind === "question" ? `${authorText(ask.agent)} asks: ` : "";
+    err.say("", err.paint("bold", asker + ask.text), ...(ask.detail ? [indented(ask.detail)] : []));
+    err.say(...ask.options.map((option, at) => plain(`  ${at + 1}. ${option}`)));
+  }
+  const prompt = ask.kind === "plan" ? "Build this? y, n, or say what to change: " : "> ";
+  for (let line = await readLine(prompt, signal); line !== undefined; line = await readLine(prompt, signal)) {
+    const answer = answerIn(ask, line);
+    if (answer) return answer;
+  }
+  return undefined;
+}
+
+/** Puts each open ask to the person at the terminal, one at a time. Gives the function that stops that. */
+export function answerAtTerminal(run: Run, progress: Progress): () => void {
+  let current: { id: string; controller: AbortController } | undefined;
+  let over = false;
+
+  async function take(ask: Ask, { signal }: AbortController): Promise<void> {
+    const answer = await progress.aside(() => put(ask, signal));
+    // With its input closed, this terminal can answer nothing. The run waits for a resume.
+    if (answer === undefined) over ||= !signal.aborted;
+    if (!signal.aborted) await (answer === undefined ? run.stop() : run.steer({ type: "answer", id: ask.id, answer }));
+  }
+
+  function look(): void {
+    const asks = over || run.state.halt || run.state.settings.unattended ? [] : openAsks(run.state);
+    if (current && !asks.some(({ id }) => id === current?.id)) current.controller.abort();
+    const [ask] = asks;
+    if (current || !ask) return;
+    current = { id: ask.id, controller: new AbortController() };
+    void take(ask, current.controller).finally(() => {
+      current = undefined;
+      look();
+    });
+  }
+
+  const unsubscribe = run.subscribe({ onEvent: look });
+  return () => {
+    over = true;
+    unsubscribe();
+    look();
+  };
+}

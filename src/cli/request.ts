@@ -1,0 +1,38 @@
+import { readFileSync, statSync } from "node:fs";
+import { extname } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { Command } from "commander";
+import type { RunRequest } from "../engine/index";
+import { readText } from "../engine/user-files";
+import { Image } from "../run/conversation";
+import { UserError } from "../run/errors";
+import { decode } from "../text/encoding";
+import { repeated } from "./options";
+
+export interface RequestOptions {
+  file?: string;
+  image?: string[];
+  after?: string;
+}
+
+export function withRequest(command: Command): Command {
+  return command
+    .argument("[request...]", 'what to build, or "-" to read it from stdin')
+    .option("-f, --file <file>", "read the request from a file")
+    .option("--image <file>", "a PNG, JPEG, GIF or WebP picture that goes with it; repeatable", repeated)
+    .option("--after <run>", "build on an earlier run, knowing what you accepted and rejected");
+}
+
+function imageOf(file: string): Image {
+  const type = Image.shape.media_type.safeParse(`image/${extname(file).slice(1).toLowerCase().replace("jpg", "jpeg")}`);
+  if (!type.success) throw new UserError(`${file} is no PNG, JPEG, GIF or WebP file. Convert it to one.`);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError(`There is no file ${file}.`);
+  return { media_type: type.data, data: readFileSync(file, "base64") };
+}
+
+export async function requestOf(words: string[], { file, image = [], after }: RequestOptions): Promise<RunRequest> {
+  const typed = words.join(" ");
+  if (file && typed) throw new UserError("Give the request either as an argument or with --file.");
+  const request = (file ?? typed) === "-" ? (decode(await buffer(process.stdin)) ?? "") : file ? readText(file) : typed;
+  return { request: request.replaceAll("\r\n", "\n"), images: image.map(imageOf), after };
+}

@@ -1,0 +1,87 @@
+import type { Run } from "../engine/index";
+import { messageOf, UserError } from "../run/errors";
+import { resultOf } from "../run/result";
+import type { SettingsInput } from "../run/settings";
+import type { RunState } from "../run/state";
+import { applyProposal } from "./applying";
+import type { DriveOptions } from "./options";
+import { EXIT, err, out, printJson } from "./output";
+import { planLines } from "./plan-text";
+import { showProgress } from "./progress";
+import { answerAtTerminal } from "./questions";
+import { summaryLines } from "./summary";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export function requireSomeone({ yes }: DriveOptions): void {
+  if (!yes && !process.stdin.isTTY)
+    throw new UserError("Nobody can approve a plan, because stdin is no terminal. Add --yes.");
+}
+
+function exitCodeOf({ status }: RunState): number {
+  if (status === "ready") return EXIT.ok;
+  return status === "needs_attention" || status === "paused" ? EXIT.attention : EXIT.failed;
+}
+
+/** Drives a run with its progress on the screen. True if a signal stopped it. */
+export async function watch(
+  run: Run,
+  drive: Parameters<Run["drive"]>[0],
+  { asks }: { asks: boolean },
+): Promise<boolean> {
+  let interrupted = false;
+  const interrupt = (): void => {
+    // Whoever presses Ctrl+C twice will not wait. The sandbox ends its commands when this process is gone.
+    if (interrupted) process.exit(EXIT.interrupted);
+    interrupted = true;
+    void run.stop();
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  if (run.state.planStage === "proposed") err.say(...planLines(run.state, err));
+  const progress = showProgress(run);
+  const stopAnswering = asks ? answerAtTerminal(run, progress) : undefined;
+  try {
+    await run.drive(drive);
+  } catch (error) {
+    // The run has recorded this as the reason why it failed, and the summary says it.
+    if (run.state.stop?.name !== "crashed" || run.state.stop.message !== messageOf(error)) throw error;
+    if (process.env.CREWBOARD_DEBUG) console.error(error);
+  } finally {
+    stopAnswering?.();
+    progress.end();
+    for (const signal of SIGNALS) process.off(signal, interrupt);
+  }
+  return interrupted;
+}
+
+/** What `run`, `resume` and `revise` share. `settings` are absent for a run that has just been created. */
+export async function driveToEnd(
+  run: Run,
+  options: DriveOptions,
+  settings?: SettingsInput,
+  retry = true,
+): Promise<number> {
+  const { state } = run;
+  const to = options.json ? err : out;
+  if (settings?.replay ?? state.settings.replay)
+    err.say(
+      err.paint(
+        "yellow",
+        "This is a replay: the model's replies are recorded. The tools, the sandbox and the checks are real.",
+      ),
+    );
+  if (options.json) {
+    if (!settings) for (const event of run.events()) printJson(event);
+    run.subscribe({ onEvent: printJson });
+  }
+  const interrupted = await watch(run, { settings, retry }, { asks: !options.yes });
+
+  const files = await run.files();
+  to.say("", ...summaryLines(state, files, to));
+  let code = interrupted ? EXIT.interrupted : exitCodeOf(state);
+  if (options.apply && code === EXIT.ok && files.length > 0) code = await applyProposal(run, {}, to);
+  else if (files.length > 0 && state.decisions.length === 0)
+    to.say("Nothing is applied yet. See it with `crewboard diff`, then `crewboard review` or `crewboard apply`.");
+  if (options.json) printJson(resultOf(state, files));
+  return code;
+}

@@ -1,0 +1,98 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { cardsOf } from "../roles/role";
+import type { ProjectConfig } from "../run/config";
+import { Image } from "../run/conversation";
+import { UserError } from "../run/errors";
+import type { Earlier, EventBody } from "../run/events";
+import { LIMITS } from "../run/limits";
+import { parseUserInput } from "../run/parse";
+import { ENGINE, Plan, USER } from "../run/plan";
+import { planFaults } from "../run/plan-rules";
+import { Settings, type SettingsInput } from "../run/settings";
+import { createJournal } from "../store/journal";
+import { contractPathFaults } from "../team/scope";
+import { configured } from "../team/tools/submit-plan";
+import type { Workspace } from "../workspace/workspace";
+import type { RunRequest } from "./api";
+import { findRun, newRunId } from "./catalogue";
+import { type Place, runsDir } from "./home";
+import { type Preparation, prepare } from "./preparation";
+import { openRecord, type RunRecord, stamp } from "./record";
+
+const TITLE_CHARACTERS = 80;
+
+function checkRequest({ request, images = [] }: RunRequest): void {
+  if (!request.trim()) throw new UserError("The request is empty. Say what to build.");
+  if (request.length > LIMITS.requestCharacters)
+    throw new UserError(
+      `A request has at most ${LIMITS.requestCharacters} characters. Put the rest in a file of the project, and name that.`,
+    );
+  parseUserInput(z.array(Image).max(LIMITS.images), images, "the images");
+  if (images.some(({ data }) => Buffer.byteLength(data, "base64") > LIMITS.imageBytes))
+    throw new UserError(`An image has at most ${LIMITS.imageBytes / 2 ** 20} MiB. Scale it down.`);
+}
+
+function earlierRun(place: Place, id: string): Earlier {
+  const record = findRun(place, id);
+  if (record.isHeldElsewhere()) throw new UserError(`Run ${id} is still going on. Wait for it, or stop it first.`);
+  const { request, answer, plan, tasks, decisions } = record.state;
+  const summaries = tasks.map(({ spec, status, summary }) => `${spec.id} (${status}): ${summary ?? spec.title}`);
+  const accepted = new Set(decisions.flatMap(({ writes }) => writes.map(({ path }) => path)));
+  return { run: id, request, summary: answer ?? [plan?.summary, ...summaries].join("\n"), accepted: [...accepted] };
+}
+
+function soloPlan(request: string): Plan {
+  const title = request.trim().replace(/\s+/g, " ").slice(0, TITLE_CHARACTERS);
+  const task = {
+    id: "solo",
+    role: "generalist",
+    title,
+    description: "Build all that the request asks for.",
+    owns: ["**"],
+  };
+  return Plan.parse({ summary: "One agent builds the whole request.", tasks: [task] });
+}
+
+export async function refuseFaultyPaths(plan: Plan, workspace: Workspace, config: ProjectConfig): Promise<void> {
+  const [fault] = await contractPathFaults(plan, workspace.live, config);
+  if (fault) throw new UserError(fault);
+}
+
+async function givenPlan(
+  { plan, solo, request }: RunRequest,
+  { config, guidance, workspace }: Preparation,
+): Promise<EventBody[]> {
+  if (plan && solo) throw new UserError("A solo run has no plan. Give one or the other.");
+  if (solo)
+    return [
+      { type: "plan_proposed", plan: configured(soloPlan(request), config), by: ENGINE },
+      { type: "plan_approved", by: ENGINE },
+    ];
+  if (!plan) return [];
+  const parsed = parseUserInput(Plan, plan, "the plan");
+  const faults = planFaults(parsed, cardsOf(guidance.roles));
+  if (faults.length > 0) throw new UserError(`Correct the plan. ${faults.map(({ message }) => message).join(" ")}`);
+  await refuseFaultyPaths(parsed, workspace, config);
+  return [{ type: "plan_proposed", plan: configured(parsed, config), by: USER }];
+}
+
+/** Records nothing unless the request, the settings and the project's files are all in order. */
+export async function createRun(
+  place: Place,
+  wish: RunRequest,
+  given: SettingsInput,
+): Promise<{ record: RunRecord; preparation: Preparation }> {
+  checkRequest(wish);
+  const settings = parseUserInput(Settings, given, "the settings");
+  const after = wish.after === undefined ? undefined : earlierRun(place, wish.after);
+  const preparation = await prepare(place, settings);
+  const run = newRunId();
+  const started: EventBody = {
+    ...{ type: "run_started", run, folder: place.folder, request: wish.request.trim(), images: wish.images ?? [] },
+    ...{ settings, roles: cardsOf(preparation.guidance.roles), after },
+  };
+  const dir = join(runsDir(place), run);
+  createJournal(dir, stamp([started, ...(await givenPlan(wish, preparation))], 0));
+  return { record: openRecord(dir), preparation };
+}

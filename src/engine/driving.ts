@@ -1,0 +1,38 @@
+import { cardsOf } from "../roles/role";
+import { type Ledger, notice } from "../run/ledger";
+import { shellName } from "../sandbox/unconfined";
+import { notesForPrompt } from "../store/memory";
+import { withBreaker } from "../team/breaker";
+import type { Crew } from "../team/crew";
+import { work } from "../team/jobs";
+import { servicesOf } from "../team/terminal";
+import { findRun, trackRecords } from "./catalogue";
+import { memoryFile, type Place } from "./home";
+import type { Preparation } from "./preparation";
+import { serial } from "./serial";
+import { withSite } from "./site";
+
+/** Puts a crew together and lets it work. `retry` is absent for a run that has just been created. */
+export async function driveRun(place: Place, ledger: Ledger, preparation: Preparation, retry?: boolean): Promise<void> {
+  const { settings, models, config, workspace, guidance } = preparation;
+  const { state } = ledger;
+  if (retry !== undefined) ledger.record({ type: "run_resumed", settings, roles: cardsOf(guidance.roles), retry });
+  for (const fault of guidance.faults) notice(ledger, fault);
+  const services = servicesOf(config);
+  const [first] = ledger.events();
+
+  await withSite(place, { ledger, workspace, config, keys: models.keys }, (site) => {
+    const crew: Crew = {
+      ...{ ...site, models, withHead: serial() },
+      images: first?.type === "run_started" ? first.images : [],
+      earlier: state.after && !state.head ? findRun(place, state.after.run).state : undefined,
+      background: {
+        ...{ guidance, notes: notesForPrompt(memoryFile(place)), records: trackRecords(place), shell: shellName() },
+        services: services.map(({ name }) => name),
+        variables: [config, ...services].flatMap(({ env }) => Object.keys(env)),
+        protectedGlobs: config.protected,
+      },
+    };
+    return withBreaker(ledger, () => work(crew));
+  });
+}

@@ -1,0 +1,24 @@
+import type { Host, Project } from "./api";
+import { findRun, listRuns } from "./catalogue";
+import { createRun } from "./creation";
+import { recoverDesk } from "./desk";
+import { doctor } from "./doctor";
+import { memoryFile, placeOf } from "./home";
+import { openRun } from "./run";
+
+export async function openProject(host: Host): Promise<Project> {
+  const place = await placeOf(host);
+  await recoverDesk(place);
+  return {
+    folder: place.folder,
+    memoryFile: memoryFile(place),
+    async create(request, settings) {
+      await recoverDesk(place);
+      const { record, preparation } = await createRun(place, request, settings);
+      return openRun(place, record, preparation);
+    },
+    open: async (id) => openRun(place, findRun(place, id)),
+    list: () => listRuns(place),
+    doctor: (settings) => doctor(place, settings),
+  };
+}

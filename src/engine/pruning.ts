@@ -1,0 +1,61 @@
+import { rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as breathe } from "node:timers/promises";
+import { readProposal } from "../proposal/read";
+import { UserError } from "../run/errors";
+import { allTasks } from "../run/queries";
+import type { RunState } from "../run/state";
+import type { Objects } from "../workspace/workspace";
+import { findRun, runIds } from "./catalogue";
+import { type Place, workspaceOf } from "./home";
+
+// A run is removed once it is not among the newest 20, has been left alone for 30 days, and has no undecided hunk.
+
+const KEPT_RUNS = 20;
+const DAY_MS = 86_400_000;
+const KEPT_MS = 30 * DAY_MS;
+
+function objectsOf(state: RunState): string[] {
+  const writes = [...state.decisions, state.writing].flatMap((decision) => decision?.writes ?? []);
+  return [
+    ...[state, ...state.revisions].flatMap(({ base, head }) => [base?.commit, head?.commit]),
+    ...allTasks(state).map(({ partial }) => partial?.commit),
+    ...writes.flatMap(({ before, after }) => [before?.blob, after?.blob]),
+  ].filter((id) => id !== undefined);
+}
+
+async function isSpent(state: RunState, objects: Objects): Promise<boolean> {
+  if (Date.now() - state.updatedAt < KEPT_MS || state.writing) return false;
+  const hunks = (await readProposal(objects, state))?.files.flatMap((file) => file.hunks) ?? [];
+  return hunks.every((hunk) => hunk.state !== "undecided");
+}
+
+async function prune(place: Place): Promise<void> {
+  const workspace = await workspaceOf(place);
+  const keep: string[] = [];
+  for (const [rank, id] of runIds(place).entries()) {
+    await breathe();
+    const record = findRun(place, id);
+    const { state } = record;
+    const spent = rank >= KEPT_RUNS && !record.isHeldElsewhere() && (await isSpent(state, workspace.objects));
+    // A window that closed on Try It never gave its copy back.
+    const stale = Date.now() - state.updatedAt > KEPT_MS;
+    if (stale)
+      await workspace.releaseCopies((owner) => owner.startsWith(`try/${id}/`) || (spent && owner.startsWith(`${id}/`)));
+    if (spent) rmSync(record.dir, { recursive: true });
+    else keep.push(...objectsOf(state));
+  }
+  await workspace.prune({ keep });
+}
+
+export async function pruneDaily(place: Place): Promise<void> {
+  const marker = join(place.dir, "pruned");
+  const last = statSync(marker, { throwIfNoEntry: false })?.mtimeMs;
+  if (last !== undefined && Date.now() - last < DAY_MS) return;
+  writeFileSync(marker, "");
+  if (last === undefined) return;
+  await prune(place).catch((error: unknown) => {
+    // A run that cannot be read, such as a newer Crewboard's, may need any object. So all of them stay.
+    if (!(error instanceof UserError)) throw error;
+  });
+}

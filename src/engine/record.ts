@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isLocked, type Lock, tryLock } from "../disk/lock";
+import { UserError } from "../run/errors";
+import { EventBody, type RunEvent, Stamp } from "../run/events";
+import { fold, foldAll } from "../run/fold";
+import type { Ledger } from "../run/ledger";
+import type { RunState } from "../run/state";
+import { type Entry, openJournal, readBatches } from "../store/journal";
+import type { RunListener } from "./api";
+
+/** A run's journal, folded and kept current, whichever process writes it. */
+export interface RunRecord {
+  readonly dir: string;
+  readonly state: RunState;
+  events(): Iterable<RunEvent>;
+  subscribe(listener: RunListener): () => void;
+  /** Reads what other processes have added. */
+  refresh(): void;
+  /** Set while this object holds the run's lock. */
+  readonly ledger: Ledger | undefined;
+  isHeldElsewhere(): boolean;
+  /** Does the work as the journal's only writer. */
+  hold<Result>(work: (ledger: Ledger) => Promise<Result>): Promise<Result>;
+}
+
+const FOLLOW_MS = 300;
+/** Long enough for another process's decision, or for the window before a reload to let go. */
+const LOCK_PATIENCE_MS = 2_000;
+/** These say that the user's files are being written, so they must reach the disk before the files do. */
+const FLUSHED: RunEvent["type"][] = ["hunks_decided", "decisions_undone", "files_written"];
+
+export function stamp(bodies: readonly EventBody[], lastSeq: number): RunEvent[] {
+  return bodies.map((body, index) => ({ seq: lastSeq + index + 1, at: Date.now(), ...body }));
+}
+
+function eventOf(entry: Entry, dir: string): RunEvent {
+  const body = EventBody.safeParse(entry);
+  if (body.success) return { ...Stamp.parse(entry), ...body.data };
+  throw new UserError(
+    `The run in ${dir} has an event that this Crewboard does not know (${entry.type}). Update Crewboard, or start a new run.`,
+  );
+}
+
+async function lockOf(dir: string, id: string): Promise<Lock> {
+  for (const deadline = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
+    const lock = tryLock(dir);
+    if (lock) return lock;
+  }
+  throw new UserError(`Run ${id} is going on in another window or terminal. Wait for it, or stop it first.`);
+}
+
+export function openRecord(dir: string): RunRecord {
+  let end = 0;
+  function* unread(): Generator<RunEvent> {
+    for (const batch of readBatches(dir, end)) {
+      end = batch.end;
+      for (const entry of batch.entries) yield eventOf(entry, dir);
+    }
+  }
+  function* events(): Generator<RunEvent> {
+    for (const { entries } of readBatches(dir)) for (const entry of entries) yield eventOf(entry, dir);
+  }
+
+  const state = foldAll(unread());
+  const listeners = new Set<RunListener>();
+  let ledger: Ledger | undefined;
+  let following: NodeJS.Timeout | undefined;
+
+  const announce = (event: RunEvent): void => {
+    for (const listener of [...listeners]) listener.onEvent?.(event);
+  };
+  function refresh(): void {
+    if (ledger) return;
+    for (const event of unread()) {
+      fold(state, event);
+      announce(event);
+    }
+  }
+
+  function openLedger(append: ReturnType<typeof openJournal>["append"]): Ledger {
+    const watchers = new Set<() => void>();
+    return {
+      state,
+      events,
+      record(...bodies) {
+        const stamped = stamp(bodies, state.seq);
+        if (stamped.length === 0) return [];
+        try {
+          // Folding first keeps an impossible event out of the journal.
+          for (const event of stamped) fold(state, event);
+          end = append(stamped, { flush: stamped.some(({ type }) => FLUSHED.includes(type)) });
+        } catch (error) {
+          for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
+          Object.assign(state, foldAll(events()));
+          throw error;
+        }
+        for (const event of stamped) announce(event);
+        for (const watcher of [...watchers]) watcher();
+        return stamped;
+      },
+      stream(streamed) {
+        for (const listener of listeners) listener.onStreamed?.(streamed);
+      },
+      watch(watcher) {
+        watchers.add(watcher);
+        return () => void watchers.delete(watcher);
+      },
+    };
+  }
+
+  return {
+    ...{ dir, state, events, refresh },
+    get ledger() {
+      return ledger;
+    },
+    isHeldElsewhere: () => !ledger && isLocked(dir),
+    subscribe(listener) {
+      listeners.add(listener);
+      following ??= setInterval(() => {
+        try {
+          refresh();
+        } catch {
+          // The run was pruned or damaged. Whatever is next done with it says so.
+        }
+      }, FOLLOW_MS).unref();
+      return () => {
+        listeners.delete(listener);
+        if (listeners.size > 0) return;
+        clearInterval(following);
+        following = undefined;
+      };
+    },
+    async hold(work) {
+      const lock = await lockOf(dir, state.id);
+      try {
+        refresh();
+        const journal = openJournal(dir, end);
+        ledger = openLedger(journal.append);
+        return await work(ledger).finally(journal.close);
+      } finally {
+        ledger = undefined;
+        lock.release();
+      }
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import { unheardMessages } from "../board/news";
+import { quoted, quotedEntry, quotedMessage } from "../board/quote";
+import { EVERYONE, USER } from "../run/plan";
+import { allTasks, checkResults } from "../run/queries";
+import type { RunState, TaskState } from "../run/state";
+import { fenced, findingAsText } from "../run/verdict-text";
+import { keepEnds } from "../text/truncate";
+import { type Background, checkReport, localRules, planSections, projectSections, requestSections } from "./background";
+import { bullets, type Handoff, sections } from "./handoff";
+import type { Role } from "./role";
+
+const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
+const LOCKFILE_CHARACTERS = 600;
+
+/** Short files stay whole, and the long ones share what room is left. */
+function boundedPatch(patch: string, characters: number): string {
+  const files = patch
+    .split(/^(?=diff --git )/m)
+    .map((file) => (LOCKFILE.test(file) ? keepEnds(file, LOCKFILE_CHARACTERS) : file));
+  let [room, left, share] = [characters, files.length, characters];
+  for (const length of files.map((file) => file.length).sort((a, b) => a - b)) {
+    share = Math.max(300, Math.floor(room / left--));
+    if (length > share) break;
+    room -= length;
+  }
+  return keepEnds(files.map((file) => keepEnds(file, share)).join(""), characters);
+}
+
+function taskAsText({ spec, status, summary, stop }: TaskState): string {
+  const outcome =
+    status === "done" ? "" : ` This task is ${status}, so do not report its missing part. ${stop?.message ?? ""}`;
+  return [
+    `### ${spec.id}: ${spec.title}.${outcome}`,
+    bullets(spec.acceptance),
+    summary && quoted(summary, { summary_of: spec.id }),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function reviewerSystem(role: Role, background: Background): string {
+  return `${role.instructions}\n\n${sections(projectSections(background))}`;
+}
+
+export function reviewHandoff(
+  state: RunState,
+  background: Background,
+  diff: { patch: string; files: string[]; room: number },
+): Handoff {
+  const results = checkResults(state, state.head?.tree) ?? [];
+  const unread = new Set(state.tasks.flatMap(({ spec }) => unheardMessages(state, spec.id).map(({ index }) => index)));
+  const told = state.messages.filter(({ from, to }, index) =>
+    from === USER ? to !== EVERYONE && to !== "reviewer" : unread.has(index),
+  );
+  const earlier = state.reviews.at(-1)?.findings.filter(({ severity }) => severity === "blocking") ?? [];
+  return {
+    task: [
+      ...requestSections(state),
+      ...planSections(state),
+      ["The last review sent these back; see whether they are settled", bullets(earlier.map(findingAsText))],
+    ],
+    context: [
+      [
+        "Tasks, with their acceptance criteria and their own summaries",
+        allTasks(state)
+          .filter(({ pass, status }) => pass > 0 || status !== "done")
+          .map(taskAsText)
+          .join("\n\n"),
+      ],
+      [
+        "Contracts",
+        state.board
+          .filter(({ contract }) => contract)
+          .map(quotedEntry)
+          .join("\n"),
+      ],
+      ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
+      [
+        "Checks",
+        results.length > 0
+          ? checkReport(results, checkResults(state, state.base?.tree))
+          : "There are none, so nothing has been verified.",
+      ],
+      ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
+      [
+        "The diff; where it is cut, read the file",
+        diff.patch ? fenced(boundedPatch(diff.patch, diff.room), "diff") : "Nothing was changed.",
+      ],
+    ],
+    constraints: [localRules(background, diff.files)],
+  };
+}

@@ -1,0 +1,99 @@
+import { quoted, quotedEntry } from "../board/quote";
+import type { Cause } from "../run/events";
+import { INTEGRATOR } from "../run/plan";
+import { checkResults, findAgent } from "../run/queries";
+import type { BoardEntry, RunState, TaskState } from "../run/state";
+import { findingAsText, placeOf } from "../run/verdict-text";
+import { type Background, checkReport, localRules, planSections, projectSections, requestSections } from "./background";
+import { bullets, type Handoff, type Section, sections } from "./handoff";
+import type { Role } from "./role";
+import worker from "./worker.md";
+
+/** The same for every worker of a run, so that they share it in the prompt cache. */
+export function workerSystem(state: RunState, background: Background): string {
+  const shared = sections([
+    ...projectSections(background),
+    ["Files when the run began", background.guidance.map],
+    ...requestSections(state),
+    ...planSections(state),
+  ]);
+  return `${worker}\n${shared}`;
+}
+
+/** The entries that a task uses or has read. The integrator answers for every contract. */
+export function entriesFor(state: RunState, { spec }: TaskState): BoardEntry[] {
+  const keys = [...spec.uses, ...(findAgent(state, spec.id)?.seen.map(({ key }) => key) ?? [])];
+  return state.board.filter(({ key, contract }) => keys.includes(key) || (contract && spec.id === INTEGRATOR));
+}
+
+function causeSection(state: RunState, task: TaskState, cause: Cause): Section {
+  switch (cause.kind) {
+    case "retry": {
+      const wrote =
+        task.partial?.fate === "kept"
+          ? ` It had changed ${task.partial.files.join(", ")}; none of that is in your copy.`
+          : "";
+      return ["An earlier attempt at this task failed", `${cause.stop.message}${wrote} Avoid what stopped it.`];
+    }
+    case "contract":
+      return [
+        "Do this now: follow a changed contract",
+        `${cause.keys.join(", ")} changed after your work was merged. Bring that work into line with the value below.`,
+      ];
+    case "checks":
+      return [
+        "Do this now: repair the failing checks",
+        checkReport(checkResults(state, state.head?.tree) ?? [], checkResults(state, state.base?.tree)),
+      ];
+    case "findings": {
+      const findings = cause.findings.map(
+        (finding) => findingAsText(finding) + (finding.fix ? `\nProposed: ${JSON.stringify(finding.fix)}` : ""),
+      );
+      return [
+        "Do this now: settle the reviewer's findings",
+        `${quoted(bullets(findings), { author: "reviewer" })}\nIf a finding is mistaken, say why in your summary.`,
+      ];
+    }
+    case "comments":
+      return [
+        "Do this now: make the changes that the user asks for",
+        bullets(cause.comments.map((comment) => [placeOf(comment), comment.text].filter(Boolean).join(": "))),
+      ];
+  }
+}
+
+export function taskHandoff(state: RunState, task: TaskState, role: Role, background: Background): Handoff {
+  const { id, title, description, acceptance, owns, depends_on, verify } = task.spec;
+  const others = state.tasks.filter((other) => other !== task);
+  const reported = others.filter(({ spec, summary }) => summary && (id === INTEGRATOR || depends_on.includes(spec.id)));
+  return {
+    task: [
+      [`Your role: ${role.name}`, role.instructions],
+      [`${id}: ${title}`, description],
+      ["It is done when", bullets(acceptance)],
+      ["Your earlier work on it is in your copy", task.summary && quoted(task.summary, { summary_of: id })],
+      ...task.causes.map((cause) => causeSection(state, task, cause)),
+    ],
+    context: [
+      ["Contracts and board entries", entriesFor(state, task).map(quotedEntry).join("\n")],
+      [
+        "Finished work that is in your copy",
+        reported.map(({ spec, summary }) => quoted(summary ?? "", { summary_of: spec.id })).join("\n"),
+      ],
+      [
+        "The other tasks",
+        bullets(
+          others.map(
+            ({ spec, status }) => `${spec.id} (${status}): ${spec.title}. Owns ${spec.owns.join(", ") || "nothing"}`,
+          ),
+        ),
+      ],
+    ],
+    constraints: [
+      ["Your scope", owns.length > 0 ? bullets(owns) : "You only read, and report in your summary."],
+      ["Must pass, and finish runs it for you", verify],
+      ["Paths that no task may write", background.protectedGlobs.join(", ")],
+      localRules(background, owns.length > 0 ? owns : ["**"]),
+    ],
+  };
+}

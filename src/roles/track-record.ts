@@ -1,0 +1,31 @@
+import { authorOf } from "../run/queries";
+import type { RunState } from "../run/state";
+
+/** How one task went, for the planner to route by. */
+export interface TaskRecord {
+  role: string;
+  done: boolean;
+  attempts: number;
+  findings: number;
+}
+
+export function recordsOf(state: RunState): TaskRecord[] {
+  const blocking = state.reviews.flatMap(({ findings }) => findings).filter(({ severity }) => severity === "blocking");
+  return state.tasks
+    .filter(({ status }) => status === "done" || status === "failed")
+    .map(({ spec, status, pass }) => ({
+      role: spec.role,
+      done: status === "done",
+      attempts: pass,
+      findings: blocking.filter(({ path }) => authorOf(state, path) === spec.id).length,
+    }));
+}
+
+export function trackRecord(records: readonly TaskRecord[], role: string): string {
+  const own = records.filter((record) => record.role === role);
+  if (own.length === 0) return "";
+  const sum = (count: (record: TaskRecord) => number): number =>
+    own.reduce((total, record) => total + count(record), 0);
+  const [done, attempts, findings] = [sum((r) => Number(r.done)), sum((r) => r.attempts), sum((r) => r.findings)];
+  return ` In this project: finished ${done} of ${own.length} tasks in ${attempts} attempts, with ${findings} blocking findings.`;
+}

@@ -1,0 +1,21 @@
+import type * as z from "zod";
+import { UserError } from "./errors";
+
+/** What is wrong with a value, on one line, with the path to each fault. */
+export function faultsOf(error: z.ZodError): string {
+  return error.issues
+    .slice(0, 8)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
+    .join("; ");
+}
+
+/** For what a user wrote. `source` names the place, such as a file. */
+export function parseUserInput<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  source: string,
+): z.infer<Schema> {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new UserError(`Correct ${source}: ${faultsOf(parsed.error)}.`);
+  return parsed.data;
+}

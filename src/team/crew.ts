@@ -1,0 +1,55 @@
+import type { Models, Picked } from "../models/choose";
+import type { Background } from "../roles/background";
+import type { Role } from "../roles/role";
+import type { ProjectConfig } from "../run/config";
+import type { Image } from "../run/conversation";
+import type { Ledger } from "../run/ledger";
+import type { RunState } from "../run/state";
+import type { Consents } from "../store/consents";
+import type { Workspace } from "../workspace/workspace";
+import type { Terminal } from "./terminal";
+
+/** What it takes to run commands for a run. */
+export interface Site {
+  ledger: Ledger;
+  workspace: Workspace;
+  config: ProjectConfig;
+  consents: Consents;
+  terminal: Terminal;
+}
+
+/** What the stages of a run work with. */
+export interface Crew extends Site {
+  models: Models;
+  background: Background;
+  /** The pictures that came with the request. */
+  images: Image[];
+  /** The run that this one follows. */
+  earlier?: RunState;
+  /** Runs `move` when no other is under way. Whoever moves the head reads it and records it in there. */
+  withHead<Result>(move: () => Promise<Result>): Promise<Result>;
+}
+
+/** One piece of work that the scheduler wants done. It is over when the signal aborts. */
+export interface Shift {
+  job: string;
+  signal: AbortSignal;
+}
+
+/** The user's settings win over the role's file. */
+export async function modelFor(
+  { models, ledger }: Crew,
+  role: Role,
+  task?: { model?: string; fallback: boolean },
+): Promise<Picked> {
+  const { settings } = ledger.state;
+  const chosen = settings.models[role.name];
+  const model = task?.model ?? ((chosen?.model ?? settings.model) ? undefined : role.model);
+  const picked = await models.pick({ role: role.name, tier: task?.fallback ? "fallback" : role.tier, model });
+  const room = chosen?.max_output_tokens ? undefined : role.maxOutputTokens;
+  return {
+    ...picked,
+    effort: chosen?.effort ?? role.effort ?? picked.effort,
+    maxOutputTokens: room ?? picked.maxOutputTokens,
+  };
+}

@@ -1,0 +1,96 @@
+import { ALLOW, REFUSE } from "../run/asks";
+import { CONFIG_FILE } from "../run/config";
+import { Refusal } from "../run/errors";
+import { askUser, type Ledger, notice, type Waiter } from "../run/ledger";
+import { USER } from "../run/plan";
+import { checksOf } from "../run/queries";
+import type { RunState } from "../run/state";
+import type { Consents } from "../store/consents";
+
+const ONCE = "Allow once";
+const ALWAYS = "Allow everything in this run";
+
+/** `npm test` of `npm test -- a.js`. A command that could hold a second one has none. */
+function prefixOf(command: string): string | undefined {
+  if (!/^[\w@%+,./:= \-"']+$/.test(command)) return undefined;
+  return /^[\w./-]+( [a-z][\w:./-]*)?(?= |$)/.exec(command)?.[0];
+}
+
+function approvedWithPlan(state: RunState, command: string): boolean {
+  const shown = [state.plan?.setup, ...checksOf(state), ...(state.plan?.tasks.map(({ verify }) => verify) ?? [])];
+  return state.approvedBy === USER && shown.includes(command);
+}
+
+/** Where there is no sandbox. Throws a `Refusal` unless the user allows the command. */
+export async function permitUnconfined(
+  ledger: Ledger,
+  consents: Consents,
+  command: string,
+  waiter: Waiter,
+): Promise<void> {
+  const { state } = ledger;
+  const prefix = prefixOf(command);
+  const grant = `command ${prefix}`;
+  const allowedAll = state.asks.some(({ kind, answer }) => kind === "command" && answer === ALWAYS);
+  if (allowedAll || approvedWithPlan(state, command) || (prefix && consents.has(grant))) return;
+  const forProject = `Allow "${prefix}" in this project`;
+  const answer = await askUser(ledger, waiter, {
+    kind: "command",
+    topic: command,
+    text: `There is no sandbox. May ${waiter.agent} run this with your rights?`,
+    detail: command,
+    options: [ONCE, ...(prefix ? [forProject] : []), ALWAYS, REFUSE],
+  });
+  if (answer === forProject) consents.add(grant);
+  if (answer === REFUSE) throw new Refusal("The user refused this command. Go on without it.");
+  if (answer === null)
+    throw new Refusal(
+      "Commands cannot run: there is no sandbox, and nobody to allow them. Go on without, and say what is unverified.",
+    );
+}
+
+/** Asks once for the project whether something that its own files ask for may reach beyond the sandbox. */
+export async function consentTo(
+  ledger: Ledger,
+  consents: Consents,
+  waiter: Waiter,
+  request: { text: string; detail: string },
+): Promise<boolean> {
+  const grant = `${request.text} ${request.detail}`;
+  if (consents.has(grant)) return true;
+  const answer = await askUser(
+    ledger,
+    { ...waiter, key: "project" },
+    { kind: "consent", topic: grant, ...request, options: [ALLOW, REFUSE] },
+  );
+  if (answer === ALLOW && !consents.has(grant)) consents.add(grant);
+  if (answer === null)
+    notice(ledger, `${request.text} Nobody was there to agree, so this was refused: ${request.detail}`);
+  return answer === ALLOW;
+}
+
+/** The hosts that the user has allowed. Those that the project names count only once the user agrees. */
+export async function allowedHosts(
+  ledger: Ledger,
+  consents: Consents,
+  wanted: readonly string[],
+  waiter: Waiter,
+): Promise<string[]> {
+  const { settings, allowedHosts: granted } = ledger.state;
+  const own = [...settings.allow_hosts, ...granted];
+  const extra = wanted.filter((host) => !own.includes(host));
+  const request = { text: `${CONFIG_FILE} asks that agents may reach these hosts.`, detail: extra.join(", ") };
+  return extra.length > 0 && (await consentTo(ledger, consents, waiter, request)) ? [...own, ...extra] : own;
+}
+
+/** Asks for a host that an agent could not reach, once in a run. */
+export async function askForHost(ledger: Ledger, host: string, waiter: Waiter): Promise<boolean> {
+  const text = `${waiter.agent} wants to reach ${host}. Allow that host for this run?`;
+  const answer = await askUser(
+    ledger,
+    { ...waiter, key: "run" },
+    { kind: "host", topic: host, text, options: [ALLOW, REFUSE] },
+  );
+  if (answer === ALLOW && !ledger.state.allowedHosts.includes(host)) ledger.record({ type: "host_allowed", host });
+  return answer === ALLOW;
+}

@@ -1,0 +1,40 @@
+import type { Tool } from "../agent/tool";
+import { boardRead } from "../board/board-read";
+import { boardWrite } from "../board/board-write";
+import { sendMessage } from "../board/send-message";
+import type { Role } from "../roles/role";
+import { askUserTool } from "../tools/ask-user";
+import { deleteFile } from "../tools/delete-file";
+import { editFile } from "../tools/edit-file";
+import { listFiles } from "../tools/list-files";
+import { moveFile } from "../tools/move-file";
+import { readFile } from "../tools/read-file";
+import { remember } from "../tools/remember";
+import { runCommand } from "../tools/run-command";
+import { search } from "../tools/search";
+import { viewPage } from "../tools/view-page";
+import { writeFile } from "../tools/write-file";
+import { finish } from "./tools/finish";
+import { proposeTask } from "./tools/propose-task";
+import { requestScope } from "./tools/request-scope";
+import { submitAnswer } from "./tools/submit-answer";
+import { type Planner, submitPlan } from "./tools/submit-plan";
+import { type Reviewer, submitReview } from "./tools/submit-review";
+import { waitFor } from "./tools/wait-for";
+import type { Worker } from "./worker";
+
+// What each kind of agent could have. The last of a list ends its work; its role's file picks among the rest.
+
+const READING = [readFile, listFiles, search, boardRead, askUserTool];
+const RUNNING = [runCommand, viewPage, remember];
+
+export const PLANNER_TOOLS: Tool<Planner>[] = [...READING, submitAnswer, submitPlan];
+export const REVIEWER_TOOLS: Tool<Reviewer>[] = [...READING, ...RUNNING, submitReview];
+export const WORKER_TOOLS: Tool<Worker>[] = [
+  ...[...READING, ...RUNNING, editFile, writeFile, deleteFile, moveFile],
+  ...[boardWrite, sendMessage, requestScope, waitFor, proposeTask, finish],
+];
+
+export function toolsOf<Context>(role: Role, offered: readonly Tool<Context>[]): Tool<Context>[] {
+  return offered.filter((tool) => role.tools.includes(tool.name) || tool === offered.at(-1));
+}

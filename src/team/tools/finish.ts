@@ -1,0 +1,137 @@
+import * as z from "zod";
+import { type Call, defineTool, type Output } from "../../agent/tool";
+import { unheardMessages } from "../../board/news";
+import { Refusal } from "../../run/errors";
+import type { EventBody, FinishRefusal } from "../../run/events";
+import { LIMITS } from "../../run/limits";
+import { INTEGRATOR, USER } from "../../run/plan";
+import { findAgent } from "../../run/queries";
+import { decode } from "../../text/encoding";
+import { keepEnds } from "../../text/truncate";
+import type { Change } from "../../workspace/workspace";
+import { outdatedContracts } from "../dispatch";
+import { headOf, writeContracts } from "../head";
+import type { Worker } from "../worker";
+
+interface Objection {
+  reason: FinishRefusal;
+  files: string[];
+  text: string;
+}
+
+const HANDOFF_CHARACTERS = 3_000;
+const listed = (paths: readonly string[]): string => keepEnds(paths.join(", "), 4_000);
+
+function refuse({ task }: Worker, call: Call, objections: Objection[]): Output {
+  const events = objections.map(
+    ({ reason, files }): EventBody => ({ type: "finish_refused", task: task.spec.id, reason, files }),
+  );
+  return call.conclude(events, {
+    failed: true,
+    text: `Not finished. ${objections.map(({ text }) => text).join("\n")}`,
+  });
+}
+
+/** The news itself comes with the result. */
+function refuseIfBehind({ ledger: { state }, task }: Worker): void {
+  const outdated = outdatedContracts(state, task.spec.id);
+  if (outdated.length > 0)
+    throw new Refusal(`Not finished: ${outdated.join(", ")} changed. Follow the new version, then finish again.`);
+  if (unheardMessages(state, task.spec.id).some(({ from }) => from === USER))
+    throw new Refusal("Not finished: the user has sent you a note. Act on it, then finish again.");
+}
+
+function conflictIn(files: string[]): Objection {
+  const text = `Your work conflicts with what was merged meanwhile, in ${listed(files)}. Those files hold conflict markers: settle them, then finish again.`;
+  return { reason: "conflict", files, text };
+}
+
+async function objectionsTo({ task, copy, ledger }: Worker, own: Change[], strays: Change[]): Promise<Objection[]> {
+  const { id, owns } = task.spec;
+  const isNew = (reason: FinishRefusal): boolean => !task.refusals.some((refusal) => refusal.reason === reason);
+  const objections: Objection[] = [];
+  if (strays.length > 0 && isNew("strays")) {
+    const files = strays.map(({ path }) => path);
+    const text = `Commands changed files outside your scope: ${listed(files)}. If the task needs them, use request_scope. Otherwise finish again, and those changes are dropped.`;
+    objections.push({ reason: "strays", files, text });
+  }
+  if (own.length === 0 && owns.length > 0 && !task.merged && id !== INTEGRATOR && isNew("unchanged")) {
+    const ignored = await copy.isIgnored(findAgent(ledger.state, id)?.touched ?? []);
+    const why = ignored.length > 0 ? ` The project's ignore rules keep out ${listed(ignored)}.` : "";
+    objections.push({
+      reason: "unchanged",
+      files: [],
+      text: `You have changed nothing.${why} Do the task, or finish again and say why it needs no change.`,
+    });
+  }
+  const conflicted = task.refusals.flatMap(({ reason, files }) => (reason === "conflict" ? files : []));
+  const marked: string[] = [];
+  for (const { path, after } of own)
+    if (after && conflicted.includes(path) && /^<{7} .*^>{7} /ms.test(decode(await copy.read(path)) ?? ""))
+      marked.push(path);
+  return marked.length > 0 ? [...objections, conflictIn(marked)] : objections;
+}
+
+/** Gives the call's result if the command fails. */
+async function verify(worker: Worker, call: Call, command: string): Promise<Output | undefined> {
+  const result = await worker
+    .run({ command, seconds: LIMITS.commandSeconds, onOutput: call.stream }, call)
+    .catch((error: unknown) => {
+      // Where no command may run, the checks cannot either, and the run will say that it is not verified.
+      if (error instanceof Refusal) return undefined;
+      throw error;
+    });
+  if (!result || result.exit === 0) return undefined;
+  const { spec, refusals } = worker.task;
+  const text = [`Your verify command fails: ${command}`, result.output, ...result.remarks].join("\n");
+  if (refusals.filter(({ reason }) => reason === "verify").length + 1 < LIMITS.verifyRefusals)
+    return refuse(worker, call, [{ reason: "verify", files: [], text }]);
+  const message = `Its verify command (${command}) failed ${LIMITS.verifyRefusals} times, last with: ${keepEnds(result.output.trim(), HANDOFF_CHARACTERS) || "no output."}`;
+  const failed: EventBody = { type: "task_failed", task: spec.id, stop: { name: "verify_failed", message } };
+  return call.conclude([...(await worker.partialWork()), failed], { text, failed: true, ends: true });
+}
+
+/** Merges the commit into the head and ends the task, unless they conflict. */
+function join(worker: Worker, call: Call, commit: string, summary: string): Promise<Output | undefined> {
+  const { crew, task } = worker;
+  const { objects } = crew.workspace;
+  return crew.withHead(async () => {
+    await writeContracts(crew);
+    const old = headOf(crew.ledger.state).commit;
+    const { version: head, conflicts } = await objects.merge(old, commit);
+    if (conflicts.length > 0) return undefined;
+    const files = (await objects.changes(old, head.commit)).map(({ path }) => path);
+    refuseIfBehind(worker);
+    return call.conclude([{ type: "task_merged", task: task.spec.id, summary, files, head }], {
+      text: "Merged.",
+      ends: true,
+    });
+  });
+}
+
+export const finish = defineTool({
+  name: "finish",
+  description: "End your task and merge your work.",
+  input: z.object({ summary: z.string() }),
+  label: () => "Finishing",
+  async run({ summary }, worker: Worker, call) {
+    refuseIfBehind(worker);
+    const { own, strays } = await worker.survey();
+    const objections = await objectionsTo(worker, own, strays);
+    if (objections.length > 0) return refuse(worker, call, objections);
+
+    let commit = await worker.commit(own);
+    const command = worker.task.spec.verify?.trim();
+    for (let catchUp = Boolean(command); ; catchUp = true) {
+      if (catchUp) {
+        const merged = await worker.catchUp(commit);
+        if (merged.conflicts.length > 0) return refuse(worker, call, [conflictIn(merged.conflicts)]);
+        commit = merged.commit;
+      }
+      const output =
+        (command && (await verify(worker, call, command))) ||
+        (await join(worker, call, commit, keepEnds(summary, LIMITS.boardValueCharacters)));
+      if (output) return output;
+    }
+  },
+});

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { defineTool } from "../../agent/tool";
+import { ALLOW, REFUSE } from "../../run/asks";
+import { Refusal } from "../../run/errors";
+import { askUser } from "../../run/ledger";
+import { TaskDraft, type TaskSpec } from "../../run/plan";
+import { planFaults } from "../../run/plan-rules";
+import { isOpen } from "../../run/queries";
+import type { RunState } from "../../run/state";
+import type { Worker } from "../worker";
+
+function refuseIfFaulty({ plan, tasks, roles }: RunState, spec: TaskSpec): void {
+  if (!plan) return;
+  const specs = tasks.map((task) => task.spec);
+  const finished = tasks.filter((task) => !isOpen(task)).map((task) => task.spec.id);
+  // Granted scopes and reopened tasks may overlap already. Locks keep those apart, and they are not this task's fault.
+  const known = planFaults({ ...plan, tasks: specs }, roles, finished).map(({ message }) => message);
+  const faults = planFaults({ ...plan, tasks: [...specs, spec] }, roles, finished).filter(
+    ({ message }) => !known.includes(message),
+  );
+  if (faults.length > 0) throw new Refusal(`The task was not added. ${faults.map(({ message }) => message).join(" ")}`);
+}
+
+export const proposeTask = defineTool({
+  name: "propose_task",
+  description: "Add a task for work that the request needs and no task covers.",
+  input: z.object({ task: TaskDraft }),
+  label: ({ task }) => `Proposing ${task.id}`,
+  async run({ task: spec }, { ledger }: Worker, call) {
+    const { state } = ledger;
+    refuseIfFaulty(state, spec);
+    if (!state.settings.unattended) {
+      const detail = [
+        spec.description,
+        `Owns: ${spec.owns.join(", ") || "nothing"}`,
+        spec.verify && `Verify: ${spec.verify}`,
+      ]
+        .filter(Boolean)
+        .join("\n");
+      const text = `${call.agent} proposes a new ${spec.role} task: ${spec.title}`;
+      if ((await askUser(ledger, call, { kind: "task", text, detail, options: [ALLOW, REFUSE] })) !== ALLOW)
+        throw new Refusal("The user did not want that task. Go on with your own, and mention the gap in your summary.");
+      refuseIfFaulty(state, spec);
+    }
+    return call.conclude([{ type: "task_added", spec, by: call.agent }], `${spec.id} has joined the plan.`);
+  },
+});

@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { defineTool } from "../../agent/tool";
+import { Refusal } from "../../run/errors";
+import { globFault, overlap } from "../../run/glob";
+import { isOpen } from "../../run/queries";
+import { protection } from "../scope";
+import type { Worker } from "../worker";
+
+export const requestScope = defineTool({
+  name: "request_scope",
+  description: "Add paths or globs to your scope. Granted unless an unfinished task owns them.",
+  input: z.object({ paths: z.array(z.string()).min(1).max(50), reason: z.string() }),
+  label: ({ paths }) => `Asking for ${paths.join(", ")}`,
+  async run({ paths }, worker: Worker, call) {
+    const { ledger, task, crew } = worker;
+    const { state } = ledger;
+    for (const glob of paths) {
+      const fault = globFault(glob) ?? protection(state, crew.config, glob);
+      if (fault) throw new Refusal(`Nothing was granted: "${glob}" ${fault}.`);
+    }
+    const refuseIfOwned = (): void => {
+      for (const other of state.tasks) {
+        const shared = other !== task && isOpen(other) && overlap(paths, other.spec.owns);
+        if (shared)
+          throw new Refusal(
+            `Nothing was granted: ${shared[0]} belongs to ${other.spec.id}, which has not finished. Tell it what you need with send_message, or wait_for it and ask again.`,
+          );
+      }
+    };
+    refuseIfOwned();
+    // The last owner may have changed those files since this copy was made.
+    const updated = await worker.update();
+    refuseIfOwned();
+    return call.conclude([{ type: "scope_granted", task: call.agent, globs: paths }], `Granted.${updated}`);
+  },
+});

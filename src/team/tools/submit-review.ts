@@ -1,0 +1,27 @@
+import { posix } from "node:path";
+import { defineTool } from "../../agent/tool";
+import { LIMITS } from "../../run/limits";
+import { Review } from "../../run/verdicts";
+import type { Workbench } from "../workbench";
+
+export interface Reviewer extends Workbench {
+  /** The tree under review. */
+  tree: string;
+}
+
+export const submitReview = defineTool({
+  name: "submit_review",
+  description: "Hand in your review. The score is from 1 to 10.",
+  input: Review,
+  label: () => "Submitting the review",
+  run(given, { tree }: Reviewer, call) {
+    const findings = given.findings.map((finding) => ({
+      ...finding,
+      path: posix.normalize(finding.path.replaceAll("\\", "/")),
+    }));
+    const faultless =
+      findings.every(({ severity }) => severity !== "blocking") && given.requirements.every(({ met }) => met);
+    const review = { ...given, findings, approved: given.approved && faultless && given.score >= LIMITS.approvalScore };
+    return call.conclude([{ type: "review_submitted", tree, review }], { text: "The review is in.", ends: true });
+  },
+});

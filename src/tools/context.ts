@@ -1,0 +1,36 @@
+import type { Ledger, Waiter } from "../run/ledger";
+import type { CommandResult } from "../sandbox/shell";
+import type { Copy, Files } from "../workspace/workspace";
+
+// What tools need of the agent that has them. Approval and confinement happen behind these, once.
+
+export interface Recording {
+  ledger: Ledger;
+}
+
+export interface Reading {
+  files: Files;
+}
+
+export interface Writing {
+  copy: Copy;
+  /** Where a write to `path` lands. Throws a `Refusal` unless the agent may write there. */
+  writable(path: string, options?: { followLastLink: boolean }): Promise<{ path: string; exists: boolean }>;
+}
+
+export interface CommandRequest {
+  command: string;
+  seconds: number;
+  /** For a browser, which cannot start without them. */
+  unixSockets?: boolean;
+  /** Called when the command is about to start: after setup, and after any permission. */
+  onStart?(): void;
+  onOutput?(text: string): void;
+}
+
+export interface Running {
+  /** Runs a command in the agent's copy, after the project's setup. Throws a `Refusal` if it may not run. */
+  run(request: CommandRequest, waiter: Waiter): Promise<CommandResult & { remarks: string[] }>;
+  /** The files that have changed since this was last asked. */
+  changedLately(): Promise<string[]>;
+}

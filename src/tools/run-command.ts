@@ -1,0 +1,31 @@
+import * as z from "zod";
+import { defineTool } from "../agent/tool";
+import { Refusal } from "../run/errors";
+import { LIMITS } from "../run/limits";
+import type { Running } from "./context";
+
+const DEFAULT_SECONDS = 120;
+
+export const runCommand = defineTool({
+  name: "run_command",
+  description: `Run a shell command at the root of your copy. Whatever it starts ends with it, so start a server and call it in one command. timeout_s is ${DEFAULT_SECONDS} by default.`,
+  input: z.object({ command: z.string().trim().min(1), timeout_s: z.number().positive().default(DEFAULT_SECONDS) }),
+  label: ({ command }) => `Running ${command}`,
+  changed: ({ changedLately }: Running) => changedLately(),
+  async run({ command, timeout_s }, { run }: Running, call) {
+    if (call.memo)
+      throw new Refusal(
+        "This command was cut off when the run was interrupted, and its output is lost. It may have done part or all of its work: look before you run it again.",
+      );
+    const seconds = Math.min(timeout_s, LIMITS.commandSeconds);
+    const { exit, output, remarks } = await run(
+      { command, seconds, onStart: () => call.mark("started"), onOutput: call.stream },
+      call,
+    );
+    const end =
+      exit === null
+        ? `Timed out after ${seconds} s, and was killed. Give it a longer timeout_s, or make it end by itself.`
+        : `Exit code ${exit}.`;
+    return { text: [output.trimEnd(), `[${end}]`, ...remarks].filter(Boolean).join("\n"), failed: exit === null };
+  },
+});
