@@ -79,7 +79,8 @@ export async function launchCodeServer(options: EditorOptions, profile: Profile)
     const payload = Object.entries({ extensionDevelopmentPath: options.developmentPath, extensionTestsPath })
       .filter(([, path]) => path)
       .map(([key, path]) => [key, `vscode-remote://${url.host}${path}`]);
-    url.searchParams.set(options.folder ? "folder" : "ew", options.folder ?? "true");
+    const opens = options.folder?.endsWith(".code-workspace") ? "workspace" : "folder";
+    url.searchParams.set(options.folder ? opens : "ew", options.folder ?? "true");
     if (payload.length > 0) url.searchParams.set("payload", JSON.stringify(payload));
     await page.goto(url.href, { timeout: 90_000 });
   };
