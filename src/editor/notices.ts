@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { type Ask, takesFreeText } from "../run/asks";
 import type { EventOf } from "../run/events";
+import { typedPart } from "../run/panel-messages";
 import { isActive, openAsks } from "../run/queries";
 import { explain } from "../run/stops";
 import { authorText, counted } from "../run/wording";
@@ -61,7 +62,8 @@ function notifyRestored(session: Session, panel: Panel): void {
   if (!run || panel.visible()) return;
   const { status, updatedAt, request } = run.state;
   const cutOff = run.driver() === "nobody" && (isActive(status) || status === "paused");
-  if (cutOff && Date.now() - updatedAt < RELOAD_MS) tell("info", `“${oneLine(request, 60)}” is paused.`, RESUME, SHOW);
+  if (cutOff && Date.now() - updatedAt < RELOAD_MS)
+    tell("info", `“${oneLine(typedPart(request), 60)}” is paused.`, RESUME, SHOW);
   else if (!cutOff) for (const ask of openAsks(run.state)) void notifyAsk(session, panel, ask);
 }
 

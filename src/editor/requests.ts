@@ -4,20 +4,14 @@ import { fenced } from "../run/verdict-text";
 import { command } from "./messages";
 import type { Panel } from "./panel/register";
 
-function pathOf(uri: vscode.Uri): string {
-  return vscode.workspace.asRelativePath(uri, false);
+/** The panel attaches what this names when the request is sent. */
+function mention(uri: vscode.Uri, lines = ""): string {
+  const name = vscode.workspace.asRelativePath(uri, false) + lines;
+  return /\s/.test(name) ? `@"${name}"` : `@${name}`;
 }
 
-function mention(uri: vscode.Uri): string {
-  const path = pathOf(uri);
-  return /\s/.test(path) ? `@"${path}"` : `@${path}`;
-}
-
-function selected({ document, selection }: vscode.TextEditor): string {
-  if (selection.isEmpty) return mention(document.uri);
-  const [first, last] = [selection.start.line + 1, selection.end.line + (selection.end.character > 0 ? 1 : 0)];
-  const lines = first === last ? `line ${first}` : `lines ${first} to ${last}`;
-  return `${mention(document.uri)}, ${lines}:\n${fenced(document.getText(selection), document.languageId)}\n`;
+function selected({ document, selection: { isEmpty, start, end } }: vscode.TextEditor): string {
+  return mention(document.uri, isEmpty ? "" : `:${start.line + 1}-${end.line + (end.character > 0 ? 1 : 0)}`);
 }
 
 /** The stable API shows a terminal's selection only by way of the clipboard. */

@@ -1,12 +1,15 @@
 import * as vscode from "vscode";
+import type { Project } from "../engine/api";
 import { PLAN_ANSWERS } from "../run/asks";
 import { UserError } from "../run/errors";
+import { typedPart } from "../run/panel-messages";
 import { openAsks, totalOf } from "../run/queries";
 import type { SettingsInput } from "../run/settings";
 import type { RunState } from "../run/state";
 import { dollarsText, STATUS_WORDS } from "../run/wording";
 import { DEMO_REQUEST } from "./demo";
 import { command, oneLine, tell } from "./messages";
+import { withAttachments } from "./panel/attachments";
 import type { Panel } from "./panel/register";
 import type { Projects } from "./projects";
 import type { Session } from "./session";
@@ -39,6 +42,12 @@ async function roomToResume({ stop, spend, settings, folder }: RunState): Promis
 
 /** Starting, steering and reopening whole runs. */
 export function registerRuns(session: Session, projects: Projects, panel: Panel): vscode.Disposable {
+  async function start(typed: string, project: Project, after?: string): Promise<void> {
+    const request = await withAttachments(typed, false, project.folder);
+    // What the user typed waits in the panel while they set a key.
+    await ((await session.start({ request, after }, project)) ? panel.show() : panel.compose(typed));
+  }
+
   async function buildFeature(given?: unknown): Promise<void> {
     const project = await projects.choose();
     if (!project) return;
@@ -46,20 +55,17 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
       ? { prompt: "This is a replay: the model's replies come from a recording.", value: DEMO_REQUEST }
       : { prompt: "What should the team build? You approve its plan first.", placeHolder: DEMO_REQUEST };
     const request = typeof given === "string" ? given : await askForRequest({ title: "Build a Feature", ...options });
-    if (request === undefined) return;
-    // What the user typed waits in the panel while they set a key.
-    await ((await session.start({ request }, project)) ? panel.show() : panel.compose(request));
+    if (request !== undefined) await start(request, project);
   }
 
   async function followUp(): Promise<void> {
-    const { run } = session;
-    if (!run) return;
+    const { run, project } = session;
+    if (!run || !project) return;
     const request = await askForRequest({
       title: "Follow Up",
       prompt: "What next? The team knows what you accepted and rejected.",
     });
-    if (request !== undefined)
-      await ((await session.start({ request, after: run.id })) ? panel.show() : panel.compose(request));
+    if (request !== undefined) await start(request, project, run.id);
   }
 
   async function approvePlan(): Promise<void> {
@@ -78,7 +84,7 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
     if (!project) return;
     const picks = (await project.list()).map(({ id, request, status, startedAt, cost_usd }) => ({
       id,
-      label: oneLine(request),
+      label: oneLine(typedPart(request)),
       description: id === session.run?.id ? "on show" : undefined,
       detail: [
         STATUS_WORDS[status],

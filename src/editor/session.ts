@@ -23,6 +23,8 @@ export class Session implements vscode.Disposable {
   project?: Project;
   run?: Run;
   proposal?: Proposal;
+  /** As last seen, which spares a look at the run's lock. */
+  driver?: ReturnType<Run["driver"]>;
   /** Resolves once the folder's latest run, if it has one, is on show. */
   restored: Promise<void>;
 
@@ -40,7 +42,6 @@ export class Session implements vscode.Disposable {
 
   private readonly listeners: vscode.Disposable;
   private unfollow?: () => void;
-  private lastDriver?: ReturnType<Run["driver"]>;
   private loading = Promise.resolve();
 
   constructor(private readonly projects: Projects) {
@@ -161,7 +162,7 @@ export class Session implements vscode.Disposable {
       },
       onStreamed: (streamed) => this.streamed.fire(streamed),
     });
-    this.lastDriver = run.driver();
+    this.driver = run.driver();
     this.swapped.fire();
     this.loadProposal(run);
   }
@@ -183,8 +184,8 @@ export class Session implements vscode.Disposable {
 
   private noteDriver(): void {
     const driver = this.run?.driver();
-    if (driver === this.lastDriver) return;
-    this.lastDriver = driver;
+    if (driver === this.driver) return;
+    this.driver = driver;
     this.drivers.fire();
   }
 }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Run } from "../engine/api";
+import { typedPart } from "../run/panel-messages";
 import { isActive, openAsks } from "../run/queries";
 import { costText, counted, STATUS_WORDS } from "../run/wording";
 import { oneLine } from "./messages";
@@ -35,9 +36,9 @@ function standingOf(run: Run, undecided: number): Standing {
 }
 
 /** What the manifest's `when` clauses ask, each under `crewboard.`. */
-function contextOf({ run, proposal }: Session, review: Review, undecided: number): Record<string, unknown> {
+function contextOf({ run, proposal, driver }: Session, review: Review, undecided: number): Record<string, unknown> {
   const state = run?.state;
-  const driven = run !== undefined && run.driver() !== "nobody";
+  const driven = driver === "here" || driver === "elsewhere";
   return {
     hasRun: run !== undefined,
     canStop: driven && state?.status !== "ready",
@@ -62,7 +63,7 @@ export function registerStatus(session: Session, review: Review): vscode.Disposa
     const { icon, words, urgent, command = "crewboard.showPanel" } = standingOf(run, undecided);
     const cost = run.state.settings.replay ? "replay" : costText(run.state.spend);
     item.text = `$(${icon}) ${words} · ${cost}`;
-    item.tooltip = `Crewboard: ${oneLine(run.state.request)}`;
+    item.tooltip = `Crewboard: ${oneLine(typedPart(run.state.request))}`;
     item.accessibilityInformation = { label: `Crewboard: ${words}, ${cost}` };
     item.backgroundColor = urgent ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     item.command = command;
@@ -82,7 +83,6 @@ export function registerStatus(session: Session, review: Review): vscode.Disposa
   return vscode.Disposable.from(
     item,
     session.onDidSwapRun(update),
-    session.onDidChangeDriver(update),
     session.onEvent(({ type }) => type.startsWith("call_") || update()),
     review.onDidChange(update),
   );

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Run } from "../../engine/api";
+import { typedPart } from "../../run/panel-messages";
 import { OUTCOME_WORDS } from "../../run/verdict-text";
 import type { CheckResult } from "../../run/verdicts";
 import { counted } from "../../run/wording";
@@ -58,7 +59,9 @@ async function tryIt(run: Run): Promise<void> {
 }
 
 async function commitToBranch(run: Run): Promise<void> {
-  const words = run.state.request.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.id];
+  const words = typedPart(run.state.request)
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu) ?? [run.id];
   const name = await vscode.window.showInputBox({
     title: "Commit to Branch",
     prompt: "A new branch gets one commit for each task. Your files and your current branch stay as they are.",

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../proposal/proposal";
 import { INTEGRATOR } from "../../run/plan";
-import { allTasks, authorOf, isActive } from "../../run/queries";
+import { allTasks, authorOf } from "../../run/queries";
 import type { CheckResult } from "../../run/verdicts";
 import { pathIn } from "../buffers";
 import { logFault } from "../messages";
@@ -44,6 +44,10 @@ export class Review implements vscode.Disposable {
   ) {
     const watcher = vscode.workspace.createFileSystemWatcher("**");
     const touched = (uri: vscode.Uri): void => this.touched(uri);
+    const changed = (): void => {
+      this.changes.fire();
+      void this.refresh();
+    };
     this.listeners = vscode.Disposable.from(
       watcher,
       watcher.onDidChange(touched),
@@ -55,17 +59,14 @@ export class Review implements vscode.Disposable {
       vscode.window.onDidChangeActiveTextEditor(
         (editor) => editor?.document.uri.scheme === REVIEW_SCHEME && this.refresh(),
       ),
-      session.onDidChangeProposal(() => {
-        this.changes.fire();
-        void this.refresh();
-      }),
+      session.onDidChangeProposal(changed),
+      session.onDidChangeDriver(changed),
     );
   }
 
   /** Decisions can be made. While the team works, the proposal is only there to look at. */
   get open(): boolean {
-    const { run, proposal } = this.session;
-    return run !== undefined && proposal !== undefined && !isActive(run.state.status);
+    return this.session.proposal !== undefined && this.session.driver === "nobody";
   }
 
   get grouping(): Grouping {
