@@ -1,5 +1,7 @@
 // The program that `view_page` runs beside the app, inside the sandbox. Its one argument is a `Visit` as JSON.
-import { existsSync, writeFileSync } from "node:fs";
+// It prints its report, so that secrets are struck from it as from any command's output.
+import { createReadStream, existsSync, statSync, writeFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import type {
@@ -10,25 +12,44 @@ import type {
 } from "puppeteer-core/internal/puppeteer-core-browser.js";
 import { messageOf } from "../run/errors";
 import { findBrowser, launchBrowser, openPage } from "./browser";
-import type { PageReport, Step, Visit } from "./page-visit";
+import { OUTCOME, type Step, type Visit } from "./page-visit";
 
 const START_MS = 60_000;
 const FIND_MS = 5_000;
 const QUIET = { idleTime: 300, timeout: 3_000 };
 const HEIGHT = { window: 800, screenshot: 1_568 };
-const MOST = { remarks: 20, remarkCharacters: 500, treeCharacters: 12_000 };
+const MOST = { remarks: 20, remarkCharacters: 500, treeCharacters: 12_000, appBytes: 3_000 };
 const STATES = ["value", "checked", "pressed", "selected", "expanded", "disabled", "invalid", "focused"] as const;
 
 const visit = JSON.parse(process.argv[2] ?? "") as Visit;
-const report: PageReport = { errors: [], failed_requests: [] };
-await drive().catch((error) => {
-  report.fault ??= messageOf(error);
-});
-writeFileSync(visit.report, JSON.stringify(report));
-// The browser ends with the command, sooner than it would close.
-process.exit();
+const errors: string[] = [];
+const failedRequests: string[] = [];
+let fault: string | undefined;
 
-async function drive(): Promise<void> {
+const view = await drive().catch((error) => {
+  fault = messageOf(error);
+});
+const report = [
+  fault,
+  ...(view ? [view, listed("Console errors", errors), listed("Failed requests", failedRequests)] : []),
+  (fault || errors.length > 0 || failedRequests.length > 0) && (await appOutput()),
+];
+const seen = failedRequests.length > 0 ? OUTCOME.seenWithFailedRequests : OUTCOME.seen;
+// The browser ends with the command, sooner than it would close.
+process.stdout.write(report.filter(Boolean).join("\n\n"), () => process.exit(fault ? OUTCOME.unfinished : seen));
+
+function listed(title: string, items: string[]): string {
+  return items.length > 0 ? `${title}:\n${items.join("\n")}` : `${title}: none`;
+}
+
+async function appOutput(): Promise<string> {
+  const size = statSync(visit.files.appOutput, { throwIfNoEntry: false })?.size;
+  if (!size) return "";
+  const range = { start: Math.max(0, size - MOST.appBytes), end: size };
+  return `The app printed:\n${await text(createReadStream(visit.files.appOutput, range))}`;
+}
+
+async function drive(): Promise<string> {
   const executable = await findBrowser();
   if (!executable) {
     throw new Error(
@@ -43,27 +64,27 @@ async function drive(): Promise<void> {
     try {
       await perform(page, step);
     } catch (error) {
-      report.fault = `Step ${index + 1} failed: ${messageOf(error)}`;
+      fault = `Step ${index + 1} failed: ${messageOf(error)}`;
       break;
     }
     await settle(page);
   }
-  report.page = await capture(page);
+  return capture(page);
 }
 
 function listen(page: Page): void {
-  const note = (list: string[], text: string): void => {
-    const short = text.slice(0, MOST.remarkCharacters);
+  const note = (list: string[], remark: string): void => {
+    const short = remark.slice(0, MOST.remarkCharacters);
     if (list.length < MOST.remarks && !list.includes(short)) list.push(short);
   };
   const noteRequest = (method: string, url: string, outcome: unknown): void => {
-    if (!url.endsWith("/favicon.ico")) note(report.failed_requests, `${method} ${url}: ${outcome}`);
+    if (!url.endsWith("/favicon.ico")) note(failedRequests, `${method} ${url}: ${outcome}`);
   };
   page.on("console", (message) => {
     const listedAsRequest = message.text().startsWith("Failed to load resource");
-    if (message.type() === "error" && !listedAsRequest) note(report.errors, message.text());
+    if (message.type() === "error" && !listedAsRequest) note(errors, message.text());
   });
-  page.on("pageerror", (error) => note(report.errors, `Uncaught ${(error instanceof Error && error.stack) || error}`));
+  page.on("pageerror", (error) => note(errors, `Uncaught ${(error instanceof Error && error.stack) || error}`));
   page.on("requestfailed", (request) => {
     // A page that moves on abandons its requests, and so does one that gets an empty answer.
     const reason = request.failure()?.errorText;
@@ -81,12 +102,12 @@ async function load(page: Page, url: string): Promise<void> {
   const deadline = Date.now() + START_MS;
   for (;;) {
     try {
-      report.failed_requests.length = 0;
+      failedRequests.length = 0;
       await page.goto(url, { waitUntil: "domcontentloaded", timeout: START_MS });
       return await settle(page);
     } catch (error) {
       if (!messageOf(error).includes("ERR_CONNECTION_REFUSED")) throw error;
-      if (existsSync(visit.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
+      if (existsSync(visit.files.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
       if (Date.now() > deadline) throw new Error(`Nothing answered at ${url} in ${START_MS / 1000} s. Check the port.`);
       await sleep(200);
     }
@@ -130,15 +151,17 @@ async function find(page: Page, target: string, editable: boolean): Promise<Elem
   throw new Error(`no visible ${editable ? "field" : "element"} matches ${JSON.stringify(target)}.`);
 }
 
-async function capture(page: Page): Promise<PageReport["page"]> {
+/** Saves the screenshot, and describes the page. */
+async function capture(page: Page): Promise<string> {
   const pageHeight = Number(await page.evaluate("document.documentElement.scrollHeight"));
   const height = Math.min(Math.max(pageHeight, HEIGHT.window), HEIGHT.screenshot);
   const y = Math.max(0, Math.min(Number(await page.evaluate("scrollY")), pageHeight - height));
   const clip = { x: 0, y, width: visit.width, height };
-  const screenshot = await page.screenshot({ type: "jpeg", quality: 80, encoding: "base64", clip });
+  writeFileSync(visit.files.screenshot, await page.screenshot({ type: "jpeg", quality: 80, clip }));
   const tree = ((await page.accessibility.snapshot())?.children ?? []).flatMap(outline).join("\n");
   const cut = tree.length > MOST.treeCharacters ? "\n[The rest of the tree is left out.]" : "";
-  return { url: page.url(), title: await page.title(), tree: tree.slice(0, MOST.treeCharacters) + cut, screenshot };
+  const shown = tree.slice(0, MOST.treeCharacters) || "(The page is empty.)";
+  return `${JSON.stringify(await page.title())} at ${page.url()}\n${shown}${cut}`;
 }
 
 function outline(node: SerializedAXNode): string[] {

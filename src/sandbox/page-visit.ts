@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { constants, open, rm } from "node:fs/promises";
 import { join } from "node:path";
-import * as z from "zod";
 import { LIMITS } from "../run/limits";
 import { ASSETS } from "./assets";
 import { quote } from "./quote";
@@ -13,53 +12,45 @@ export interface Visit {
   url: string;
   steps: Step[];
   width: number;
-  /** The file to write the report to. */
-  report: string;
-  /** A file that appears if the app's command fails. */
-  appFailed: string;
+  /** `appFailed` appears if the app's command fails. */
+  files: { screenshot: string; appOutput: string; appFailed: string };
 }
 
-const PageReport = z.object({
-  /** Why the visit did not get to its end. */
-  fault: z.string().optional(),
-  page: z.object({ url: z.string(), title: z.string(), tree: z.string(), screenshot: z.base64() }).optional(),
-  errors: z.array(z.string()),
-  failed_requests: z.array(z.string()),
-});
-export type PageReport = z.infer<typeof PageReport>;
+/** The driver's exit codes. Hosts that were blocked are offered to the user only after a command that did not exit 0. */
+export const OUTCOME = { seen: 0, unfinished: 1, seenWithFailedRequests: 3 };
 
 export interface PlannedVisit {
-  /** Starts the app and the browser. They must share one command, since each has a loopback of its own. */
+  /** Starts the app and the browser, which must share one loopback, and prints what the page shows. */
   command: string;
-  /** Gives what the driver left, if anything, and removes it. */
-  takeReport(): Promise<PageReport | undefined>;
+  /** Gives the JPEG that the command left, in base64, and removes its files. */
+  takeScreenshot(): Promise<string | undefined>;
 }
 
-export function planVisit(
-  { start, ...wanted }: Pick<Visit, "url" | "steps" | "width"> & { start?: string },
-  temp: string,
-): PlannedVisit {
-  const report = join(temp, `page-${randomUUID()}`);
-  const visit: Visit = { ...wanted, report, appFailed: `${report}.failed` };
+export function planVisit({ start, ...wanted }: Omit<Visit, "files"> & { start?: string }, temp: string): PlannedVisit {
+  const stem = join(temp, `page-${randomUUID()}`);
+  const files = { screenshot: `${stem}.jpg`, appOutput: `${stem}.log`, appFailed: `${stem}.failed` };
+  const visit: Visit = { ...wanted, files };
   const driver = [process.execPath, join(ASSETS, "page-driver.js"), JSON.stringify(visit)].map(quote).join(" ");
-  const app = start ? `{ (eval ${quote(start)}) || touch ${quote(visit.appFailed)}; } &\n` : "";
+  const app =
+    start && `{ (eval ${quote(start)}) || touch ${quote(files.appFailed)}; } &> ${quote(files.appOutput)} &\n`;
   return {
-    command: `${app}ELECTRON_RUN_AS_NODE=1 ${driver}`,
-    async takeReport() {
-      const taken = await readReport(report).catch(() => undefined);
-      await Promise.all([report, visit.appFailed].map((path) => rm(path, { force: true, recursive: true })));
-      return taken;
+    command: `${app ?? ""}ELECTRON_RUN_AS_NODE=1 ${driver}`,
+    async takeScreenshot() {
+      const screenshot = await readJpeg(files.screenshot).catch(() => undefined);
+      await Promise.all(Object.values(files).map((path) => rm(path, { force: true, recursive: true })));
+      return screenshot;
     },
   };
 }
 
 /** The app can write to this folder too, so the file may be a link, a pipe or endless. */
-async function readReport(path: string): Promise<PageReport | undefined> {
+async function readJpeg(path: string): Promise<string | undefined> {
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const stats = await file.stat();
     if (!stats.isFile() || stats.size > LIMITS.imageBytes) return undefined;
-    return PageReport.parse(JSON.parse(await file.readFile("utf8")));
+    const bytes = await file.readFile();
+    return bytes.toString("hex", 0, 3) === "ffd8ff" ? bytes.toString("base64") : undefined;
   } finally {
     await file.close();
   }

@@ -2,12 +2,11 @@ import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import type { Image } from "../run/conversation";
 import { Refusal } from "../run/errors";
-import { type PageReport, planVisit } from "../sandbox/page-visit";
+import { OUTCOME, planVisit } from "../sandbox/page-visit";
 import type { Copy } from "../workspace/workspace";
 import type { Running } from "./context";
 
 const SECONDS = 180;
-const APP_OUTPUT_CHARACTERS = 3_000;
 
 const Step = z
   .object({
@@ -44,39 +43,13 @@ export const viewPage = defineTool({
       throw new Refusal("No server outlives its command. Give the command that starts the app as `start`.");
     }
     const { exit, output, remarks } = await run({ command: visit.command, seconds: SECONDS, unixSockets: true }, call);
-    const report = await visit.takeReport();
-    const lost = exit === null ? `The page did not finish in ${SECONDS} s.` : "The browser gave no result.";
-    const fault = report ? report.fault : lost;
-    const troubled = fault || report?.errors.length || report?.failed_requests.length;
-    const text = [
-      fault,
-      ...(report ? describe(report) : []),
-      troubled && output.trim() && `The app printed:\n${output.trim().slice(-APP_OUTPUT_CHARACTERS)}`,
-      ...remarks,
-    ]
-      .filter(Boolean)
-      .join("\n\n");
-    if (!report?.page) return { text, failed: true };
-    const image: Image = { media_type: "image/jpeg", data: report.page.screenshot };
-    const value = `${report.page.url} at ${input.width} px`;
-    return call.conclude(
-      [{ type: "board_written", key: `screenshots/${call.agent}`, value, author: call.agent, image }],
-      {
-        text,
-        images: [image],
-        failed: fault !== undefined,
-      },
-    );
+    const data = await visit.takeScreenshot();
+    const late = exit === null && `The page did not finish in ${SECONDS} s.`;
+    const text = [output.trim(), late, ...remarks].filter(Boolean).join("\n\n");
+    if (!data) return { text, failed: true };
+    const image: Image = { media_type: "image/jpeg", data };
+    const post = { key: `screenshots/${call.agent}`, value: `${url} at ${input.width} px`, author: call.agent, image };
+    const failed = exit === OUTCOME.unfinished;
+    return call.conclude([{ type: "board_written", ...post }], { text, images: [image], failed });
   },
 });
-
-function describe({ page, errors, failed_requests }: PageReport): string[] {
-  if (!page) return [];
-  const list = (title: string, items: string[]): string =>
-    `${title}:${items.length > 0 ? `\n${items.join("\n")}` : " none"}`;
-  return [
-    `${JSON.stringify(page.title)} at ${page.url}\n${page.tree || "(The page is empty.)"}`,
-    list("Console errors", errors),
-    list("Failed requests", failed_requests),
-  ];
-}
