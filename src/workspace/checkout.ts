@@ -7,7 +7,8 @@ import type { Area } from "./confine";
 import { asRecords, exactPattern, type Git, records } from "./git";
 import { splitEnvironments } from "./installed";
 import { parseChanges } from "./objects";
-import { entryAt, isBeyondLink } from "./paths";
+import { filterPaced } from "./pace";
+import { entryAt, isBeyondLink, lookerIn } from "./paths";
 import { type Slot, stateOf } from "./pool";
 import type { Project } from "./project";
 import { removeTree, removeWithin } from "./remove";
@@ -77,10 +78,9 @@ async function newFiles(checkout: Checkout): Promise<string[]> {
 
 /** What a capture would hold, were it taken against nothing. */
 export async function listFiles(checkout: Checkout): Promise<string[]> {
-  const listing = reader(checkout)(["ls-files", "-z", "-t", "--cached", "--deleted"]).then(records);
-  const [entries, added] = await Promise.all([listing, newFiles(checkout)]);
-  const deleted = new Set(entries.filter((entry) => entry.startsWith("R")).map((entry) => entry.slice(2)));
-  return [...entries.map((entry) => entry.slice(2)).filter((path) => !deleted.has(path)), ...added];
+  const [tracked, added] = await Promise.all([reader(checkout)(["ls-files", "-z"]).then(records), newFiles(checkout)]);
+  const look = lookerIn(checkout.root);
+  return (await filterPaced(tracked, (path) => look(path)?.isDirectory() === false)).concat(added);
 }
 
 /** Those that a capture would pass over as ignored. They need not exist. */
@@ -98,24 +98,44 @@ export async function ignoredAmong(checkout: Checkout, paths: readonly string[])
   return asked.filter((path) => matched.has(path));
 }
 
+async function indexedSince(git: Git, commit: string): Promise<Change[]> {
+  return parseChanges(await git(["diff-index", "--cached", "--raw", "-z", "--no-renames", commit]));
+}
+
 export async function capture(checkout: Checkout, base: string): Promise<Change[]> {
   const [changed, added] = await Promise.all([touched(reader(checkout)), newFiles(checkout)]);
   const { storable, gone } = await classify(checkout, [...changed, ...added]);
   return withIndex(checkout.store, { ...checkout, save: false }, async (git) => {
     await stage(git, { add: storable, remove: gone });
-    return parseChanges(await git(["diff-index", "--cached", "--raw", "-z", "--no-renames", base]));
+    return indexedSince(git, base);
   });
 }
 
-/** New files must be gone by now: git would trust what it finds beyond a link that took a folder's place. */
-async function readTree(checkout: Checkout, commit: string): Promise<void> {
-  await withIndex(checkout.store, { ...checkout, save: true }, (git) => git(["read-tree", "--reset", "-u", commit]));
+/** Does what `read-tree --reset -u` does, in half the time where few of many files differ. */
+async function restoreTracked(checkout: Checkout, commit: string): Promise<void> {
+  const [edited, differing] = await Promise.all([touched(reader(checkout)), indexedSince(reader(checkout), commit)]);
+  if (edited.length + differing.length === 0) return;
+  const stale = new Set([...edited, ...differing.map(({ path }) => path)]);
+  const surplus = differing.filter(({ before }) => !before).map(({ path }) => path);
+  for (const path of surplus) {
+    stale.delete(path);
+    await removeWithin(checkout.root, path);
+  }
+  const entries = [
+    ...surplus.map((path) => `0 ${"0".repeat(40)}\t${path}`),
+    ...differing.flatMap(({ path, before }) => (before ? [`${before.mode} ${before.blob}\t${path}`] : [])),
+  ];
+  await withIndex(checkout.store, { ...checkout, save: true }, async (git) => {
+    if (entries.length > 0) await git(["update-index", "-z", "--index-info"], { input: asRecords(entries) });
+    if (stale.size > 0)
+      await git(["checkout-index", "--force", "--index", "-z", "--stdin"], { input: asRecords([...stale]) });
+  });
 }
 
 /** Makes the files those of `commit`, and leaves what is ignored. Doing it again mends an interrupted one. */
 export async function switchTo(checkout: Checkout, commit: string): Promise<void> {
   for (const path of await newFiles(checkout)) await removeWithin(checkout.root, path);
-  await readTree(checkout, commit);
+  await restoreTracked(checkout, commit);
 }
 
 /** Leaves nothing of the last owner but the installed dependencies. Starts afresh if the slot is damaged. */
@@ -126,11 +146,11 @@ export async function resetTo(checkout: Checkout, commit: string): Promise<void>
   const isReused = await succeeds(async () => {
     await reader(checkout)(["clean", "-ffdxq", ...sparingInstalled(checkout)]);
     await removeTree(join(root, ".git"));
-    await readTree(checkout, commit);
+    await restoreTracked(checkout, commit);
   });
   if (isReused) return;
   await removeTree(index);
   await removeTree(root);
   await mkdir(root);
-  await readTree(checkout, commit);
+  await withIndex(checkout.store, { ...checkout, save: true }, (git) => git(["read-tree", "--reset", "-u", commit]));
 }

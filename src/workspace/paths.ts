@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, realpathSync, type Stats } from "node:fs";
+import { type Dirent, existsSync, lstatSync, readdirSync, realpathSync, type Stats } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { hasCode } from "../disk/error-code";
 
@@ -41,15 +41,33 @@ export function hasRealParents(root: string, path: string): boolean {
   return parentsOf(path).every((parent) => entryAt(join(root, parent))?.isDirectory());
 }
 
-/** `hasRealParents` for many paths at one moment, which looks at each folder once. */
-export function realParentsTest(root: string): (path: string) => boolean {
-  const known = new Map<string, boolean>();
-  return (path) => {
-    const folder = posix.dirname(path);
-    const isReal = known.get(folder) ?? hasRealParents(root, path);
-    known.set(folder, isReal);
-    return isReal;
+type Entry = Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">;
+
+function entriesOf(folder: string): Map<string, Entry> {
+  try {
+    return new Map(readdirSync(folder, { withFileTypes: true }).map((entry) => [entry.name, entry]));
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR", "EACCES")) return new Map();
+    throw error;
+  }
+}
+
+/**
+ * Tells what is at each of many paths at one moment, and finds nothing beyond a link. It reads each folder once,
+ * which is several times faster than asking after each file.
+ */
+export function lookerIn(root: string): (path: string) => Entry | undefined {
+  const folders = new Map<string, Map<string, Entry> | undefined>([["", entriesOf(root)]]);
+  const look = (path: string): Entry | undefined => {
+    const slash = path.lastIndexOf("/");
+    const folder = path.slice(0, Math.max(slash, 0));
+    if (!folders.has(folder))
+      folders.set(folder, look(folder)?.isDirectory() ? entriesOf(join(root, folder)) : undefined);
+    const entries = folders.get(folder);
+    // On macOS and Windows, git's spelling of a name may differ from the disk's.
+    return entries && (entries.get(path.slice(slash + 1)) ?? entryAt(join(root, path)));
   };
+  return look;
 }
 
 export function isBeyondLink(root: string, path: string): boolean {

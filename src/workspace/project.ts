@@ -5,7 +5,7 @@ import type { Area } from "./confine";
 import { asRecords, type Environment, exactPattern, type Git, gitIn, records, withoutGitVariables } from "./git";
 import { splitEnvironments } from "./installed";
 import { eachPaced, filterPaced } from "./pace";
-import { entryAt, hasRealParents, inside, isBeyondLink, isUnder } from "./paths";
+import { inside, isBeyondLink, isUnder, lookerIn } from "./paths";
 import { secretsIn } from "./secrets";
 import type { Store } from "./store";
 
@@ -23,7 +23,7 @@ export interface Listing {
   /** What is tracked or not ignored, without secrets and installed dependencies. */
   files: Set<string>;
   /** The secrets and virtual environments that no ignore rule matches. */
-  secrets: string[];
+  secrets: Set<string>;
   environments: string[];
   parts: Part[];
 }
@@ -85,45 +85,39 @@ export function openProject(
   const isSecret = secretsIn(root, shareSecrets);
   const top = (): Promise<Part> => openPart(root, "", store, env);
 
-  const listFiles = async ({ git, prefix }: Part, flags: string[]): Promise<string[]> => {
+  const listOthers = async ({ git, prefix }: Part, ...flags: string[]): Promise<string[]> => {
     const own = excluded.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
     const patterns = ["node_modules", ...own.map(exactPattern)].map((pattern) => `--exclude=${pattern}`);
-    return records(await git(["ls-files", "-z", "--others", "--exclude-standard", ...patterns, ...flags]));
+    const output = await git(["ls-files", "-z", "--others", "--exclude-standard", ...patterns, ...flags]);
+    return records(output).map((path) => prefix + path);
   };
 
   const addPart = async (listing: Listing, part: Part): Promise<void> => {
-    const { prefix } = part;
-    const [present, untracked, nested] = [new Set<string>(), [] as string[], new Set<string>()];
-    // Each entry is `? PATH`, or `TAG MODE BLOB STAGE\tPATH`. A deleted file comes again, tagged R.
-    await eachPaced(await listFiles(part, ["-t", "--stage", "--cached", "--deleted"]), (entry) => {
-      const tag = entry[0];
-      const path = prefix + entry.slice(tag === "?" ? 2 : entry.indexOf("\t") + 1);
-      if (tag === "?" && path.endsWith("/")) nested.add(path.slice(0, -1));
-      else if (tag === "?") untracked.push(path);
-      else if (entry.startsWith("160000", 2)) nested.add(path);
-      else if (tag === "R" || (tag === "S" && !entryAt(join(root, path)))) present.delete(path);
-      else present.add(path);
-    });
+    const add = (path: string): void => {
+      if (!isExcluded(path) && !isDraft(path)) (isSecret(path) ? listing.secrets : listing.files).add(path);
+    };
+    const repositories = new Set<string>();
+    const addTracked = async (): Promise<void> => {
+      const look = lookerIn(root);
+      await eachPaced(records(await part.git(["ls-files", "-z"])), (name) => {
+        const path = part.prefix + name;
+        const there = look(path);
+        if (there && !there.isDirectory()) add(path);
+        else if (there && look(`${path}/.git`)) repositories.add(`${path}/`);
+      });
+    };
+    const [untracked] = await Promise.all([listOthers(part), part.repository && addTracked()]);
     const { environments, rest } = splitEnvironments(untracked);
-    listing.parts.push(part);
+    await eachPaced(rest, (path) => (path.endsWith("/") ? repositories.add(path) : add(path)));
     listing.environments.push(...environments);
-    await eachPaced([...present, ...rest], (path) => {
-      if (isExcluded(path) || isDraft(path)) return;
-      if (isSecret(path)) listing.secrets.push(path);
-      else listing.files.add(path);
-    });
-    for (const path of nested) {
-      const isThere = hasRealParents(root, path) && entryAt(join(root, path))?.isDirectory();
-      const isDependency = environments.some((environment) => isUnder(environment, path));
-      if (isThere && !isDependency && !isExcluded(path))
-        await addPart(listing, await openPart(root, `${path}/`, store, env));
-    }
+    listing.parts.push(part);
+    for (const prefix of repositories) await addPart(listing, await openPart(root, prefix, store, env));
   };
 
   let latest: { listing: Promise<Listing>; sharedUntil: number } | undefined;
   const list = (): Promise<Listing> => {
     if (latest && performance.now() < latest.sharedUntil) return latest.listing;
-    const listing: Listing = { files: new Set(), secrets: [], environments: [], parts: [] };
+    const listing: Listing = { files: new Set(), secrets: new Set(), environments: [], parts: [] };
     const started = {
       sharedUntil: performance.now() + SAME_MOMENT_MS,
       listing: top()
@@ -140,8 +134,7 @@ export function openProject(
 
   const listIgnored = async ({ parts }: Listing): Promise<string[]> => {
     const entries: string[][] = [];
-    for (const part of parts)
-      entries.push((await listFiles(part, ["--ignored", "--directory"])).map((path) => part.prefix + path));
+    for (const part of parts) entries.push(await listOthers(part, "--ignored", "--directory"));
     return filterPaced(entries.flat(), (path) => !isExcluded(path));
   };
 

@@ -1,6 +1,7 @@
 import { chmod, readdir, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { entryAt, hasRealParents, parentsOf } from "./paths";
+import { hasCode } from "../disk/error-code";
+import { entryAt, isBeyondLink, parentsOf } from "./paths";
 
 async function makeWritable(folder: string): Promise<void> {
   await chmod(folder, 0o700);
@@ -20,15 +21,18 @@ export async function removeTree(path: string): Promise<void> {
 
 /** Removes an entry of a copy, and the folders that this leaves empty. Does nothing beyond a link. */
 export async function removeWithin(root: string, path: string): Promise<void> {
-  if (!hasRealParents(root, path)) return;
-  await removeTree(join(root, path));
+  if (isBeyondLink(root, path)) return;
+  if (entryAt(join(root, path))) await removeTree(join(root, path));
   await removeEmptyParents(root, path);
 }
 
 export async function removeEmptyParents(root: string, path: string): Promise<void> {
-  try {
-    for (const parent of parentsOf(path).reverse()) await rmdir(join(root, parent));
-  } catch {
-    // The first folder that still holds something ends the climb.
+  for (const parent of parentsOf(path).reverse()) {
+    try {
+      await rmdir(join(root, parent));
+    } catch (error) {
+      const stillHoldsSomething = !hasCode(error, "ENOENT");
+      if (stillHoldsSomething) return;
+    }
   }
 }

@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join, sep } from "node:path";
+import { availableParallelism } from "node:os";
+import { sep } from "node:path";
 import { Refusal } from "../run/errors";
 import { LIMITS } from "../run/limits";
 import { filterPaced } from "./pace";
-import { entryAt, realParentsTest } from "./paths";
+import { lookerIn } from "./paths";
 import type { Match, SearchQuery } from "./workspace";
 
 /** The program, and the folder that paths are relative to. */
@@ -17,6 +18,7 @@ const LONGEST_LINE = 300;
 const BEFORE_MATCH = 100;
 /** How much of a command line the names of files may fill. */
 const BATCH_CHARACTERS = process.platform === "win32" ? 20_000 : 100_000;
+const MOST_AT_ONCE = 8;
 const LONGEST_PATTERN = 4_000;
 
 /** Ripgrep's output, in records that end with `end`. Leaving the loop early ends the process. */
@@ -83,7 +85,7 @@ async function* matchesIn(
   const args = [
     // One thread keeps the order, so that a search that is cut short always gives the same lines.
     ...["--with-filename", "--line-number", "--column", "--crlf", "--engine=auto", "--threads=1", "--no-mmap"],
-    `--regexp=${pattern}`,
+    ...[`--max-columns=${LIMITS.fileBytes}`, `--regexp=${pattern}`],
     ...(input ? ["-"] : paths.map((path) => `./${path}`)),
   ];
   for await (const record of run(ripgrep, args, { end: "\n", input, signal })) {
@@ -125,18 +127,21 @@ export async function grep(
 ): Promise<Match[]> {
   if (query.pattern.includes("\0") || query.pattern.length > LONGEST_PATTERN)
     throw new Refusal(`A pattern has no NUL character and at most ${LONGEST_PATTERN} others. Use a simpler one.`);
-  const hasRealParents = realParentsTest(ripgrep.root);
+  const look = lookerIn(ripgrep.root);
   // Ripgrep would follow a link that it is given by name, wait on a pipe, and print a line break in a name as it is.
-  const isSearchable = (path: string): boolean => {
-    if (path.includes("\n") || !hasRealParents(path)) return false;
-    const stats = entryAt(join(ripgrep.root, path));
-    return Boolean(stats?.isFile() && stats.size <= LIMITS.fileBytes);
-  };
-  const matches: Match[] = [];
-  for (const batch of batchesOf(paths, (path) => unsaved.has(path))) {
+  const isSearchable = (path: string): boolean => !path.includes("\n") && Boolean(look(path)?.isFile());
+  const searchBatch = async (batch: string[]): Promise<Match[]> => {
     const input = unsaved.get(batch[0] ?? "");
+    const found: Match[] = [];
     for await (const match of matchesIn(ripgrep, query, input ? batch : await filterPaced(batch, isSearchable), input))
-      if (matches.push(match) >= query.limit) return matches;
+      if (found.push(match) >= query.limit) break;
+    return found;
+  };
+  const batches = [...batchesOf(paths, (path) => unsaved.has(path))];
+  const matches: Match[] = [];
+  while (batches.length > 0 && matches.length < query.limit) {
+    const together = batches.splice(0, Math.min(availableParallelism(), MOST_AT_ONCE));
+    matches.push(...(await Promise.all(together.map(searchBatch))).flat());
   }
-  return matches;
+  return matches.slice(0, query.limit);
 }

@@ -4,7 +4,7 @@ import { LIMITS } from "../run/limits";
 import type { Area } from "./confine";
 import { asRecords, type Git, records } from "./git";
 import { eachPaced } from "./pace";
-import { entryAt, inside, realParentsTest, realPath } from "./paths";
+import { entryAt, inside, lookerIn, realPath } from "./paths";
 
 type Kind = "storable" | "gone" | "secret" | "oversized" | "unreadable";
 
@@ -29,8 +29,8 @@ function kindOf(area: Area, path: string): Kind {
 /** Sorts paths by whether the store can take what is there now. */
 export async function classify(area: Area, paths: Iterable<string>): Promise<Record<Kind, string[]>> {
   const kinds: Record<Kind, string[]> = { storable: [], gone: [], secret: [], oversized: [], unreadable: [] };
-  const hasRealParents = realParentsTest(area.root);
-  await eachPaced(paths, (path) => kinds[hasRealParents(path) ? kindOf(area, path) : "gone"].push(path));
+  const look = lookerIn(area.root);
+  await eachPaced(paths, (path) => kinds[look(path) ? kindOf(area, path) : "gone"].push(path));
   return kinds;
 }
 

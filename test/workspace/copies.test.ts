@@ -65,6 +65,37 @@ test("moving to a commit keeps what is ignored, and measures from the new base",
   );
 });
 
+test("a copy goes between any two trees, whatever a command did to it meanwhile", async () => {
+  const f = fixture();
+  const workspace = await f.open();
+  const shapes = [
+    "true",
+    "echo 1 > X",
+    "echo 2 > X; chmod +x X",
+    "mkdir -p X/y; echo 1 > X/y/z",
+    "mkdir X; echo 1 > X/y",
+    "ln -s .. X",
+  ];
+  const triples = shapes.flatMap((a) => shapes.flatMap((b) => shapes.map((c) => [a, b, c])));
+  const build = (step: number) =>
+    `rm -rf ./*; ${triples.map((triple, n) => triple[step].replaceAll("X", `x${n}`)).join("; ")}`;
+  const shapeOf = (folder: string) =>
+    f.sh("find . | sort; find . -type f -perm -100 | sort; grep -r . . | sort", folder);
+  const commits = [];
+  for (const step of [0, 2]) {
+    f.sh(build(step));
+    commits.push((await workspace.snapshot()).version.commit);
+  }
+  const [from, to] = commits;
+  for (const how of ["claim", "move"]) {
+    let copy = await workspace.claimCopy("run/a", from);
+    f.sh(build(1), copy.root);
+    if (how === "claim") copy = await workspace.claimCopy("run/a", to);
+    else await copy.moveTo(to, to);
+    expect([shapeOf(copy.root), await copy.capture()], how).toEqual([shapeOf(f.folder), []]);
+  }
+});
+
 test("a copy stays its owner's across a restart, and is clean for the next", async () => {
   const f = fixture(FILES);
   const { commit, copy } = await f.start();
