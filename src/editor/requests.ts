@@ -50,7 +50,7 @@ export function registerRequests(panel: Panel): vscode.Disposable {
       return editor && panel.compose(selected(editor));
     }),
     command("crewboard.addFiles", (clicked: vscode.Uri, all: vscode.Uri[] = []) =>
-      panel.compose((all.length > 0 ? all : [clicked]).map(mention).join(" ")),
+      panel.compose((all.length > 0 ? all : [clicked]).map((uri) => mention(uri)).join(" ")),
     ),
     command("crewboard.addTerminalSelection", async () => panel.compose(await terminalSelection())),
     vscode.languages.registerCodeActionsProvider({ scheme: "file" }, quickFix, {
