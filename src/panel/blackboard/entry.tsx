@@ -57,12 +57,9 @@ export function Versions({ entry: { key, path, history } }: { entry: BoardEntry 
   return (
     <div class="stack roomy">
       <div class="versions">
-        <span class="quiet small grow">
-          {dotted(
-            `Version ${number}${history.length > 1 ? ` of ${history.length}` : ""}`,
-            authorText(version.author),
-            clockText(version.at),
-          )}
+        <span class="grow">
+          Version {number} of {history.length}
+          <span class="second-line">{dotted(`by ${authorText(version.author)}`, clockText(version.at))}</span>
         </span>
         {history.length > 1 && (
           <>

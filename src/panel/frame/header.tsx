@@ -33,7 +33,7 @@ export function Header({ state }: { state: RunState }): VNode {
   const { status, tasks, settings } = state;
   const interrupted = isInterrupted(state);
   const stop = interrupted ? INTERRUPTED : state.stop;
-  const resumable = interrupted || ["paused", "needs_attention", "failed"].includes(status);
+
   const done = tasks.filter((task) => task.status === "done").length;
   const progress = tasks.length > 1 && done < tasks.length && `${done}/${tasks.length}`;
   // A run that an outage has paused keeps trying by itself, until it is stopped.
@@ -58,17 +58,21 @@ export function Header({ state }: { state: RunState }): VNode {
           {dotted(progress, costText(state.spend))}
         </span>
         {stoppable && <Button onClick={() => runCommand("stop")}>Stop</Button>}
-        {resumable && !stoppable && (
-          <Button look={status === "needs_attention" ? "secondary" : "primary"} onClick={() => runCommand("resume")}>
-            Resume
-          </Button>
-        )}
       </div>
-      {stop && <p>{explain(stop)}</p>}
+      {stop && (
+        <div class="header-stop">
+          <p>{explain(stop)}</p>
+          {status !== "cancelled" && !stoppable && (
+            <Button look={status === "needs_attention" ? "secondary" : "primary"} onClick={() => runCommand("resume")}>
+              Resume
+            </Button>
+          )}
+        </div>
+      )}
       {store.driver === "elsewhere" && <p class="quiet small">Another window or a terminal is driving this run.</p>}
       {settings.replay !== undefined && (
         <p class="quiet small" title="The tools, the sandbox and the checks are real. Nothing is spent.">
-          <span class="badge">Replay</span> The model's replies are recorded.
+          <span class="badge">Replay</span> Recorded model replies
         </p>
       )}
     </header>

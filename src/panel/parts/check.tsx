@@ -10,6 +10,11 @@ import { Disclosure } from "./layout";
 
 const MARKS: Record<CheckResult["outcome"], Mark> = { passed: GOOD, failed: BAD, not_started: WARN };
 
+/** No change to the code would make it pass. */
+export function isStuck({ outcome, blocked_hosts }: CheckResult): boolean {
+  return outcome === "not_started" || (outcome === "failed" && blocked_hosts.length > 0);
+}
+
 interface Props {
   command: string;
   result?: CheckResult;
@@ -32,7 +37,7 @@ export function Check({ command, result, pending, remark, children }: Props): VN
       </div>
     );
   const { outcome, blocked_hosts: hosts } = result;
-  const stuck = outcome === "not_started" || (outcome === "failed" && hosts.length > 0);
+  const stuck = isStuck(result);
   const summary = (
     <>
       <Icon {...MARKS[outcome]} label={OUTCOME_WORDS[outcome]} />
@@ -41,7 +46,7 @@ export function Check({ command, result, pending, remark, children }: Props): VN
     </>
   );
   return (
-    <div>
+    <div data-stuck={stuck || undefined}>
       <Disclosure summary={summary} open={stuck}>
         {() => <Output text={result.output} />}
       </Disclosure>

@@ -89,4 +89,5 @@ export function Paged<Item>({ items, children }: { items: readonly Item[]; child
   );
 }
 
-export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" · ");
+export const dotted = (...parts: (string | false | undefined)[]): string =>
+  [...new Set(parts.filter(Boolean))].join(" · ");

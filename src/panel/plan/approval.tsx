@@ -1,18 +1,28 @@
 import type { VNode } from "preact";
 import { PLAN_ANSWERS } from "../../run/asks";
-import { openAsks } from "../../run/queries";
+import { checkResults, openAsks } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { counted } from "../../run/wording";
 import { steer } from "../host";
 import { kept } from "../kept";
 import { Button } from "../parts/button";
+import { isStuck } from "../parts/check";
 import { Say } from "../parts/fields";
-import { BAD } from "../parts/icon";
+import { BAD, WARN } from "../parts/icon";
 import { Remark } from "../parts/layout";
 import { pickedView } from "../place";
 import { draftOf, faultsOf, revert, save } from "./draft";
 
 const feedback = kept("feedback", "");
+
+function showStuckCheck(): void {
+  pickedView.set("plan");
+  requestAnimationFrame(() => {
+    const check = document.querySelector("[data-stuck]");
+    check?.querySelector("button")?.focus();
+    check?.scrollIntoView({ block: "nearest" });
+  });
+}
 
 export function Approval({ state }: { state: RunState }): VNode {
   const draft = draftOf(state);
@@ -35,6 +45,13 @@ export function Approval({ state }: { state: RunState }): VNode {
             <p>
               {faults[0].message} {faults.length > 1 && `And ${counted(faults.length - 1, "more fault")}.`}
             </p>
+          </Remark>
+        )}
+        {!faults[0] && checkResults(state, state.head?.tree)?.some(isStuck) && (
+          <Remark mark={WARN}>
+            <Button look="link" onClick={showStuckCheck}>
+              A check cannot work yet
+            </Button>
           </Remark>
         )}
       </div>

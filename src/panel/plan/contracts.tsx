@@ -7,7 +7,8 @@ import { Field } from "../parts/fields";
 import { Icon } from "../parts/icon";
 import { Disclosure, Section } from "../parts/layout";
 import { showEntry } from "../place";
-import { change, editing, withContract } from "./draft";
+import { change, editing } from "./draft";
+import { withContract } from "./edits";
 import { EditButton, Form, type PlanProps } from "./form";
 
 function ContractCard({

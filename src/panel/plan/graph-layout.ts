@@ -2,8 +2,9 @@ import { Graph, layout, type Point } from "@dagrejs/dagre";
 
 export const NODE_HEIGHT = 42;
 const NODE_WIDTH = 100;
+const SMALL_PLAN = 5;
 /** How far a drawing may be squeezed or stretched sideways to fill its room. Past the least, it scrolls. */
-const SCALE = { least: 0.74, comfortable: 1.1, most: 2.2 };
+const SCALE = { least: 0.74, comfortable: 1.1, most: 2.6 };
 
 export interface Link {
   id: string;
@@ -20,6 +21,17 @@ export interface Drawing {
   edges: { from: number; to: number; points: Point[] }[];
 }
 
+/** The longest chain before each node. A plan that is being edited may have a cycle, so the rounds are counted. */
+function depthsOf(count: number, pairs: { from: number; to: number }[]): number[] {
+  const depths = new Array<number>(count).fill(0);
+  for (let round = 0; round <= count; round++) {
+    const short = pairs.filter(({ from, to }) => (depths[to] ?? 0) <= (depths[from] ?? 0));
+    if (short.length === 0) return depths;
+    for (const { from, to } of short) depths[to] = Math.max(depths[to] ?? 0, (depths[from] ?? 0) + 1);
+  }
+  return depths.fill(0);
+}
+
 function draw(links: Link[], across: boolean): Drawing {
   const graph = new Graph();
   graph.setGraph(
@@ -30,8 +42,12 @@ function draw(links: Link[], across: boolean): Drawing {
   const pairs = links.flatMap(({ after }, to) =>
     links.flatMap(({ id }, from) => (from !== to && after.includes(id) ? [{ from, to }] : [])),
   );
-  for (const { from, to } of pairs) graph.setEdge(`n${from}`, `n${to}`, {});
-  layout(graph);
+  const depths = depthsOf(links.length, pairs);
+  // Left alone, the library draws a task as late as it could start. It starts as early as it can.
+  for (const { from, to } of pairs)
+    graph.setEdge(`n${from}`, `n${to}`, { minlen: Math.max(1, (depths[to] ?? 0) - (depths[from] ?? 0)) });
+  // Untangling shuffles the tasks, and a small plan reads best in its own order.
+  layout(graph, { disableOptimalOrderHeuristic: links.length <= SMALL_PLAN });
   const centre = (index: number): Point => graph.node(`n${index}`);
   const side = (index: number, sign: number): Point => {
     const { x, y } = centre(index);

@@ -6,6 +6,7 @@ import { ancestors } from "../../run/plan-rules";
 import type { RunState } from "../../run/state";
 import { isWorking } from "../frame/status";
 import { BUSY, Icon, type Mark } from "../parts/icon";
+import { dotted } from "../parts/layout";
 import { pickedView, showAgent } from "../place";
 import { reviewerProgress, taskProgress } from "../tasks/progress";
 import { drawBothWays, fitted, type Link, NODE_HEIGHT, pathOf } from "./graph-layout";
@@ -78,7 +79,7 @@ export function TaskGraph({ nodes, end, onPick, onPickEnd }: Props): VNode {
         </svg>
         {nodes.map(({ spec: { id, title, role, depends_on }, mark }, index) => {
           const hint = `${title}${depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : ""}`;
-          return box(index, mark, roomy ? [title, `${id} · ${role}`] : [id, role], hint, () => onPick(id));
+          return box(index, mark, roomy ? [title, dotted(id, role)] : [id, role], hint, () => onPick(id));
         })}
         {box(
           nodes.length,

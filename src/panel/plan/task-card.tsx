@@ -4,7 +4,8 @@ import { Choices, Field } from "../parts/fields";
 import { BAD, Icon, type Mark } from "../parts/icon";
 import { Disclosure, dotted, Remark } from "../parts/layout";
 import { Markdown } from "../parts/markdown";
-import { change, editing, faultsOf, withoutTask, withTask } from "./draft";
+import { change, editing, faultsOf } from "./draft";
+import { withoutTask, withTask } from "./edits";
 import { EditButton, Form, type PlanProps } from "./form";
 
 const ROLE_ICONS = new Map([

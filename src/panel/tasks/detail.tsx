@@ -3,7 +3,6 @@ import type { RunState, TaskState } from "../../run/state";
 import { counted } from "../../run/wording";
 import { send, steer } from "../host";
 import { Button } from "../parts/button";
-import { Icon } from "../parts/icon";
 import { Disclosure, dotted, Paged, Remark } from "../parts/layout";
 import { Markdown } from "../parts/markdown";
 import { DetailHead } from "../parts/split";
@@ -17,7 +16,7 @@ function Controls({ task: { spec, status } }: { task: TaskState }): VNode {
   const ended = status === "failed" || status === "cancelled" || status === "skipped";
   return (
     <>
-      {status === "running" && <Button icon="debug-stop" label="Stop this task" onClick={tell("stop_task")} />}
+      {status === "running" && <Button icon="stop-circle" label="Stop this task" onClick={tell("stop_task")} />}
       {ended && <Button icon="debug-restart" label="Retry this task" onClick={tell("retry_task")} />}
       {status !== "done" && status !== "skipped" && (
         <Button icon="debug-step-over" label="Skip this task" onClick={tell("skip_task")} />
@@ -70,9 +69,12 @@ export function MemberDetail({ member, state }: { member: Member; state: RunStat
         {task && <Controls task={task} />}
       </DetailHead>
       <div class="detail-facts stack">
-        <p class="quiet small">
-          <Icon {...mark} label={undefined} /> {dotted(mark.label, role, pass, time, cost, model)}
-        </p>
+        <Remark mark={{ ...mark, label: undefined }}>
+          <p>
+            {dotted(mark.label, time, cost)}
+            <span class="second-line">{dotted(role, model, pass)}</span>
+          </p>
+        </Remark>
         {task?.stop && <p>{task.stop.message}</p>}
         {task && <PartialWork task={task} />}
       </div>

@@ -33,7 +33,10 @@ function EntryRow({ entry, state, heads }: { entry: BoardEntry; state: RunState;
         mark={entryMark(entry)}
         title={(namespace && key.slice(namespace.length + 1)) || key}
         aside={`v${history.length}`}
-        detail={dotted(authorText(history.at(-1)?.author ?? ""), users.length > 0 && `used by ${users.join(", ")}`)}
+        detail={dotted(
+          `by ${authorText(history.at(-1)?.author ?? "")}`,
+          users.length > 0 && `used by ${users.join(", ")}`,
+        )}
         current={key === openEntry.get()}
         onOpen={() => showEntry(key)}
       />

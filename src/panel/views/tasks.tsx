@@ -17,7 +17,7 @@ export function TasksView({ state }: { state: RunState }): VNode {
       {...{ id, mark, title }}
       aside={cost}
       detail={dotted(role, line)}
-      detailAside={dotted(touched.length > 0 && counted(touched.length, "file"), time)}
+      detailAside={dotted(mark.tone !== "busy" && touched.length > 0 && counted(touched.length, "file"), time)}
       current={id === open?.id}
       onOpen={() => showAgent(id)}
     />

@@ -5,7 +5,7 @@ import { ENGINE } from "../../run/plan";
 import type { RunState } from "../../run/state";
 import { Activity, cellsOf, type Lane, runTime, totalsOf, wallTime } from "../../run/timeline";
 import { authorText, counted, durationText } from "../../run/wording";
-import { clockText, entryMark, Versions } from "../blackboard/entry";
+import { entryMark, Versions } from "../blackboard/entry";
 import { Messages } from "../blackboard/messages";
 import { isWorking } from "../frame/status";
 import { send } from "../host";
@@ -138,8 +138,8 @@ export function TimelineView({ state }: { state: RunState }): VNode {
         </div>
       </div>
       <Section
-        title={time === undefined ? "The board now" : `The board at ${timeText}`}
-        remark={time === undefined ? undefined : clockText(at)}
+        title={time === undefined ? "The board now" : "The board then"}
+        remark={time === undefined ? undefined : `at ${timeText}`}
         tools={
           time !== undefined && <Button icon="discard" label="Back to now" onClick={() => moment.set(undefined)} />
         }
