@@ -15,7 +15,7 @@ export async function plan(crew: Crew, shift: Shift): Promise<void> {
     const fixed = { setup: config.setup, checks: state.settings.checks ?? config.checks };
     const stop = await runMember(crew, shift, {
       ...{ id: role.name, role, model: await modelFor(crew, role), offered: PLANNER_TOOLS },
-      context: async () => ({ crew, ledger, files: copy ?? workspace.live }),
+      context: async () => ({ crew, ledger, files: copy ?? workspace.live, history: workspace.history }),
       brief: () => ({ system: plannerSystem(role, background), text: plannerBrief(state, background, fixed), images }),
     });
     if (stop)

@@ -6,6 +6,8 @@ import type { Role } from "../roles/role";
 import { askUserTool } from "../tools/ask-user";
 import { deleteFile } from "../tools/delete-file";
 import { editFile } from "../tools/edit-file";
+import { gitBlame } from "../tools/git-blame";
+import { gitLog } from "../tools/git-log";
 import { listFiles } from "../tools/list-files";
 import { moveFile } from "../tools/move-file";
 import { readFile } from "../tools/read-file";
@@ -25,7 +27,7 @@ import type { Worker } from "./worker";
 
 // What each kind of agent could have. The last of a list ends its work; its role's file picks among the rest.
 
-const READING = [readFile, listFiles, search, boardRead, askUserTool];
+const READING = [readFile, listFiles, search, gitLog, gitBlame, boardRead, askUserTool];
 const RUNNING = [runCommand, viewPage, remember];
 
 export const PLANNER_TOOLS: Tool<Planner>[] = [...READING, submitAnswer, submitPlan];

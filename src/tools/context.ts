@@ -1,6 +1,6 @@
 import type { Ledger, Waiter } from "../run/ledger";
 import type { CommandResult } from "../sandbox/shell";
-import type { Copy, Files } from "../workspace/workspace";
+import type { Copy, Files, History } from "../workspace/workspace";
 
 // What tools need of the agent that has them. Approval and confinement happen behind these, once.
 
@@ -10,6 +10,10 @@ export interface Recording {
 
 export interface Reading {
   files: Files;
+}
+
+export interface Recalling {
+  history: History;
 }
 
 export interface Writing {

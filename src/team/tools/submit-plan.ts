@@ -5,11 +5,11 @@ import type { ProjectConfig } from "../../run/config";
 import { Refusal } from "../../run/errors";
 import { Plan, TaskDraft } from "../../run/plan";
 import { planFaults } from "../../run/plan-rules";
-import type { Reading, Recording } from "../../tools/context";
+import type { Reading, Recalling, Recording } from "../../tools/context";
 import type { Crew } from "../crew";
 import { contractPathFaults } from "../scope";
 
-export interface Planner extends Reading, Recording {
+export interface Planner extends Reading, Recalling, Recording {
   crew: Crew;
 }
 
