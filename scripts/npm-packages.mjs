@@ -14,9 +14,16 @@ export function installPackages(folder = root) {
     ([path, { version, optional }]) =>
       path === "" || (installed[path] ? installed[path].version === version : optional),
   );
-  if (!current)
-    run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], {
-      cwd: folder,
-      stdio: ["ignore", 2, 2],
-    });
+  if (current) return;
+  // A script that `npm install --global` runs inherits that flag and its prefix.
+  const here = ["--global=false", "--prefix", folder];
+  const flags = [
+    "--include=dev",
+    "--prefer-offline",
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    "--loglevel=error",
+  ];
+  run("npm", ["ci", ...here, ...flags], { cwd: folder, stdio: ["ignore", 2, 2] });
 }
