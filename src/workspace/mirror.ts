@@ -10,8 +10,11 @@ import { removeTree } from "./remove";
 export interface Move {
   from: readonly [string, ...string[]];
   to: string;
+  /** Where pnpm keeps its downloads in place of the user's store, which commands cannot write. */
+  pnpmStore: string;
 }
 
+export const PNPM_RECORD = "node_modules/.modules.yaml";
 /** Caches are large and remade at will, and a bundler's may hold values from `.env`. */
 const CACHE = /(^|\/)node_modules\/\.(cache|vite|vite-temp)$|\/__pycache__\/__editable__[^/]*$/;
 /** Where installers write the project's absolute path: launchers, editable installs and pnpm's records. */
@@ -30,6 +33,12 @@ function relocated(content: Buffer, path: string, { from, to }: Move): Buffer | 
   // A `#!` line cannot hold a space, as in macOS's "Application Support". The environment is first on PATH.
   const hasBrokenStart = to.includes(" ") && text.startsWith(`#!${to}`);
   return Buffer.from(hasBrokenStart ? text.replace(/^#!.*[\\/]/, "#!/usr/bin/env ") : text);
+}
+
+/** pnpm installs nothing into a `node_modules` whose record names another store than its own. */
+function withOwnStore(record: Buffer, { pnpmStore }: Move): Buffer {
+  const moved = (_: string, key: string, version: string): string => key + JSON.stringify(join(pnpmStore, version));
+  return Buffer.from(record.toString().replace(/(\bstoreDir"?: ).*[\\/](v\d+)["']?/, moved));
 }
 
 function linkTarget(source: string, { from, to }: Move): string {
@@ -65,7 +74,7 @@ async function mirrorFile(move: Move, path: string, stats: fs.Stats): Promise<vo
   if (isRewritten) {
     const content = relocated(fs.readFileSync(source), path, move);
     if (!content) return;
-    fs.writeFileSync(target, content);
+    fs.writeFileSync(target, path.endsWith(PNPM_RECORD) ? withOwnStore(content, move) : content);
     fs.chmodSync(target, stats.mode);
   } else if (isSmall) fs.copyFileSync(source, target, fs.constants.COPYFILE_FICLONE);
   else await copyFile(source, target, fs.constants.COPYFILE_FICLONE);

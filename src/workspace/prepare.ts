@@ -1,17 +1,21 @@
-import { type Stats, statSync } from "node:fs";
+import { existsSync, type Stats, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../disk/whole-file";
 import type { Checkout } from "./checkout";
 import { isVirtualEnvironment } from "./installed";
 import { findLeftOut } from "./left-out";
-import { mirror } from "./mirror";
+import { type Move, mirror, PNPM_RECORD } from "./mirror";
 import { createOwnGit } from "./own-git";
 import { hasRealParents, isBeyondLink } from "./paths";
 import { stateOf, updateState } from "./pool";
 import { removeWithin } from "./remove";
 import { sharedBy } from "./secrets";
 import type { CommandNeeds } from "./workspace";
+
+function pnpmStoreOf({ temp }: Checkout): string {
+  return join(temp, "pnpm-store");
+}
 
 /** Puts into a copy what commands need and commits do not carry. */
 export async function prepare(checkout: Checkout, owner: string, base: string): Promise<void> {
@@ -24,7 +28,8 @@ export async function prepare(checkout: Checkout, owner: string, base: string): 
 
   // Links are followed here: a `node_modules` or an `.env` that is one becomes the copy's own.
   const sourceAt = (path: string): Stats | undefined => statSync(join(project.root, path), { throwIfNoEntry: false });
-  for (const path of installed) await mirror({ from: [project.root, project.folder], to: root }, path, sourceAt(path));
+  const move: Move = { from: [project.root, project.folder], to: root, pnpmStore: pnpmStoreOf(checkout) };
+  for (const path of installed) await mirror(move, path, sourceAt(path));
   for (const path of shared)
     if (sourceAt(path)?.isFile())
       await writeWhole(join(root, path), await readFile(join(project.root, path)), { mode: 0o600 });
@@ -32,14 +37,25 @@ export async function prepare(checkout: Checkout, owner: string, base: string): 
   await updateState(checkout, owner, { prepared: true });
 }
 
-/** Activates the outermost virtual environment: the user's, or one that a command has made under a usual name. */
-export function commandNeeds(checkout: Checkout): CommandNeeds {
-  const { root, store } = checkout;
-  const readable = [join(store.path, "objects")];
-  const [folder] = [...(stateOf(checkout).installed ?? []), ".venv", "venv"]
+/** The outermost one: the user's, or one that a command has made under a usual name. */
+function virtualEnvironment(root: string, installed: readonly string[]): string | undefined {
+  const [folder] = [...installed, ".venv", "venv"]
     .filter((path) => isVirtualEnvironment(root, path))
     .sort((a, b) => a.split("/").length - b.split("/").length);
-  if (!folder) return { env: {}, path: [], readable };
-  const programs = join(root, folder, process.platform === "win32" ? "Scripts" : "bin");
-  return { env: { VIRTUAL_ENV: join(root, folder) }, path: [programs], readable };
+  return folder && join(root, folder);
+}
+
+export function commandNeeds(checkout: Checkout): CommandNeeds {
+  const { root, store } = checkout;
+  const { installed = [] } = stateOf(checkout);
+  const needs: CommandNeeds = { env: {}, path: [], readable: [join(store.path, "objects")] };
+  const python = virtualEnvironment(root, installed);
+  if (python) {
+    needs.env.VIRTUAL_ENV = python;
+    needs.path.push(join(python, process.platform === "win32" ? "Scripts" : "bin"));
+  }
+  // npm warns of a setting that it does not know, so this is only for projects that use pnpm.
+  if (installed.some((folder) => existsSync(join(checkout.project.root, folder, "..", PNPM_RECORD))))
+    for (const name of ["npm_config_store_dir", "pnpm_config_store_dir"]) needs.env[name] = pnpmStoreOf(checkout);
+  return needs;
 }

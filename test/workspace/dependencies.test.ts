@@ -28,6 +28,19 @@ test("workspace packages and pnpm's links and launchers lead into the copy", asy
   expect(fingerprint(f.user)).toEqual(before);
 });
 
+test.each(["storeDir: /home/me/store/v3", '{ "storeDir": "/home/me/store/v10", "skipped": [] }'])(
+  "pnpm's record %s names the store that commands are given",
+  async (record) => {
+    const f = fixture({ "node_modules/.modules.yaml": record });
+    const { copy } = await f.start();
+    const [store, copied] = (await f.command(copy, "echo $npm_config_store_dir; cat node_modules/.modules.yaml")).split(
+      "\n",
+    );
+    expect(store).toContain(copy.temp);
+    expect(copied).toBe(record.replace(/"?\/home\/me\/store(\/v\d+)"?/, `"${store}$1"`));
+  },
+);
+
 test("a reused copy keeps the dependencies that are still the user's, and no others", async () => {
   const names = ["same", "patched", "upgraded", "uninstalled"];
   const f = fixture({ "web/a": "", "web/node_modules/x": "", "api/a": "" });
