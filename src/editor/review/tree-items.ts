@@ -100,7 +100,7 @@ export function groupRows(review: Review, remarks: Remark[]): Row[] {
       id: `${grouping} ${group.id}`,
       label: oneLine(group.title),
       description: progressOf(group.files) ?? group.role ?? counted(group.files.length, "file"),
-      iconPath: grouping === "folder" ? icon("folder") : icon(done ? "pass" : "circle-large"),
+      iconPath: grouping === "folder" ? icon("symbol-folder") : icon(done ? "pass" : "circle-large"),
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       contextValue: done ? grouping : `${grouping} undecided`,
     };
