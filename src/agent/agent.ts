@@ -30,7 +30,7 @@ export interface Agent<Context> {
   /** The tool that ends its work, for reminders. */
   closingTool: string;
   /** How a conversation starts, given the state as it is now. A compaction asks again. */
-  opening(): Opening;
+  opening(moment: { compacting: boolean }): Opening;
   /** What has happened that it has not been told. */
   news(): Prompt | undefined;
 }

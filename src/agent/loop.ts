@@ -12,7 +12,7 @@ const CUT_OFF =
 
 function startConversation<Context>(agent: Agent<Context>, thread: Thread, summary?: string): void {
   const { id, job, role } = agent;
-  const { system, prompt, events = [] } = agent.opening();
+  const { system, prompt, events = [] } = agent.opening({ compacting: summary !== undefined });
   const tools = agent.tools.map((tool) => tool.spec());
   const soFar = `# Your work so far\nYour conversation grew too long and was replaced by these notes. Your files are as you left them.\n\n${summary}`;
   agent.signal.throwIfAborted();

@@ -95,10 +95,7 @@ export function requestSections(state: RunState): Section[] {
 
 export function planSections(state: RunState): Section[] {
   const { plan } = state;
-  const commands = [
-    plan?.setup && `Setup, which runs by itself before your first command: ${plan.setup}`,
-    ...checksOf(state).map((check) => `Check: ${check}`),
-  ];
+  const commands = [plan?.setup && `Setup: ${plan.setup}`, ...checksOf(state).map((check) => `Check: ${check}`)];
   return [
     ["The plan", plan?.summary],
     ["Requirements", bullets(plan?.requirements ?? [])],

@@ -62,7 +62,13 @@ function causeSection(state: RunState, task: TaskState, cause: Cause): Section {
   }
 }
 
-export function taskHandoff(state: RunState, task: TaskState, role: Role, background: Background): Handoff {
+export function taskHandoff(
+  state: RunState,
+  task: TaskState,
+  role: Role,
+  background: Background,
+  excerpts: string,
+): Handoff {
   const { id, title, description, acceptance, owns, depends_on, verify } = task.spec;
   const others = state.tasks.filter((other) => other !== task);
   const reported = others.filter(({ spec, summary }) => summary && (id === INTEGRATOR || depends_on.includes(spec.id)));
@@ -88,6 +94,7 @@ export function taskHandoff(state: RunState, task: TaskState, role: Role, backgr
           ),
         ),
       ],
+      ["Files as they are in your copy, so you need not read them", excerpts],
     ],
     constraints: [
       ["Your scope", owns.length > 0 ? bullets(owns) : "You only read, and report in your summary."],

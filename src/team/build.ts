@@ -1,3 +1,4 @@
+import { excerptsOf, filesToShow } from "../roles/excerpts";
 import { handoffAsText } from "../roles/handoff";
 import { roleNamed } from "../roles/roster";
 import { entriesFor, taskHandoff, workerSystem } from "../roles/task-brief";
@@ -19,6 +20,8 @@ async function attempt(crew: Crew, task: TaskState, shift: Shift, opening: Promi
   const { state } = ledger;
   const { id, model } = task.spec;
   const role = roleNamed(background.guidance.roles, task.spec.role);
+  const named = filesToShow(task);
+  const excerpts = named.length > 0 ? await excerptsOf((await opening).files, named) : "";
   return runMember(crew, shift, {
     ...{ id, task: id === INTEGRATOR ? undefined : id, role, offered: WORKER_TOOLS },
     model: await modelFor(crew, role, { model, fallback: task.failures > 0 }),
@@ -27,8 +30,8 @@ async function attempt(crew: Crew, task: TaskState, shift: Shift, opening: Promi
       await worker.refreshContracts();
       return worker;
     },
-    brief() {
-      const handoff = taskHandoff(state, task, role, background);
+    brief({ compacting }) {
+      const handoff = taskHandoff(state, task, role, background, compacting ? "" : excerpts);
       const told = {
         system: workerSystem(state, background),
         text: handoffAsText(handoff),

@@ -29,7 +29,7 @@ export interface Member<Context> extends Pick<Agent<Context>, "id" | "task" | "c
   role: Role;
   model: Picked;
   offered: readonly Tool<Context>[];
-  brief(): Brief;
+  brief(moment: { compacting: boolean }): Brief;
 }
 
 /** Runs an agent as a member of the team: with its role's tools, the board's news, and its messages. */
@@ -40,8 +40,8 @@ export function runMember<Context>(
 ): Promise<Stop | undefined> {
   const { ledger, models } = crew;
   const { id, task, role, model, offered, context } = member;
-  const opening = (): Opening => {
-    const { system, text, entries = [], images, handoff } = member.brief();
+  const opening = (moment: { compacting: boolean }): Opening => {
+    const { system, text, entries = [], images, handoff } = member.brief(moment);
     const value = handoff && keepEnds(handoffAsText(handoff), LIMITS.boardValueCharacters);
     const events: EventBody[] = value ? [{ type: "board_written", key: `handoffs/${id}`, value, author: ENGINE }] : [];
     return { system, prompt: { ...withMessages(ledger.state, id, text, entries), images }, events };

@@ -1,0 +1,36 @@
+import { Refusal } from "../run/errors";
+import type { TaskState } from "../run/state";
+import { fenced } from "../run/verdict-text";
+import { decode } from "../text/encoding";
+import type { Files } from "../workspace/workspace";
+
+// A worker's first step is nearly always to read the files that its brief names. Showing them saves that request.
+
+const MOST_FILES = 30;
+const CHARACTERS = 60_000;
+
+/** The files that the remarks on a task are about, and else those that the planner chose for it. */
+export function filesToShow({ spec, causes }: TaskState): string[] {
+  const remarks = causes.flatMap((cause): { path?: string }[] => {
+    if (cause.kind === "findings") return cause.findings;
+    return cause.kind === "comments" ? cause.comments : [];
+  });
+  const paths = remarks.length > 0 ? remarks.flatMap(({ path }) => path ?? []) : (spec.reads ?? []);
+  return [...new Set(paths)].slice(0, MOST_FILES);
+}
+
+/** Each file that may be read and that fits, whole. */
+export async function excerptsOf(files: Files, paths: readonly string[]): Promise<string> {
+  const shown: string[] = [];
+  let room = CHARACTERS;
+  for (const path of paths) {
+    const text = await files.read(path).then(decode, (error: unknown) => {
+      if (error instanceof Refusal) return undefined;
+      throw error;
+    });
+    if (text === undefined || text.length > room) continue;
+    room -= text.length;
+    shown.push(`${path}\n${fenced(text.replaceAll("\r\n", "\n"))}`);
+  }
+  return shown.join("\n\n");
+}
