@@ -81,9 +81,8 @@ function outcomeOf(message: Anthropic.Message, inputs: string[]): Outcome {
     case "end_turn":
     case "stop_sequence":
     case "tool_use":
-      return { reply: replyOf(message, inputs), usage };
     case "pause_turn":
-      return { reply: replyOf(message, inputs), paused: true, usage };
+      return { reply: replyOf(message, inputs), usage };
     case "max_tokens":
       return { failure: CUT_OFF, usage };
     case "refusal":

@@ -4,7 +4,7 @@ import type { Effort } from "../run/settings";
 export interface ModelRequest {
   system: string;
   tools: ToolSpec[];
-  /** Starts with a user turn. Ends with one too, unless the last reply was paused. */
+  /** Starts and ends with a user turn. */
   turns: Turn[];
   maxOutputTokens: number;
   effort?: Effort;
@@ -22,7 +22,7 @@ export interface Listener {
 }
 
 /** Failures are classed by what must happen next. */
-export type FailureKind =
+type FailureKind =
   /** Ask again, after a wait. */
   | "transient"
   /** The reply ran out of room: ask again with more. */
@@ -46,7 +46,7 @@ export interface Failure {
 }
 
 /** A failure has `usage` if it was paid for. */
-export type Outcome = { reply: Reply; paused?: boolean; usage: Usage } | { failure: Failure; usage?: Usage };
+export type Outcome = { reply: Reply; usage: Usage } | { failure: Failure; usage?: Usage };
 
 export interface Model {
   readonly id: string;

@@ -1,7 +1,6 @@
 import type { Failure } from "./model";
 
 const TRANSIENT_RETRIES = 5;
-const UNUSABLE_REPLY_RETRIES = 2;
 const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
 
@@ -10,9 +9,6 @@ const LONGEST_WAIT_MS = 60_000;
  * `jitter`, from 0 to 1, keeps agents that failed together from coming back together.
  */
 export function retryDelay(failure: Failure, retriesSoFar: number, jitter: number = Math.random()): number | undefined {
-  if (failure.kind === "cut_off" || failure.kind === "malformed") {
-    return retriesSoFar < UNUSABLE_REPLY_RETRIES ? 0 : undefined;
-  }
   if (failure.kind !== "transient" || retriesSoFar >= TRANSIENT_RETRIES) return undefined;
   const backoff = FIRST_WAIT_MS * 2 ** retriesSoFar * (0.75 + jitter / 2);
   return Math.round(Math.min(Math.max(backoff, failure.retryAfterMs ?? 0), LONGEST_WAIT_MS));

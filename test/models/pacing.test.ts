@@ -13,8 +13,6 @@ test.each<[Partial<Failure>, number, (number | undefined)[]]>([
   [{}, 1, [625, 1250]],
   [{ retryAfterMs: 1500 }, 0.5, [1500, 1500, 2000]],
   [{ retryAfterMs: 3_600_000 }, 0.5, [60_000]],
-  [{ kind: "cut_off" }, 0.5, [0, 0, undefined]],
-  [{ kind: "malformed" }, 0.5, [0, 0, undefined]],
   [{ kind: "account", retryAfterMs: 1 }, 0.5, [undefined]],
   [{ kind: "overflow" }, 0.5, [undefined]],
 ])("after %j with jitter %d, the waits are %j", (failure, jitter, waits) => {

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { absorb, type Chunk, emptyDraft, replyOf } from "../../src/models/chat-stream";
 import { failureOf } from "../../src/models/failures";
-import type { Turn } from "../../src/run/conversation";
 import { read, say } from "../support/script.mjs";
 import { serve } from "./services";
 import { answered, ask, listening, replyIn, user } from "./support";
@@ -33,12 +32,9 @@ describe("Anthropic", () => {
     expect(model.contextTokens).toBe(contextTokens);
   });
 
-  test("a paused turn goes back as it came", async () => {
-    const { model } = await serve("anthropic", [{ text: "So far", stop: "pause_turn" }, say("done.")]);
-    const paused = await ask(model);
-    expect(paused).toMatchObject({ paused: true });
-    const turns: Turn[] = [user("Add tags."), { role: "assistant", ...replyIn(paused) }];
-    expect(replyIn(await ask(model, { turns })).text).toBe("done.");
+  test("a paused turn is a reply like any other", async () => {
+    const { model } = await serve("anthropic", [{ text: "So far", stop: "pause_turn" }]);
+    expect(replyIn(await ask(model)).text).toBe("So far");
   });
 
   test.each([

@@ -73,8 +73,7 @@ const RULES = {
     new Set(tools.map(({ name }) => name).filter((name) => /^[\w-]{1,128}$/.test(name))).size < tools.length,
   "a tool's schema cannot be a union at its top": ({ tools = [] }) =>
     tools.some(({ input_schema: schema }) => schema.oneOf || schema.anyOf || schema.allOf),
-  "only a paused turn may come last": ({ messages }) =>
-    messages.at(-1).role === "assistant" && !ofType("thinking", messages.at(-1))[0]?.signature.endsWith("pause_turn"),
+  "the last message must be the user's": (body) => body.messages.at(-1).role !== "user",
   "a message is empty": (body) => body.messages.some((message) => message.content.length === 0),
   "a text block is blank": (body) =>
     positionsOf(body).some(({ block }) => [block, ...listOf(block.content)].some((part) => part.text?.trim() === "")),
@@ -142,7 +141,7 @@ function events(request, reply, serial, cache) {
   const prompt = billPrompt(request.body, cache);
   request.usage = { ...prompt, output_tokens: outputTokensOf(reply) };
   // The signature binds the thinking to its prompt, and lets the fake recognise its reply when that comes back.
-  const signature = `${positionsOf(request.body).at(-1).digest} ${serial} ${stop}`;
+  const signature = `${positionsOf(request.body).at(-1).digest} ${serial}`;
   const deltas = (type, field, whole) => halves(whole).map((piece) => ({ type, [field]: piece }));
   const blocks = [
     {
