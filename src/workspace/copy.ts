@@ -19,7 +19,7 @@ import type { Store } from "./store";
 import type { Copy, Files } from "./workspace";
 
 /** What every copy of a project is made with. */
-export interface Copier {
+interface Copier {
   pool: string;
   store: Store;
   project: Project;

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
+import { hasCode } from "../disk/error-code";
 import { writeWhole } from "../disk/whole-file";
 import type { StoredFile, Version } from "../run/revision";
 import { firstLine, type Git, records } from "./git";
@@ -53,7 +54,9 @@ async function writeBlob(store: Store, content: Uint8Array): Promise<string> {
   const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
   const id = createHash("sha1").update(object).digest("hex");
   const packed = await promisify(deflate)(object, { level: 1 });
-  await writeWhole(join(store.path, "objects", id.slice(0, 2), id.slice(2)), packed);
+  const write = (): Promise<void> => writeWhole(join(store.path, "objects", id.slice(0, 2), id.slice(2)), packed);
+  // Pruning removes empty folders, and may take this one just after it was made.
+  await write().catch((error) => (hasCode(error, "ENOENT") ? write() : Promise.reject(error)));
   return id;
 }
 

@@ -7,7 +7,7 @@ import { writeWhole } from "../disk/whole-file";
 import { removeTree, removeWithin } from "./remove";
 
 /** What is known of a slot. It is kept beside the files, where no command can write. */
-export interface SlotState {
+interface SlotState {
   owner?: string;
   /** Set once the owner has its files: the commit that was put there, and the one that changes are measured against. */
   checkout?: { commit: string; base: string; finished: boolean };

@@ -9,7 +9,7 @@ import { lookerIn } from "./paths";
 import type { Match, SearchQuery } from "./workspace";
 
 /** The program, and the folder that paths are relative to. */
-export interface Ripgrep {
+interface Ripgrep {
   program: string;
   root: string;
 }
