@@ -2,7 +2,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { rgPath } from "@vscode/ripgrep";
 import { applyPatches, createProject, git } from "./projects.mjs";
 
 const ROLE = "backend";
@@ -48,7 +47,7 @@ function planFor({ request }) {
 export async function runReview(change, attempt, { work, folder, env, resumed }, { dist, settings }) {
   const { openProject } = await import(pathToFileURL(join(dist, "index.js")).href);
   const provider = standIn(change, join(work, `change-${Date.now()}`));
-  const project = await openProject({ folder, env, ripgrep: rgPath, providers: [provider] });
+  const project = await openProject({ folder, env, providers: [provider] });
   const driven = {
     ...settings,
     unattended: true,

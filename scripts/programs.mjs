@@ -45,7 +45,8 @@ export function fromCondaForge(spec, program) {
 }
 
 export function findChromium() {
-  const onPath = ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name));
+  // Ubuntu's own Chromium is a snap, which cannot see the tests' temporary folders.
+  const onPath = ["google-chrome", "chromium", "chromium-browser"].map((name) => findProgram(name));
   const installed = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe",

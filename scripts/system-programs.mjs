@@ -24,7 +24,8 @@ export const TO_EVALUATE = [
 export const TO_TEST = [
   ...TO_EVALUATE,
   { program: "curl", apt: "curl", conda: "curl" },
-  { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql", brew: "postgresql" },
+  { program: "pgrep", apt: "procps", conda: "procps-ng" },
+  { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql" },
 ];
 
 const MANAGERS = {

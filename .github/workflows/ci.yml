@@ -30,21 +30,12 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes bubblewrap socat
+          sudo apt-get install --yes bubblewrap socat postgresql
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Install micromamba, which brings code-server and PostgreSQL
+      - name: Install micromamba, which brings code-server
         if: runner.os != 'Windows'
         uses: mamba-org/setup-micromamba@v2
-      - if: runner.os != 'Windows'
-        run: npm test
-      - name: Test what needs no sandbox, since native Windows has none
-        if: runner.os == 'Windows'
-        shell: bash
-        run: |
-          npm ci
-          npm run lint
-          npm run typecheck
-          npm run test:unit -- test/run test/text test/models test/proposal test/package/installed
+      - run: npm test
 
   package:
     runs-on: ubuntu-24.04
