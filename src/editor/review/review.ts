@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../proposal/proposal";
 import { INTEGRATOR } from "../../run/plan";
@@ -130,7 +131,10 @@ export class Review implements vscode.Disposable {
     const look = async (): Promise<void> => {
       const run = this.open ? this.session.run : undefined;
       const [conflicts, checks] = await Promise.all([run?.conflicts(), run?.chosenChecks()]);
-      this.conflicts = new Set(conflicts);
+      const now = { conflicts: new Set(conflicts), checks };
+      // Each redraw puts off the lenses and makes the tree flicker.
+      if (isDeepStrictEqual(now, { conflicts: this.conflicts, checks: this.checks })) return;
+      this.conflicts = now.conflicts;
       this.checks = checks;
       this.changes.fire();
     };
