@@ -1,12 +1,11 @@
 import { ENGINE, USER } from "../run/plan";
 import { currentValue } from "../run/queries";
 import type { BoardEntry, Message } from "../run/state";
+import { tagged } from "../text/marks";
 
 /** Text that an agent wrote, marked so that another cannot take it for the user's word, and cannot end its mark. */
 export function quoted(text: string, attributes: Record<string, string | number | undefined>): string {
-  const given = Object.entries(attributes).filter(([, value]) => value !== undefined);
-  const head = given.map(([name, value]) => `${name}=${JSON.stringify(String(value).replaceAll(">", "›"))}`).join(" ");
-  return `<team_data ${head}>\n${text.replace(/<(?=\s*\/?\s*(team_data|user_note))/gi, "&lt;").replace(/\n$/, "")}\n</team_data>`;
+  return tagged("team_data", text, attributes);
 }
 
 function nameOf(author: string): string {

@@ -25,6 +25,7 @@ export interface DriveOptions extends ModelOptions {
   maxMinutes?: number;
   outageMinutes?: number;
   allowHost?: string[];
+  allowMcp?: string[];
   shareSecret?: string[];
   sandbox?: boolean;
   replay?: string;
@@ -71,6 +72,7 @@ export function withDriveOptions(command: Command): Command {
       numeric((value) => value >= 0, "a number"),
     )
     .option("--allow-host <host>", "a host that commands may reach; repeatable", repeated)
+    .option("--allow-mcp <name>", "an MCP server of the project that may start unasked; repeatable", repeated)
     .option("--share-secret <glob>", "secret files that commands may read; repeatable", repeated)
     .option("--no-sandbox", "run commands unconfined")
     .option("--replay <file>", "take the model's replies from a recording");
@@ -95,6 +97,7 @@ export function settingsOf(options: DriveOptions, previous?: Settings): Settings
     ...{ parallel: options.parallel, budget_usd: options.budget, max_tokens: options.maxTokens },
     ...{ max_steps: options.maxSteps, max_minutes: options.maxMinutes, outage_minutes: options.outageMinutes },
     ...{ allow_hosts: options.allowHost, share_secrets: options.shareSecret, unattended: options.yes },
+    allow_mcp: options.allowMcp,
     sandbox: options.sandbox === false ? false : undefined,
     replay: options.replay && resolve(options.replay),
   });

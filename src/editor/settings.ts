@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { SettingsInput } from "../run/settings";
 
-/** The editor's name for each of the engine's settings. Somebody is always there, so `unattended` has none. */
-const NAMES: Record<Exclude<keyof SettingsInput, "unattended">, string> = {
+/** The editor's name for each of the engine's settings. Somebody is always there, so those for unattended runs have none. */
+const NAMES: Record<Exclude<keyof SettingsInput, "unattended" | "allow_mcp">, string> = {
   provider: "provider",
   base_url: "baseUrl",
   model: "model",

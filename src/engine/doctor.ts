@@ -3,10 +3,13 @@ import { CONFIG_FILE } from "../run/config";
 import { UserError } from "../run/errors";
 import { parseUserInput } from "../run/parse";
 import { Settings, type SettingsInput } from "../run/settings";
+import { counted } from "../run/wording";
+import { definitionFault } from "../tools/mcp/definition";
 import { gitProblem } from "../workspace/open";
 import type { Diagnosis } from "./api";
 import { type Place, workspaceOf } from "./home";
 import { guidanceOf, readConfig } from "./preparation";
+import { readServers } from "./server-files";
 import { sandboxOf } from "./site";
 
 const MODEL_PATIENCE_MS = 20_000;
@@ -34,12 +37,16 @@ export async function doctor(place: Place, given: SettingsInput): Promise<Diagno
       unless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it."),
     ),
     examine("project", async () => {
-      readConfig(place);
+      const config = readConfig(place);
       if (await gitProblem(place.env)) return [];
       const { roles, rules, faults } = await guidanceOf(place, await workspaceOf(place));
+      const servers = readServers(place.folder, config, roles);
+      const unresolved = servers.definitions.flatMap(
+        (definition) => definitionFault(definition, place.folder, place.env) ?? [],
+      );
       return unless(
-        faults.join(" "),
-        `${roles.length} roles and ${rules.length} files of rules; no fault in them or in ${CONFIG_FILE}.`,
+        [...faults, ...servers.faults, ...unresolved].join(" "),
+        `${counted(roles.length, "role")}, ${counted(rules.length, "file")} of rules and ${counted(servers.definitions.length, "granted MCP server")}; no fault in them or in ${CONFIG_FILE}.`,
       );
     }),
     examine("models", async () => {

@@ -1,3 +1,4 @@
+import { PROVIDERS } from "../models/provider";
 import { cardsOf } from "../roles/role";
 import { type Ledger, notice } from "../run/ledger";
 import { shellName } from "../sandbox/unconfined";
@@ -5,11 +6,13 @@ import { notesForPrompt } from "../store/memory";
 import { withBreaker } from "../team/breaker";
 import type { Crew } from "../team/crew";
 import { work } from "../team/jobs";
+import { openServers } from "../team/servers";
 import { servicesOf } from "../team/terminal";
 import { findRun, trackRecords } from "./catalogue";
 import { memoryFile, type Place } from "./home";
 import type { Preparation } from "./preparation";
 import { serial } from "./serial";
+import { readServers } from "./server-files";
 import { withSite } from "./site";
 
 /** Puts a crew together and lets it work. `retry` is absent for a run that has just been created. */
@@ -17,13 +20,16 @@ export async function driveRun(place: Place, ledger: Ledger, preparation: Prepar
   const { settings, models, config, workspace, guidance } = preparation;
   const { state } = ledger;
   if (retry !== undefined) ledger.record({ type: "run_resumed", settings, roles: cardsOf(guidance.roles), retry });
-  for (const fault of guidance.faults) notice(ledger, fault);
+  const { definitions, faults } = readServers(place.folder, config, guidance.roles);
+  for (const fault of [...guidance.faults, ...faults]) notice(ledger, fault);
   const services = servicesOf(config);
   const [first] = ledger.events();
 
   await withSite(place, { ledger, workspace, config, keys: models.keys }, (site) => {
+    const keys = [...models.keys, ...PROVIDERS.flatMap(({ keyVariable = "" }) => place.env[keyVariable] || [])];
+    const servers = openServers(site, { definitions, env: place.env, keys });
     const crew: Crew = {
-      ...{ ...site, models, withHead: serial() },
+      ...{ ...site, models, servers, withHead: serial() },
       images: first?.type === "run_started" ? first.images : [],
       earlier: state.after && !state.head ? findRun(place, state.after.run).state : undefined,
       background: {
@@ -33,6 +39,6 @@ export async function driveRun(place: Place, ledger: Ledger, preparation: Prepar
         protectedGlobs: config.protected,
       },
     };
-    return withBreaker(ledger, () => work(crew));
+    return withBreaker(ledger, () => work(crew)).finally(servers.close);
   });
 }

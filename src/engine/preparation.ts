@@ -5,7 +5,9 @@ import { type Guidance, readGuidance } from "../roles/guidance";
 import { CONFIG_FILE, ProjectConfig } from "../run/config";
 import { UserError } from "../run/errors";
 import type { Settings } from "../run/settings";
+import { TOOL_NAMES } from "../team/toolbox";
 import { gitProblem } from "../workspace/open";
+import { secretsIn } from "../workspace/secrets";
 import type { Workspace } from "../workspace/workspace";
 import { type Place, workspaceOf } from "./home";
 import { readJson, readText } from "./user-files";
@@ -24,16 +26,21 @@ export function readConfig({ folder }: Place): ProjectConfig {
   return existsSync(file) ? readJson(file, ProjectConfig, CONFIG_FILE) : ProjectConfig.parse({});
 }
 
-export function guidanceOf({ home }: Place, workspace: Workspace): Promise<Guidance> {
+export function guidanceOf({ home, folder }: Place, workspace: Workspace, shared: string[] = []): Promise<Guidance> {
   const globalRules = join(home, "AGENTS.md");
-  return readGuidance(workspace.live, existsSync(globalRules) ? readText(globalRules) : undefined);
+  return readGuidance({
+    files: workspace.live,
+    area: { root: folder, isSecret: secretsIn(folder, shared) },
+    globalRules: existsSync(globalRules) ? readText(globalRules) : undefined,
+    toolNames: TOOL_NAMES,
+  });
 }
 
 export async function prepare(place: Place, settings: Settings): Promise<Preparation> {
   const config = readConfig(place);
   const workspace = await workspaceOf(place, settings.share_secrets);
   // These run together, since they are all that stands before the first request. Faults are told in this order.
-  const [problem, guidance] = [gitProblem(place.env), guidanceOf(place, workspace)];
+  const [problem, guidance] = [gitProblem(place.env), guidanceOf(place, workspace, settings.share_secrets)];
   guidance.catch(() => {});
   const models = await openModels({ ...place, settings });
   const fault = await problem;

@@ -9,28 +9,48 @@ export interface Document {
   lineOf(field: string): number;
 }
 
-const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
-/** Other tools read `description: Use when: tests fail` as text, though YAML does not, and files rely on it. */
-const LOOSE_DESCRIPTION = /^(description|skills):[ \t]+(?!["'|>[])(.*: .*)$/gim;
+const OPENING = /^\s*---[ \t]*\n/;
+const CLOSING = /^---[ \t]*$/m;
+/** Other tools read `description: Use when: tests fail` and `applyTo: *.ts` as text, though YAML does not. */
+const LOOSE_VALUE = /^(description|skills|argument-hint|applyto|paths|tools):[ \t]+(?!["'|>[])(.+)$/gim;
+/** Claude Code's own generator writes examples after a description, on lines that are not indented. */
+const LOOSE_EXAMPLES = /^description:[ \t]+(?!["'|>])(.*<example>[\s\S]*<\/example>.*)$/im;
+
+function fieldsOf(yaml: string): Record<string, unknown> {
+  const parsed: unknown = /^\s*[^\s#]/m.test(yaml) ? load(yaml) : {};
+  if (typeof parsed !== "object" || Array.isArray(parsed)) throw new YAMLException('expected lines of "name: value"');
+  return Object.fromEntries(
+    Object.entries(parsed ?? {}).map(([key, value]) => [key.toLowerCase(), value ?? undefined]),
+  );
+}
+
+/** Keeps the number of lines, so that a fault is still found on its own. */
+function tightened(yaml: string): string {
+  return yaml
+    .replace(LOOSE_EXAMPLES, (_, text: string) => `description: ${JSON.stringify(text)}${text.replace(/[^\n]/g, "")}`)
+    .replace(LOOSE_VALUE, (_, key: string, value: string) => `${key}: ${JSON.stringify(value)}`);
+}
+
+function looseFieldsOf(yaml: string): Record<string, unknown> {
+  try {
+    return fieldsOf(yaml);
+  } catch {
+    return fieldsOf(tightened(yaml));
+  }
+}
 
 export function parseDocument(text: string, path: string): Document {
-  const whole = text.replaceAll("\r\n", "\n");
-  const found = FRONT_MATTER.exec(whole);
-  if (!found && /^\s*---/.test(whole)) throw new UserError(`${path}:1: the front matter has no closing "---".`);
+  const whole = text.replace(/\r\n?/g, "\n");
   const lines = whole.split("\n");
-  const lineOf = (field: string): number => lines.findIndex((line) => line.toLowerCase().startsWith(field)) + 1 || 1;
-  const yaml = (found?.[1] ?? "").replace(
-    LOOSE_DESCRIPTION,
-    (_, key: string, value: string) => `${key}: ${JSON.stringify(value)}`,
-  );
+  const lineOf = (field: string): number =>
+    lines.findIndex((line) => line.toLowerCase().split(":", 1)[0]?.trim() === field) + 1 || 1;
+  const rest = whole.replace(OPENING, "");
+  if (rest === whole) return { fields: {}, body: whole.trim(), lineOf };
+  const closing = CLOSING.exec(rest);
+  if (!closing) throw new UserError(`${path}:${lineOf("---")}: the front matter has no closing "---".`);
   try {
-    const fields = Object.entries(Object(/^\s*[^\s#]/m.test(yaml) ? load(yaml) : {}));
-    const body = whole.slice(found?.[0].length ?? 0).trim();
-    return {
-      fields: Object.fromEntries(fields.map(([key, value]) => [key.toLowerCase(), value ?? undefined])),
-      body,
-      lineOf,
-    };
+    const body = rest.slice(closing.index + closing[0].length).trim();
+    return { fields: looseFieldsOf(rest.slice(0, closing.index)), body, lineOf };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     throw new UserError(`${path}:${lineOf("---") + (error.mark?.line ?? 0) + 1}: ${error.reason}.`);

@@ -3,7 +3,9 @@ import { Refusal, UserError } from "../run/errors";
 import { globFault } from "../run/glob";
 import { outline } from "../run/outline";
 import { decode } from "../text/encoding";
+import type { Area } from "../workspace/confine";
 import type { Files } from "../workspace/workspace";
+import { findUnlisted, readFromDisk } from "./agent-files";
 import { parseDocument } from "./front-matter";
 import type { Role } from "./role";
 import { rosterOf } from "./roster";
@@ -23,65 +25,100 @@ export interface Guidance {
   map: string;
   /** Files that could not be used, for the user. */
   faults: string[];
+  /** A file for agents that git ignores, and that no copy holds. Nothing for any other path. */
+  readIgnored(path: string): Promise<Uint8Array> | undefined;
+}
+
+interface Sources {
+  files: Files;
+  /** The folder that `files` shows. */
+  area: Area;
+  /** The text of the user's own file for all projects. */
+  globalRules?: string;
+  /** The tools that a role may name. */
+  toolNames: readonly string[];
 }
 
 const MAP_CHARACTERS = 4_000;
-const RULES =
-  /(^|\/)(agents|claude)\.md$|^\.github\/copilot-instructions\.md$|^\.clinerules($|\/.+\.(md|txt)$)|^\.github\/instructions\/.+\.instructions\.md$/i;
-const OWN_ROLES = /^\.crewboard\/roles\/[^/]+\.md$/i;
-const FOREIGN_ROLES = /^\.claude\/agents\/.+\.md$|^\.github\/agents\/[^/]+\.agent\.md$/i;
+const DESCRIPTION_CHARACTERS = 300;
+const FOLDER_RULES = /(^|\/)(agents|claude|claude\.local)\.md$/i;
+const OTHER_RULES =
+  /^\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md$|^\.claude\/rules\/.+\.md$|^\.clinerules($|\/(?!workflows\/|hooks\/|skills\/).+\.(md|txt)$)/i;
+const OWN_ROLES = /^\.crewboard\/roles\/(?!readme\.md$)[^/]+\.md$/i;
+const FOREIGN_ROLES = /^\.(claude|github)\/agents\/.+\.md$/i;
 const SKILLS = /^\.(crewboard|claude|github|agents)\/skills\/[^/]+\/skill\.md$/i;
 
-function ruleOf(path: string, whole: string): Rule {
-  const text = whole.replaceAll("\r\n", "\n").trim();
-  if (/(^|\/)(agents|claude)\.md$/i.test(path)) {
-    const folder = posix.dirname(path);
-    return { path, text, globs: folder === "." || folder === ".claude" ? undefined : [`${folder}/**`] };
+function ruleOf(path: string, text: string): Rule {
+  if (FOLDER_RULES.test(path)) {
+    const folder = posix.dirname(path).replace(/(^|\/)\.claude$|^\.$/, "");
+    return { path, text: text.replace(/\r\n?/g, "\n").trim(), globs: folder ? [`${folder}/**`] : undefined };
   }
   const { fields, body } = parseDocument(text, path);
-  const listed = [fields.applyto ?? fields.paths ?? []].flat().flatMap((list) => String(list).split(/,(?![^{]*\})/));
-  const globs = listed.map((glob) => glob.trim()).filter((glob) => !globFault(glob));
-  return { path, text: body, globs: globs.length > 0 && !globs.includes("**") ? globs : undefined };
+  const globs = [fields.applyto ?? fields.paths ?? []]
+    .flat()
+    .flatMap((list) => String(list).split(/,(?![^{]*\})/))
+    .map((glob) => glob.trim().replace(/^\//, ""))
+    .map((glob) => (glob.includes("/") ? glob : `**/${glob}`.replace(/\*\*(?=[^/])/g, "*")))
+    .filter((glob) => !globFault(glob));
+  const isForAll = globs.length === 0 || globs.some((glob) => /^[*/]+$/.test(glob));
+  return { path, text: body, globs: isForAll ? undefined : globs };
 }
 
-/** `globalRules` is the text of the user's own file for all projects. */
-export async function readGuidance(files: Files, globalRules: string | undefined): Promise<Guidance> {
-  const paths = await files.list({});
+function skillOf(path: string, text: string): Guidance["skills"][number] {
+  const { name = posix.basename(posix.dirname(path)), description = "" } = parseDocument(text, path).fields;
+  const line = String(description).replace(/\s+/g, " ").trim();
+  return { path, name: String(name).trim(), description: line.slice(0, DESCRIPTION_CHARACTERS) };
+}
+
+/** CLAUDE.md is often a link to AGENTS.md or a copy of it, and so is one tool's folder of skills to another's. */
+function distinct<Item>(items: readonly Item[], identity: (item: Item) => string): Item[] {
+  const seen = new Set<string>();
+  return items.filter((item) => seen.size < seen.add(identity(item)).size);
+}
+
+export async function readGuidance({ files, area, globalRules, toolNames }: Sources): Promise<Guidance> {
+  const listed = await files.list({});
+  const unlisted = new Set(await findUnlisted(area, listed));
+  const readIgnored: Guidance["readIgnored"] = (path) =>
+    unlisted.has(posix.normalize(path)) ? readFromDisk(area, path) : undefined;
+  const paths = [...listed, ...unlisted].filter((path) => /\.(md|txt|clinerules)$/i.test(path)).sort();
   const faults: string[] = [];
-  async function each<Item>(pattern: RegExp, make: (path: string, text: string) => Item): Promise<Item[]> {
+  async function each<Item>(
+    wanted: (path: string) => boolean,
+    make: (path: string, text: string) => Item,
+  ): Promise<Item[]> {
     const items: Item[] = [];
-    for (const path of paths.filter((candidate) => pattern.test(candidate))) {
+    for (const path of paths.filter(wanted)) {
       try {
-        const text = decode(await files.read(path));
+        const text = decode(await (readIgnored(path) ?? files.read(path)));
         if (text === undefined) throw new UserError(`${path} is not text. Save it as UTF-8.`);
         items.push(make(path, text));
       } catch (error) {
         if (!(error instanceof Refusal || error instanceof UserError)) throw error;
-        faults.push(`A file for agents was not loaded. ${error.message}`);
+        // What follows a refusal's first sentence is advice to a model.
+        const cause = error instanceof Refusal ? error.message.replace(/(?<=\.) [A-Z].*/s, "") : error.message;
+        faults.push(`A file for agents was not loaded. ${cause}`);
       }
     }
     return items;
   }
 
-  const rules = await each(RULES, ruleOf);
-  if (globalRules) rules.unshift({ path: "the user's rules for all projects", text: globalRules.trim() });
-  const skills = await each(SKILLS, (path, text) => {
-    const { name = posix.basename(posix.dirname(path)), description = "" } = parseDocument(text, path).fields;
-    return { path, name: String(name), description: String(description).replace(/\s+/g, " ").slice(0, 300) };
-  });
-  const roster = rosterOf([
-    ...(await each(FOREIGN_ROLES, (path, text) => ({ path, text, foreign: true }))),
-    ...(await each(OWN_ROLES, (path, text) => ({ path, text, foreign: false }))),
-  ]);
+  const isRule = (path: string): boolean =>
+    OTHER_RULES.test(path) || (FOLDER_RULES.test(path) && !FOREIGN_ROLES.test(path) && !/^\.\w+\/skills\//.test(path));
+  const rules = await each(isRule, ruleOf);
+  if (globalRules) rules.unshift({ ...ruleOf("AGENTS.md", globalRules), path: "the user's rules for all projects" });
+  const skills = await each((path) => SKILLS.test(path), skillOf);
+  const roleFiles = await each(
+    (path) => OWN_ROLES.test(path) || FOREIGN_ROLES.test(path),
+    (path, text) => ({ path, text, foreign: FOREIGN_ROLES.test(path) }),
+  );
+  const roster = rosterOf(roleFiles, toolNames);
   return {
     roles: roster.roles,
-    // CLAUDE.md is often a link to AGENTS.md, or a copy of it.
-    rules: rules.filter(
-      (rule, at) =>
-        rule.text && at === rules.findIndex(({ text, globs }) => text === rule.text && `${globs}` === `${rule.globs}`),
-    ),
-    skills,
-    map: outline(paths, MAP_CHARACTERS) || "The folder is empty.",
+    rules: distinct(rules, ({ text, globs }) => `${globs}\0${text}`).filter(({ text }) => text),
+    skills: distinct(skills, ({ name }) => name),
+    map: outline(listed, MAP_CHARACTERS) || "The folder is empty.",
     faults: [...faults, ...roster.faults],
+    readIgnored,
   };
 }

@@ -5,7 +5,7 @@ import { faultsOf } from "../run/parse";
 import { RESERVED_IDS, type RoleCard } from "../run/plan";
 import { Effort, type Tier } from "../run/settings";
 import { parseDocument } from "./front-matter";
-import { BUILDING_TOOLS, ownToolNames, TEAM_TOOLS, WRITING_TOOLS } from "./tool-names";
+import { BUILDING, TEAM_TOOLS, toolsNamed, WRITING_TOOLS } from "./tool-names";
 
 export interface Role {
   name: string;
@@ -14,13 +14,25 @@ export interface Role {
   model?: string;
   effort?: Effort;
   maxOutputTokens?: number;
-  /** Crewboard's tools by name, and those of MCP servers as `server/tool` or `server/*`. */
+  /** Crewboard's tools by name or as `*`, and those of MCP servers as `server/tool` or `server/*`. */
   tools: string[];
+  /** Taken away again from what `tools` and the project's config grant. */
+  denied: string[];
   instructions: string;
 }
 
+export interface RoleFile {
+  path: string;
+  text: string;
+  /** It was written for another tool: its tools are mapped, and its model only suggests a tier. */
+  foreign: boolean;
+}
+
 const word = z.string().trim().toLowerCase();
-const names = z.union([z.array(z.string()), z.string().transform((list) => list.split(/,(?![^(]*\))/))]);
+const names = z.union(
+  [z.array(z.string()), z.string().transform((list) => list.split(/[,\s](?![^(]*\))/))],
+  "expected a list of names",
+);
 
 const Fields = z.object({
   name: z.string().optional(),
@@ -32,7 +44,7 @@ const Fields = z.object({
   effort: word.pipe(Effort).optional(),
   max_output_tokens: z.number().int().positive().optional(),
   tools: names.optional(),
-  disallowedtools: names.default([]),
+  disallowedtools: names.optional(),
 });
 
 const TIER_OF_MODEL: [RegExp, Tier][] = [
@@ -41,10 +53,16 @@ const TIER_OF_MODEL: [RegExp, Tier][] = [
 ];
 const SKILLS_CHARACTERS = 300;
 
-/** A `foreign` file was written for another tool: its tools are mapped, and its model only suggests a tier. */
-export function parseRole(text: string, path: string, { foreign }: { foreign: boolean }): Role {
+/** A role that replaces a built-in one keeps its tools and its tier, unless it names others. */
+export function parseRole(
+  { text, path, foreign }: RoleFile,
+  toolNames: readonly string[],
+  builtIn: readonly Role[],
+): Role {
   const { fields, body, lineOf } = parseDocument(text, path);
   const fault = (field: string, problem: string): UserError => new UserError(`${path}:${lineOf(field)}: ${problem}.`);
+  const stray = foreign ? undefined : Object.keys(fields).find((field) => !(field in Fields.shape));
+  if (stray) throw fault(stray, `there is no field "${stray}"; use ${Object.keys(Fields.shape).join(", ")}`);
   const parsed = Fields.safeParse(fields);
   if (!parsed.success) throw fault(String(parsed.error.issues[0]?.path[0]), faultsOf(parsed.error));
   const { data } = parsed;
@@ -59,26 +77,40 @@ export function parseRole(text: string, path: string, { foreign }: { foreign: bo
   const name = slug(data.name) || slug(posix.basename(path).replace(/(\.agent)?\.md$/i, ""));
   if (!name) throw fault("name", "the role needs a name with Latin letters or digits");
   if (name === "summary" || name === "all") throw fault("name", `the name "${name}" is reserved`);
-  const unknown = foreign ? undefined : data.tools?.find((tool) => tool.trim() && ownToolNames(tool).length === 0);
-  if (unknown) throw fault("tools", `there is no tool "${unknown.trim()}"`);
+  const toolsIn = (field: "tools" | "disallowedtools"): string[] | undefined =>
+    data[field]?.flatMap((given) => {
+      const tools = toolsNamed(given, toolNames, foreign);
+      if (tools.length === 0 && given.trim() && !foreign) throw fault(field, `there is no tool "${given.trim()}"`);
+      return tools;
+    });
 
-  const listed = data.tools?.flatMap(ownToolNames) ?? BUILDING_TOOLS;
-  const denied = data.disallowedtools.flatMap(ownToolNames);
+  const replaced = foreign ? undefined : builtIn.find((role) => role.name === name);
+  const hinted = TIER_OF_MODEL.find(([pattern]) => foreign && pattern.test(data.model ?? ""))?.[1];
   return {
     name,
     skills: (data.skills ?? data.description ?? body).replace(/\s+/g, " ").trim().slice(0, SKILLS_CHARACTERS),
-    tier: data.tier ?? TIER_OF_MODEL.find(([pattern]) => foreign && pattern.test(data.model ?? ""))?.[1] ?? "standard",
+    tier: data.tier ?? hinted ?? replaced?.tier ?? "standard",
     model: foreign ? undefined : data.model,
     effort: data.effort,
     maxOutputTokens: data.max_output_tokens,
-    tools: [...new Set([...listed, ...(foreign ? TEAM_TOOLS : [])])].filter((tool) => !denied.includes(tool)),
+    tools: [...new Set([...(toolsIn("tools") ?? replaced?.tools ?? [BUILDING]), ...(foreign ? TEAM_TOOLS : [])])],
+    denied: toolsIn("disallowedtools") ?? [],
     instructions: body,
   };
+}
+
+/** `builds` says whether the tool is among those that `*` stands for. */
+export function isGranted({ tools, denied }: Role, tool: string, builds: boolean): boolean {
+  return (tools.includes(tool) || (builds && tools.includes(BUILDING))) && !denied.includes(tool);
 }
 
 /** The roles that can be given tasks. */
 export function cardsOf(roles: readonly Role[]): RoleCard[] {
   return roles
     .filter(({ name }) => !RESERVED_IDS.includes(name))
-    .map(({ name, skills, tools }) => ({ name, skills, writes: tools.some((tool) => WRITING_TOOLS.includes(tool)) }));
+    .map((role) => ({
+      name: role.name,
+      skills: role.skills,
+      writes: WRITING_TOOLS.some((tool) => isGranted(role, tool, true)),
+    }));
 }

@@ -10,25 +10,31 @@ import planner from "./builtin/planner.md";
 import researcher from "./builtin/researcher.md";
 import reviewer from "./builtin/reviewer.md";
 import tests from "./builtin/tests.md";
-import { parseRole, type Role } from "./role";
+import { parseRole, type Role, type RoleFile } from "./role";
 
 const BUILT_IN = [planner, frontend, backend, database, tests, docs, researcher, generalist, integrator, reviewer];
 
-export interface RoleFile {
-  path: string;
-  text: string;
-  foreign: boolean;
+/** Other tools' folders also hold notes for people, which have no front matter. */
+function isRole({ path, text, foreign }: RoleFile): boolean {
+  return !foreign || /\.agent\.md$/i.test(path) || text.trimStart().startsWith("---");
 }
 
 /** The built-in roles with the project's laid over them. A faulty file is named, and the others still load. */
-export function rosterOf(files: readonly RoleFile[]): { roles: Role[]; faults: string[] } {
-  const roles = new Map(
-    BUILT_IN.map((text) => parseRole(text, "built-in", { foreign: false })).map((role) => [role.name, role]),
-  );
+export function rosterOf(
+  files: readonly RoleFile[],
+  toolNames: readonly string[],
+): { roles: Role[]; faults: string[] } {
+  const builtIn = BUILT_IN.map((text) => parseRole({ text, path: "built-in", foreign: false }, toolNames, []));
+  const roles = new Map(builtIn.map((role) => [role.name, role]));
+  const sources = new Map<string, string>();
   const faults: string[] = [];
-  for (const { path, text, foreign } of files.toSorted((a, b) => Number(b.foreign) - Number(a.foreign))) {
+  for (const file of files.filter(isRole).toSorted((a, b) => Number(b.foreign) - Number(a.foreign))) {
+    const { path, foreign } = file;
     try {
-      const role = parseRole(text, path, { foreign });
+      const role = parseRole(file, toolNames, builtIn);
+      const twin = sources.get(role.name);
+      if (twin) throw new UserError(`${path} has the name "${role.name}", which ${twin} has taken.`);
+      if (!foreign) sources.set(role.name, path);
       const stage = RESERVED_IDS.includes(role.name) ? roles.get(role.name) : undefined;
       // Another tool's planner or reviewer knows nothing of plans and findings, so it only adds to ours.
       const added = stage &&

@@ -4,7 +4,7 @@ export const ROLE_TEMPLATE = `---
 skills: One line that tells the planner which tasks to give this role.
 # strong, standard or cheap
 tier: standard
-# Without this list the role has every tool that builds. "server/*" grants an MCP server's tools.
+# Without this list the role has every tool that builds, as with "*". "server/*" grants an MCP server's tools.
 # tools: [read_file, list_files, search, edit_file, write_file, run_command]
 ---
 Say here how the role works: what it takes care over, and what it never does.

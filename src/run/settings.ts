@@ -52,6 +52,8 @@ export const Settings = z.object({
   share_secrets: z.array(z.string()).default([]),
   /** Hosts that commands may reach, besides the package registries. */
   allow_hosts: z.array(z.string()).default([]),
+  /** MCP servers that may start unasked: `name`, or `name:VARIABLE` for one that is given a model's key. */
+  allow_mcp: z.array(z.string()).default([]),
   sandbox: z.boolean().default(true),
   /** Nobody is there: plans are approved, questions go unanswered and permissions are refused. */
   unattended: z.boolean().default(false),

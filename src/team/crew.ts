@@ -7,6 +7,7 @@ import type { Ledger } from "../run/ledger";
 import type { RunState } from "../run/state";
 import type { Consents } from "../store/consents";
 import type { Workspace } from "../workspace/workspace";
+import type { Servers } from "./servers";
 import type { Terminal } from "./terminal";
 
 /** What it takes to run commands for a run. */
@@ -22,6 +23,7 @@ export interface Site {
 export interface Crew extends Site {
   models: Models;
   background: Background;
+  servers: Servers;
   /** The pictures that came with the request. */
   images: Image[];
   /** The run that this one follows. */

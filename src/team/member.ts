@@ -7,12 +7,14 @@ import { type Handoff, handoffAsText } from "../roles/handoff";
 import type { Role } from "../roles/role";
 import type { Image } from "../run/conversation";
 import type { EventBody } from "../run/events";
+import { until } from "../run/ledger";
 import { LIMITS } from "../run/limits";
 import { ENGINE } from "../run/plan";
 import type { BoardEntry } from "../run/state";
 import type { Stop } from "../run/stops";
 import { keepEnds } from "../text/truncate";
 import type { Crew, Shift } from "./crew";
+import { hasHosts } from "./reach";
 import { toolsOf } from "./toolbox";
 
 export interface Brief {
@@ -33,7 +35,7 @@ export interface Member<Context> extends Pick<Agent<Context>, "id" | "task" | "c
 }
 
 /** Runs an agent as a member of the team: with its role's tools, the board's news, and its messages. */
-export function runMember<Context>(
+export async function runMember<Context>(
   crew: Crew,
   { job, signal }: Shift,
   member: Member<Context>,
@@ -46,9 +48,11 @@ export function runMember<Context>(
     const events: EventBody[] = value ? [{ type: "board_written", key: `handoffs/${id}`, value, author: ENGINE }] : [];
     return { system, prompt: { ...withMessages(ledger.state, id, text, entries), images }, events };
   };
+  const waiter = { agent: id, key: job, signal, until: (holds: () => boolean) => until(ledger, holds, signal) };
+  const tools = [...toolsOf(role, offered, hasHosts(crew)), ...(await crew.servers.toolsFor(role, waiter))];
   return runAgent({
     ...{ id, job, task, role: role.name, ledger, signal, model, models, context, opening },
-    tools: toolsOf(role, offered),
+    tools,
     closingTool: offered.at(-1)?.name ?? "",
     news: () => newsFor(ledger.state, id),
   });

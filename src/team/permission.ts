@@ -54,7 +54,7 @@ export async function consentTo(
   ledger: Ledger,
   consents: Consents,
   waiter: Waiter,
-  request: { text: string; detail: string },
+  { advice, ...request }: { text: string; detail: string; advice?: string },
 ): Promise<boolean> {
   const grant = `${request.text} ${request.detail}`;
   if (consents.has(grant)) return true;
@@ -65,7 +65,10 @@ export async function consentTo(
   );
   if (answer === ALLOW && !consents.has(grant)) consents.add(grant);
   if (answer === null)
-    notice(ledger, `${request.text} Nobody was there to agree, so this was refused: ${request.detail}`);
+    notice(
+      ledger,
+      `${request.text} Nobody was there to agree, so this was refused: ${request.detail}${advice ? ` ${advice}` : ""}`,
+    );
   return answer === ALLOW;
 }
 

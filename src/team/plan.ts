@@ -2,6 +2,7 @@ import { plannerBrief, plannerSystem } from "../roles/planner-brief";
 import { roleNamed } from "../roles/roster";
 import { type Crew, modelFor, type Shift } from "./crew";
 import { runMember } from "./member";
+import { reachOf } from "./reach";
 import { PLANNER_TOOLS } from "./toolbox";
 import { copyOwner } from "./workbench";
 
@@ -15,7 +16,7 @@ export async function plan(crew: Crew, shift: Shift): Promise<void> {
     const fixed = { setup: config.setup, checks: state.settings.checks ?? config.checks };
     const stop = await runMember(crew, shift, {
       ...{ id: role.name, role, model: await modelFor(crew, role), offered: PLANNER_TOOLS },
-      context: async () => ({ crew, ledger, files: copy ?? workspace.live, history: workspace.history }),
+      context: async () => ({ crew, ledger, ...reachOf(crew, copy ?? workspace.live) }),
       brief: () => ({ system: plannerSystem(role, background), text: plannerBrief(state, background, fixed), images }),
     });
     if (stop)

@@ -6,6 +6,7 @@ import { roleNamed } from "../roles/roster";
 import { type Crew, modelFor, type Shift } from "./crew";
 import { headOf } from "./head";
 import { runMember } from "./member";
+import { reachOf } from "./reach";
 import { REVIEWER_TOOLS } from "./toolbox";
 import { copyOwner, openWorkbench } from "./workbench";
 
@@ -30,7 +31,7 @@ export async function review(crew: Crew, shift: Shift): Promise<void> {
 
   const opening = workspace
     .claimCopy(copyOwner(state, "review"), commit)
-    .then((copy) => ({ ...openWorkbench(crew, copy), crew, tree }));
+    .then((copy) => ({ ...openWorkbench(crew, copy), ...reachOf(crew, copy), crew, tree }));
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
   opening.catch(() => {});
   try {

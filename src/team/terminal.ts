@@ -3,6 +3,7 @@ import { type Ledger, notice, type Waiter } from "../run/ledger";
 import { RECIPES } from "../sandbox/recipes";
 import type { CommandResult, Sandbox, Service, Shell } from "../sandbox/shell";
 import type { Consents } from "../store/consents";
+import { withoutSecrets } from "../text/marks";
 import type { CommandRequest } from "../tools/context";
 import type { Copy } from "../workspace/workspace";
 import { allowedHosts, permitUnconfined } from "./permission";
@@ -23,9 +24,6 @@ interface Parts {
   unconfined: Shell;
   secrets(): Promise<string[]>;
 }
-
-/** Shorter values would strike out ordinary words. */
-const SHORTEST_SECRET = 8;
 
 export function servicesOf({ services }: ProjectConfig): Service[] {
   return services.flatMap((service) => (typeof service === "string" ? (RECIPES[service] ?? []) : service));
@@ -56,8 +54,7 @@ export function openTerminal({ ledger, config, consents, sandbox, unconfined, se
       const [prepared, values] = await Promise.all([copy.prepareForCommands(), known, isOpen()]);
       const shell = await shellFor(request.command, waiter);
       const hosts = await allowedHosts(ledger, consents, config.hosts, waiter);
-      const struck = values.filter((value) => value.length >= SHORTEST_SECRET);
-      const redact = (text: string): string => struck.reduce((rest, value) => rest.replaceAll(value, "[secret]"), text);
+      const redact = (text: string): string => withoutSecrets(text, values);
       waiter.signal.throwIfAborted();
       onStart?.();
       const result = await shell.run({

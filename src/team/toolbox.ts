@@ -2,10 +2,11 @@ import type { Tool } from "../agent/tool";
 import { boardRead } from "../board/board-read";
 import { boardWrite } from "../board/board-write";
 import { sendMessage } from "../board/send-message";
-import type { Role } from "../roles/role";
+import { isGranted, type Role } from "../roles/role";
 import { askUserTool } from "../tools/ask-user";
 import { deleteFile } from "../tools/delete-file";
 import { editFile } from "../tools/edit-file";
+import { fetchUrl } from "../tools/fetch-url";
 import { gitBlame } from "../tools/git-blame";
 import { gitLog } from "../tools/git-log";
 import { listFiles } from "../tools/list-files";
@@ -27,7 +28,7 @@ import type { Worker } from "./worker";
 
 // What each kind of agent could have. The last of a list ends its work; its role's file picks among the rest.
 
-const READING = [readFile, listFiles, search, gitLog, gitBlame, boardRead, askUserTool];
+const READING = [readFile, listFiles, search, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
 const RUNNING = [runCommand, viewPage, remember];
 
 export const PLANNER_TOOLS: Tool<Planner>[] = [...READING, submitAnswer, submitPlan];
@@ -37,6 +38,12 @@ export const WORKER_TOOLS: Tool<Worker>[] = [
   ...[boardWrite, sendMessage, requestScope, waitFor, proposeTask, finish],
 ];
 
-export function toolsOf<Context>(role: Role, offered: readonly Tool<Context>[]): Tool<Context>[] {
-  return offered.filter((tool) => role.tools.includes(tool.name) || tool === offered.at(-1));
+export const TOOL_NAMES = [...PLANNER_TOOLS, ...REVIEWER_TOOLS, ...WORKER_TOOLS].map(({ name }) => name);
+
+/** Every role that builds has the same list, and so the same prefix in the prompt cache. It holds nothing idle. */
+export function toolsOf<Context>(role: Role, offered: readonly Tool<Context>[], hasHosts: boolean): Tool<Context>[] {
+  const onlyByName = [gitLog, gitBlame, ...(hasHosts ? [] : [fetchUrl])].map(({ name }) => name);
+  return offered.filter(
+    (tool) => tool === offered.at(-1) || isGranted(role, tool.name, !onlyByName.includes(tool.name)),
+  );
 }

@@ -5,13 +5,13 @@ import { LIMITS } from "../run/limits";
 import type { RunState } from "../run/state";
 import type { CommandResult } from "../sandbox/shell";
 import { keepEnds } from "../text/truncate";
-import type { CommandRequest, Reading, Recalling, Recording, Running } from "../tools/context";
+import type { CommandRequest, Recording, Running } from "../tools/context";
 import type { Change, Copy } from "../workspace/workspace";
 import type { Site } from "./crew";
 import { askForHost } from "./permission";
 
 /** A copy in which commands can run. */
-export interface Workbench extends Reading, Recalling, Recording, Running {
+export interface Workbench extends Recording, Running {
   copy: Copy;
   /** Runs the plan's setup unless the copy has had it for these inputs. Gives its result if it ran and failed. */
   setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined>;
@@ -63,7 +63,7 @@ export function openWorkbench({ ledger, workspace, terminal }: Site, copy: Copy)
   }
 
   return {
-    ...{ ledger, copy, files: copy, history: workspace.history, setUp },
+    ...{ ledger, copy, setUp },
     isFromSetup: (change) => fromSetup.has(signatureOf(change)),
     async run(request, waiter) {
       const remarks: string[] = [];

@@ -6,11 +6,12 @@ import type { Writing } from "../tools/context";
 import type { Change, Copy } from "../workspace/workspace";
 import type { Crew } from "./crew";
 import { headOf, writeContracts } from "./head";
+import { type Reach, reachOf } from "./reach";
 import { writeFault } from "./scope";
 import { openWorkbench, type Workbench } from "./workbench";
 
 /** A task at work in its copy: the context of a worker's tools. */
-export interface Worker extends Workbench, Writing {
+export interface Worker extends Workbench, Reach, Writing {
   crew: Crew;
   task: TaskState;
   /** Rewrites the files of the contracts that have changed. */
@@ -42,7 +43,7 @@ export function openWorker(crew: Crew, task: TaskState, copy: Copy): Worker {
   }
 
   const worker: Worker = {
-    ...{ ...bench, crew, task },
+    ...{ ...bench, ...reachOf(crew, copy), crew, task },
     async writable(given, options) {
       const target = await copy.resolve(given, options);
       const fault = writeFault(state, config, task, target.path);

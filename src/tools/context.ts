@@ -16,6 +16,11 @@ export interface Recalling {
   history: History;
 }
 
+export interface Fetching {
+  /** Whether the user allows this address's host. They are asked if they have not said. */
+  mayFetch(url: URL, waiter: Waiter): Promise<boolean>;
+}
+
 export interface Writing {
   copy: Copy;
   /** Where a write to `path` lands. Throws a `Refusal` unless the agent may write there. */

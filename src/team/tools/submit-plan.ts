@@ -5,11 +5,12 @@ import type { ProjectConfig } from "../../run/config";
 import { Refusal } from "../../run/errors";
 import { Plan, TaskDraft } from "../../run/plan";
 import { planFaults } from "../../run/plan-rules";
-import type { Reading, Recalling, Recording } from "../../tools/context";
+import type { Recording } from "../../tools/context";
 import type { Crew } from "../crew";
+import type { Reach } from "../reach";
 import { contractPathFaults } from "../scope";
 
-export interface Planner extends Reading, Recalling, Recording {
+export interface Planner extends Reach, Recording {
   crew: Crew;
 }
 

@@ -2,9 +2,10 @@ import { posix } from "node:path";
 import { defineTool } from "../../agent/tool";
 import { LIMITS } from "../../run/limits";
 import { Review } from "../../run/verdicts";
+import type { Reach } from "../reach";
 import type { Workbench } from "../workbench";
 
-export interface Reviewer extends Workbench {
+export interface Reviewer extends Workbench, Reach {
   /** The tree under review. */
   tree: string;
 }

@@ -1,0 +1,133 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type CallToolResult,
+  Client,
+  type Tool as ListedTool,
+  ProtocolError,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { version } from "../../../package.json";
+import { messageOf } from "../../run/errors";
+import { LIMITS } from "../../run/limits";
+import { endProcesses, interrupt, MARK } from "../../sandbox/processes";
+import type { Launch } from "./definition";
+
+/** A server that is started when it is needed, and again after it has hung or died. */
+export interface Connection {
+  list(): Promise<ListedTool[]>;
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult>;
+  /** For good. Resolves when no process of it is left. */
+  close(): Promise<void>;
+}
+
+interface Session {
+  client: Client;
+  connected: Promise<void>;
+  /** The error in the server's own last words, where it left any. */
+  explain(error: unknown): Error;
+  end(): Promise<void>;
+}
+
+const START_MS = 60_000;
+const PING_MS = 2_000;
+/** How long a server may take to end by itself. */
+const GRACE_MS = 500;
+const LAST_WORDS = 500;
+
+function startSession(launch: Launch): Session {
+  const client = new Client({ name: "crewboard", version });
+  const mark = `mcp-${randomUUID()}`;
+  const Remote = launch.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+  // The library gives a program HOME, PATH and the like, and no other variable than these.
+  const transport =
+    launch.type === "stdio"
+      ? new StdioClientTransport({ ...launch, env: { ...launch.env, [MARK]: mark }, stderr: "pipe" })
+      : new Remote(launch.url, { requestInit: { headers: launch.headers } });
+  const program = transport instanceof StdioClientTransport ? transport : undefined;
+  let said = "";
+  program?.stderr?.on("data", (chunk) => {
+    said = (said + chunk).slice(-LAST_WORDS);
+  });
+  const connected = client.connect(transport, { timeout: START_MS });
+  const pid = program?.pid;
+
+  async function leave(): Promise<void> {
+    if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession();
+    else await client.close();
+  }
+
+  return {
+    ...{ client, connected },
+    explain(error) {
+      const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : "";
+      const words = said.trim() && ` (it last said: ${said.trim()})`;
+      return new Error(`${messageOf(error).slice(0, LAST_WORDS)}${cause}${words}`);
+    },
+    async end() {
+      // The library ends only its own child, which for `npx` or a script is not the server.
+      if (pid && process.platform === "win32") await interrupt(pid);
+      await Promise.race([leave().catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
+      if (pid) await endProcesses(pid, mark);
+      await client.close();
+    },
+  };
+}
+
+/** `patienceMs` is how long a call may go without an answer or word of its progress. */
+export function connect(launch: Launch, patienceMs: number): Connection {
+  let current: Session | undefined;
+  let closed = false;
+  const endings: Promise<void>[] = [];
+
+  function drop(session: Session): void {
+    if (session !== current) return;
+    current = undefined;
+    endings.push(session.end());
+  }
+
+  async function using<Result>(use: (client: Client) => Promise<Result>): Promise<Result> {
+    if (closed) throw new Error("the run has ended");
+    if (current && !current.client.transport) drop(current);
+    current ??= startSession(launch);
+    const session = current;
+    try {
+      await session.connected;
+      return await use(session.client);
+    } catch (error) {
+      // Other agents share the server, so one slow call is no reason to end it.
+      const answers = await session.client.ping({ timeout: PING_MS }).then(
+        () => true,
+        (fault: unknown) => fault instanceof ProtocolError,
+      );
+      if (!answers) drop(session);
+      throw error instanceof ProtocolError ? error : session.explain(error);
+    }
+  }
+
+  return {
+    list: () => using(async (client) => (await client.listTools(undefined, { timeout: START_MS })).tools),
+    async call(name, input, signal) {
+      const limits = {
+        timeout: patienceMs,
+        resetTimeoutOnProgress: true,
+        maxTotalTimeout: LIMITS.commandSeconds * 1000,
+      };
+      try {
+        return await using((client) =>
+          client.callTool({ name, arguments: input }, { ...limits, signal, onprogress() {} }),
+        );
+      } catch (error) {
+        if (!(error instanceof ProtocolError)) throw error;
+        return { isError: true, content: [{ type: "text", text: error.message }] };
+      }
+    },
+    async close() {
+      closed = true;
+      if (current) drop(current);
+      await Promise.all(endings);
+    },
+  };
+}

@@ -1,0 +1,108 @@
+import { createHash } from "node:crypto";
+import { homedir } from "node:os";
+import { basename, resolve, sep } from "node:path";
+import type { McpServer } from "../../run/config";
+import { UserError } from "../../run/errors";
+
+/** A server as a file of the project describes it. */
+export interface Definition {
+  name: string;
+  file: string;
+  server: McpServer;
+}
+
+export type Launch =
+  | { type: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd: string }
+  | { type: "http" | "sse"; url: URL; headers: Record<string, string> };
+
+export interface Resolved {
+  launch: Launch;
+  /** The user's variables that it is given. */
+  variables: Map<string, string>;
+  /** The values in it that look like credentials. */
+  secrets: string[];
+}
+
+type Environment = Record<string, string | undefined>;
+
+const PLACEHOLDER = /\$\{([^}]*)\}/g;
+const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
+const CREDENTIAL = /key|token|secret|passw|auth|credential/i;
+/** What follows a credential's name, as an option or in an address, or a login's colon. */
+const INLINE_CREDENTIAL = /(?<=(?:key|token|secret|password)[= ])[\w.+/=~-]{8,}|(?<=:\/\/[^\s/:]*:)[^\s/@$]+(?=@)/gi;
+
+function mapValues(values: Record<string, string> = {}, change: (value: string) => string): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, change(value)]));
+}
+
+/** Credentials that are written out in the file, as they often are in one that git ignores. */
+function writtenSecrets({ args = [], url = "", env, headers }: McpServer): string[] {
+  const settings = Object.entries({ ...env, ...headers });
+  const named = settings.flatMap(([name, value]) =>
+    CREDENTIAL.test(name) ? (value.replace(PLACEHOLDER, " ").match(/[\w.+/=~-]{8,}/g) ?? []) : [],
+  );
+  const inline = [args.join(" "), url, ...settings.map(([, value]) => value)].join("\n").match(INLINE_CREDENTIAL);
+  return [...named, ...(inline ?? [])];
+}
+
+/** Fills in the placeholders. Throws a `UserError` that says why the server cannot be used. */
+export function resolveServer({ server }: Definition, folder: string, env: Environment): Resolved {
+  const places = new Map([
+    ["workspaceFolder", folder],
+    ["workspaceFolderBasename", basename(folder)],
+    ["userHome", env.HOME ?? homedir()],
+    ["pathSeparator", sep],
+    ["/", sep],
+  ]);
+  const variables = new Map<string, string>();
+  const fill = (text: string): string =>
+    text.replace(PLACEHOLDER, (written, inner: string) => {
+      const place = places.get(inner);
+      if (place) return place;
+      const [, name, fallback] = VARIABLE.exec(inner) ?? [];
+      if (!name) throw new UserError(`${written} is not supported; set a variable, and write \${env:NAME}`);
+      const value = env[name] || fallback;
+      if (value === undefined) throw new UserError(`it needs the variable ${name}, which is not set`);
+      if (env[name]) variables.set(name, value);
+      return value;
+    });
+
+  function launchOf({ command, args = [], cwd = ".", url, type, envFile, headers }: McpServer): Launch {
+    if (envFile) throw new UserError(`envFile is not supported; name each variable under "env", as \${env:NAME}`);
+    if (command && url) throw new UserError('it has both a "command" and a "url"; keep one');
+    if (command) {
+      const program = { command: fill(command), args: args.map(fill), cwd: resolve(folder, fill(cwd)) };
+      return { type: "stdio", ...program, env: mapValues(server.env, fill) };
+    }
+    if (!url) throw new UserError('it needs a "command" or a "url"');
+    if (!/^https?:\/\//i.test(fill(url)) || !URL.canParse(fill(url)))
+      throw new UserError('its "url" must be a whole http:// or https:// address');
+    return { type: type === "sse" ? "sse" : "http", url: new URL(fill(url)), headers: mapValues(headers, fill) };
+  }
+
+  const launch = launchOf(server);
+  const given = [...variables].flatMap(([name, value]) => (CREDENTIAL.test(name) ? value : []));
+  return { launch, variables, secrets: [...given, ...writtenSecrets(server)] };
+}
+
+export function unusable({ name, file }: Pick<Definition, "name" | "file">, cause: string): string {
+  return `The MCP server "${name}" in ${file} cannot be used: ${cause}.`;
+}
+
+export function definitionFault(definition: Definition, folder: string, env: Environment): string | undefined {
+  try {
+    resolveServer(definition, folder, env);
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return unusable(definition, error.message);
+    throw error;
+  }
+}
+
+/** What the user agrees to. It is journalled, so credentials are left out, and the digest stands for them. */
+export function describeServer({ server }: Definition): string {
+  const { type, command, args, cwd, env, url, headers } = server;
+  const exact = JSON.stringify({ type, command, args, cwd, env, url, headers }, null, 1).replace(/\n */g, " ");
+  const shown = writtenSecrets(server).reduce((text, secret) => text.replaceAll(secret, "[secret]"), exact);
+  return shown === exact ? exact : `${shown} (${createHash("sha256").update(exact).digest("hex").slice(0, 32)})`;
+}
