@@ -1,9 +1,13 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { hasCode } from "../disk/error-code";
 import { messageOf, UserError } from "../run/errors";
 import { EXIT, err, plain } from "./output";
 import { createProgram } from "./program";
+
+// The only WebAssembly here is fetch's HTTP parser. Optimising it costs 28 MiB, and gains nothing at a model's pace.
+setFlagsFromString("--liftoff-only");
 
 // A reader that has gone, as in `crewboard diff | head`, is no reason to abandon a run or an apply.
 for (const stream of [process.stdout, process.stderr])

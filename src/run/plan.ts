@@ -59,4 +59,4 @@ export const ENGINE = "@crewboard";
 export const EVERYONE = "all";
 export const RESERVED_IDS = ["planner", "reviewer", INTEGRATOR, "summary", EVERYONE];
 /** Namespaces of the blackboard in which only Crewboard posts. */
-export const RESERVED_KEY = /^(tasks|checks|reviews|messages|handoffs)\//;
+export const RESERVED_KEY = /^(tasks|checks|reviews|messages|handoffs|screenshots)\//;

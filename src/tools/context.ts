@@ -37,9 +37,12 @@ export interface CommandRequest {
   onOutput?(text: string): void;
 }
 
+/** `remarks` tell the agent what happened around the command, such as a failed setup. */
+export type Ran = CommandResult & { remarks: string[] };
+
 export interface Running {
   /** Runs a command in the agent's copy, after the project's setup. Throws a `Refusal` if it may not run. */
-  run(request: CommandRequest, waiter: Waiter): Promise<CommandResult & { remarks: string[] }>;
+  run(request: CommandRequest, waiter: Waiter): Promise<Ran>;
   /** The files that have changed since this was last asked. */
   changedLately(): Promise<string[]>;
 }

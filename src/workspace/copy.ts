@@ -7,7 +7,7 @@ import { confine, type Place } from "./confine";
 import { isInstalled } from "./installed";
 import { pointOwnGit } from "./own-git";
 import { filterPaced } from "./pace";
-import { isUnder } from "./paths";
+import { entryAt, isUnder } from "./paths";
 import { claimSlot, releaseSlots, type Slot, slotOf, stateOf, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import type { Project } from "./project";
@@ -101,6 +101,7 @@ function copyOf(checkout: Checkout, copier: Copier, owner: string, firstBase: st
       return base;
     },
     capture: () => capture(checkout, base),
+    hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,
     isIgnored: (paths) => ignoredAmong(checkout, paths),
     async moveTo(commit, nextBase) {
       await updateState(checkout, owner, { checkout: { commit, base: nextBase, finished: false } });

@@ -86,6 +86,8 @@ export interface Copy extends Files {
   capture(): Promise<Change[]>;
   /** Those of these paths that a capture would leave out because the ignore rules match them. Starts git. */
   isIgnored(paths: readonly string[]): Promise<string[]>;
+  /** Whether a command has left work in the stash of the copy's own git, where no capture sees it. */
+  hasStash(): boolean;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */
   moveTo(commit: string, base: string): Promise<void>;
   /** Brings in installed dependencies and a git of its own, the first time. Gives what a command there needs. */

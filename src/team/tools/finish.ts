@@ -8,6 +8,7 @@ import { INTEGRATOR, USER } from "../../run/plan";
 import { findAgent } from "../../run/queries";
 import { decode } from "../../text/encoding";
 import { keepEnds } from "../../text/truncate";
+import type { Ran } from "../../tools/context";
 import type { Change } from "../../workspace/workspace";
 import { outdatedContracts } from "../dispatch";
 import { headOf, writeContracts } from "../head";
@@ -72,15 +73,24 @@ async function objectionsTo({ task, copy, ledger }: Worker, own: Change[], stray
   return marked.length > 0 ? [...objections, conflictIn(marked)] : objections;
 }
 
-/** Gives the call's result if the command fails. */
-async function verify(worker: Worker, call: Call, command: string): Promise<Output | undefined> {
-  const result = await worker
+/** Work that an agent stashed is still its work. Git leaves a stash alone where its files have changed since. */
+async function unstash(worker: Worker, call: Call): Promise<void> {
+  if (worker.copy.hasStash()) await runIfAllowed(worker, call, "while git stash pop; do :; done");
+}
+
+function runIfAllowed(worker: Worker, call: Call, command: string): Promise<Ran | undefined> {
+  return worker
     .run({ command, seconds: LIMITS.commandSeconds, onOutput: call.stream }, call)
     .catch((error: unknown) => {
-      // Where no command may run, the checks cannot either, and the run will say that it is not verified.
       if (error instanceof Refusal) return undefined;
       throw error;
     });
+}
+
+/** Gives the call's result if the command fails. */
+async function verify(worker: Worker, call: Call, command: string): Promise<Output | undefined> {
+  // Where no command may run, the checks cannot either, and the run will say that it is not verified.
+  const result = await runIfAllowed(worker, call, command);
   if (!result || result.exit === 0) return undefined;
   const { spec, refusals } = worker.task;
   const text = [`Your verify command fails: ${command}`, result.output, ...result.remarks].join("\n");
@@ -116,6 +126,7 @@ export const finish = defineTool({
   label: () => "Finishing",
   async run({ summary }, worker: Worker, call) {
     refuseIfBehind(worker);
+    await unstash(worker, call);
     const { own, strays } = await worker.survey();
     const objections = await objectionsTo(worker, own, strays);
     if (objections.length > 0) return refuse(worker, call, objections);
