@@ -44,6 +44,7 @@ async function inEditor({ work, project, env }, [name, value], { desktop, codeSe
   mkdirSync(join(profile, "User"), { recursive: true });
   const settings = {
     [`crewboard.${name}`]: value,
+    "chat.disableAIFeatures": true,
     "security.workspace.trust.enabled": false,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",

@@ -24,6 +24,7 @@ export const TO_EVALUATE = [
 export const TO_TEST = [
   ...TO_EVALUATE,
   { program: "curl", apt: "curl", conda: "curl" },
+  { program: "python3", apt: "python3", conda: "python", brew: "python" },
   { program: "pgrep", apt: "procps", conda: "procps-ng" },
   { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql" },
 ];
