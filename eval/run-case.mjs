@@ -9,7 +9,9 @@ import { createProject } from "./projects.mjs";
 /** Builds a case with the command line, then tries the hidden tests on what was proposed, ready or not. */
 export async function runCase(definition, attempt, { work, folder, env, resumed }, { dist, settings }) {
   const cli = join(dist, "cli.js");
-  const start = resumed ? ["resume"] : ["run", definition.request, ...(attempt.mode === "solo" ? ["--solo"] : [])];
+  // With no planner to find the project's check, the baseline is given it.
+  const solo = ["--solo", ...(definition.project.folder ? ["--check", "npm test"] : [])];
+  const start = resumed ? ["resume"] : ["run", definition.request, ...(attempt.mode === "solo" ? solo : [])];
   const child = spawn(process.execPath, [cli, ...start, "--yes", "--json", ...flagsOf(settings)], {
     cwd: folder,
     env,

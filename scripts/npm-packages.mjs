@@ -15,6 +15,7 @@ export function installPackages(folder = root) {
       path === "" || (installed[path] ? installed[path].version === version : optional),
   );
   if (current) return;
+  if (folder === root) console.error("Installing npm packages");
   // A script that `npm install --global` runs inherits that flag and its prefix.
   const here = ["--global=false", "--prefix", folder];
   const flags = [
@@ -25,5 +26,5 @@ export function installPackages(folder = root) {
     "--no-fund",
     "--loglevel=error",
   ];
-  run("npm", ["ci", ...here, ...flags], { cwd: folder, stdio: ["ignore", 2, 2] });
+  run("npm", ["ci", ...here, ...flags], { cwd: folder, stdio: ["ignore", "ignore", "inherit"] });
 }
