@@ -10,6 +10,7 @@ const BENCHMARKS = {
   scheduler: () => import("./scheduler.mjs"),
   size: () => import("./steps.mjs"),
   growth: () => import("./growth.mjs"),
+  panel: () => import("./panel.mjs"),
 };
 
 await main(async () => {

@@ -9,6 +9,16 @@ export function redraw(): void {
   draw?.({});
 }
 
+let frame: number | undefined;
+
+/** For deltas, of which several batches may be waiting. */
+export function redrawNextFrame(): void {
+  frame ??= requestAnimationFrame(() => {
+    frame = undefined;
+    redraw();
+  });
+}
+
 export function useRedraw(): void {
   const [, setStamp] = useState({});
   useLayoutEffect(() => {

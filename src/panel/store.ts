@@ -6,7 +6,7 @@ import { addStreamed, foldTranscript, type Transcript } from "../run/transcript"
 import { settle } from "./host";
 import { keepFor } from "./kept";
 import { atHome } from "./place";
-import { redraw } from "./redraw";
+import { redraw, redrawNextFrame } from "./redraw";
 import { addToRequest } from "./request/draft";
 
 interface Store {
@@ -52,7 +52,8 @@ export function receive(message: ToPanel): void {
     case "deltas":
       store.driver = message.driver;
       for (const delta of message.deltas) apply(delta);
-      break;
+      redrawNextFrame();
+      return;
     case "changes":
       store.changes = message.changes;
       break;

@@ -72,9 +72,10 @@ function problemsText(): string {
   return `The editor's problems:\n${fenced(lines.join("\n"))}`;
 }
 
-async function selectionText(): Promise<string | undefined> {
+async function selectionText(request: string): Promise<string | undefined> {
   const selected = currentSelection();
-  if (!selected || !(await mayQuote(selected.editor.document.uri.fsPath))) return undefined;
+  if (!selected || request.includes(`@${selected.label}`)) return undefined;
+  if (!(await mayQuote(selected.editor.document.uri.fsPath))) return undefined;
   const text = selected.editor.document.getText(selected.editor.selection);
   const quoted = text.length > TEXT_CHARACTERS ? " It is too long to quote." : `\n${fenced(text)}`;
   return `The user has selected ${selected.label}.${quoted}`;
@@ -110,7 +111,7 @@ async function mentionText(mention: string, folders: string[]): Promise<string |
 export async function withAttachments(request: string, selection: boolean, folder?: string): Promise<string> {
   const folders = folder ? [folder, ...foldersOf()] : foldersOf();
   const mentions = [...request.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare?.replace(/[.,;:!?)]+$/, ""));
-  const texts = [selection ? await selectionText() : undefined];
+  const texts = [selection ? await selectionText(request) : undefined];
   for (const mention of new Set(mentions)) if (mention) texts.push(await mentionText(mention, folders));
   let whole = request;
   for (const text of texts) {

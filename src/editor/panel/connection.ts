@@ -54,7 +54,7 @@ export class Connection implements vscode.Disposable {
       vscode.window.onDidChangeActiveTextEditor(() => this.sendEditorSoon()),
       vscode.languages.onDidChangeDiagnostics(() => this.sendEditorSoon()),
     ];
-    webview.options = { enableScripts: true, enableForms: true, localResourceRoots: [assets] };
+    webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     webview.html = pageOf(webview.asWebviewUri(assets).toString(), webview.cspSource);
   }
 

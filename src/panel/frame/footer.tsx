@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { EVERYONE } from "../../run/plan";
-import { findTask, isActive, isOpen, openAsks } from "../../run/queries";
+import { findTask, isActive, openAsks } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { steer } from "../host";
 import { kept } from "../kept";
@@ -9,19 +9,24 @@ import { openAgent } from "../place";
 import { Approval } from "../plan/approval";
 import { RequestBox } from "../request/request-box";
 
+function listenerOf(state: RunState, view: string): string {
+  if (state.planStage === "drafting" && state.answer === undefined) return "planner";
+  const open = (view === "tasks" && openAgent.get()) || EVERYONE;
+  if (open === "reviewer") return state.status === "reviewing" ? open : EVERYONE;
+  // A note to a task that ended badly goes with its retry.
+  const status = findTask(state, open)?.status;
+  return status && status !== "done" && status !== "skipped" ? open : EVERYONE;
+}
+
 /** The one thing that the user can say to the run at this stage. */
 function boxFor(state: RunState, view: string): VNode | undefined {
   if (openAsks(state).some(({ kind }) => kind === "plan")) return <Approval state={state} />;
   if (state.status === "cancelled") return undefined;
-  const task = view === "tasks" ? findTask(state, openAgent.get() ?? "") : undefined;
-  // A note to a task that ended badly goes with its retry.
-  const listens = task && (isOpen(task) || task.status === "failed" || task.status === "cancelled");
-  if (!listens && !isActive(state.status) && state.status !== "paused") return <RequestBox followUp />;
-  if (state.planStage !== "approved") return undefined;
-  const to = listens ? task.spec.id : EVERYONE;
+  const to = listenerOf(state, view);
+  if (to === EVERYONE && !isActive(state.status) && state.status !== "paused") return <RequestBox followUp />;
   return (
     <Say
-      label={listens ? `Send a note to ${to}` : "Send a note to all agents"}
+      label={`Send a note to ${to === EVERYONE ? "all agents" : to}`}
       draft={kept(`note ${to}`, "")}
       onSend={(text) => steer({ type: "note", to, text })}
     />

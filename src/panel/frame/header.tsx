@@ -55,7 +55,7 @@ export function Header({ state }: { state: RunState }): VNode {
         <Icon {...(interrupted ? PAUSED : RUN_MARKS[status])} />
         <span role="status">{statusText(state)}</span>
         <span class="figure clipped grow" title={costHint(state)}>
-          {dotted(progress, costText(state.spend))}
+          {dotted(progress, settings.replay === undefined && costText(state.spend))}
         </span>
         {stoppable && <Button onClick={() => runCommand("stop")}>Stop</Button>}
       </div>

@@ -35,7 +35,7 @@ function RunRow({ run, state }: { run: PastRun; state?: RunState }): VNode {
       id={run.id}
       mark={isActive(status) && !(current && isWorking(state)) ? { icon: "history", tone: "quiet" } : RUN_MARKS[status]}
       title={run.request.slice(0, 200)}
-      detail={dotted(STATUS_WORDS[status], run.cost_usd === null ? "cost unknown" : dollarsText(run.cost_usd))}
+      detail={dotted(STATUS_WORDS[status], run.cost_usd === null ? undefined : dollarsText(run.cost_usd))}
       detailAside={whenText(run.started_at)}
       onOpen={async () => (await send({ type: "open_run", id: run.id })) && atHome.set(false)}
     />

@@ -6,16 +6,13 @@ import { Code } from "./code";
 
 // Tokens become nodes and never HTML, so a tag in the text is shown as it was written.
 
-/** The lexer takes quadratic time, or recurses, on long runs of these. No prose has so many in one paragraph. */
-const MARKS = /[*_~[>]/g;
-const MARKS_PER_PARAGRAPH = 400;
-const DEEP = /^(?: {60}|(?:\s*(?:[-+]|\d+[.)]) ){20})/m;
+const MOST = { characters: 20_000, marks: 1500 };
+const MARKS = /[*_~[(<>|\\\n]/g;
+const DEEP = /[ \t]{120}|^(?:[ \t]*(?:>|(?:[-+*]|\d+[.)]) )){8}/m;
 
+/** The lexer takes quadratic time, or recurses, on text that no prose resembles. Such text is shown as it is. */
 function isTame(text: string): boolean {
-  const prose = text.replace(/^```[^`]*^```$/gm, "");
-  return (
-    !DEEP.test(prose) && prose.split("\n\n").every((part) => (part.match(MARKS)?.length ?? 0) <= MARKS_PER_PARAGRAPH)
-  );
+  return text.length <= MOST.characters && (text.match(MARKS)?.length ?? 0) <= MOST.marks && !DEEP.test(text);
 }
 
 const nodes = (tokens: Token[]): ComponentChildren => tokens.map((token) => node(token as MarkedToken));

@@ -45,7 +45,8 @@ export function ProposalSummary({ state, changes }: { state: RunState; changes: 
       <span class="second-line">
         {dotted(
           state.revisions.length > 1 && `revision ${state.revisions.length}`,
-          undecided > 0 && `${counted(undecided, "hunk")} to decide`,
+          undecided > 0 &&
+            (accepted + rejected > 0 ? `${undecided} left` : `${counted(undecided, "change")} to decide`),
           accepted > 0 && `${accepted} accepted`,
           rejected > 0 && `${rejected} rejected`,
         )}

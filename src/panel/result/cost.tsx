@@ -19,9 +19,9 @@ function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: 
 }
 
 export function Cost({ state }: { state: RunState }): VNode | null {
-  if (state.spend.length === 0) return null;
+  if (state.spend.length === 0 || state.settings.replay !== undefined) return null;
   return (
-    <Section title="Cost" remark={state.settings.replay === undefined ? undefined : "nothing is spent in a replay"}>
+    <Section title="Cost">
       <table class="cost">
         <thead>
           <tr>

@@ -26,7 +26,7 @@ export function crewOf(state: RunState): Member[] {
       model: agent?.model,
       touched: agent?.touched ?? [],
       time: agent?.ms ? durationText(agent.ms) : undefined,
-      cost: spend.length > 0 ? costText(spend) : undefined,
+      cost: spend.length > 0 && state.settings.replay === undefined ? costText(spend) : undefined,
     };
   }
   return [

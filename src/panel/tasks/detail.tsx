@@ -11,9 +11,9 @@ import { TaskBrief } from "../plan/task-card";
 import type { Member } from "./crew";
 import { TranscriptView } from "./transcript";
 
-function Controls({ task: { spec, status } }: { task: TaskState }): VNode {
+function Controls({ task: { spec, status, waived } }: { task: TaskState }): VNode {
   const tell = (type: "stop_task" | "retry_task" | "skip_task") => () => steer({ type, task: spec.id });
-  const ended = status === "failed" || status === "cancelled" || status === "skipped";
+  const ended = status === "failed" || status === "cancelled" || waived;
   return (
     <>
       {status === "running" && <Button icon="stop-circle" label="Stop this task" onClick={tell("stop_task")} />}
