@@ -6,10 +6,24 @@ import { command, tell } from "./messages";
 import type { Panel } from "./panel/register";
 import type { Projects } from "./projects";
 import type { Session } from "./session";
+import { settingsFor } from "./settings";
 
 export const DEMO_REQUEST = "Let users tag notes and filter by tag";
 
+/** Greets a window that was set up to replay, as `npm start` does when there is no key. */
+async function offerReplay(session: Session, panel: Panel): Promise<void> {
+  await session.restored;
+  if (session.run || !session.project || !settingsFor().replay) return;
+  await panel.show();
+  tell("info", `This window replays a recorded run for “${DEMO_REQUEST}”. It needs no key.`, {
+    title: "Start",
+    command: "crewboard.buildFeature",
+    arguments: [DEMO_REQUEST],
+  });
+}
+
 export function registerDemo(examples: string, session: Session, projects: Projects, panel: Panel): vscode.Disposable {
+  void offerReplay(session, panel);
   return command("crewboard.runDemo", async () => {
     const folder = join(await realpath(await mkdtemp(join(tmpdir(), "crewboard-demo-"))), "notes");
     await cp(join(examples, "notes"), folder, { recursive: true, verbatimSymlinks: true });

@@ -13,6 +13,7 @@ const SHOW: WayOut = { title: "Show", command: "crewboard.showPanel" };
 const REVIEW: WayOut = { title: "Review Changes", command: "crewboard.reviewChanges" };
 const TYPE_ANSWER = "Answer…";
 const NOTIFICATION_CHARACTERS = 400;
+const WATCH_MS = 500;
 const RELOAD_MS = 120_000;
 
 /** Nobody should allow what they have not seen whole, and a notification cuts long text and joins its lines. */
@@ -57,21 +58,29 @@ async function notifyEnd(session: Session, panel: Panel, { status, stop }: Event
   else tell("info", "Crewboard has finished.", SHOW);
 }
 
-function notifyRestored(session: Session, panel: Panel): void {
-  const { run } = session;
-  if (!run || panel.visible()) return;
+function offerResume({ run, driver }: Session): void {
+  if (!run || driver !== "nobody") return;
   const { status, updatedAt, request } = run.state;
-  const cutOff = run.driver() === "nobody" && (isActive(status) || status === "paused");
-  if (cutOff && Date.now() - updatedAt < RELOAD_MS)
+  if ((isActive(status) || status === "paused") && Date.now() - updatedAt < RELOAD_MS)
     tell("info", `“${oneLine(typedPart(request), 60)}” is paused.`, RESUME, SHOW);
-  else if (!cutOff) for (const ask of openAsks(run.state)) void notifyAsk(session, panel, ask);
 }
 
 /** Tells the user what needs them while the panel is out of sight. */
 export function registerNotices(session: Session, panel: Panel): vscode.Disposable {
-  void session.restored.then(() => notifyRestored(session, panel));
-  return session.onEvent((event) => {
-    if (event.type === "asked" && !panel.visible()) void notifyAsk(session, panel, event.ask);
-    if (event.type === "status_changed" && !isActive(event.status)) void notifyEnd(session, panel, event);
-  });
+  const told = new WeakSet<Ask>();
+  // An ask goes out of sight when it comes while the panel is closed, and also when the panel closes later.
+  const watch = setInterval(() => {
+    if (!session.run || session.driver === "nobody" || panel.visible()) return;
+    for (const ask of openAsks(session.run.state).filter((open) => !told.has(open))) {
+      told.add(ask);
+      void notifyAsk(session, panel, ask);
+    }
+  }, WATCH_MS);
+  void session.restored.then(() => panel.visible() || offerResume(session));
+  return vscode.Disposable.from(
+    { dispose: () => clearInterval(watch) },
+    session.onEvent((event) => {
+      if (event.type === "status_changed" && !isActive(event.status)) void notifyEnd(session, panel, event);
+    }),
+  );
 }

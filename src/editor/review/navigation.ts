@@ -1,5 +1,8 @@
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Hunk } from "../../proposal/proposal";
+import { UserError } from "../../run/errors";
+import { pathIn } from "../buffers";
 import { command, tell } from "../messages";
 import { isUndecided, type Layout, rowOfLine, type Span, undecidedSpans } from "./layout";
 import type { Review } from "./review";
@@ -76,12 +79,22 @@ export async function step(review: Review, direction: 1 | -1, from?: { path: str
   if (stop) await showHunk(review, stop.path, stop.id);
 }
 
+async function showUnchanged(review: Review, path: string, line = 1): Promise<void> {
+  const uri = review.realUri(path);
+  if (!pathIn(review.session.project?.folder ?? "", uri) || !existsSync(uri.fsPath))
+    throw new UserError(`${path} is not a file of this project.`);
+  const row = Math.max(line - 1, 0);
+  await vscode.window.showTextDocument(uri, { selection: new vscode.Range(row, 0, row, 0) });
+}
+
 async function reviewChanges(review: Review, path?: unknown, line?: number): Promise<void> {
   await review.session.settled();
   const { files } = review;
   const named = typeof path === "string" ? review.file(path) : undefined;
   const file = named ?? files.find(({ hunks }) => hunks.some(isUndecided)) ?? files[0];
-  if (!file) tell("info", "There are no changes to review yet.");
+  // A finding may be about a file that the proposal leaves alone.
+  if (typeof path === "string" && !named) await showUnchanged(review, path, line);
+  else if (!file) tell("info", "There are no changes to review yet.");
   else if (named && line) await show(review, file.path, (layout) => rowOfLine(layout, line));
   else await showHunk(review, file.path, (file.hunks.find(isUndecided) ?? file.hunks[0])?.id);
 }
