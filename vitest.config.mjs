@@ -10,6 +10,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/editor/**"],
+    globalSetup: ["test/support/project-build.mjs"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
