@@ -66,9 +66,16 @@ export function openRecord(dir: string): RunRecord {
   let ledger: Ledger | undefined;
   let following: NodeJS.Timeout | undefined;
 
-  const announce = (event: RunEvent): void => {
-    for (const listener of [...listeners]) listener.onEvent?.(event);
-  };
+  const untold: RunEvent[] = [];
+  /** A listener may record an event in turn, which all must hear after those that came before it. */
+  function announce(...fresh: RunEvent[]): void {
+    if (untold.push(...fresh) > fresh.length) return;
+    try {
+      for (const event of untold) for (const listener of [...listeners]) listener.onEvent?.(event);
+    } finally {
+      untold.length = 0;
+    }
+  }
   function refresh(): void {
     if (ledger) return;
     for (const event of unread()) {
@@ -94,7 +101,7 @@ export function openRecord(dir: string): RunRecord {
           Object.assign(state, foldAll(events()));
           throw error;
         }
-        for (const event of stamped) announce(event);
+        announce(...stamped);
         for (const watcher of [...watchers]) watcher();
         return stamped;
       },
