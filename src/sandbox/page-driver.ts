@@ -19,6 +19,7 @@ const FIND_MS = 5_000;
 const QUIET = { idleTime: 300, timeout: 3_000 };
 const HEIGHT = { window: 800, screenshot: 1_568 };
 const MOST = { remarks: 20, remarkCharacters: 500, treeCharacters: 12_000, appBytes: 3_000 };
+const WRAPPERS = ["none", "generic", "paragraph", "LabelText", "LineBreak", "InlineTextBox", "ListMarker"];
 const STATES = ["value", "checked", "pressed", "selected", "expanded", "disabled", "invalid", "focused"] as const;
 
 const visit = JSON.parse(process.argv[2] ?? "") as Visit;
@@ -158,18 +159,23 @@ async function capture(page: Page): Promise<string> {
   const y = Math.max(0, Math.min(Number(await page.evaluate("scrollY")), pageHeight - height));
   const clip = { x: 0, y, width: visit.width, height };
   writeFileSync(visit.files.screenshot, await page.screenshot({ type: "jpeg", quality: 80, clip }));
-  const tree = ((await page.accessibility.snapshot())?.children ?? []).flatMap(outline).join("\n");
+  // Puppeteer's own choice of nodes leaves out groups and lists, which say what belongs together.
+  const root = await page.accessibility.snapshot({ interestingOnly: false });
+  const tree = (root?.children ?? []).flatMap(outline).join("\n");
   const cut = tree.length > MOST.treeCharacters ? "\n[The rest of the tree is left out.]" : "";
   const shown = tree.slice(0, MOST.treeCharacters) || "(The page is empty.)";
   return `${JSON.stringify(await page.title())} at ${page.url()}\n${shown}${cut}`;
 }
 
 function outline(node: SerializedAXNode): string[] {
+  if (WRAPPERS.includes(node.role)) return (node.children ?? []).flatMap(outline);
   const states = STATES.flatMap((state) => {
     const value = node[state];
     return value && value !== "false" ? (value === true ? state : `${state}=${JSON.stringify(value)}`) : [];
   });
   const role = node.role === "StaticText" ? "text" : node.role;
   const line = [role, node.name && JSON.stringify(node.name), ...states].filter(Boolean).join(" ");
-  return [line, ...(node.children ?? []).flatMap(outline).map((child) => `  ${child}`)];
+  const echoes = [node.name, node.value].map((text) => `text ${JSON.stringify(text)}`);
+  const children = (node.children ?? []).flatMap(outline).filter((child) => !echoes.includes(child));
+  return [line, ...children.map((child) => `  ${child}`)];
 }
