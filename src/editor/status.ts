@@ -17,7 +17,7 @@ interface Standing {
 
 function standingOf(run: Run, undecided: number): Standing {
   const { status, tasks } = run.state;
-  const [ask] = openAsks(run.state);
+  const [ask] = isActive(status) ? openAsks(run.state) : [];
   const words = STATUS_WORDS[status];
   if (ask)
     return { icon: "bell-dot", words: ask.kind === "plan" ? "Plan awaits approval" : "Waiting for you", urgent: true };
