@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isDraft } from "../disk/whole-file";
 import { UserError } from "../run/errors";
@@ -9,7 +9,7 @@ import { splitEnvironments } from "./installed";
 import { parseChanges } from "./objects";
 import { filterPaced } from "./pace";
 import { entryAt, isBeyondLink, lookerIn } from "./paths";
-import { type Slot, stateOf } from "./pool";
+import { GO_CACHE, type Slot, stateOf } from "./pool";
 import type { Project } from "./project";
 import { removeTree, removeWithin } from "./remove";
 import { classify, stage, touched } from "./stage";
@@ -138,11 +138,22 @@ export async function switchTo(checkout: Checkout, commit: string): Promise<void
   await restoreTracked(checkout, commit);
 }
 
-/** Leaves nothing of the last owner but the installed dependencies. Starts afresh if the slot is damaged. */
-export async function resetTo(checkout: Checkout, commit: string): Promise<void> {
-  const { root, temp, index } = checkout;
+async function clearTemp({ temp }: Slot): Promise<void> {
+  // A command may have put a link in its place, or taken away the right to list it.
+  const isCleared =
+    entryAt(temp)?.isDirectory() &&
+    (await succeeds(async () => {
+      for (const name of await readdir(temp)) if (name !== GO_CACHE) await removeTree(join(temp, name));
+    }));
+  if (isCleared) return;
   await removeTree(temp);
   await mkdir(temp);
+}
+
+/** Leaves nothing of the last owner but the installed dependencies and Go's cache. Starts afresh if the slot is damaged. */
+export async function resetTo(checkout: Checkout, commit: string): Promise<void> {
+  const { root, index } = checkout;
+  await clearTemp(checkout);
   const isReused = await succeeds(async () => {
     await reader(checkout)(["clean", "-ffdxq", ...sparingInstalled(checkout)]);
     await removeTree(join(root, ".git"));

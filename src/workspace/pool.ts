@@ -27,6 +27,9 @@ export interface Slot {
   index: string;
 }
 
+/** In a slot's `temp`. Go finds its entries by the hash of their inputs and trims them itself, so they outlast the owner. */
+export const GO_CACHE = "go-build";
+
 /** Free slots that pruning spares: enough for a run with the default number of tasks at once. */
 const SPARE_SLOTS = 5;
 
@@ -85,6 +88,8 @@ export async function releaseSlots(pool: string, pick: (owner: string) => boolea
       const { owner, installed, shared = [] } = stateOf(slot);
       if (owner === undefined || !pick(owner)) continue;
       for (const path of shared) await removeWithin(slot.dir, `work/${path}`);
+      // A secret may have been compiled in, or printed by a test.
+      if (shared.length > 0) await removeWithin(slot.dir, `tmp/${GO_CACHE}`);
       await save(slot, { installed });
     }
   });

@@ -8,7 +8,7 @@ import { findLeftOut } from "./left-out";
 import { type Move, mirror, PNPM_RECORD } from "./mirror";
 import { createOwnGit } from "./own-git";
 import { hasRealParents, isBeyondLink } from "./paths";
-import { stateOf, updateState } from "./pool";
+import { GO_CACHE, stateOf, updateState } from "./pool";
 import { removeWithin } from "./remove";
 import { sharedBy } from "./secrets";
 import type { CommandNeeds } from "./workspace";
@@ -46,9 +46,13 @@ function virtualEnvironment(root: string, installed: readonly string[]): string 
 }
 
 export function commandNeeds(checkout: Checkout): CommandNeeds {
-  const { root, store } = checkout;
+  const { root, temp, store } = checkout;
   const { installed = [] } = stateOf(checkout);
-  const needs: CommandNeeds = { env: {}, path: [], readable: [join(store.path, "objects")] };
+  const needs: CommandNeeds = {
+    env: { GOCACHE: join(temp, GO_CACHE) },
+    path: [],
+    readable: [join(store.path, "objects")],
+  };
   const python = virtualEnvironment(root, installed);
   if (python) {
     needs.env.VIRTUAL_ENV = python;

@@ -72,3 +72,25 @@ test.each([
   expect(await captured(copy)).toEqual(["M src/app.py"]);
   expect(fingerprint(f.user)).toEqual(before);
 });
+
+test.each([
+  ["stays with the copy for its next owner", [], "go-build\ncompiled\n"],
+  ["goes with a secret that was shared", [".env"], ""],
+])("Go's build cache %s", async (_, shareSecrets, left) => {
+  const f = fixture({ "go.mod": "module a\n", ".env": "KEY=value\n" });
+  const { workspace, commit, copy } = await f.start({ shareSecrets });
+  await f.command(copy, `mkdir $GOCACHE; echo compiled > $GOCACHE/entry; echo > ${copy.temp}/scratch`);
+  await copy.release();
+  const next = await workspace.claimCopy("run/b", commit);
+  expect(await f.command(next, `ls ${next.temp}; cat $GOCACHE/entry || true`)).toBe(left);
+});
+
+test("a link in place of a copy's temporary folder is not followed when that is cleared", async () => {
+  const f = fixture({ "a.txt": "a\n" });
+  const { workspace, commit, copy } = await f.start();
+  await f.command(copy, `rmdir ${copy.temp}; ln -s ${f.folder} ${copy.temp}`);
+  await copy.release();
+  const next = await workspace.claimCopy("run/b", commit);
+  expect(await f.command(next, `ls -A ${next.temp}/`)).toBe("");
+  expect(f.sh("ls")).toBe("a.txt\n");
+});
