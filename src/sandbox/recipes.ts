@@ -43,6 +43,8 @@ export const RECIPES: Record<string, Service> = {
       PGUSER: "postgres",
       PGPASSWORD: "$SERVICE_PASSWORD",
       PGDATABASE: "postgres",
+      // Go's lib/pq requires TLS unless told otherwise. Other drivers reject this setting in the URL.
+      PGSSLMODE: "disable",
     },
   },
 };

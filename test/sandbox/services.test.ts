@@ -26,6 +26,12 @@ describe.each(KINDS)("%s", (kind) => {
   });
 });
 
+test("a client that requires TLS by default, as Go's lib/pq does, reaches PostgreSQL", async () => {
+  const { run } = machine("confined", assets);
+  const command = `PGSSLMODE=\${PGSSLMODE:-require} psql -Atc 'select 1' "$DATABASE_URL"`;
+  expect(await run(command, { services: [RECIPES.postgres] })).toMatchObject({ exit: 0, output: "1\n" });
+});
+
 test("without PostgreSQL, the recipe says how to get it", async () => {
   const { run, options } = machine("confined", assets, { env: { PATH: "/usr/bin:/bin" } });
   options.hidden.push("/usr/lib/postgresql");
