@@ -9,12 +9,14 @@ export function redraw(): void {
   draw?.({});
 }
 
-let frame: number | undefined;
+let awaited = false;
 
 /** For deltas, of which several batches may be waiting. */
 export function redrawNextFrame(): void {
-  frame ??= requestAnimationFrame(() => {
-    frame = undefined;
+  if (awaited) return;
+  awaited = true;
+  requestAnimationFrame(() => {
+    awaited = false;
     redraw();
   });
 }

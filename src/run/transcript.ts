@@ -101,7 +101,7 @@ function stepsOf(event: RunEvent, agent: string): Step[] {
 }
 
 /** The agent or task that an event is about. */
-export function subjectOf(event: RunEvent): string | undefined {
+function subjectOf(event: RunEvent): string | undefined {
   if ("task" in event) return event.task;
   return "agent" in event ? event.agent : undefined;
 }

@@ -7,7 +7,7 @@ import { Settings, type SettingsInput } from "../../src/run/settings";
 const ROLES = ["frontend", "backend", "database", "tests"].map((name) => ({ name, skills: name, writes: true }));
 const USAGE = { input: 900, output: 300, cache_read: 4000, cache_write: 0 };
 
-export const version = (name: string) => ({ commit: `commit-${name}`, tree: `tree-${name}` });
+const version = (name: string) => ({ commit: `commit-${name}`, tree: `tree-${name}` });
 
 export const spec = (id: string, more = {}) => ({
   ...{ id, role: "backend", title: `Build ${id}`, description: `Build ${id}.`, owns: [`${id}/**`] },

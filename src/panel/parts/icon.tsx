@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 
-export type Tone = "good" | "bad" | "warn" | "busy" | "quiet";
+type Tone = "good" | "bad" | "warn" | "busy" | "quiet";
 
 /** A codicon, with `~spin` after its name to turn it. */
 export interface Mark {

@@ -67,7 +67,12 @@ export function RequestBox({ followUp = false }: { followUp?: boolean }): VNode 
   const mentions = useMentions(text.slice(0, caret), replace);
 
   useEffect(() => {
-    if (!followUp && (additions.count > 0 || document.hasFocus())) input.current?.focus();
+    if (followUp) return undefined;
+    if (document.hasFocus()) input.current?.focus();
+    // The editor may give the page the focus only after it has loaded.
+    const take = (): unknown => document.activeElement === document.body && input.current?.focus();
+    window.addEventListener("focus", take);
+    return () => window.removeEventListener("focus", take);
   }, [additions.count]);
 
   async function submit(): Promise<void> {
