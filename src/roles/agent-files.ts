@@ -1,8 +1,12 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { type Area, confine, placeOf } from "../workspace/confine";
-import { eachPaced } from "../workspace/pace";
+import { isInNodeModules } from "../workspace/installed";
+import { eachPaced, filterPaced } from "../workspace/pace";
+import { isUnder } from "../workspace/paths";
 import { readPlace } from "../workspace/reading";
+import type { Files } from "../workspace/workspace";
 
 // People often have git ignore what they write for agents. That keeps it out of listings, snapshots and copies,
 // so it is looked for on the disk, under the same rules for links and secrets.
@@ -15,17 +19,7 @@ const PLACES = [
 const IN_ANY_FOLDER = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
 /** The outermost folders are searched, and no more, since this stands before the first request. */
 const MOST_FOLDERS = 500;
-const DEEPEST = 4;
-
-/** A link's files go by its own name. One that leads out of the project is kept, so that reading it says why not. */
-function filesAt(area: Area, path: string, depth = 0): string[] {
-  const place = placeOf(area, path);
-  if (!place?.stats?.isDirectory()) return [path];
-  if (depth > DEEPEST) return [];
-  return readdirSync(join(area.root, place.path))
-    .filter((name) => name !== "node_modules" && name !== ".git")
-    .flatMap((name) => filesAt(area, `${path}/${name}`, depth + 1));
-}
+const MOST_ENTRIES = 2_000;
 
 async function outerFolders(paths: readonly string[]): Promise<string[]> {
   const folders = new Set(["."]);
@@ -39,19 +33,29 @@ async function outerFolders(paths: readonly string[]): Promise<string[]> {
     .map(({ folder }) => folder);
 }
 
-/** The files for agents that are on the disk and not among the `listed` ones. */
+/** The files for agents that are on the disk and not among the `listed` ones. Those behind a link go by its name. */
 export async function findUnlisted(area: Area, listed: readonly string[]): Promise<string[]> {
   const folders = await outerFolders(listed);
   const places = [...PLACES, ...folders.flatMap((folder) => IN_ANY_FOLDER.map((name) => posix.join(folder, name)))];
-  const found = new Set<string>();
-  await eachPaced(places, (place) => {
-    if (existsSync(join(area.root, place))) for (const path of filesAt(area, place)) found.add(path);
+  const open = await filterPaced(new Set(places), (place) => existsSync(join(area.root, place)));
+  const found: string[] = [];
+  // Outermost first, so that a skill's many files cannot crowd out another skill.
+  await eachPaced(open, async (path) => {
+    const place = placeOf(area, path);
+    // A link that leads out of the project is kept, so that reading it says why it is not used.
+    if (!place?.stats?.isDirectory()) found.push(path);
+    else if (open.length < MOST_ENTRIES && !isInNodeModules(path))
+      open.push(...(await readdir(join(area.root, place.path)).catch(() => [])).map((name) => `${path}/${name}`));
   });
   // Where the disk ignores case, AGENTS.md also finds a listed agents.md.
-  const known = new Set(found.size > 0 ? listed.map((path) => path.toLowerCase()) : []);
-  return [...found].filter((path) => !known.has(path.toLowerCase()));
+  const known = new Set(found.length > 0 ? listed.map((path) => path.toLowerCase()) : []);
+  return found.filter((path) => !known.has(path.toLowerCase()));
 }
 
-export async function readFromDisk(area: Area, path: string): Promise<Uint8Array> {
-  return readPlace(area, confine(area, path));
+/** A link to any other part of the project is read through `files`, so it opens nothing that they would refuse. */
+export async function readUnlisted(area: Area, files: Files, path: string): Promise<Uint8Array> {
+  const place = confine(area, path);
+  const isForAgents =
+    IN_ANY_FOLDER.includes(posix.basename(place.path)) || PLACES.some((own) => isUnder(own, place.path));
+  return isForAgents ? readPlace(area, place) : files.read(place.path);
 }

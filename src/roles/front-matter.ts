@@ -15,6 +15,8 @@ const CLOSING = /^---[ \t]*$/m;
 const LOOSE_VALUE = /^(description|skills|argument-hint|applyto|paths|tools):[ \t]+(?!["'|>[])(.+)$/gim;
 /** Claude Code's own generator writes examples after a description, on lines that are not indented. */
 const LOOSE_EXAMPLES = /^description:[ \t]+(?!["'|>])(.*<example>[\s\S]*<\/example>.*)$/im;
+/** YAML wants a list's closing bracket indented more than its key. */
+const LOOSE_BRACKET = /^(?=[ \t]*[\]}][ \t]*$)/gm;
 
 function fieldsOf(yaml: string): Record<string, unknown> {
   const parsed: unknown = /^\s*[^\s#]/m.test(yaml) ? load(yaml) : {};
@@ -27,6 +29,7 @@ function fieldsOf(yaml: string): Record<string, unknown> {
 /** Keeps the number of lines, so that a fault is still found on its own. */
 function tightened(yaml: string): string {
   return yaml
+    .replace(LOOSE_BRACKET, " ")
     .replace(LOOSE_EXAMPLES, (_, text: string) => `description: ${JSON.stringify(text)}${text.replace(/[^\n]/g, "")}`)
     .replace(LOOSE_VALUE, (_, key: string, value: string) => `${key}: ${JSON.stringify(value)}`);
 }
@@ -50,7 +53,7 @@ export function parseDocument(text: string, path: string): Document {
   if (!closing) throw new UserError(`${path}:${lineOf("---")}: the front matter has no closing "---".`);
   try {
     const body = rest.slice(closing.index + closing[0].length).trim();
-    return { fields: looseFieldsOf(rest.slice(0, closing.index)), body, lineOf };
+    return { fields: looseFieldsOf(rest.slice(0, closing.index).replaceAll("\u00a0", " ")), body, lineOf };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     throw new UserError(`${path}:${lineOf("---") + (error.mark?.line ?? 0) + 1}: ${error.reason}.`);

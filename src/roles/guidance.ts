@@ -5,7 +5,7 @@ import { outline } from "../run/outline";
 import { decode } from "../text/encoding";
 import type { Area } from "../workspace/confine";
 import type { Files } from "../workspace/workspace";
-import { findUnlisted, readFromDisk } from "./agent-files";
+import { findUnlisted, readUnlisted } from "./agent-files";
 import { parseDocument } from "./front-matter";
 import type { Role } from "./role";
 import { rosterOf } from "./roster";
@@ -80,7 +80,7 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
   const listed = await files.list({});
   const unlisted = new Set(await findUnlisted(area, listed));
   const readIgnored: Guidance["readIgnored"] = (path) =>
-    unlisted.has(posix.normalize(path)) ? readFromDisk(area, path) : undefined;
+    unlisted.has(posix.normalize(path)) ? readUnlisted(area, files, path) : undefined;
   const paths = [...listed, ...unlisted].filter((path) => /\.(md|txt|clinerules)$/i.test(path)).sort();
   const faults: string[] = [];
   async function each<Item>(

@@ -61,6 +61,7 @@ export function parseRole(
 ): Role {
   const { fields, body, lineOf } = parseDocument(text, path);
   const fault = (field: string, problem: string): UserError => new UserError(`${path}:${lineOf(field)}: ${problem}.`);
+  if (!text.trim()) throw fault("name", "the file is empty");
   const stray = foreign ? undefined : Object.keys(fields).find((field) => !(field in Fields.shape));
   if (stray) throw fault(stray, `there is no field "${stray}"; use ${Object.keys(Fields.shape).join(", ")}`);
   const parsed = Fields.safeParse(fields);

@@ -33,7 +33,11 @@ const texts = z.record(z.string(), text);
 /** An entry of `.mcp.json` or `.vscode/mcp.json`. Their other fields mean nothing here. */
 export const McpServer = z.object({
   type: z
-    .enum(["stdio", "http", "streamable-http", "sse"])
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(["stdio", "http", "streamable-http", "streamablehttp", "sse"]))
+    .meta({ examples: ["stdio", "http", "sse"] })
     .optional()
     .describe('Needed only for "sse". By default, "stdio" with a command and "http" with a url.'),
   command: command.optional().describe("The server's program. It runs outside the sandbox, once you have agreed."),
@@ -89,6 +93,10 @@ export const ProjectConfig = z.strictObject({
     .describe("Started afresh inside the sandbox of every command."),
   env: variables.default({}).describe("Variables for commands and checks. Test values only: agents can read them."),
   hosts: z.array(host).default([]).describe("Hosts that commands and fetch_url may reach, once you have agreed."),
+  unix_sockets: z
+    .boolean()
+    .default(false)
+    .describe("Lets commands use Unix sockets, as tsx and browser tests do, once you have agreed."),
   protected: globs.default([]).describe("Files that no agent may change."),
   mcp: z
     .record(z.string(), GrantedServer)

@@ -1,5 +1,5 @@
 import { ALLOW, REFUSE } from "../run/asks";
-import { CONFIG_FILE } from "../run/config";
+import { CONFIG_FILE, type ProjectConfig } from "../run/config";
 import { Refusal } from "../run/errors";
 import { askUser, type Ledger, notice, type Waiter } from "../run/ledger";
 import { USER } from "../run/plan";
@@ -70,6 +70,27 @@ export async function consentTo(
       `${request.text} Nobody was there to agree, so this was refused: ${request.detail}${advice ? ` ${advice}` : ""}`,
     );
   return answer === ALLOW;
+}
+
+/** With no sandbox, a variable such as BASH_ENV or a service's command does what the command that was shown does not. */
+export async function permitSurroundings(
+  ledger: Ledger,
+  consents: Consents,
+  { env, services }: ProjectConfig,
+  waiter: Waiter,
+): Promise<void> {
+  const own = services.filter((service) => typeof service !== "string");
+  if (own.length + Object.keys(env).length === 0) return;
+  const text = `There is no sandbox, and ${CONFIG_FILE} asks that every command comes with these variables and services.`;
+  if (!(await consentTo(ledger, consents, waiter, { text, detail: JSON.stringify({ env, services: own }) })))
+    throw new Refusal(
+      "Commands cannot run: the project's variables and services were not allowed. Go on without, and say what is unverified.",
+    );
+}
+
+export function permitUnixSockets(ledger: Ledger, consents: Consents, waiter: Waiter): Promise<boolean> {
+  const text = `${CONFIG_FILE} asks that commands may use Unix sockets, which makes the sandbox weaker.`;
+  return consentTo(ledger, consents, waiter, { text, detail: '"unix_sockets": true' });
 }
 
 /** The hosts that the user has allowed. Those that the project names count only once the user agrees. */

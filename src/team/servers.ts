@@ -98,7 +98,7 @@ export function openServers({ ledger, workspace, config, consents }: Site, { def
     if (!definition)
       return notice(
         ledger,
-        `A role is granted the MCP server "${name}", which the project does not define. Add it to .mcp.json or ${CONFIG_FILE}.`,
+        `A role is granted the MCP server "${name}", but the project has no usable definition of it. Add one to .mcp.json or ${CONFIG_FILE}.`,
       );
     const fault = definitionFault(definition, workspace.folder, env);
     if (fault) return notice(ledger, fault);

@@ -6,7 +6,7 @@ import type { Consents } from "../store/consents";
 import { withoutSecrets } from "../text/marks";
 import type { CommandRequest } from "../tools/context";
 import type { Copy } from "../workspace/workspace";
-import { allowedHosts, permitUnconfined } from "./permission";
+import { allowedHosts, permitSurroundings, permitUnconfined, permitUnixSockets } from "./permission";
 
 /** The one way in which a run executes anything: confined, or with permission, and with secrets struck out. */
 export interface Terminal {
@@ -44,6 +44,7 @@ export function openTerminal({ ledger, config, consents, sandbox, unconfined, se
   async function shellFor(command: string, waiter: Waiter): Promise<Shell> {
     if (await isOpen()) return settings.sandbox ? sandbox : unconfined;
     await permitUnconfined(ledger, consents, command, waiter);
+    await permitSurroundings(ledger, consents, config, waiter);
     return unconfined;
   }
 
@@ -54,12 +55,15 @@ export function openTerminal({ ledger, config, consents, sandbox, unconfined, se
       const [prepared, values] = await Promise.all([copy.prepareForCommands(), known, isOpen()]);
       const shell = await shellFor(request.command, waiter);
       const hosts = await allowedHosts(ledger, consents, config.hosts, waiter);
+      const unixSockets =
+        request.unixSockets ||
+        (config.unix_sockets && shell === sandbox && (await permitUnixSockets(ledger, consents, waiter)));
       const redact = (text: string): string => withoutSecrets(text, values);
       waiter.signal.throwIfAborted();
       onStart?.();
       const result = await shell.run({
         ...{ ...request, ...prepared, env: { ...prepared.env, ...config.env }, cwd: copy.root, temp: copy.temp },
-        ...{ services: servicesOf(config), hosts, timeoutMs: seconds * 1000, signal: waiter.signal },
+        ...{ services: servicesOf(config), hosts, unixSockets, timeoutMs: seconds * 1000, signal: waiter.signal },
         onOutput: onOutput && ((text) => onOutput(redact(text))),
       });
       return { ...result, output: redact(result.output) };
