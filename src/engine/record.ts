@@ -5,7 +5,7 @@ import { EventBody, type RunEvent, Stamp } from "../run/events";
 import { fold, foldAll } from "../run/fold";
 import type { Ledger } from "../run/ledger";
 import type { RunState } from "../run/state";
-import { type Entry, openJournal, readBatches } from "../store/journal";
+import { type Entry, type JournalWriter, openJournal, readBatches } from "../store/journal";
 import type { RunListener } from "./api";
 
 /** A run's journal, folded and kept current, whichever process writes it. */
@@ -84,7 +84,7 @@ export function openRecord(dir: string): RunRecord {
     }
   }
 
-  function openLedger(append: ReturnType<typeof openJournal>["append"]): Ledger {
+  function openLedger(journal: JournalWriter): Ledger {
     const watchers = new Set<() => void>();
     return {
       state,
@@ -92,11 +92,13 @@ export function openRecord(dir: string): RunRecord {
       record(...bodies) {
         const stamped = stamp(bodies, state.seq);
         if (stamped.length === 0) return [];
+        // Writing comes first, so that a full disk leaves the state, and the parts of it that jobs hold, as they were.
+        const length = journal.append(stamped, { flush: stamped.some(({ type }) => FLUSHED.includes(type)) });
         try {
-          // Folding first keeps an impossible event out of the journal.
           for (const event of stamped) fold(state, event);
-          end = append(stamped, { flush: stamped.some(({ type }) => FLUSHED.includes(type)) });
+          end = length;
         } catch (error) {
+          journal.cutTo(end);
           for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
           Object.assign(state, foldAll(events()));
           throw error;
@@ -142,7 +144,7 @@ export function openRecord(dir: string): RunRecord {
       try {
         refresh();
         const journal = openJournal(dir, end);
-        ledger = openLedger(journal.append);
+        ledger = openLedger(journal);
         return await work(ledger).finally(journal.close);
       } finally {
         ledger = undefined;

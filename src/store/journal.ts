@@ -34,6 +34,10 @@ function checkHeader({ format }: Line, file: string): void {
     );
 }
 
+function damaged(dir: string, offset: number, cause?: unknown): UserError {
+  return new UserError(`${journalFile(dir)} is damaged at byte ${offset}. Start a new run.`, { cause });
+}
+
 function parseLine(dir: string, text: string, offset: number): Line {
   try {
     const { $values = {}, ...line }: Line = JSON.parse(text);
@@ -41,7 +45,7 @@ function parseLine(dir: string, text: string, offset: number): Line {
       line[field] = JSON.parse(fs.readFileSync(join(dir, "values", hash), "utf8"));
     return line;
   } catch (cause) {
-    throw new UserError(`${journalFile(dir)} is damaged at byte ${offset}. Start a new run.`, { cause });
+    throw damaged(dir, offset, cause);
   }
 }
 
@@ -49,6 +53,8 @@ function parseLine(dir: string, text: string, offset: number): Line {
 export function* readBatches(dir: string, offset = 0): Generator<{ entries: Entry[]; end: number }> {
   const bytes = bytesFrom(journalFile(dir), offset);
   let entries: Entry[] = [];
+  // A power cut can leave a new file without its content.
+  if (offset === 0 && !bytes.includes(NEWLINE)) throw damaged(dir, 0);
   for (let start = 0, end = bytes.indexOf(NEWLINE); end >= 0; start = end + 1, end = bytes.indexOf(NEWLINE, start)) {
     const { $more, ...entry } = parseLine(dir, bytes.toString("utf8", start, end), offset + start);
     if (offset + start === 0) checkHeader(entry, journalFile(dir));
@@ -97,6 +103,8 @@ export function createJournal(dir: string, entries: readonly Entry[]): void {
 export interface JournalWriter {
   /** Gives the journal's new length. What is appended survives a kill; with `flush`, a power cut too. */
   append(entries: readonly Entry[], options: { flush: boolean }): number;
+  /** Takes back whatever was appended past this length. */
+  cutTo(length: number): void;
   close(): void;
 }
 
@@ -105,6 +113,10 @@ export function openJournal(dir: string, end: number): JournalWriter {
   fs.truncateSync(journalFile(dir), end);
   const descriptor = fs.openSync(journalFile(dir), "a");
   let length = end;
+  function cutTo(kept: number): void {
+    fs.truncateSync(journalFile(dir), kept);
+    length = kept;
+  }
   return {
     append(entries, { flush }) {
       const batch = Buffer.from(batchOf(dir, entries, flush));
@@ -113,12 +125,13 @@ export function openJournal(dir: string, end: number): JournalWriter {
         if (flush) fs.fdatasyncSync(descriptor);
       } catch (error) {
         // A full disk takes part of a line, and the next append must not land after that.
-        fs.truncateSync(journalFile(dir), length);
+        cutTo(length);
         throw error;
       }
       length += batch.length;
       return length;
     },
+    cutTo,
     close: () => fs.closeSync(descriptor),
   };
 }
