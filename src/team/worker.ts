@@ -55,7 +55,10 @@ export function openWorker(crew: Crew, task: TaskState, copy: Copy): Worker {
         const { key, path, history } = entry;
         if (!path || history.length === (written.get(key) ?? 1)) continue;
         written.set(key, history.length);
-        await copy.write(path, Buffer.from(currentValue(entry)));
+        await copy.write(path, Buffer.from(currentValue(entry))).catch((error: unknown) => {
+          // A command has put something in the file's way. That never reaches the head, and the news has the value.
+          if (!(error instanceof Refusal)) throw error;
+        });
       }
     },
     async survey() {
@@ -87,13 +90,15 @@ export function openWorker(crew: Crew, task: TaskState, copy: Copy): Worker {
       const { own, strays } = await worker.survey();
       const { conflicts } = await worker.catchUp(await worker.commit([...own, ...strays]));
       if (conflicts.length === 0) return " Your copy now holds all that has been merged.";
-      ledger.record({ type: "finish_refused", task: task.spec.id, reason: "conflict", files: conflicts });
       return ` What has been merged conflicts with your work. Settle the markers in ${conflicts.join(", ")}.`;
     },
     async catchUp(commit) {
       await crew.withHead(() => writeContracts(crew));
       const head = headOf(state).commit;
       const { version, conflicts } = await objects.merge(commit, head);
+      // On record before the markers are in the files, so that no crash can let them pass for the agent's work.
+      if (conflicts.length > 0)
+        ledger.record({ type: "finish_refused", task: task.spec.id, reason: "conflict", files: conflicts });
       await copy.moveTo(version.commit, head);
       written.clear();
       return { commit: version.commit, conflicts };

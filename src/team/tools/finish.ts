@@ -136,7 +136,7 @@ export const finish = defineTool({
     for (let catchUp = Boolean(command); ; catchUp = true) {
       if (catchUp) {
         const merged = await worker.catchUp(commit);
-        if (merged.conflicts.length > 0) return refuse(worker, call, [conflictIn(merged.conflicts)]);
+        if (merged.conflicts.length > 0) throw new Refusal(`Not finished. ${conflictIn(merged.conflicts).text}`);
         commit = merged.commit;
       }
       const output =
