@@ -51,8 +51,9 @@ export async function build(crew: Crew, id: string, shift: Shift): Promise<void>
   const { pass } = task;
   const owner = copyOwner(state, shift.job);
   const agent = findAgent(state, id);
-  const kept = agent?.job === shift.job ? await workspace.reclaimCopy(owner) : undefined;
-  if (agent?.acted && !kept) {
+  const begun = agent?.job === shift.job;
+  const kept = begun ? await workspace.reclaimCopy(owner) : undefined;
+  if (begun && agent.acted && !kept) {
     shift.signal.throwIfAborted();
     ledger.record({ type: "task_failed", task: id, stop: LOST });
     return;
