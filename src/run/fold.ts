@@ -23,7 +23,7 @@ const INTEGRATION: TaskSpec = {
 const WORKING: RunStatus[] = ["building", "checking", "reviewing"];
 const ENDS: RunStatus[] = ["ready", "paused", "needs_attention", "failed"];
 const MOVES: Record<RunStatus, RunStatus[]> = {
-  planning: ["awaiting_approval", "building", "ready", "paused", "failed"],
+  planning: ["awaiting_approval", "building", "ready", "paused", "failed", "cancelled"],
   awaiting_approval: ["planning", "building", "paused", "failed", "cancelled"],
   building: [...WORKING, ...ENDS],
   checking: [...WORKING, ...ENDS],
@@ -62,8 +62,8 @@ function lapseAsks(state: RunState, pick: (ask: Ask) => boolean): void {
 
 function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resumed">): void {
   Object.assign(state, { settings, roles, halt: undefined });
-  // A host is asked for after the command that wanted it, and that step is not taken up again.
-  lapseAsks(state, ({ kind }) => kind === "host");
+  // The command that wanted a permission may not come again, or may need none now. If it does, it asks anew.
+  lapseAsks(state, ({ kind }) => ["host", "command", "consent"].includes(kind));
   if (!retry) return;
   for (const task of allTasks(state)) if (task.status === "failed") reopen(task);
   if (state.status !== "needs_attention" && state.status !== "failed") return;
@@ -162,7 +162,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       state.stageFailure = event.stop;
       break;
     case "asked":
-      state.asks.push({ ...event.ask });
+      state.asks = [...state.asks.filter(({ id }) => id !== event.ask.id), { ...event.ask }];
       break;
     case "answered":
       for (const ask of state.asks) if (ask.id === event.id) ask.answer = event.answer;

@@ -43,7 +43,7 @@ export interface Waiter {
   until(holds: () => boolean): Promise<void>;
 }
 
-/** Asks once, however often the step is resumed. Null means that nobody is there. A task sleeps meanwhile. */
+/** Asks once, however often the step is resumed, unless the ask lapsed. Null: nobody is there. A task sleeps meanwhile. */
 export async function askUser(
   ledger: Ledger,
   waiter: Waiter,
@@ -54,7 +54,7 @@ export async function askUser(
   const id = [waiter.key, question.kind, topic].filter(Boolean).join(":");
   const task = findTask(state, waiter.agent);
   const asked = (): RunState["asks"][number] | undefined => state.asks.find((ask) => ask.id === id);
-  if (!asked()) {
+  if (!asked() || (asked()?.answer === null && !state.settings.unattended)) {
     if (state.settings.unattended) return null;
     const sleep: EventBody[] = task ? [{ type: "task_slept", task: waiter.agent, on: "ask", id }] : [];
     ledger.record({ type: "asked", ask: { ...rest, id, agent: waiter.agent } }, ...sleep);

@@ -19,7 +19,7 @@ function approval(state: RunState, meanwhile: Job[]): Next {
   if (answer) return record({ type: "plan_returned", feedback: answer });
   if (settings.unattended || (!ask && settings.approve_small_plans && plan?.tasks.length === 1))
     return record({ type: "plan_approved", by: ENGINE });
-  if (!ask)
+  if (!ask || answer === null)
     return record({
       type: "asked",
       ask: {
