@@ -4,17 +4,13 @@ import { withLock } from "../disk/lock";
 import type { Desk } from "../proposal/desk";
 import { finishWrites } from "../proposal/writes";
 import type { Ledger } from "../run/ledger";
-import { isActive } from "../run/queries";
-import type { RunState } from "../run/state";
+import { hasApplied, isActive } from "../run/queries";
 import { addNotes } from "../store/memory";
 import { findRun, runIds } from "./catalogue";
 import { memoryFile, type Place, workspaceOf } from "./home";
 
 /** Names the run whose decision is being written, so that any later command can finish it after a crash. */
 const markerOf = ({ dir }: Place): string => join(dir, "desk", "writing");
-
-const hasApplied = ({ decisions }: RunState): boolean =>
-  decisions.some(({ accept, fixes }) => accept.length + fixes.length > 0);
 
 /** Does work that writes the user's files, which only one run at a time may. */
 export function atDesk<Result>(place: Place, ledger: Ledger, work: (desk: Desk) => Promise<Result>): Promise<Result> {

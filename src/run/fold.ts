@@ -5,7 +5,7 @@ import { agentOf, foldBoard, post } from "./fold-board";
 import { currentRevision, foldProposal, resetRounds } from "./fold-proposal";
 import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
 import { ENGINE, INTEGRATOR, type TaskSpec } from "./plan";
-import { allTasks, isActive } from "./queries";
+import { allTasks, hasApplied, isActive } from "./queries";
 import type { RunState } from "./state";
 import { checksAsText, reviewAsText } from "./verdict-text";
 
@@ -118,6 +118,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       break;
     case "snapshot_taken":
       if (state.head) moveHead(state, event.head);
+      if (state.decidedSinceSnapshot && hasApplied(state)) state.remembered = [];
       Object.assign(state, { base: event.base, head: event.head, wantsSnapshot: false, decidedSinceSnapshot: false });
       Object.assign(state, { withheld: event.withheld, oversized: event.oversized });
       state.dropped.push(...event.dropped);

@@ -80,6 +80,13 @@ export function currentReview(state: RunState): RunState["reviews"][number] | un
   return review?.stale ? undefined : review;
 }
 
+/** Whether the user has taken anything of the latest revision. */
+export function hasApplied({ decisions, revisions }: RunState): boolean {
+  return decisions.some(
+    ({ revision, accept, fixes }) => revision === revisions.length && accept.length + fixes.length > 0,
+  );
+}
+
 export interface Total {
   tokens: number;
   /** What the calls with a known price cost. */

@@ -130,6 +130,7 @@ export interface RunState {
   asks: (Ask & { answer?: string | null })[];
   allowedHosts: string[];
   notices: string[];
+  /** The notes that join the project's memory when something of the latest revision is applied. */
   remembered: string[];
 
   checkRuns: CheckRun[];
