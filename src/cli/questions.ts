@@ -19,7 +19,8 @@ export async function readLine(prompt: string, signal?: AbortSignal): Promise<st
   return line?.trim();
 }
 
-function answerIn(ask: Ask, line: string): string | undefined {
+/** What a typed line means: an option by its number or its words, y or n to a plan, or else free text if the ask takes it. */
+export function answerIn(ask: Ask, line: string): string | undefined {
   if (ask.kind === "plan" && /^y(es)?$/i.test(line)) return PLAN_ANSWERS.approve;
   if (ask.kind === "plan" && /^no?$/i.test(line)) return PLAN_ANSWERS.discard;
   const option = ask.options.find((text, at) => line === `${at + 1}` || line.toLowerCase() === text.toLowerCase());

@@ -4,6 +4,7 @@ import { UserError } from "../../run/errors";
 import { openAsks } from "../../run/queries";
 import { RUN_OPTION, runHere } from "../here";
 import { out } from "../output";
+import { answerIn } from "../questions";
 
 interface Options {
   run?: string;
@@ -21,11 +22,7 @@ async function send({ run: id }: Options, make: (run: Run) => Steer): Promise<vo
 function answerTo({ state }: Run, text: string): Steer {
   const [ask] = openAsks(state);
   if (!ask) throw new UserError("The run is not waiting for an answer.");
-  return {
-    type: "answer",
-    id: ask.id,
-    answer: ask.options.find((option) => option.toLowerCase() === text.toLowerCase()) ?? text,
-  };
+  return { type: "answer", id: ask.id, answer: answerIn(ask, text.trim()) ?? text };
 }
 
 /** For a second terminal, while the run goes on in the first or in the editor. */
