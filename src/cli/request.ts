@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { extname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { RunRequest } from "../engine/index";
 import { readText } from "../engine/user-files";
-import { Image } from "../run/conversation";
+import type { Image } from "../run/conversation";
 import { UserError } from "../run/errors";
 import { decode } from "../text/encoding";
 import { repeated } from "./options";
@@ -23,11 +22,20 @@ export function withRequest(command: Command): Command {
     .option("--after <run>", "build on an earlier run, knowing what you accepted and rejected");
 }
 
+/** Pictures are often saved under the wrong extension, and a service refuses one whose type is misstated. */
+const SIGNATURES: [Image["media_type"], RegExp][] = [
+  ["image/png", /^\x89PNG/],
+  ["image/jpeg", /^\xff\xd8\xff/],
+  ["image/gif", /^GIF8/],
+  ["image/webp", /^RIFF.{4}WEBP/s],
+];
+
 function imageOf(file: string): Image {
-  const type = Image.shape.media_type.safeParse(`image/${extname(file).slice(1).toLowerCase().replace("jpg", "jpeg")}`);
-  if (!type.success) throw new UserError(`${file} is no PNG, JPEG, GIF or WebP file. Convert it to one.`);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError(`There is no file ${file}.`);
-  return { media_type: type.data, data: readFileSync(file, "base64") };
+  const bytes = readFileSync(file);
+  const [media_type] = SIGNATURES.find(([, start]) => start.test(bytes.toString("latin1", 0, 12))) ?? [];
+  if (!media_type) throw new UserError(`${file} is no PNG, JPEG, GIF or WebP file. Convert it to one.`);
+  return { media_type, data: bytes.toString("base64") };
 }
 
 export async function requestOf(words: string[], { file, image = [], after }: RequestOptions): Promise<RunRequest> {

@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Command } from "commander";
 import * as z from "zod";
 import { UserError } from "../../run/errors";
@@ -23,6 +24,8 @@ export function addPlanCommand(program: Command): void {
     .action(async (words: string[], options: ModelOptions & RequestOptions & { out?: string; yes?: boolean }) => {
       if (options.out && existsSync(options.out))
         throw new UserError(`${options.out} exists already. Name another file.`);
+      if (options.out && !existsSync(dirname(options.out)))
+        throw new UserError(`There is no folder ${dirname(options.out)}. Make it, or name another file.`);
       const unattended = options.yes || !process.stdin.isTTY;
       const run = await (await projectHere()).create(await requestOf(words, options), {
         ...settingsOf(options),
