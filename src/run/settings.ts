@@ -8,7 +8,7 @@ export type Tier = z.infer<typeof Tier>;
 
 const count = z.number().int().positive();
 
-export const ModelChoice = z.object({
+export const ModelChoice = z.strictObject({
   provider: z.string().optional(),
   model: z.string().optional(),
   base_url: z.string().optional(),
@@ -19,7 +19,7 @@ export const ModelChoice = z.object({
 export type ModelChoice = z.infer<typeof ModelChoice>;
 
 /** Dollars per million tokens. */
-export const Price = z.object({
+export const Price = z.strictObject({
   input: z.number().nonnegative(),
   output: z.number().nonnegative(),
   cache_read: z.number().nonnegative().optional(),
