@@ -34,7 +34,7 @@ export function unlinked(text: string): string {
   return text.replaceAll("](", "]\u200b(");
 }
 
-/** Labels, tooltips and picks turn `$(name)` into an icon. */
+/** Labels, tooltips and picks turn a name in `$(…)` into an icon. */
 export function oneLine(text: string, length = 120): string {
   const line = text.trim().replace(/\s+/g, " ").replaceAll("$(", "$\u200b(");
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;

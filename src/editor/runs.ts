@@ -42,10 +42,14 @@ async function roomToResume({ stop, spend, settings, folder }: RunState): Promis
 
 /** Starting, steering and reopening whole runs. */
 export function registerRuns(session: Session, projects: Projects, panel: Panel): vscode.Disposable {
+  /** A request that could not start, as for want of a key, is offered again. */
+  let unsent: string | undefined;
+
   async function start(typed: string, project: Project, after?: string): Promise<void> {
     const request = await withAttachments(typed, false, project.folder);
-    // What the user typed waits in the panel while they set a key.
-    await ((await session.start({ request, after }, project)) ? panel.show() : panel.compose(typed));
+    const started = await session.start({ request, after }, project);
+    unsent = started ? undefined : typed;
+    if (started) await panel.show();
   }
 
   async function buildFeature(given?: unknown): Promise<void> {
@@ -53,7 +57,7 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
     if (!project) return;
     const options = settingsFor(project.folder).replay
       ? { prompt: "This is a replay: the model's replies come from a recording.", value: DEMO_REQUEST }
-      : { prompt: "What should the team build? You approve its plan first.", placeHolder: DEMO_REQUEST };
+      : { prompt: "What should the team build? You approve its plan first.", placeHolder: DEMO_REQUEST, value: unsent };
     const request = typeof given === "string" ? given : await askForRequest({ title: "Build a Feature", ...options });
     if (request !== undefined) await start(request, project);
   }
@@ -63,6 +67,7 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
     if (!run || !project) return;
     const request = await askForRequest({
       title: "Follow Up",
+      value: unsent,
       prompt: "What next? The team knows what you accepted and rejected.",
     });
     if (request !== undefined) await start(request, project, run.id);

@@ -205,7 +205,8 @@ describe("going on", () => {
     await editor.page.keyboard.type("Use a real times sign");
     await editor.page.getByRole("button", { name: "Add Comment" }).click();
     await row("Request Changes").click();
-    await editor.page.locator(".pane-header", { hasText: /to review · revision 2/ }).waitFor({ timeout: 60_000 });
+    await expect.poll(() => fake.from("reviewer").length, { timeout: 60_000 }).toBe(2);
+    await status("Review 7 changes");
     expect(fake.from("api").at(-1).prompt).toMatch(/api\/cart\.ts:22\b.*Use a real times sign/s);
     await expect
       .poll(() => editor.page.locator(".codelens-decoration", { hasText: "New in this revision" }).count())

@@ -21,8 +21,8 @@ let answer: Answer;
 
 async function until(holds: () => unknown) {
   for (let tries = 0; !(await holds()); tries++) {
-    assert.ok(tries < 600, `Never came true: ${holds}`);
-    await sleep(100);
+    assert.ok(tries < 120, `Never came true: ${holds}`);
+    await sleep(500);
   }
 }
 
@@ -77,14 +77,17 @@ const TESTS = {
     await editor.edit((text) => text.insert(new vscode.Position(0, 0), "mine\r\n"));
 
     let results: string[] = [];
+    const offered = new Set<string>();
     answer = async (asked) => {
+      for (const tool of asked.tools) offered.add(tool);
       if (asked.tools.includes("submit_plan")) return plan([task("greet", "backend", ["greeting.txt"])]);
       if (asked.tools.includes("submit_review")) return approve();
       results = resultsIn(asked);
       return [read("missing.txt"), read("greeting.txt"), edit("greeting.txt", "hello", "hé"), finish()][results.length];
     };
     await executeCommand("crewboard.buildFeature", "Greet in French");
-    await until(() => executeCommand("crewboard.approvePlan"));
+    await until(() => offered.has("submit_plan") && executeCommand("crewboard.approvePlan"));
+    await until(() => offered.has("submit_review"));
     await until(async () => (await executeCommand("crewboard.acceptAll")) && editor.document.getText().includes("hé"));
 
     assert.match(results[0], /^Error: /);
