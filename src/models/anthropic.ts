@@ -5,7 +5,7 @@ import { API, bodyOf } from "./anthropic-request";
 import { CUT_OFF, failureOf, refusal, unfinished, unreachable } from "./failures";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
 import type { Endpoint, ListedModel, Service } from "./provider";
-import { headersOf, parseInput } from "./wire";
+import { headersOf, inputOf, parseInput } from "./wire";
 
 const MILLION_TOKEN_MODELS = /claude-[a-z]+-([5-9]|4-[6-9])/;
 
@@ -104,7 +104,11 @@ function replyOf({ content }: Anthropic.Message, inputs: string[]): Reply {
       const json = inputs[index];
       return { id: block.id, name: block.name, input: json ? parseInput(json) : block.input };
     }),
-    raw: { api: API, content },
+    // The API takes no call back whose input is not an object.
+    raw: {
+      api: API,
+      content: content.map((block) => (block.type === "tool_use" ? { ...block, input: inputOf(block) } : block)),
+    },
   };
 }
 
