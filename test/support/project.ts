@@ -56,7 +56,8 @@ export async function project(parts, files = { "README.md": "A shop.\n" }) {
     expect(fake.problems).toEqual([]);
   });
 
-  const engine = async () => (await import("../../src/engine/index")).openProject(place);
+  const engine = async (host = {}) =>
+    (await import("../../src/engine/index")).openProject({ folder: place.folder, env: place.env, ...host });
   const watched = (run) => runs[runs.push(run) - 1];
   const create = async (settings = {}, wish = {}) =>
     watched(await (await engine()).create({ request: "Add tags", ...wish }, { unattended: true, ...settings }));

@@ -50,7 +50,7 @@ test("whatever agents and the user do, a run ends, and keeps to scopes, slots, d
   const play = (dice) => void simulate((sides) => dice.next().value % sides, invariants(seen));
   fc.assert(fc.property(fc.noBias(fc.infiniteStream(fc.nat(), { noHistory: true })), play), {
     seed: 3,
-    numRuns: Number(process.env.RUNS ?? 1_000),
+    numRuns: 1_000,
   });
   // The dice must reach what the rules are for.
   expect([...seen]).toEqual(

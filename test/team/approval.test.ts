@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { fold, initialState } from "../../src/run/fold";
+import { Plan } from "../../src/run/plan";
+import { openAsks } from "../../src/run/queries";
+import { Settings } from "../../src/run/settings";
+import { schedule } from "../../src/team/scheduler";
+import { task } from "../support/script.mjs";
+
+/** Crashes just after the plan was put to the user. `answer` is recorded with nobody driving, and the run goes on. */
+function afterCrash(answer) {
+  const state = initialState({ run: "r", request: "", settings: Settings.parse({}), roles: [], seq: 1, at: 0 });
+  const record = (event) => fold(state, event);
+  record({ type: "plan_proposed", plan: Plan.parse({ summary: "", tasks: [task("api", "backend", [])] }) });
+  schedule(state).record.forEach(record);
+  record({ type: "answered", id: openAsks(state)[0].id, answer });
+  while (schedule(state).record) schedule(state).record.forEach(record);
+  const { end } = schedule(state);
+  if (end) record({ type: "status_changed", status: end });
+  return [state.status, openAsks(state).length];
+}
+
+test.each([
+  ["Approve", "building", 0],
+  ["Discard", "cancelled", 0],
+  ["Smaller", "planning", 0],
+  [null, "awaiting_approval", 1],
+])("a plan that is answered with %s after a crash leaves the run %s", (answer, status, asks) => {
+  expect(afterCrash(answer)).toEqual([status, asks]);
+});
