@@ -1,5 +1,5 @@
 // Plays the demo in the real editor, and saves the README's pictures in media/screenshots.
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { root } from "./programs.mjs";
@@ -7,18 +7,32 @@ import { root } from "./programs.mjs";
 const REQUEST = "Let users tag notes and filter by tag";
 const VIEWPORT = { width: 1280, height: 800 };
 const SIDEBAR_PX = 380;
-const RUN_MS = 300_000;
+const BACKEND_TASK = "api";
+const DWELL_MS = 15_000;
+const RUN_MS = 420_000;
 
 /** Linux's usual interface font is much wider than those of macOS and Windows. */
 const FONTS = `<fontconfig>
-  <match><test name="family"><string>system-ui</string></test>
+  <include>/etc/fonts/fonts.conf</include>
+  <match><test name="family" qual="all" compare="not_eq"><string>monospace</string></test>
+    <test name="family"><string>sans-serif</string></test>
     <edit name="family" mode="prepend" binding="strong"><string>Inter</string><string>Liberation Sans</string></edit>
   </match>
-  <include>/etc/fonts/fonts.conf</include>
 </fontconfig>`;
+
+/** The demo's recording, in which the backend agent dwells on its last reply for long enough to be pictured. */
+function slowedRecording() {
+  const lines = readFileSync(join(root, "examples", "notes.replay.jsonl"), "utf8")
+    .trim()
+    .split("\n");
+  const steps = lines.map((line) => JSON.parse(line));
+  steps.findLast(({ agent }) => agent === BACKEND_TASK).ms += DWELL_MS;
+  return steps.map((step) => JSON.stringify(step)).join("\n");
+}
 
 async function play(editor) {
   const { page, webview } = editor;
+  page.setDefaultTimeout(RUN_MS);
   const button = (name) => webview.getByRole("button", { name, exact: true });
   async function shoot(name) {
     await page.mouse.move(VIEWPORT.width / 2, 0);
@@ -26,20 +40,24 @@ async function play(editor) {
     await editor.screenshot(join(root, "media", "screenshots", `${name}.png`));
   }
 
-  await editor.command("Crewboard: Open Panel in Editor");
+  // With a recording set, the extension opens its sidebar by itself.
+  await button("Plan It").waitFor();
+  await editor.command("Notifications: Clear All Notifications");
   await editor.command("View: Close Primary Side Bar");
+  await page.locator("iframe.webview").waitFor({ state: "hidden" });
+  await editor.command("Crewboard: Open Panel in Editor");
   await webview.getByRole("textbox").fill(REQUEST);
   await button("Plan It").click();
-  await webview.getByRole("img", { name: "passed" }).first().waitFor({ timeout: RUN_MS });
+  await webview.getByRole("img", { name: "passed" }).first().waitFor();
   await shoot("plan");
 
   await button("Approve").click();
-  await webview.locator("[data-row]", { hasText: "backend" }).first().click();
-  await webview.locator(".transcript .codicon-edit").first().waitFor({ timeout: RUN_MS });
+  await webview.locator(`[data-row=${BACKEND_TASK}]`).click();
+  await webview.locator(".disclosure:has(.codicon-terminal) ~ .remark", { hasText: "Thinking" }).waitFor();
   await webview.locator(".transcript button:has(.codicon-edit)").first().click();
   await shoot("building");
 
-  await webview.getByRole("status").getByText("Ready").waitFor({ timeout: RUN_MS });
+  await webview.getByRole("status").getByText("Ready").waitFor();
   await editor.command("View: Close All Editors");
   await editor.openSidebar("Crewboard");
   const sidebar = await page.locator(".part.sidebar").boundingBox();
@@ -60,15 +78,21 @@ async function shootAll() {
   mkdirSync(join(root, "media", "screenshots"), { recursive: true });
   process.env.FONTCONFIG_FILE = join(work, "fonts.conf");
   writeFileSync(process.env.FONTCONFIG_FILE, FONTS);
+  const recording = join(work, "replay.jsonl");
+  writeFileSync(recording, slowedRecording());
   const settings = {
-    "crewboard.replay": join(root, "examples", "notes.replay.jsonl"),
+    "crewboard.replay": recording,
     "editor.minimap.enabled": false,
+    "remote.autoForwardPorts": false,
   };
   // The demo's setup installs a package.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => name === "NODE_EXTRA_CA_CERTS"));
   const editor = await openEditor({ folder, settings, env, viewport: VIEWPORT });
   try {
     await play(editor);
+  } catch (error) {
+    await editor.screenshot(join(root, ".cache", "failures", "screenshots.png"));
+    throw error;
   } finally {
     await editor.close();
     rmSync(work, { recursive: true, force: true });

@@ -13,7 +13,7 @@ const Call = z.object({
   name: z.string(),
   label: z.string(),
   input: z.string(),
-  /** The input is a diff: each line starts with `+` or `-`. */
+  /** The input is a diff: each line starts with `+`, `-` or a space. */
   edits: z.boolean(),
   started: z.boolean(),
   result: z.object({ text: z.string(), failed: z.boolean(), ms: z.number() }).optional(),
@@ -51,7 +51,23 @@ function clip(text: string): string {
   return structuredClone(clipped);
 }
 
-const marked = (mark: string, text: string): string => text.replace(/\r?\n$/, "").replace(/^/gm, mark);
+const linesOf = (text: string): string[] => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []);
+
+/** The lines that both texts start or end with are context. */
+function editAsDiff(before: string, after: string): string {
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const shorter = Math.min(old.length, fresh.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && old[start] === fresh[start]) start++;
+  while (start + end < shorter && old.at(-1 - end) === fresh.at(-1 - end)) end++;
+  const marked = (mark: string, lines: string[]): string[] => lines.map((line) => mark + line);
+  return [
+    ...marked(" ", old.slice(0, start)),
+    ...marked("-", old.slice(start, old.length - end)),
+    ...marked("+", fresh.slice(start, fresh.length - end)),
+    ...marked(" ", old.slice(old.length - end)),
+  ].join("\n");
+}
 
 const Edits = z.object({ edits: z.array(z.object({ old_text: z.string(), new_text: z.string() })) });
 const Written = z.object({ content: z.string() });
@@ -59,11 +75,11 @@ const Written = z.object({ content: z.string() });
 function inputOf({ name, input }: ToolCall): Pick<Call, "input" | "edits"> {
   const edits = name === "edit_file" && Edits.safeParse(input).data?.edits;
   if (edits) {
-    const diffs = edits.map(({ old_text, new_text }) => `${marked("-", old_text)}\n${marked("+", new_text)}`);
+    const diffs = edits.map(({ old_text, new_text }) => editAsDiff(old_text, new_text));
     return { input: clip(diffs.join("\n\n")), edits: true };
   }
   const written = name === "write_file" && Written.safeParse(input).data;
-  if (written) return { input: clip(marked("+", written.content)), edits: true };
+  if (written) return { input: clip(editAsDiff("", written.content)), edits: true };
   const plain = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
   const fields = typeof input === "object" && input !== null ? Object.entries(input) : [["input", input ?? ""]];
   return { input: clip(fields.map(([field, value]) => `${field}: ${plain(value)}`).join("\n")), edits: false };

@@ -101,3 +101,14 @@ test("the webview is told when the run's process has gone", () => {
   feed.flush();
   expect(view.driver).toBe("nobody");
 });
+
+test("an edit shows as a diff, with the lines that it keeps as context", async () => {
+  const { run, feed, view } = watched();
+  const edits = [
+    { old_text: "a\r\nb\r\nc\r\n", new_text: "a\nB\nB2\nc\n" },
+    { old_text: "gone", new_text: "" },
+  ];
+  run.call("api", { name: "edit_file", input: { path: "a.js", edits } });
+  await feed.watch("api");
+  expect(view.transcript.steps.at(-1).input).toBe(" a\n-b\n+B\n+B2\n c\n\n-gone");
+});
