@@ -40,7 +40,7 @@ async function reviewCart() {
 }
 
 async function startOver() {
-  await editor.command("Crewboard: Undo All");
+  await editor.command("Crewboard: Revert All Decisions");
   await status("Review 8 changes");
   expect(shop.files()).toEqual(BEFORE);
   await reviewCart();
