@@ -170,7 +170,11 @@ describe("deciding", () => {
 
 describe("beside the user's own edits", () => {
   test("an unsaved buffer keeps its typing and stays unsaved", async () => {
-    await editor.openFile("api/cart.ts");
+    await reviewCart();
+    await editor.command("Crewboard: Open My File");
+    await editor.page.locator('.monaco-editor.focused[data-uri*="shop-"]').waitFor();
+    await press("PageUp");
+    await press("Home");
     await editor.page.keyboard.type("// mine ");
     await reviewCart();
     await clickLens("Accept", 0, 3);
