@@ -117,7 +117,11 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
         const comments = parseUserInput(Comment.array(), given, "the comments").filter(({ text }) => text.trim());
         if (comments.length === 0) throw new UserError("Say what should change.");
         await chosen();
-        ledger.record({ type: "changes_requested", comments });
+        // Asking again, after a drive that could not start, is not asking twice.
+        const unheard = comments.filter(
+          (comment) => !state.unrouted.some((known) => JSON.stringify(known) === JSON.stringify(comment)),
+        );
+        ledger.record({ type: "changes_requested", comments: unheard });
       }),
 
     chosenChecks: async () => (currentRevision(state) ? checkResults(state, (await chosen()).tree) : undefined),

@@ -15,7 +15,8 @@ export function currentRevision(state: RunState): Revision | undefined {
   if (!base || !head || (last?.base.commit === base.commit && last.head.tree === head.tree)) return last;
   // Contracts that nothing was built on are no proposal.
   const built = state.after !== undefined || allTasks(state).some(({ merged }) => merged);
-  return last || (built && base.tree !== head.tree) ? { number: state.revisions.length + 1, base, head } : undefined;
+  const number = last && !last.answered ? last.number : state.revisions.length + 1;
+  return last || (built && base.tree !== head.tree) ? { number, base, head } : undefined;
 }
 
 export function resetRounds(state: RunState): void {
@@ -26,6 +27,8 @@ export function resetRounds(state: RunState): void {
 }
 
 export function foldProposal(state: RunState, event: ProposalEvent): void {
+  const open = state.revisions.at(-1);
+  if (open) open.answered = true;
   switch (event.type) {
     case "hunks_decided": {
       const { seq: id, revision, accept, reject, fixes, writes } = event;

@@ -85,7 +85,7 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
   lapseAsks(state, () => status !== "paused" && status !== "failed");
   for (const agent of state.agents) agent.doing = undefined;
   const revision = currentRevision(state);
-  if (revision && revision !== state.revisions.at(-1)) state.revisions.push(revision);
+  if (revision) state.revisions[revision.number - 1] = revision;
 }
 
 function approvePlan(state: RunState, { by, at }: EventOf<"plan_approved">): void {

@@ -42,6 +42,8 @@ export interface Revision {
   number: number;
   base: Version;
   head: Version;
+  /** The user has decided on it or asked for changes. Until then, further work replaces it under the same number. */
+  answered?: boolean;
 }
 
 /** A hunk that the user rejected or that no longer fits, as agents are told of it. */

@@ -47,7 +47,7 @@ export const WAY_ON: Record<Stop["name"], string> = {
   bad_request: "Check the model's settings, then resume.",
   verify_failed: TRY_AGAIN,
   lost_copy: "Resume to build it again.",
-  tasks_unfinished: "Review what is done, or resume to try the rest again.",
+  tasks_unfinished: "Review what is done, resume to try what failed again, or retry a task that you stopped.",
   checks_failed: "Review the proposal as it is, or resume for more repairs.",
   checks_not_started: "Install what is missing, allow its host or change the check, then resume.",
   not_approved: "Read the findings, then accept what is good or request changes.",

@@ -5,6 +5,7 @@ import { askUser, type Ledger, notice, type Waiter } from "../run/ledger";
 import { USER } from "../run/plan";
 import { checksOf } from "../run/queries";
 import type { RunState } from "../run/state";
+import { authorText } from "../run/wording";
 import type { Consents } from "../store/consents";
 
 const ONCE = "Allow once";
@@ -37,7 +38,7 @@ export async function permitUnconfined(
   const answer = await askUser(ledger, waiter, {
     kind: "command",
     topic: command,
-    text: `There is no sandbox. May ${waiter.agent} run this with your rights?`,
+    text: `There is no sandbox. May ${authorText(waiter.agent)} run this with your rights?`,
     detail: command,
     options: [ONCE, ...(prefix ? [forProject] : []), ALWAYS, REFUSE],
   });
@@ -109,7 +110,7 @@ export async function allowedHosts(
 
 /** Asks for a host that an agent could not reach, once in a run. */
 export async function askForHost(ledger: Ledger, host: string, waiter: Waiter): Promise<boolean> {
-  const text = `${waiter.agent} wants to reach ${host}. Allow that host for this run?`;
+  const text = `${authorText(waiter.agent)} wants to reach ${host}. Allow that host for this run?`;
   const answer = await askUser(
     ledger,
     { ...waiter, key: "run" },
