@@ -42,7 +42,7 @@ function causeSection(state: RunState, task: TaskState, cause: Cause): Section {
       ];
     case "checks":
       return [
-        "Do this now: repair the failing checks",
+        "Do this now: repair the failures that concern this run",
         checkReport(checkResults(state, state.head?.tree) ?? [], checkResults(state, state.base?.tree)),
       ];
     case "findings": {
