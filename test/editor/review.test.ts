@@ -211,7 +211,7 @@ describe("going on", () => {
     await row("Request Changes").click();
     await expect.poll(() => fake.from("reviewer").length, { timeout: 60_000 }).toBe(2);
     await status("Review 7 changes");
-    expect(fake.from("api").at(-1).prompt).toMatch(/api\/cart\.ts:22\b.*Use a real times sign/s);
+    expect(fake.from("api").at(-1).prompt).toMatch(/api\/cart\.ts:21\b.*Use a real times sign/s);
     await expect
       .poll(() => editor.page.locator(".codelens-decoration", { hasText: "New in this revision" }).count())
       .toBe(1);
