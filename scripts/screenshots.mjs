@@ -11,12 +11,11 @@ const BACKEND_TASK = "api";
 const DWELL_MS = 15_000;
 const RUN_MS = 420_000;
 
-/** Linux's usual interface font is much wider than those of macOS and Windows. */
+/** Linux's usual interface font is much wider than those of macOS and Windows. Inter is used if it is installed. */
 const FONTS = `<fontconfig>
   <include>/etc/fonts/fonts.conf</include>
-  <match><test name="family" qual="all" compare="not_eq"><string>monospace</string></test>
-    <test name="family"><string>sans-serif</string></test>
-    <edit name="family" mode="prepend" binding="strong"><string>Inter</string><string>Liberation Sans</string></edit>
+  <match><test name="family"><string>DejaVu Sans</string></test>
+    <edit name="family" mode="prepend" binding="same"><string>Inter</string></edit>
   </match>
 </fontconfig>`;
 

@@ -65,7 +65,7 @@ test.each([
 ])("a model's %j stays text in the report", (words) => {
   const kinds = (report: string) => {
     const found: string[] = [];
-    marked.walkTokens(Lexer.lex(report), (token) => {
+    void marked.walkTokens(Lexer.lex(report), (token) => {
       if (!["text", "escape", "codespan", "space"].includes(token.type)) found.push(token.type);
       if (token.type === "text" && !token.tokens && /(?<!\w)@\w/.test(token.text)) found.push("mention");
     });
