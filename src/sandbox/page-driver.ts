@@ -124,7 +124,15 @@ async function perform(page: Page, step: Step): Promise<void> {
   if ("press" in step) return page.keyboard.press(step.press as KeyInput);
   const element = await find(page, "click" in step ? step.click : step.fill, "fill" in step);
   const locator = element.asLocator().setTimeout(FIND_MS);
-  await ("click" in step ? locator.click() : locator.fill(step.value));
+  await ("click" in step ? locator.click() : locator.fill(await valueFor(element, step.value)));
+}
+
+/** A dropdown takes an option's value, but shows, and so is asked for, its label. */
+async function valueFor(element: ElementHandle, wanted: string): Promise<string> {
+  const options = await element.$$eval("option", (all) => all.map(({ label, value }) => ({ label, value })));
+  const option = options.find(({ label, value }) => label === wanted || value === wanted);
+  if (option || options.length === 0) return option?.value ?? wanted;
+  throw new Error(`the dropdown has only these options: ${options.map(({ label }) => label).join(", ")}.`);
 }
 
 /** Takes `target` as a name in the accessibility tree, else as a selector, else as part of a text. */
