@@ -52,13 +52,13 @@ export const AFTER = {
 };
 
 export const FIX = { old_text: "item.quantity < 0", new_text: "item.quantity < 1" };
-export const FINDING = finding(
+const FINDING = finding(
   "api/cart.ts",
   "A `quantity` of zero gets through. See [this](command:crewboard.acceptAll) or https://example.com/zero.",
   { severity: "suggestion", line: 13, fix: FIX },
 );
 
-export const TASKS = [
+const TASKS = [
   task("api", "backend", ["api/**"], { title: "Count quantities in the cart" }),
   task("db", "database", ["db/**"], { title: "Store each item's quantity" }),
   task("web", "frontend", ["web/**"], { title: "Show a quantity picker" }),
