@@ -124,7 +124,10 @@ async function perform(page: Page, step: Step): Promise<void> {
   if ("press" in step) return page.keyboard.press(step.press as KeyInput);
   const element = await find(page, "click" in step ? step.click : step.fill, "fill" in step);
   const locator = element.asLocator().setTimeout(FIND_MS);
-  await ("click" in step ? locator.click() : locator.fill(await valueFor(element, step.value)));
+  if ("click" in step) return locator.click();
+  await locator.fill(await valueFor(element, step.value));
+  // Puppeteer empties a field without typing, so the page would not hear of it.
+  if (step.value === "") await element.evaluate((node) => node.dispatchEvent(new Event("input", { bubbles: true })));
 }
 
 /** A dropdown takes an option's value, but shows, and so is asked for, its label. */
