@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, attention: 3, interrupted: 130 } as const;
 

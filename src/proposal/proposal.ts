@@ -28,7 +28,7 @@ export interface ProposedFile {
   hunks: Hunk[];
 }
 
-export interface ProposedFix {
+interface ProposedFix {
   /** The index of its finding in the revision's review. */
   finding: number;
   path: string;

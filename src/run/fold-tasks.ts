@@ -17,12 +17,9 @@ const MOVES: Record<TaskStatus, TaskStatus[]> = {
   cancelled: ["pending", "skipped"],
 };
 
-export function canMove(task: TaskState, status: TaskStatus): boolean {
-  return MOVES[task.status].includes(status);
-}
-
 function move(task: TaskState, status: TaskStatus): void {
-  if (!canMove(task, status)) throw new Error(`Task "${task.spec.id}" cannot go from ${task.status} to ${status}.`);
+  if (!MOVES[task.status].includes(status))
+    throw new Error(`Task "${task.spec.id}" cannot go from ${task.status} to ${status}.`);
   task.status = status;
   task.asleep = undefined;
 }

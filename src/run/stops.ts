@@ -31,7 +31,7 @@ export type Stop = z.infer<typeof Stop>;
 const TRY_AGAIN = "Resume to try again, with a note or another model if that would help.";
 
 /** How to go on from each stop. */
-export const WAY_ON: Record<Stop["name"], string> = {
+const WAY_ON: Record<Stop["name"], string> = {
   stopped: "Resume to go on from the last step.",
   interrupted: "Resume to go on from the last step.",
   budget: "Resume with a larger budget.",

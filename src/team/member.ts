@@ -17,7 +17,7 @@ import type { Crew, Shift } from "./crew";
 import { hasHosts } from "./reach";
 import { toolsOf } from "./toolbox";
 
-export interface Brief {
+interface Brief {
   system: string;
   text: string;
   /** The board entries that the text shows. */
