@@ -90,7 +90,12 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
     proposal: () => readProposal(objects, state),
     async patch() {
       const revision = currentRevision(state);
-      return revision ? objects.patch(revision.base.commit, revision.head.commit, { exact: true }) : new Uint8Array();
+      if (!revision) return new Uint8Array();
+      // `git apply` reads paths from the top of the repository, and silently skips those outside the folder it runs in.
+      return objects.patch(revision.base.commit, revision.head.commit, {
+        exact: true,
+        prefix: await workspace.prefix(),
+      });
     },
     async files() {
       const revision = currentRevision(state);

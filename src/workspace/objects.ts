@@ -133,7 +133,9 @@ export function objectsOf(store: Store): Objects {
     changes: async (from, to) => parseChanges(await git(["diff-tree", "-r", "--raw", "-z", "--no-renames", from, to])),
     commit: (from, files, parents = [from]) => commit(git, from, files, parents),
     merge: (ours, theirs) => merge(git, ours, theirs),
-    patch: (from, to, { exact }) =>
-      git(["diff-tree", "-r", "-p", ...(exact ? ["--binary", "--no-renames"] : ["--find-renames"]), from, to]),
+    patch(from, to, { exact, prefix = "" }) {
+      const form = exact ? ["--binary", "--no-renames"] : ["--find-renames"];
+      return git(["diff-tree", "-r", "-p", ...form, `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, to]);
+    },
   };
 }

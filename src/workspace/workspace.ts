@@ -36,7 +36,7 @@ export interface Objects {
   /** Files in conflict hold markers. Where one side contains the other, it gives that side. */
   merge(ours: string, theirs: string): Promise<{ version: Version; conflicts: string[] }>;
   /** `exact` is byte for byte, with binary files, for `git apply`. Without it, the patch is for reading. */
-  patch(from: string, to: string, options: { exact: boolean }): Promise<Uint8Array>;
+  patch(from: string, to: string, options: { exact: boolean; prefix?: string }): Promise<Uint8Array>;
 }
 
 export interface SearchQuery {
@@ -110,6 +110,8 @@ export interface Workspace {
   readonly live: Files;
   readonly history: History;
   snapshot(): Promise<Snapshot>;
+  /** The way from the top of the repository around the folder, ending in `/`. Empty at the top, or with none. */
+  prefix(): Promise<string>;
   /** The values in the project's secret files that look like credentials, longest first. */
   secretValues(): Promise<string[]>;
   /** A clean copy of `commit`, kept for `owner` across crashes until it is released. */

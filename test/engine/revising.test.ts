@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { resultOf } from "../../src/run/result";
@@ -88,4 +89,12 @@ test("a note is kept once something is applied, also from a later revision, and 
   expect(readFileSync(memoryFile, "utf8").match(/^- .*/gm)).toEqual(["- MINE", "- SECOND"]);
   await shop.run();
   expect(shop.fake.from("planner")[1].prompt).toMatch(/MINE.*SECOND/s);
+});
+
+test("in a subfolder of a repository, git apply takes the patch", async () => {
+  const shop = await project(ONE_TASK);
+  execFileSync("git", ["init", "-q"], { cwd: shop.root, env: shop.env });
+  const run = await shop.run();
+  execFileSync("git", ["apply"], { cwd: shop.folder, env: shop.env, input: await run.patch() });
+  expect(shop.read("api/index.js")).toBe("api\n");
 });
