@@ -7,6 +7,8 @@ import { entryAt, inside } from "./paths";
 export interface Area {
   /** A real path. */
   root: string;
+  /** The folder that this is a copy of, in each of its spellings. A link into it leads to the same place here. */
+  original?: readonly string[];
   isSecret(path: string): boolean;
 }
 
@@ -43,7 +45,7 @@ function refuseProtected(area: Area, asked: string, names: readonly string[]): v
 
 /** Follows links by hand, since the system cannot say where a dangling one, or a file yet to be made, would be. */
 function follow(
-  root: string,
+  { root, original = [] }: Area,
   asked: string,
   names: string[],
   followLastLink: boolean,
@@ -65,7 +67,7 @@ function follow(
     if (stats.isSymbolicLink() && (followLastLink || ahead.length > 0)) {
       if (++links > MOST_LINKS) throw new Refusal(`${asked} is a loop of links. Use another path.`);
       const target = readlinkSync(here);
-      const next = isAbsolute(target) ? inside(root, target) : target;
+      const [next] = isAbsolute(target) ? [root, ...original].flatMap((top) => inside(top, target) ?? []) : [target];
       if (next === undefined) throw outside(asked);
       if (isAbsolute(target)) found.length = 0;
       ahead.unshift(...namesIn(next));
@@ -114,7 +116,7 @@ export function confine(area: Area, asked: string, followLastLink = true): Place
   const names = namesIn(relative);
   refuseProtected(area, asked, names);
 
-  const [found, missing] = follow(area.root, asked, names, followLastLink);
+  const [found, missing] = follow(area, asked, names, followLastLink);
   refuseProtected(area, asked, [...found, ...missing]);
   const path = [...found, ...missing].join("/");
   const stats = missing.length === 0 ? entryAt(join(area.root, path)) : undefined;

@@ -124,7 +124,8 @@ function copyOf(checkout: Checkout, copier: Copier, owner: string, firstBase: st
 }
 
 function checkoutIn(slot: Slot, { store, project }: Copier): Checkout {
-  return { ...slot, store, project, isSecret: secretsIn(slot.root, project.shareSecrets) };
+  const original = [project.root, project.folder];
+  return { ...slot, store, project, original, isSecret: secretsIn(slot.root, project.shareSecrets) };
 }
 
 export async function claimCopy(copier: Copier, owner: string, commit: string): Promise<Copy> {

@@ -149,3 +149,15 @@ test("listing and searching take the product's globs, and give bounded results",
     await expect(files.read("huge")).rejects.toThrow("10 MiB");
   }
 });
+
+test("an absolute link into the project leads to the copy's own file", async () => {
+  const f = fixture({ "src/a.txt": "a", ".env": "x" });
+  f.sh('ln -s "$PWD/src/a.txt" latest; ln -s "$PWD/src" code; ln -s "$PWD" top');
+  const { copy } = await f.start();
+  const before = fingerprint(f.user);
+  expect(await copy.resolve("code/new")).toEqual({ path: "src/new", exists: false });
+  await copy.write("latest", bytes("b"));
+  expect([await read(copy, "latest"), await captured(copy)]).toEqual(["b", ["M src/a.txt"]]);
+  await expect(copy.read("top/.env")).rejects.toThrow("secret");
+  expect(fingerprint(f.user)).toEqual(before);
+});
