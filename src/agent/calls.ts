@@ -1,5 +1,5 @@
 import type { ToolCall } from "../run/conversation";
-import { messageOf, Refusal } from "../run/errors";
+import { messageOf, Refusal, saysDiskIsFull } from "../run/errors";
 import type { EventBody } from "../run/events";
 import { Halted, until } from "../run/ledger";
 import { LIMITS } from "../run/limits";
@@ -10,8 +10,6 @@ import { likenessOf, timesSeen, withdrawnFor } from "./guards";
 import type { Call, Output, Tool } from "./tool";
 
 const LABEL_CHARACTERS = 160;
-/** As Node and git say it. No model can work around this, so the run stops before it pays for one to try. */
-const FULL_DISK = /no space left on device|disk quota exceeded/i;
 
 const asOutput = (output: Output | string): Output => (typeof output === "string" ? { text: output } : output);
 
@@ -82,7 +80,8 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
   } catch (error) {
     if (signal.aborted || error instanceof Halted) throw error;
     broke = !(error instanceof Refusal);
-    if (broke && FULL_DISK.test(messageOf(error))) throw error;
+    // No model can work around this, so the run stops before it pays for one to try.
+    if (broke && saysDiskIsFull(messageOf(error))) throw error;
     const blame = broke ? `${name} itself failed, through no fault of yours: ` : "";
     output = { text: blame + messageOf(error), failed: true };
   }

@@ -7,3 +7,8 @@ export class Refusal extends Error {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Whether a message, of Node's or of git's, says that a disk is full. */
+export function saysDiskIsFull(message: string): boolean {
+  return /no space left on device|disk quota exceeded|out of diskspace/i.test(message);
+}

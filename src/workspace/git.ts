@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { hasCode } from "../disk/error-code";
-import { messageOf, UserError } from "../run/errors";
+import { messageOf, saysDiskIsFull, UserError } from "../run/errors";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -25,8 +25,10 @@ export function withoutGitVariables(env: Environment): Environment {
 }
 
 function failure(args: readonly string[], stderr: string): Error {
-  if (/No space left on device|Disk quota exceeded|Out of diskspace/.test(stderr))
-    return new UserError("The disk that holds Crewboard's data is full; free some space and resume.");
+  if (saysDiskIsFull(stderr))
+    return new UserError(
+      "The disk that holds Crewboard's data is full (no space left on device); free some space and resume.",
+    );
   return new Error(`git ${args.join(" ").slice(0, 200)} failed: ${stderr.trim()}`);
 }
 

@@ -138,6 +138,21 @@ test.each([
   expect(shop.results("api")).toEqual([gave()]);
 });
 
+test("a full disk that git meets stops the run too, and the model is not paid to work around it", async () => {
+  const shop = await project(ONE_TASK);
+  const [bin, full] = [join(shop.root, "bin"), join(shop.root, "full")];
+  const fails = `[ -e ${full} ] && case "$*" in *fast-import*) echo "fatal: Out of diskspace" >&2; exit 128;; esac`;
+  fs.mkdirSync(bin);
+  fs.writeFileSync(join(bin, "git"), `#!/bin/sh\n${fails}\nPATH=\${PATH#*:} exec git "$@"\n`, { mode: 0o755 });
+  fs.writeFileSync(full, "");
+  shop.env.PATH = `${bin}:${shop.env.PATH}`;
+  const run = await shop.create();
+  await expect(run.drive()).rejects.toThrow(/is full/);
+  fs.rmSync(full);
+  await resume(run);
+  expect([run.state.status, shop.results("api")]).toEqual(["ready", [gave()]]);
+});
+
 test.each([
   ["its files", (slot) => fs.rmSync(join(slot, "work"), { recursive: true })],
   ["its record", (slot) => fs.rmSync(join(slot, "state.json"))],
