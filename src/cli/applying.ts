@@ -22,7 +22,12 @@ export function reportWrites(
 
 /** Accepts every undecided hunk. */
 export async function applyProposal(run: Run, { withFixes }: { withFixes?: boolean }, to: Output): Promise<number> {
-  const { files = [], fixes = [] } = (await run.proposal()) ?? {};
+  const proposal = await run.proposal();
+  if (!proposal && run.state.status === "ready") {
+    to.say("This run proposes no change.");
+    return EXIT.ok;
+  }
+  const { files = [], fixes = [] } = proposal ?? {};
   const accept = files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === "undecided").map(({ id }) => id));
   const applied = await run.decide({ accept, fixes: withFixes ? fixes.map(({ finding }) => finding) : [] });
   return reportWrites(applied, { done: "Applied the proposal to", nothing: "There is nothing left to apply." }, to);

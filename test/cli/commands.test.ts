@@ -89,3 +89,9 @@ test("a secret that commands may read is in no request, journal, output or expor
   const everything = JSON.stringify([printed, kept, shop.fake.requests.map(({ body }) => body)]);
   for (const value of [secret, shop.env.ANTHROPIC_API_KEY]) expect(everything.includes(value)).toBe(false);
 });
+
+test("applying a ready run that changes nothing is no error", async () => {
+  const shop = await project({ planner: [call("submit_answer", { answer: "It is a shop." })] });
+  await shop.run();
+  expect(await shop.cli(["apply"])).toMatchObject({ code: 0, stdout: expect.stringContaining("no change") });
+});
