@@ -42,7 +42,10 @@ export const sendMessage = defineTool({
       );
     }
     const sent: EventBody = { type: "message_sent", from, to, text };
-    if (recipients.some(isOpen)) return call.conclude([sent], "Sent. It arrives with their next step.");
+    // The count also keeps like messages from passing for a repeated call, since they have a limit of their own.
+    const used = 1 + Math.max(...recipients.map(({ spec }) => exchanged(state, from, spec.id)));
+    const count = `That is message ${used} of the ${LIMITS.messagesPerPair} that a pair may exchange.`;
+    if (recipients.some(isOpen)) return call.conclude([sent], `Sent. It arrives with their next step. ${count}`);
     const posted: EventBody = {
       type: "board_written",
       key: `messages/${state.messages.length + 1}`,
@@ -51,7 +54,7 @@ export const sendMessage = defineTool({
     };
     return call.conclude(
       [sent, posted],
-      `${to === EVERYONE ? "Every other task" : to} has finished, so your message is posted on the board for the reviewer.`,
+      `${to === EVERYONE ? "Every other task" : to} has finished, so your message is posted on the board for the reviewer. ${count}`,
     );
   },
 });

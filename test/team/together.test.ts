@@ -42,7 +42,7 @@ test("a pair's eleventh message is refused and the user is told; one to a finish
   const shop = await project({
     planner: [plan([part("api"), part("web"), part("docs", { depends_on: ["api"] })])],
     api: [
-      all(...Array.from({ length: 11 }, (_, at) => message("web", `word ${at}.`))),
+      ...Array.from({ length: 11 }, (_, at) => message("web", `word ${at}.`)),
       sent.opens(builds("api")[0]),
       finish(),
     ],
@@ -50,7 +50,7 @@ test("a pair's eleventh message is refused and the user is told; one to a finish
     docs: [all(message("api", "TOO-LATE"), message("docs", "Me.")), ...builds("docs")],
   });
   const run = await shop.run();
-  expect(shop.fake.from("api")[1].results).toEqual([...Array(10).fill(gave()), refused(/10 messages/)]);
+  expect(shop.results("api").slice(0, 11)).toEqual([...Array(10).fill(gave()), refused(/10 messages/)]);
   expect(shop.fake.from("web")[1].prompt.match(/word \d+/g)).toHaveLength(10);
   expect(run.state.notices).toEqual([expect.stringMatching(/api and web/)]);
   expect(shop.fake.from("docs")[1].results).toEqual([gave(/board/), refused(/no other task/)]);
