@@ -55,7 +55,7 @@ function soloPlan(request: string): Plan {
 }
 
 export async function refuseFaultyPaths(plan: Plan, workspace: Workspace, config: ProjectConfig): Promise<void> {
-  const [fault] = await contractPathFaults(plan, workspace.live, config);
+  const [fault] = await contractPathFaults(plan, workspace.live, { workspace, config });
   if (fault) throw new UserError(fault);
 }
 

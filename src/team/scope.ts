@@ -1,10 +1,13 @@
 import type { ProjectConfig } from "../run/config";
+import { Refusal } from "../run/errors";
 import { matcher } from "../run/glob";
 import type { Plan } from "../run/plan";
 import { isOpen } from "../run/queries";
 import type { RunState, TaskState } from "../run/state";
+import { confine } from "../workspace/confine";
 import { isSecret } from "../workspace/secrets";
 import type { Files } from "../workspace/workspace";
+import type { Site } from "./crew";
 
 /** Why no agent may write a path, whatever its scope. */
 export function protection(
@@ -33,7 +36,11 @@ export function writeFault(state: RunState, config: ProjectConfig, task: TaskSta
 }
 
 /** The faults of a plan that show only beside the project's files. */
-export async function contractPathFaults({ contracts }: Plan, files: Files, config: ProjectConfig): Promise<string[]> {
+export async function contractPathFaults(
+  { contracts }: Plan,
+  files: Files,
+  { workspace, config }: Pick<Site, "workspace" | "config">,
+): Promise<string[]> {
   const paths = contracts.flatMap(({ path }) => path ?? []);
   const existing = paths.length > 0 ? (await files.list({})).map((path) => path.toLowerCase()) : [];
   const within = (path: string, other: string): boolean => `${path}/`.startsWith(`${other}/`);
@@ -44,10 +51,16 @@ export async function contractPathFaults({ contracts }: Plan, files: Files, conf
     const taken = [...existing, ...paths.filter((other) => other !== path).map((other) => other.toLowerCase())].find(
       (other) => within(lower, other) || within(other, lower),
     );
-    return taken
-      ? [
-          `A contract's path must be a new file, and ${path} meets ${taken}. Leave the path out, and let that file's owner implement the contract.`,
-        ]
-      : [];
+    if (taken)
+      return [
+        `A contract's path must be a new file, and ${path} meets ${taken}. Leave the path out, and let that file's owner implement the contract.`,
+      ];
+    try {
+      confine({ root: workspace.folder, isSecret }, path);
+      return [];
+    } catch (error) {
+      if (error instanceof Refusal) return [`A contract cannot have the path ${path}. ${error.message}`];
+      throw error;
+    }
   });
 }

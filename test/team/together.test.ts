@@ -174,3 +174,15 @@ test("a task is shown the files that the plan names, and its work is captured th
   expect(eventsOf(run, "call_finished")[1].result).toMatchObject(gave(/\na\n\[Exit code 0/));
   expect([await proposed(run, "api/a"), await proposed(run, "api/b")]).toEqual(["1\n", "2\n"]);
 });
+
+test("a contract's path is held to the same rules for names as an agent's write", async () => {
+  const contracts = ["shared/nul.ts", "git~1/a.ts", "SRC/a.ts"].map((path, at) => ({
+    key: `c/${at}`,
+    value: "",
+    path,
+  }));
+  const planner = [plan([part("api")], { contracts }), ...ONE_TASK.planner];
+  const shop = await project({ ...ONE_TASK, planner }, { "src/b.ts": "" });
+  await shop.run();
+  expect(shop.results("planner")).toEqual([refused(/Windows.*part of \.git.*only in case/s)]);
+});

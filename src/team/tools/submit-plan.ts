@@ -30,11 +30,11 @@ export const submitPlan = defineTool({
   description: "Hand in the plan. Faults come back to you to correct.",
   input: Plan.extend({ tasks: z.array(TaskDraft) }),
   label: () => "Submitting the plan",
-  async run(draft, { crew: { config }, ledger, files }: Planner, call) {
-    const plan = configured(draft, config);
+  async run(draft, { crew, ledger, files }: Planner, call) {
+    const plan = configured(draft, crew.config);
     const faults = [
       ...planFaults(plan, ledger.state.roles).map(({ message }) => message),
-      ...(await contractPathFaults(plan, files, config)),
+      ...(await contractPathFaults(plan, files, crew)),
     ];
     if (faults.length > 0)
       throw new Refusal(`The plan was not taken. Correct this, and submit all of it again:\n${bullets(faults)}`);
