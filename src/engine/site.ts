@@ -7,11 +7,18 @@ import { openUnconfined } from "../sandbox/unconfined";
 import { openConsents } from "../store/consents";
 import type { Site } from "../team/crew";
 import { openTerminal } from "../team/terminal";
+import { revParse } from "../workspace/git";
+import { inside } from "../workspace/paths";
 import type { Workspace } from "../workspace/workspace";
 import type { Place } from "./home";
 
 export function sandboxOf({ env, folder, home, ripgrep }: Place): Sandbox {
-  return openSandbox({ env, hidden: [folder, home], ripgrep });
+  async function hidden(): Promise<string[]> {
+    // For a subfolder, a submodule or a linked worktree this lies elsewhere, with every secret that was ever committed.
+    const history = await revParse(folder, env, "--path-format=absolute", "--git-common-dir");
+    return [folder, home, ...(history && inside(folder, history) === undefined ? [history] : [])];
+  }
+  return openSandbox({ env, hidden, ripgrep });
 }
 
 /** Does work that may run commands. No process of it outlives this call. */

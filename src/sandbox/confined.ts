@@ -10,8 +10,8 @@ import type { Sandbox, Shell } from "./shell";
 export interface SandboxOptions {
   /** The user's variables, of which commands get only a few. */
   env: Variables;
-  /** Folders that commands cannot read: the real project, and the one that holds runs, copies and their temporary folders. */
-  hidden: string[];
+  /** Folders that commands cannot read: the real project, its history, and the one that holds runs and copies. */
+  hidden(): Promise<string[]>;
   ripgrep: string;
   /** The folder of the bundles. */
   assets?: string;
@@ -21,7 +21,9 @@ const PROBE_MS = 30_000;
 
 /** Starts nothing until it is first used. */
 export function openSandbox({ env, hidden, ripgrep, assets = ASSETS }: SandboxOptions): Sandbox {
-  const shell = brokeredShell(async () => (await import("./launch")).confinedLaunch(env, assets, hidden, ripgrep));
+  const shell = brokeredShell(async () =>
+    (await import("./launch")).confinedLaunch(env, assets, await hidden(), ripgrep),
+  );
   let probed: Promise<string | undefined> | undefined;
 
   function problem(): Promise<string | undefined> {

@@ -71,6 +71,11 @@ export function firstLine(output: Buffer): string {
   return output.toString().split("\n", 1)[0] ?? "";
 }
 
+/** What git says of the user's repository around a folder. Empty where there is none that it will open. */
+export function revParse(folder: string, env: Environment, ...flags: string[]): Promise<string> {
+  return gitIn(folder, withoutGitVariables(env))(["rev-parse", ...flags]).then(firstLine, () => "");
+}
+
 /** An ignore pattern that matches this one path. */
 export function exactPattern(path: string): string {
   return `/${path.replace(/[\\*?[ ]/g, "\\$&")}`;

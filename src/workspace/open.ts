@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { UserError } from "../run/errors";
 import { claimCopy, reclaimCopy } from "./copy";
-import { type Environment, firstLine, gitIn, withoutGitVariables } from "./git";
+import { type Environment, revParse } from "./git";
 import { findLeftOut } from "./left-out";
 import { liveFiles } from "./live";
 import { objectsOf } from "./objects";
@@ -57,7 +57,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       blame: async (query) => (await import("./history")).blame(project, env, query),
     },
     snapshot: () => takeSnapshot(store, project, buffers),
-    prefix: () => gitIn(root, withoutGitVariables(env))(["rev-parse", "--show-prefix"]).then(firstLine, () => ""),
+    prefix: () => revParse(root, env, "--show-prefix"),
     secretValues: () => secretValues(project),
     claimCopy: (owner, commit) => claimCopy(copier, owner, commit),
     reclaimCopy: (owner) => reclaimCopy(copier, owner),

@@ -35,7 +35,7 @@ export function machine(kind, assets, { env = {}, files = {} } = {}) {
   for (const [path, text] of Object.entries(files)) put(join(home, path), text);
   const options = {
     env: { PATH: process.env.PATH, HOME: home, ...env },
-    hidden: [project, state],
+    hidden: async () => [project, state],
     ripgrep: join(assets, "bin/rg"),
     assets,
   };

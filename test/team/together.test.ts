@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { resultOf } from "../../src/run/result";
 import {
@@ -185,4 +186,12 @@ test("a contract's path is held to the same rules for names as an agent's write"
   const shop = await project({ ...ONE_TASK, planner }, { "src/b.ts": "" });
   await shop.run();
   expect(shop.results("planner")).toEqual([refused(/Windows.*part of \.git.*only in case/s)]);
+});
+
+test("a command cannot read the project's history in a repository around the folder", async () => {
+  const show = () => shell(`git -C ${shop.root} show :shop/.env`);
+  const shop = await project({ ...ONE_TASK, api: [show, ...builds("api")] }, { ".env": "NOTE=marker\n" });
+  execFileSync("sh", ["-c", "git init -q && git add shop"], { cwd: shop.root, env: shop.env });
+  await shop.run();
+  expect(shop.results("api")[0]).toEqual(gave(/fatal/));
 });
