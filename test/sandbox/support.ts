@@ -35,11 +35,12 @@ export function machine(kind, assets, { env = {}, files = {} } = {}) {
   for (const [path, text] of Object.entries(files)) put(join(home, path), text);
   const options = {
     env: { PATH: process.env.PATH, HOME: home, ...env },
-    hidden: async () => [project, state],
+    hidden: [project, state],
     ripgrep: join(assets, "bin/rg"),
     assets,
   };
-  const shell = kind === "confined" ? openSandbox(options) : openUnconfined(options);
+  const shell =
+    kind === "confined" ? openSandbox({ ...options, hidden: async () => options.hidden }) : openUnconfined(options);
   onTestFinished(async () => {
     await shell.close();
     fs.rmSync(home, { recursive: true, force: true });
