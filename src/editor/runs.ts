@@ -26,15 +26,17 @@ async function roomToResume({ stop, spend, settings, folder }: RunState): Promis
   if (stop?.name !== "budget") return {};
   const now = settingsFor(folder);
   const { tokens, known_usd } = totalOf(spend);
-  const inTokens = settings.max_tokens !== undefined && tokens / settings.max_tokens > known_usd / settings.budget_usd;
-  const [limit, raised] = inTokens ? [settings.max_tokens ?? 0, now.max_tokens] : [settings.budget_usd, now.budget_usd];
-  if (raised === undefined || raised > limit) return {};
+  const inTokens = known_usd < settings.budget_usd;
+  const [used, raised = 0] = inTokens ? [tokens, now.max_tokens] : [known_usd, now.budget_usd];
+  if (raised > used) return {};
+  const usedText = inTokens ? `${tokens} tokens` : dollarsText(known_usd);
   const typed = await vscode.window.showInputBox({
     title: "Resume with a Larger Budget",
-    prompt: `This run has used ${inTokens ? `${tokens} tokens` : dollarsText(known_usd)}. Its new limit, in ${inTokens ? "tokens" : "dollars"}:`,
-    value: String(limit * 2),
+    prompt: `This run has used ${usedText}. Its new limit, in ${inTokens ? "tokens" : "dollars"}:`,
+    value: String(Math.ceil(used * 2)),
+    ignoreFocusOut: true,
     validateInput: (text) =>
-      Number.isFinite(Number(text)) && Number(text) > limit ? undefined : `Give a number above ${limit}.`,
+      Number.isFinite(Number(text)) && Number(text) > used ? undefined : `Give a number above ${usedText}.`,
   });
   if (typed === undefined) return undefined;
   return inTokens ? { max_tokens: Math.ceil(Number(typed)) } : { budget_usd: Number(typed) };

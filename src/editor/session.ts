@@ -138,7 +138,8 @@ export class Session implements vscode.Disposable {
   private settingsToResume({ state }: Run, settings?: SettingsInput): SettingsInput {
     const now = settingsFor(state.folder);
     const budget_usd = Math.max(now.budget_usd ?? 0, state.settings.budget_usd);
-    return { ...now, budget_usd, replay: state.settings.replay, ...settings };
+    const max_tokens = Math.max(now.max_tokens ?? 0, state.settings.max_tokens ?? 0) || undefined;
+    return { ...now, budget_usd, max_tokens, replay: state.settings.replay, ...settings };
   }
 
   /** A run that went on out of sight could wait for an answer, or spend, unnoticed. */
