@@ -68,6 +68,7 @@ test("a model's text is never a link, an image or markup in a comment", () => {
     "``",
     "\\",
     "\n",
+    "`\r\r",
     " ",
     "[a](command:x)",
     "![a](https://a.example/a.png)",

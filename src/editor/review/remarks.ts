@@ -27,8 +27,8 @@ const FLAG_TITLES: Record<Flag["kind"], string> = {
 
 /** Markdown that shows the text as it is, but for `code`. With all punctuation escaped, no address becomes a link. */
 export function inert(text: string): string {
-  const escaped = text.replace(/`[^`\n]+`|[!-/:-@[-`{-~]/g, (found) => (found.length > 1 ? found : `\\${found}`));
-  return escaped.replace(/\r?\n/g, "  \n");
+  const escaped = text.replace(/`[^`\r\n]+`|[!-/:-@[-`{-~]/g, (found) => (found.length > 1 ? found : `\\${found}`));
+  return escaped.replace(/\r\n?|\n/g, "  \n");
 }
 
 function fixAsMarkdown({ fix }: Finding, index: number, offer: Proposal["fixes"][number] | undefined): string {
