@@ -11,7 +11,9 @@ export const additions = { count: 0 };
 export function addToRequest(text: string): void {
   const before = requestText.get();
   additions.count++;
-  if (!before.includes(text)) requestText.set(before.trim() ? `${before.trimEnd()}\n${text}` : text);
+  // As whole lines, since `@a.js` is also the start of `@a.json`.
+  const present = `\n${before}\n`.includes(`\n${text.trimEnd()}\n`);
+  if (!present) requestText.set(before.trim() ? `${before.trimEnd()}\n${text}` : text);
 }
 
 function base64Of(file: File): Promise<string> {
