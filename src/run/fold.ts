@@ -60,16 +60,21 @@ function lapseAsks(state: RunState, pick: (ask: Ask) => boolean): void {
   for (const ask of state.asks) if (ask.answer === undefined && pick(ask)) ask.answer = null;
 }
 
+/** The user may have installed, set or allowed what a check was missing. */
+function forgetFailedChecks(state: RunState): void {
+  state.checkRuns = state.checkRuns.filter(({ results }) => results.every(({ outcome }) => outcome === "passed"));
+}
+
 function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resumed">): void {
   Object.assign(state, { settings, roles, halt: undefined });
   // The command that wanted a permission may not come again, or may need none now. If it does, it asks anew.
   lapseAsks(state, ({ kind }) => ["host", "command", "consent"].includes(kind));
+  if (state.planStage === "proposed") forgetFailedChecks(state);
   if (!retry) return;
   for (const task of allTasks(state)) if (task.status === "failed") reopen(task);
   if (state.status !== "needs_attention" && state.status !== "failed") return;
   resetRounds(state);
-  // The user may have installed or allowed what a check was missing.
-  state.checkRuns = state.checkRuns.filter(({ results }) => results.every(({ outcome }) => outcome === "passed"));
+  forgetFailedChecks(state);
   const review = state.reviews.at(-1);
   if (review && !review.approved && !review.findings.some(({ severity }) => severity === "blocking")) {
     review.stale = true;
