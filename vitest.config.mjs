@@ -11,6 +11,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     exclude: ["test/editor/**"],
     globalSetup: ["test/support/project-build.mjs"],
+    // By default one core is left idle, which doubles the time on a small CI machine.
+    maxWorkers: "100%",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
