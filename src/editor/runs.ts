@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
 import type { Project } from "../engine/api";
 import { PLAN_ANSWERS } from "../run/asks";
+import { CONFIG_FILE } from "../run/config";
 import { UserError } from "../run/errors";
 import { typedPart } from "../run/panel-messages";
 import { openAsks, totalOf } from "../run/queries";
 import type { SettingsInput } from "../run/settings";
 import type { RunState } from "../run/state";
 import { dollarsText, STATUS_WORDS } from "../run/wording";
+import { pathIn } from "./buffers";
 import { DEMO_REQUEST } from "./demo";
 import { command, oneLine, tell } from "./messages";
 import { withAttachments } from "./panel/attachments";
@@ -86,6 +88,19 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
     if (settings) await session.resume(settings);
   }
 
+  /** A drive reads the project's config once, as it starts. */
+  function offerConfig({ uri }: vscode.TextDocument): void {
+    if (session.driver === "here" && session.project && pathIn(session.project.folder, uri) === CONFIG_FILE)
+      tell("info", `The run in progress still uses the earlier ${CONFIG_FILE}.`, {
+        title: "Use the New One",
+        command: "crewboard.rereadConfig",
+      });
+  }
+
+  async function rereadConfig(): Promise<void> {
+    if (session.run?.driver() === "here" && (await session.stop())) session.goOn();
+  }
+
   async function openRun(): Promise<void> {
     const project = await projects.choose();
     if (!project) return;
@@ -117,6 +132,8 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
     command("crewboard.approvePlan", approvePlan),
     command("crewboard.stop", () => session.stop()),
     command("crewboard.resume", resume),
+    command("crewboard.rereadConfig", rereadConfig),
+    vscode.workspace.onDidSaveTextDocument(offerConfig),
     command("crewboard.openRun", openRun),
     command("crewboard.showPanel", () => panel.show()),
   );
