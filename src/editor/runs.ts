@@ -53,7 +53,8 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
     const request = await withAttachments(typed, false, project.folder);
     const started = await session.start({ request, after }, project);
     unsent = started ? undefined : typed;
-    if (started) await panel.show();
+    // By now the user may be typing elsewhere, or have the palette open.
+    if (started) await panel.show({ preserveFocus: true });
   }
 
   async function buildFeature(given?: unknown): Promise<void> {

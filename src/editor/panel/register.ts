@@ -9,7 +9,7 @@ const VIEW = "crewboard.panel";
 const TAB = "crewboard.board";
 
 export interface Panel {
-  show(): Promise<void>;
+  show(options?: { preserveFocus: boolean }): Promise<void>;
   /** Shows the request box with `text` added to what it holds. */
   compose(text: string): Promise<void>;
   visible(): boolean;
@@ -58,9 +58,9 @@ export function registerPanel(context: vscode.ExtensionContext, session: Session
       );
   }
 
-  async function show(): Promise<void> {
-    if (tab?.view.visible) tab.view.reveal();
-    else await vscode.commands.executeCommand(`${VIEW}.focus`);
+  async function show({ preserveFocus } = { preserveFocus: false }): Promise<void> {
+    if (tab?.view.visible) tab.view.reveal(undefined, preserveFocus);
+    else await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus });
   }
 
   context.subscriptions.push(
