@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Picked } from "../models/choose";
-import type { ModelRequest } from "../models/model";
+import { stoppedUsage } from "../models/estimate";
+import type { ModelRequest, Outcome } from "../models/model";
 import { retryDelay } from "../models/retry";
-import type { Reply } from "../run/conversation";
+import type { Reply, Usage } from "../run/conversation";
 import { Halted, type Ledger } from "../run/ledger";
 import { findAgent } from "../run/queries";
 import type { Stop } from "../run/stops";
@@ -28,11 +29,46 @@ function halt(ledger: Ledger, stop: Stop): never {
   throw new Halted();
 }
 
+/** One try, with its cost in the journal. A reply that is stopped after it began is charged for too. */
+async function paidCall<Context>(
+  { id, task, ledger, signal }: Agent<Context>,
+  thread: Thread,
+  { model: picked, role, aside, ...question }: Question,
+): Promise<Outcome> {
+  const step = findAgent(ledger.state, id)?.replies ?? 0;
+  const sent: ModelRequest = { ...question, effort: picked.effort, step, tags: { run: ledger.state.id, role, task } };
+  const started = performance.now();
+  function pay(usage: Usage, reply?: Reply): void {
+    const ms = Math.round(performance.now() - started);
+    const cost_usd = picked.cost(usage);
+    thread.record({ type: "model_called", agent: id, role, model: picked.model.id, ms, usage, cost_usd, reply });
+  }
+
+  let begun: { text: string; usage?: Usage } | undefined;
+  const outcome = await picked.model
+    .call(sent, {
+      signal,
+      onStart(usage) {
+        begun = { text: "", usage };
+      },
+      onText(kind, text) {
+        if (begun) begun.text += text;
+        if (!aside) ledger.stream({ agent: id, kind, text });
+      },
+    })
+    .catch((error: unknown) => {
+      if (begun) pay(stoppedUsage(sent, begun.text, begun.usage));
+      throw error;
+    });
+  if (outcome.usage) pay(outcome.usage, "reply" in outcome && !aside ? outcome.reply : undefined);
+  return outcome;
+}
+
 /** The one place where a model is called: after the limits, with every try paid for in the journal. */
 export async function request<Context>(
   agent: Agent<Context>,
   thread: Thread,
-  { model: picked, role, aside, ...question }: Question,
+  question: Question,
 ): Promise<{ reply: Reply } | { failure: OwnFailure }> {
   const { id, ledger, signal } = agent;
   const { state } = ledger;
@@ -41,27 +77,7 @@ export async function request<Context>(
     const stop = state.halt ?? overBudget(state);
     if (stop) halt(ledger, stop);
 
-    const step = findAgent(state, id)?.replies ?? 0;
-    const started = performance.now();
-    const outcome = await picked.model.call(
-      { ...question, effort: picked.effort, step, tags: { run: state.id, role, task: agent.task } },
-      { signal, onStart: () => {}, onText: (kind, text) => aside || ledger.stream({ agent: id, kind, text }) },
-    );
-    const { usage } = outcome;
-    if (usage) {
-      const reply = "reply" in outcome && !aside ? outcome.reply : undefined;
-      const ms = Math.round(performance.now() - started);
-      thread.record({
-        type: "model_called",
-        agent: id,
-        role,
-        model: picked.model.id,
-        ms,
-        usage,
-        cost_usd: picked.cost(usage),
-        reply,
-      });
-    }
+    const outcome = await paidCall(agent, thread, question);
     if ("reply" in outcome) return outcome;
 
     const { kind, message } = outcome.failure;

@@ -8,6 +8,14 @@ import type { Endpoint, ListedModel, Service } from "./provider";
 import { headersOf, inputOf, parseInput } from "./wire";
 
 const MILLION_TOKEN_MODELS = /claude-[a-z]+-([5-9]|4-[6-9])/;
+/** An error in the middle of a stream has no status. These are the types that asking again does not mend. */
+const STATUS_OF_TYPE = new Map([
+  ["invalid_request_error", 400],
+  ["authentication_error", 401],
+  ["permission_error", 403],
+  ["not_found_error", 404],
+  ["request_too_large", 413],
+]);
 
 class Client extends Anthropic {
   declare protected _options: ClientOptions;
@@ -63,7 +71,7 @@ async function call(client: Client, endpoint: Endpoint, request: ModelRequest, l
     if (event.type === "content_block_delta" && event.delta.type === "input_json_delta") {
       inputs[event.index] = (inputs[event.index] ?? "") + event.delta.partial_json;
     }
-    if (event.type === "message_start") listener.onStart();
+    if (event.type === "message_start") listener.onStart(usageOf(snapshot));
   });
   stream.on("text", (text) => listener.onText("text", text));
   stream.on("thinking", (text) => listener.onText("thinking", text));
@@ -124,7 +132,8 @@ function usageOf({ usage }: Anthropic.Message): Usage {
 function failureFrom(error: unknown, service: Service, response?: Response | null): Failure {
   if (error instanceof APIConnectionError) return unreachable(error, service);
   if (error instanceof APIError) {
-    const { status, headers, type, errorCode } = error;
+    const { headers, type, errorCode } = error;
+    const status = error.status ?? STATUS_OF_TYPE.get(type ?? "");
     const message = error.apiMessage ?? error.message;
     // Asking again cannot help, but compaction does, since it starts a conversation with no thinking in it.
     if (message.includes("bound to a different conversation")) {

@@ -38,9 +38,9 @@ export function behindCacheGate(model: Model): Model {
         return await model.call(request, {
           signal: listener.signal,
           onText: (kind, text) => listener.onText(kind, text),
-          onStart() {
+          onStart(usage) {
             filling.abort();
-            listener.onStart();
+            listener.onStart(usage);
           },
         });
       } finally {

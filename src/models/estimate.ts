@@ -19,6 +19,12 @@ export function estimatedUsage(request: ModelRequest, reply: Reply): Usage {
   };
 }
 
+/** For a reply that was stopped after `text`. `counted` is what the service had said by then. */
+export function stoppedUsage(request: ModelRequest, text: string, counted: Usage | undefined): Usage {
+  const estimate = estimatedUsage(request, { text, calls: [] });
+  return counted ? { ...counted, output: Math.max(counted.output, estimate.output), estimated: true } : estimate;
+}
+
 /** The size of a request's text, without images and thinking. */
 export function promptBytes({ system, tools, turns }: ModelRequest): number {
   return bytesOf([system, JSON.stringify(tools), ...turns.flatMap(wordsOf)]);

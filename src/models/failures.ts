@@ -19,7 +19,7 @@ const NO_CREDIT =
   /spend_limit|insufficient_quota|billing_error|arrearage|credit balance|insufficient (balance|credits)|usage limits/i;
 const NO_MODEL = /model_not_found|not a valid model|model not exist|invalid model|no models loaded/i;
 const UNFIT_MODEL = /data retention|does not support tools|--jinja/i;
-const FILTERED = /content_filter|content_policy|invalid_prompt|data_inspection_failed/i;
+const FILTERED = /content[ _]filter|content_policy|invalid_prompt|data_inspection_failed/i;
 const BAD_TOOL_CALL = /tool_use_failed|(error parsing|failed to parse) (tool call|input)/i;
 
 export const CUT_OFF: Failure = { kind: "cut_off", message: "The model's reply was cut off at its output limit." };

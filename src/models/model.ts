@@ -16,8 +16,8 @@ export interface ModelRequest {
 
 export interface Listener {
   signal: AbortSignal;
-  /** The service has begun to answer, so the prompt is in its cache. */
-  onStart(): void;
+  /** The service has begun to answer, so the prompt is in its cache. Some say by now what the prompt used. */
+  onStart(usage?: Usage): void;
   onText(kind: "text" | "thinking", text: string): void;
 }
 

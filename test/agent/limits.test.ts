@@ -37,6 +37,27 @@ test("a budget in tokens pauses a model of unknown price before its next call, a
   expect([run.state.status, shop.fake.requests.length, await run.files()]).toEqual(["ready", 4, ["api/a"]]);
 });
 
+test("a budget in dollars pauses the run before its next call", async () => {
+  const shop = await project({ ...ONE_TASK, api: [{ ...write("api/a", ""), outputTokens: 500_000 }, finish()] });
+  const run = await shop.run({ budget_usd: 1 });
+  expect([run.state.status, run.state.stop?.name, shop.fake.requests.length]).toEqual(["paused", "budget", 2]);
+});
+
+test("a reply that is stopped after it began is charged for", async () => {
+  const shop = await project({ planner: [{ ...say("Planning."), cut: "stall" }] });
+  const run = await shop.create();
+  const driven = run.drive();
+  await new Promise((onStreamed) => run.subscribe({ onStreamed }));
+  await run.stop();
+  await driven;
+  const [{ usage, cost_usd, reply }, ...others] = eventsOf(run, "model_called");
+  expect(usage).toMatchObject({
+    cache_write: shop.fake.requests[0].usage.cache_creation_input_tokens,
+    estimated: true,
+  });
+  expect([usage.output > 1, cost_usd > 0, reply, others]).toEqual([true, true, undefined, []]);
+});
+
 test("an outage pauses the run without failing a task, and it tries again by itself until it is stopped", async () => {
   let down = true;
   const shop = await project({

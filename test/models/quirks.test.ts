@@ -32,6 +32,16 @@ describe("Anthropic", () => {
     expect(model.contextTokens).toBe(contextTokens);
   });
 
+  test.each([
+    [400, "Bad block", "bad_request"],
+    [400, "Output blocked by content filtering policy", "refused"],
+    [403, "Not allowed", "account"],
+    [429, "Slow down", "transient"],
+  ])("an error like a %i in the middle of a stream (%s) is classed as %s", async (status, message, kind) => {
+    const { model } = await serve("anthropic", [{ text: "So", cut: "error", error: { status, message } }]);
+    expect(await ask(model)).toMatchObject({ failure: { kind } });
+  });
+
   test("a paused turn is a reply like any other", async () => {
     const { model } = await serve("anthropic", [{ text: "So far", stop: "pause_turn" }]);
     expect(replyIn(await ask(model)).text).toBe("So far");

@@ -169,6 +169,6 @@ function events(request, reply, serial, cache) {
       { type: "message_delta", delta: { stop_reason: stop }, usage: { output_tokens: request.usage.output_tokens } },
       { type: "message_stop" },
     ],
-    error: errorBody({ status: 529, message: "Overloaded" }),
+    error: errorBody(reply.error ?? { status: 529, message: "Overloaded" }),
   };
 }

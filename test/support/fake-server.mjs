@@ -16,7 +16,8 @@ const ROLES_WITHOUT_TASK = ["planner", "reviewer", "integrator", "summary"];
  *   outputTokens                               what to bill
  *   delayMs                                    a wait before the first byte
  *   hold                                       milliseconds, or a promise, to wait for once the reply has begun
- *   cut: "socket" | "error" | "end"            break the stream just before its end
+ *   cut: "socket" | "error" | "end" | "stall"  break the stream just before its end
+ *   error: { status, message }                 what `cut: "error"` says, in the Anthropic fake
  *   status, message, code, headers             answer with an HTTP error instead
  *
  * A request, as `respond` gets it and `requests` keeps it:
@@ -83,6 +84,7 @@ export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models
     send(opening);
     if (reply.hold) await (typeof reply.hold === "number" ? sleep(reply.hold) : reply.hold);
     send(content);
+    if (reply.cut === "stall") return;
     if (reply.cut === "socket") return outgoing.socket?.end();
     if (reply.cut !== "end") send(reply.cut === "error" ? [error] : closing);
     outgoing.end();
