@@ -2,7 +2,7 @@ import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { readProposal } from "../proposal/read";
-import { UserError } from "../run/errors";
+import { messageOf, UserError } from "../run/errors";
 import { allTasks } from "../run/queries";
 import type { RunState } from "../run/state";
 import type { Objects } from "../workspace/workspace";
@@ -48,14 +48,20 @@ async function prune(place: Place): Promise<void> {
   await workspace.prune({ keep });
 }
 
-export async function pruneDaily(place: Place): Promise<void> {
-  const marker = join(place.dir, "pruned");
+function claimToday({ dir }: Place): boolean {
+  const marker = join(dir, "pruned");
   const last = statSync(marker, { throwIfNoEntry: false })?.mtimeMs;
-  if (last !== undefined && Date.now() - last < DAY_MS) return;
+  if (last !== undefined && Date.now() - last < DAY_MS) return false;
   writeFileSync(marker, "");
-  if (last === undefined) return;
-  await prune(place).catch((error: unknown) => {
+  return last !== undefined;
+}
+
+/** Never rejects: it follows a run, whose result must not be lost to a fault in tidying up. */
+export async function pruneDaily(place: Place): Promise<void> {
+  try {
+    if (claimToday(place)) await prune(place);
+  } catch (error) {
     // A run that cannot be read, such as a newer Crewboard's, may need any object. So all of them stay.
-    if (!(error instanceof UserError)) throw error;
-  });
+    if (!(error instanceof UserError)) process.emitWarning(`Crewboard could not prune old runs: ${messageOf(error)}`);
+  }
 }

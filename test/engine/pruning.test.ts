@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { acceptAll, project } from "../support/project";
 import { all, approve, finish, write } from "../support/script.mjs";
 
@@ -11,6 +11,17 @@ function age(shop) {
     fs.writeFileSync(journal, fs.readFileSync(journal, "utf8").replace(/"at":\d+/g, `"at":${LONG_AGO}`));
   for (const file of shop.kept(/objects|pruned$/)) fs.utimesSync(file, LONG_AGO / 1000, LONG_AGO / 1000);
 }
+
+test("a fault in pruning is a warning, and the run keeps its result", async () => {
+  const shop = await project(({ agent }) => (agent === "reviewer" ? approve() : all(write("a", ""), finish())));
+  const run = await shop.create({}, { solo: true });
+  const marker = join(dirname(shop.kept(/journal.jsonl$/)[0]), "../../pruned");
+  fs.mkdirSync(marker);
+  fs.utimesSync(marker, LONG_AGO / 1000, LONG_AGO / 1000);
+  const warn = vi.spyOn(process, "emitWarning").mockImplementationOnce(() => {});
+  await run.drive();
+  expect([run.state.status, warn.mock.calls]).toEqual(["ready", [[expect.stringContaining("could not prune")]]]);
+});
 
 test("pruning removes only old runs that are decided, and what is kept can still be applied and undone", async () => {
   const shop = await project(
