@@ -18,6 +18,9 @@ export type Git = (args: readonly string[], options?: GitOptions) => Promise<Buf
 const OLDEST = { major: 2, minor: 38 };
 const INSTALL = `install git ${OLDEST.major}.${OLDEST.minor} or later from https://git-scm.com/downloads`;
 
+/** Keeps a partial clone from fetching what it lacks. Git 2.38 knows only the second variable. */
+export const NO_FETCHING = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
+
 /** Leaves out git's own variables, which inside a hook or an alias would aim every command at the user's index. */
 export function withoutGitVariables(env: Environment): Environment {
   const isKept = (name: string): boolean => !/^GIT_/i.test(name) || /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/.test(name);

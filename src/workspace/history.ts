@@ -1,7 +1,7 @@
 import { simpleGit } from "simple-git";
 import { messageOf, Refusal } from "../run/errors";
 import { confine } from "./confine";
-import { type Environment, withoutGitVariables } from "./git";
+import { type Environment, NO_FETCHING, withoutGitVariables } from "./git";
 import type { Project } from "./project";
 import { refuseFolder } from "./reading";
 import { mayHoldToken } from "./secrets";
@@ -21,7 +21,7 @@ async function askGit(project: Project, userEnv: Environment, args: string[]): P
     ...Object.fromEntries(passed),
     GIT_OPTIONAL_LOCKS: "0",
     GIT_LITERAL_PATHSPECS: "1",
-    GIT_NO_LAZY_FETCH: "1",
+    ...NO_FETCHING,
   };
   const git = simpleGit({
     baseDir: project.root,

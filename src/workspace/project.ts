@@ -2,7 +2,16 @@ import { existsSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { isDraft } from "../disk/whole-file";
 import type { Area } from "./confine";
-import { asRecords, type Environment, exactPattern, type Git, gitIn, records, withoutGitVariables } from "./git";
+import {
+  asRecords,
+  type Environment,
+  exactPattern,
+  type Git,
+  gitIn,
+  NO_FETCHING,
+  records,
+  withoutGitVariables,
+} from "./git";
 import { splitEnvironments } from "./installed";
 import { eachPaced, filterPaced } from "./pace";
 import { inside, isBeyondLink, isUnder, lookerIn } from "./paths";
@@ -60,7 +69,7 @@ async function openPart(root: string, prefix: string, store: Store, env: Environ
   const repository = repositoryAround(folder);
   const plain = { prefix, git: store.gitOn(folder), repository: undefined };
   if (!repository || (prefix && repository !== folder)) return plain;
-  const git = gitIn(folder, { ...withoutGitVariables(env), GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1" });
+  const git = gitIn(folder, { ...withoutGitVariables(env), GIT_OPTIONAL_LOCKS: "0", ...NO_FETCHING });
   const probe = repository === folder ? ["rev-parse", "--show-cdup"] : ["check-ignore", "."];
   const isUsable = await git(probe, { answers: [1] }).then(
     (output) => output.toString().trim() === "",
