@@ -8,7 +8,7 @@ import { BoardKey, BoardValue, USER } from "../run/plan";
 import { currentValue, findEntry } from "../run/queries";
 import type { BoardEntry } from "../run/state";
 import type { Recording } from "../tools/context";
-import { writeFault } from "./entries";
+import { entryFault } from "./entries";
 
 /** Each change of a contract reopens tasks, so a team that cannot settle on one needs the user. */
 async function mayChange(ledger: Ledger, call: Call, contract: BoardEntry, value: string): Promise<boolean> {
@@ -27,7 +27,7 @@ export const boardWrite = defineTool({
   async run({ key, value, expected_version }, { ledger }: Recording, call): Promise<Output | string> {
     const { state } = ledger;
     const refuseIfStale = (): void => {
-      const fault = writeFault(state, key, expected_version);
+      const fault = entryFault(state, key, expected_version);
       if (fault) throw new Refusal(fault);
     };
     refuseIfStale();

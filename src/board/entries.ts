@@ -5,7 +5,7 @@ import type { RunState } from "../run/state";
 import { quotedEntry } from "./quote";
 
 /** Why an agent or the user may not write this entry now, if they may not. */
-export function writeFault(state: RunState, key: string, expectedVersion: number | undefined): string | undefined {
+export function entryFault(state: RunState, key: string, expectedVersion: number | undefined): string | undefined {
   if (RESERVED_KEY.test(key))
     return `Only Crewboard posts under ${key.split("/")[0]}/. Use another namespace, such as notes/.`;
   const entry = findEntry(state, key);

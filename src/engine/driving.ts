@@ -1,6 +1,7 @@
 import { PROVIDERS } from "../models/provider";
 import { cardsOf } from "../roles/role";
 import { type Ledger, notice } from "../run/ledger";
+import { serial } from "../run/serial";
 import { shellName } from "../sandbox/unconfined";
 import { notesForPrompt } from "../store/memory";
 import { withBreaker } from "../team/breaker";
@@ -11,7 +12,6 @@ import { servicesOf } from "../team/terminal";
 import { findRun, trackRecords } from "./catalogue";
 import { memoryFile, type Place } from "./home";
 import type { Preparation } from "./preparation";
-import { serial } from "./serial";
 import { readServers } from "./server-files";
 import { withSite } from "./site";
 

@@ -20,7 +20,7 @@ export function homeOf(env: Place["env"]): string {
   return resolve(env.CREWBOARD_HOME || envPaths("crewboard", { suffix: "" }).data);
 }
 
-export async function placeOf(host: Host): Promise<Place> {
+export async function openPlace(host: Host): Promise<Place> {
   if (!statSync(host.folder, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(`${host.folder} is not a folder. Open the project's folder.`);
   const { env = process.env } = host;

@@ -3,11 +3,11 @@ import { findRun, listRuns } from "./catalogue";
 import { createRun } from "./creation";
 import { recoverDesk } from "./desk";
 import { doctor } from "./doctor";
-import { memoryFile, placeOf } from "./home";
+import { memoryFile, openPlace } from "./home";
 import { openRun } from "./run";
 
 export async function openProject(host: Host): Promise<Project> {
-  const place = await placeOf(host);
+  const place = await openPlace(host);
   await recoverDesk(place);
   return {
     folder: place.folder,

@@ -10,6 +10,7 @@ import type { Ledger } from "../run/ledger";
 import { parseUserInput } from "../run/parse";
 import { checkResults } from "../run/queries";
 import type { Version } from "../run/revision";
+import { serial } from "../run/serial";
 import { Settings } from "../run/settings";
 import { Steer } from "../run/steering";
 import { Comment } from "../run/verdicts";
@@ -25,7 +26,6 @@ import { type Preparation, prepare, readConfig } from "./preparation";
 import { pruneDaily } from "./pruning";
 import type { RunRecord } from "./record";
 import { obey, tellDriver, whileListening } from "./remote";
-import { serial } from "./serial";
 import { withSite } from "./site";
 
 /** These hold for one drive only: whoever resumes says again whether anybody is there, and what may be trusted. */

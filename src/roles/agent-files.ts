@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { type Area, confine, placeOf } from "../workspace/confine";
+import { type Area, confine, tryConfine } from "../workspace/confine";
 import { isInNodeModules } from "../workspace/installed";
 import { eachPaced, filterPaced } from "../workspace/pace";
 import { isUnder } from "../workspace/paths";
-import { readPlace } from "../workspace/reading";
+import { readLocated } from "../workspace/reading";
 import type { Files } from "../workspace/workspace";
 
 // People often have git ignore what they write for agents. That keeps it out of listings, snapshots and copies,
@@ -41,7 +41,7 @@ export async function findUnlisted(area: Area, listed: readonly string[]): Promi
   const found: string[] = [];
   // Outermost first, so that a skill's many files cannot crowd out another skill.
   await eachPaced(open, async (path) => {
-    const place = placeOf(area, path);
+    const place = tryConfine(area, path);
     // A link that leads out of the project is kept, so that reading it says why it is not used.
     if (!place?.stats?.isDirectory()) found.push(path);
     else if (open.length < MOST_ENTRIES && !isInNodeModules(path))
@@ -57,5 +57,5 @@ export async function readUnlisted(area: Area, files: Files, path: string): Prom
   const place = confine(area, path);
   const isForAgents =
     IN_ANY_FOLDER.includes(posix.basename(place.path)) || PLACES.some((own) => isUnder(own, place.path));
-  return isForAgents ? readPlace(area, place) : files.read(place.path);
+  return isForAgents ? readLocated(area, place) : files.read(place.path);
 }

@@ -3,6 +3,7 @@ import { access, chmod, constants, copyFile, mkdir, writeFile } from "node:fs/pr
 import { join } from "node:path";
 import { NetworkConfigSchema, SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { UserError } from "../run/errors";
+import { serial } from "../run/serial";
 import { filePolicy } from "./file-policy";
 import type { Confinement, Job, Setup } from "./protocol";
 import { quote } from "./quote";
@@ -48,19 +49,18 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
   await SandboxManager.initialize(config);
 
   // Unix sockets can be allowed only for the whole process, so commands are wrapped one at a time.
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = serial();
   async function wrap(line: string, job: Job, folder: string, commandId: string): Promise<string> {
-    const wrapped = turn.then(() => {
+    const wrapped = await inTurn(async () => {
       const sockets = linux ? { allowAllUnixSockets: true } : { allowUnixSockets: [job.temp, folder] };
       SandboxManager.updateConfig({ ...config, network: { ...config.network, ...(job.unixSockets && sockets) } });
       const own = { readable: [shared, join(setup.scratch, "home")], writable: folder };
       const policy = filePolicy(setup, confinement, job, own);
       return SandboxManager.wrapWithSandbox(line, setup.bash, policy, undefined, { commandId });
     });
-    turn = wrapped.catch(() => {});
     // The library's mask makes a file unreadable. Yarn and Cargo look for settings in every folder above the copy, the
     // real home included, and stop at such a file; an empty one they pass over.
-    return (await wrapped).replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
+    return wrapped.replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
   }
 
   return {

@@ -6,7 +6,7 @@ import { UserError } from "../run/errors";
 import type { Launch } from "./broker-client";
 import { credentialPaths } from "./credentials";
 import type { Variables } from "./protocol";
-import { homeOf, surroundingsOf } from "./surroundings";
+import { surroundingsOf, userHomeOf } from "./surroundings";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
@@ -24,7 +24,7 @@ export async function confinedLaunch(
   ripgrep: string,
 ): Promise<Launch> {
   const { argv, setup } = await unconfinedLaunch(env, assets);
-  const home = homeOf(env);
+  const home = userHomeOf(env);
   const proxy = {
     http: env.HTTP_PROXY ?? env.http_proxy,
     https: env.HTTPS_PROXY ?? env.https_proxy,

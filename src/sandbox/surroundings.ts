@@ -54,13 +54,13 @@ const UNATTENDED = {
   UV_LINK_MODE: "copy",
 };
 
-export function homeOf(env: Variables): string {
+export function userHomeOf(env: Variables): string {
   return env.HOME ?? homedir();
 }
 
 /** Builds what commands get from the user's variables and settings. Nothing in the project is read. */
 export async function surroundingsOf(env: Variables): Promise<Surroundings> {
-  const home = homeOf(env);
+  const home = userHomeOf(env);
   const registries = await readRegistries(env, home);
   const passed: Record<string, string> = {};
   for (const [spelling, value] of Object.entries(env)) {

@@ -19,7 +19,7 @@ function outcomeOf({ exit, blockedHosts }: CommandResult, isSetup: boolean): Che
     : "failed";
 }
 
-function resultOf(command: string, result: CommandResult, ms: number, isSetup = false): CheckResult {
+function checkResultOf(command: string, result: CommandResult, ms: number, isSetup = false): CheckResult {
   const { exit, output, blockedHosts } = result;
   const parts = [
     isSetup && "Setup failed before this check could run:",
@@ -62,7 +62,7 @@ export async function check(site: Site, version: Version, { signal }: Shift): Pr
         failedSetup ??= await bench.setUp(waiter, onOutput);
         const result =
           failedSetup ?? (await terminal.run(copy, { command, seconds: LIMITS.commandSeconds, onOutput }, waiter));
-        results.push(resultOf(command, result, performance.now() - started, result === failedSetup));
+        results.push(checkResultOf(command, result, performance.now() - started, result === failedSetup));
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         results.push({

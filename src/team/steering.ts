@@ -1,4 +1,4 @@
-import { writeFault } from "../board/entries";
+import { entryFault } from "../board/entries";
 import { takesFreeText } from "../run/asks";
 import { UserError } from "../run/errors";
 import type { EventBody } from "../run/events";
@@ -51,7 +51,7 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
     }
     case "post": {
       ensure(state.planStage === "approved", "The board opens once a plan is approved. Until then, edit the plan.");
-      const fault = writeFault(state, command.key, command.expected_version);
+      const fault = entryFault(state, command.key, command.expected_version);
       ensure(!fault, fault?.split("\n")[0] ?? "");
       return { type: "board_written", key: command.key, value: command.value, author: USER };
     }

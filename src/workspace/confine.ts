@@ -13,7 +13,7 @@ export interface Area {
 }
 
 /** Where a path leads, and what is there. */
-export interface Place {
+export interface Located {
   path: string;
   stats: Stats | undefined;
 }
@@ -108,7 +108,7 @@ function refuseNewNames(root: string, asked: string, found: readonly string[], m
 }
 
 /** Finds where a model's path really leads, and refuses it unless that is an ordinary place in the area. */
-export function confine(area: Area, asked: string, followLastLink = true): Place {
+export function confine(area: Area, asked: string, followLastLink = true): Located {
   if (asked.includes("\0") || asked.length > LONGEST.path)
     throw new Refusal(`A path has no NUL character and at most ${LONGEST.path} others. Give the file's own path.`);
   const relative = isAbsolute(asked) ? inside(area.root, asked) : asked;
@@ -128,7 +128,7 @@ export function confine(area: Area, asked: string, followLastLink = true): Place
 }
 
 /** Like `confine`, for a path that comes from no model, and so is passed over where it would be refused. */
-export function placeOf(area: Area, path: string, followLastLink = true): Place | undefined {
+export function tryConfine(area: Area, path: string, followLastLink = true): Located | undefined {
   try {
     return confine(area, path, followLastLink);
   } catch (error) {

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { writeWhole } from "../disk/whole-file";
 import { Refusal } from "../run/errors";
 import { type Checkout, capture, ignoredAmong, isUsable, listFiles, resetTo, switchTo } from "./checkout";
-import { confine, type Place } from "./confine";
+import { confine, type Located } from "./confine";
 import { isInstalled } from "./installed";
 import { pointOwnGit } from "./own-git";
 import { filterPaced } from "./pace";
@@ -11,7 +11,7 @@ import { entryAt, isUnder } from "./paths";
 import { claimSlot, releaseSlots, type Slot, slotOf, stateOf, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import type { Project } from "./project";
-import { notFound, readPlace, refuseFolder, refuseOversized, select } from "./reading";
+import { notFound, readLocated, refuseFolder, refuseOversized, select } from "./reading";
 import { removeEmptyParents, removeWithin } from "./remove";
 import { grep, walk } from "./ripgrep";
 import { secretsIn } from "./secrets";
@@ -30,9 +30,9 @@ interface Copier {
 function filesOf(checkout: Checkout, { project, live, ripgrep: program }: Copier): Files {
   const ripgrep = { program, root: checkout.root };
   /** Until a command has the dependencies copied in, they are read where the user has them. */
-  const isNotCopiedYet = ({ path, stats }: Place): boolean =>
+  const isNotCopiedYet = ({ path, stats }: Located): boolean =>
     !stats && isInstalled(project.root, path) && !stateOf(checkout).prepared;
-  const list = async ({ path, stats }: Place, glob: string | undefined): Promise<string[]> => {
+  const list = async ({ path, stats }: Located, glob: string | undefined): Promise<string[]> => {
     if (!stats) throw notFound(path);
     const listed = await listFiles(checkout);
     const isIgnored = path !== "" && !listed.some((file) => isUnder(path, file));
@@ -42,7 +42,7 @@ function filesOf(checkout: Checkout, { project, live, ripgrep: program }: Copier
   return {
     async read(asked) {
       const place = confine(checkout, asked);
-      return isNotCopiedYet(place) ? live.read(place.path) : readPlace(checkout, place);
+      return isNotCopiedYet(place) ? live.read(place.path) : readLocated(checkout, place);
     },
     async list({ path = "", glob }) {
       const place = confine(checkout, path);
@@ -58,7 +58,7 @@ function filesOf(checkout: Checkout, { project, live, ripgrep: program }: Copier
 
 function editsOf(checkout: Checkout): Pick<Copy, "resolve" | "write" | "remove" | "move"> {
   const { root } = checkout;
-  const fileAt = (path: string, followLastLink: boolean): Place => {
+  const fileAt = (path: string, followLastLink: boolean): Located => {
     const place = confine(checkout, path, followLastLink);
     refuseFolder(place);
     return place;

@@ -1,9 +1,9 @@
 import { Refusal } from "../run/errors";
-import { confine, type Place } from "./confine";
+import { confine, type Located } from "./confine";
 import { isInstalled } from "./installed";
 import { isUnder } from "./paths";
 import type { Project } from "./project";
-import { notFound, readPlace, refuseOversized, select } from "./reading";
+import { notFound, readLocated, refuseOversized, select } from "./reading";
 import { grep, walk } from "./ripgrep";
 import { unsavedFiles } from "./unsaved";
 import type { Buffers, Files } from "./workspace";
@@ -19,13 +19,13 @@ export function liveFiles(project: Project, program: string, buffers: Buffers | 
   const { root } = project;
   const ripgrep = { program, root };
 
-  const locate = (asked = ""): Place => {
+  const locate = (asked = ""): Located => {
     const place = confine(project, asked);
     if (project.isExcluded(place.path)) throw notFound(place.path);
     return place;
   };
 
-  const filesAround = async ({ path, stats }: Place): Promise<string[]> => {
+  const filesAround = async ({ path, stats }: Located): Promise<string[]> => {
     if (stats && isInstalled(root, path)) return (await walk(ripgrep, path)).filter((file) => !project.isSecret(file));
     const { files } = await project.list();
     const unsaved = [...(await unsavedFiles(project, buffers)).keys()];
@@ -56,7 +56,7 @@ export function liveFiles(project: Project, program: string, buffers: Buffers | 
         const isListed = (await project.listed()).files.has(path) || (await project.list()).files.has(path);
         if (!isListed) throw outOfReach(path);
       }
-      return readPlace(project, place);
+      return readLocated(project, place);
     },
   };
 }

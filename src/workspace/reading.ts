@@ -4,7 +4,7 @@ import { hasCode } from "../disk/error-code";
 import { Refusal } from "../run/errors";
 import { globFault, matcher } from "../run/glob";
 import { LIMITS } from "../run/limits";
-import type { Area, Place } from "./confine";
+import type { Area, Located } from "./confine";
 import { filterPaced } from "./pace";
 import { isUnder } from "./paths";
 
@@ -21,11 +21,11 @@ export function refuseOversized(path: string, bytes: number): void {
     );
 }
 
-export function refuseFolder({ path, stats }: Place): void {
+export function refuseFolder({ path, stats }: Located): void {
   if (stats?.isDirectory()) throw new Refusal(`${path || "."} is a folder. Name a file in it.`);
 }
 
-export async function readPlace(area: Area, place: Place): Promise<Uint8Array> {
+export async function readLocated(area: Area, place: Located): Promise<Uint8Array> {
   if (!place.stats) throw notFound(place.path);
   refuseFolder(place);
   refuseOversized(place.path, place.stats.size);

@@ -1,4 +1,4 @@
-import { placeOf } from "./confine";
+import { tryConfine } from "./confine";
 import type { Project } from "./project";
 import { mayHoldToken } from "./secrets";
 import type { Buffers } from "./workspace";
@@ -7,7 +7,7 @@ import type { Buffers } from "./workspace";
 export async function unsavedFiles(project: Project, buffers: Buffers | undefined): Promise<Map<string, Uint8Array>> {
   const unsaved = new Map<string, Uint8Array>();
   for (const [opened, content] of (await buffers?.unsaved()) ?? []) {
-    const place = placeOf(project, opened);
+    const place = tryConfine(project, opened);
     if (place && !place.stats?.isDirectory() && !mayHoldToken(place.path) && !project.isExcluded(place.path))
       unsaved.set(place.path, content);
   }

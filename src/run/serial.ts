@@ -1,4 +1,4 @@
-export type Serial = <Result>(work: () => Promise<Result>) => Promise<Result>;
+type Serial = <Result>(work: () => Promise<Result>) => Promise<Result>;
 
 /** Runs each piece of work after those given before it have ended. */
 export function serial(): Serial {
