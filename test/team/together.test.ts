@@ -120,6 +120,26 @@ test("a role has only its own tools and model, and nobody writes a protected pat
   expect([await run.files(), await proposed(run, "tags.txt")]).toEqual([["a.js", "tags.txt"], "v1"]);
 });
 
+test("a write outside the scope and a stale write to the board are refused", async () => {
+  const post = (value, expected_version?) => call("board_write", { key: "notes/a", value, expected_version });
+  const tries = all(write("web/a.js", ""), post("one"), post("two", 1), post("stale", 1), post("blind"));
+  const shop = await project({ ...ONE_TASK, api: [tries, ...builds("api")] });
+  await shop.run();
+  const stale = refused(/is at version 2/);
+  expect(shop.fake.from("api")[1].results).toEqual([refused(/outside your scope/), gave(), gave(), stale, stale]);
+});
+
+test.each([
+  [6, false],
+  [7, true],
+])("a review that says yes with a score of %i approves: %s", async (score, approved) => {
+  const shop = await project({
+    ...ONE_TASK,
+    reviewer: [call("submit_review", { approved: true, score, summary: "" })],
+  });
+  expect(eventsOf(await shop.run(), "review_submitted")[0].review.approved).toBe(approved);
+});
+
 test("a command that puts a folder in the place of a contract's file does not bring the run down", async () => {
   const shop = await project({
     planner: [plan([part("api")], { contracts: [{ key: "tags", value: "v1", path: "tags.txt" }] })],
