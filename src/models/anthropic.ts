@@ -1,4 +1,7 @@
-import Anthropic, { APIConnectionError, APIError, type ClientOptions } from "@anthropic-ai/sdk";
+import type Anthropic from "@anthropic-ai/sdk";
+import { APIConnectionError, APIError, BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk";
+import { Messages } from "@anthropic-ai/sdk/resources/messages/messages";
+import { Models } from "@anthropic-ai/sdk/resources/models";
 import type { Reply, Usage } from "../run/conversation";
 import { UserError } from "../run/errors";
 import { API, bodyOf } from "./anthropic-request";
@@ -17,8 +20,11 @@ const STATUS_OF_TYPE = new Map([
   ["request_too_large", 413],
 ]);
 
-class Client extends Anthropic {
+/** The SDK's full client brings every other API too, which is most of its size and of its time to load. */
+class Client extends BaseAnthropic {
   declare protected _options: ClientOptions;
+  readonly messages = new Messages(this);
+  readonly models = new Models(this);
 
   constructor({ address, key }: Service) {
     super({
