@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import manifest from "../package.json";
 import { createProgram } from "../src/cli/program";
-import { PROVIDERS } from "../src/models/provider";
+import { PROVIDERS } from "../src/models/providers";
 import { ProjectConfig } from "../src/run/config";
 import { Settings } from "../src/run/settings";
 import { TOOL_NAMES } from "../src/team/toolbox";

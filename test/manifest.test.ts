@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { PROVIDERS } from "../src/models/provider";
+import { PROVIDERS } from "../src/models/providers";
 import { Settings } from "../src/run/settings";
 
 const read = (path: string) => readFileSync(path, "utf8");

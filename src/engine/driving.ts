@@ -1,4 +1,4 @@
-import { PROVIDERS } from "../models/provider";
+import { PROVIDERS } from "../models/providers";
 import { cardsOf } from "../roles/role";
 import { type Ledger, notice } from "../run/ledger";
 import { serial } from "../run/serial";

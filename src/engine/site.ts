@@ -5,7 +5,7 @@ import { openSandbox } from "../sandbox/confined";
 import type { Sandbox } from "../sandbox/shell";
 import { openUnconfined } from "../sandbox/unconfined";
 import { openConsents } from "../store/consents";
-import type { Site } from "../team/crew";
+import type { Site } from "../team/site";
 import { openTerminal } from "../team/terminal";
 import { revParse } from "../workspace/git";
 import { inside } from "../workspace/paths";

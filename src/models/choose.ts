@@ -4,7 +4,8 @@ import { behindCacheGate } from "./cache-gate";
 import { diagnoseModel, type ModelDiagnosis } from "./diagnose";
 import type { Model } from "./model";
 import { costOf } from "./prices";
-import { type Endpoint, PROVIDERS, type Provider } from "./provider";
+import type { Endpoint, Provider } from "./provider";
+import { PROVIDERS } from "./providers";
 import { providerNamed, type Route, routeFor, type Want } from "./route";
 import { isSecret, type KeySources, serviceOf } from "./service";
 

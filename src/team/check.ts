@@ -6,7 +6,8 @@ import { checksOf } from "../run/queries";
 import type { Version } from "../run/revision";
 import type { CheckResult } from "../run/verdicts";
 import type { CommandResult } from "../sandbox/shell";
-import type { Shift, Site } from "./crew";
+import type { Shift } from "./crew";
+import type { Site } from "./site";
 import { copyOwner, openWorkbench } from "./workbench";
 
 /** The shell's codes for a program that is missing or cannot be run. */

@@ -1,23 +1,10 @@
 import type { Models, Picked } from "../models/choose";
 import type { Background } from "../roles/background";
 import type { Role } from "../roles/role";
-import type { ProjectConfig } from "../run/config";
 import type { Image } from "../run/conversation";
-import type { Ledger } from "../run/ledger";
 import type { RunState } from "../run/state";
-import type { Consents } from "../store/consents";
-import type { Workspace } from "../workspace/workspace";
 import type { Servers } from "./servers";
-import type { Terminal } from "./terminal";
-
-/** What it takes to run commands for a run. */
-export interface Site {
-  ledger: Ledger;
-  workspace: Workspace;
-  config: ProjectConfig;
-  consents: Consents;
-  terminal: Terminal;
-}
+import type { Site } from "./site";
 
 /** What the stages of a run work with. */
 export interface Crew extends Site {

@@ -1,8 +1,9 @@
 import { typedPart } from "../run/panel-messages";
 import type { Fetching, Reading, Recalling } from "../tools/context";
 import type { Files } from "../workspace/workspace";
-import type { Crew, Site } from "./crew";
+import type { Crew } from "./crew";
 import { allowedHosts, askForHost } from "./permission";
+import type { Site } from "./site";
 
 /** All that an agent can read: its files, the project's history, and the web as far as the user allows. */
 export type Reach = Reading & Recalling & Fetching;

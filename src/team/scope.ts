@@ -7,7 +7,7 @@ import type { RunState, TaskState } from "../run/state";
 import { confine } from "../workspace/confine";
 import { isSecret } from "../workspace/secrets";
 import type { Files } from "../workspace/workspace";
-import type { Site } from "./crew";
+import type { Site } from "./site";
 
 /** Why no agent may write a path, whatever its scope. */
 export function protection(

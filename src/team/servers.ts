@@ -16,8 +16,8 @@ import {
 } from "../tools/mcp/definition";
 import { serverTool } from "../tools/mcp/tool";
 import { unlessAborted } from "../tools/mcp/waiting";
-import type { Site } from "./crew";
 import { consentTo } from "./permission";
+import type { Site } from "./site";
 
 /** The MCP servers of a run. Each starts when the first agent that is granted it does. */
 export interface Servers {

@@ -7,8 +7,8 @@ import type { CommandResult } from "../sandbox/shell";
 import { keepEnds } from "../text/truncate";
 import type { CommandRequest, Recording, Running } from "../tools/context";
 import type { Change, Copy } from "../workspace/workspace";
-import type { Site } from "./crew";
 import { askForHost } from "./permission";
+import type { Site } from "./site";
 
 /** A copy in which commands can run. */
 export interface Workbench extends Recording, Running {

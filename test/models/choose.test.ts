@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Model } from "../../src/models/model";
-import { PROVIDERS, type Provider } from "../../src/models/provider";
+import type { Provider } from "../../src/models/provider";
+import { PROVIDERS } from "../../src/models/providers";
 import { routeFor, type Want } from "../../src/models/route";
 import { UserError } from "../../src/run/errors";
 import { Settings, type SettingsInput } from "../../src/run/settings";

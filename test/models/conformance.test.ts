@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { PROVIDERS } from "../../src/models/provider";
+import { PROVIDERS } from "../../src/models/providers";
 import type { Image, Reply } from "../../src/run/conversation";
 import { FAKE_KEY } from "../support/fake-server.mjs";
 import { all, call, read, say } from "../support/script.mjs";

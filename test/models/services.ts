@@ -1,4 +1,5 @@
-import { PROVIDERS, type Provider } from "../../src/models/provider";
+import type { Provider } from "../../src/models/provider";
+import { PROVIDERS } from "../../src/models/providers";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { startFakeChat } from "../support/fake-chat.mjs";
 import { startFakeResponses } from "../support/fake-responses.mjs";

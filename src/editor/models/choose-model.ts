@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { diagnoseModel } from "../../models/diagnose";
-import { type ListedModel, PROVIDERS, type Provider, type Service } from "../../models/provider";
+import type { ListedModel, Provider, Service } from "../../models/provider";
+import { PROVIDERS } from "../../models/providers";
 import { addressOf, serviceOf } from "../../models/service";
 import { messageOf, UserError } from "../../run/errors";
 import type { Tier } from "../../run/settings";

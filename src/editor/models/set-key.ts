@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { PROVIDERS } from "../../models/provider";
+import { PROVIDERS } from "../../models/providers";
 import { providerNamed } from "../../models/route";
 import { addressOf } from "../../models/service";
 import { RESUME, tell } from "../messages";
