@@ -79,12 +79,19 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
       }
       const commandId = randomUUID();
       SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: job.hosts });
+      // The library keeps only the last 100 refusals of all commands together, so each is taken as it comes.
+      const refusals = new Set<string>();
+      const store = SandboxManager.getSandboxViolationStore();
+      const unsubscribe = store.subscribe(() => {
+        for (const violation of store.getViolationsForCommand(commandId)) refusals.add(violation.line);
+      });
       try {
         const wrapped = await wrap(line, job, folder, commandId);
         const result = await execute(wrapped).finally(SandboxManager.cleanupAfterCommand);
         const output = /listen EPERM/.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
-        return { exit: result.exit, output, blockedHosts: blockedHosts(commandId) };
+        return { exit: result.exit, output, blockedHosts: blockedHosts([...refusals]) };
       } finally {
+        unsubscribe();
         SandboxManager.unregisterCommandNetworkLists(commandId);
       }
     },
@@ -121,10 +128,9 @@ function loopbackRelay(host: string): string[] {
 }
 
 /** In the form in which they can be allowed. An address keeps its port, or allowing it would open all of that machine. */
-function blockedHosts(commandId: string): string[] {
-  const hosts = SandboxManager.getSandboxViolationStore()
-    .getViolationsForCommand(commandId)
-    .flatMap(({ line }) => /^deny network-outbound (\S+)/.exec(line)?.[1] ?? [])
+function blockedHosts(refusals: string[]): string[] {
+  const hosts = refusals
+    .flatMap((line) => /^deny network-outbound (\S+)/.exec(line)?.[1] ?? [])
     .map((host) => host.replace(/(?<=\.[a-z]+):(80|443)$/i, ""));
   return [...new Set(hosts)].filter(isHost);
 }
