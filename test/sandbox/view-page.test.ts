@@ -65,7 +65,7 @@ test("it starts the app, performs the steps, and shows the page with what went w
 });
 
 test("a step that fails is named, and the page is still shown", async () => {
-  const page = `${PAGE}<input aria-label="Find" value="a" oninput="list.append('Cleared')"><select aria-label="Rank"><option value="1">Low<option value="2">High</select>`;
+  const page = `${PAGE}<input aria-label="Find" value="a" oninput="window.list.append('Cleared')"><select aria-label="Rank"><option value="1">Low<option value="2">High</select>`;
   const steps = [{ fill: "Rank", value: "High" }, { fill: "Find", value: "" }, { click: "Save" }];
   const { text, images, failed } = await view({ url: "index.html", steps, width: 390 }, { page });
   expect(text).toMatch(/^Step 3 failed: no visible element matches "Save"\..*"Cleared".*"Rank" value="High"/s);
