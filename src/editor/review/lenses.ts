@@ -5,7 +5,7 @@ import { undecidedSpans } from "./layout";
 import type { Review } from "./review";
 import { REVIEW_SCHEME } from "./uris";
 
-/** An editor that loses the focus just after it opens never asks for its lenses again by itself. */
+/** An editor that loses the focus just after it opens or changes does not ask for its lenses again by itself. */
 const REMINDER_MS = 500;
 
 function label(title: string): vscode.Command {
@@ -72,15 +72,23 @@ export function registerLenses(review: Review): vscode.Disposable {
       return commands.map((command) => lens(start, command));
     });
   };
+  let reminder: NodeJS.Timeout | undefined;
+  const remind = (): void => {
+    clearTimeout(reminder);
+    reminder = setTimeout(() => changes.fire(), REMINDER_MS);
+  };
   return vscode.Disposable.from(
     vscode.languages.registerCodeLensProvider(
       { scheme: REVIEW_SCHEME },
       { provideCodeLenses, onDidChangeCodeLenses: changes.event },
     ),
-    review.onDidChange(() => changes.fire()),
+    review.onDidChange(() => {
+      changes.fire();
+      remind();
+    }),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === REVIEW_SCHEME && remind()),
     vscode.window.onDidChangeVisibleTextEditors((editors) => {
-      if (editors.some(({ document }) => document.uri.scheme === REVIEW_SCHEME))
-        setTimeout(() => changes.fire(), REMINDER_MS);
+      if (editors.some(({ document }) => document.uri.scheme === REVIEW_SCHEME)) remind();
     }),
   );
 }
