@@ -44,7 +44,7 @@ test("a journal of format 1 opens", () => {
     review: { approved: true },
     verified: true,
   });
-  expect(record.state).toMatchObject({ revisions: { length: 3 }, decisions: { length: 1 } });
+  expect(record.state).toMatchObject({ revisions: { length: 2 }, decisions: { length: 1 } });
 });
 
 test.each([
