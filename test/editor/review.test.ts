@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, approve, call, edit, finish, gate, script } from "../support/script.mjs";
 import { reviewPage } from "./review-page.ts";
@@ -33,10 +33,17 @@ const { build, clearToasts, clickInRow, clickInToast, clickLens, lenses, row, st
 const press = (key: string) => editor.page.keyboard.press(key.replace("Ctrl", "ControlOrMeta"));
 const cartOnDisk = () => expect.poll(() => shop.read("api/cart.ts"));
 
-/** Waits for the focus too, which would otherwise close a palette that is opened next. */
+/**
+ * Waits for the focus too, which would otherwise close a palette that is opened next.
+ * The editor drops a click on a row that is being redrawn, as each is just after a decision.
+ */
 async function reviewCart() {
-  await row("cart.ts").click();
-  await editor.page.locator('.monaco-editor.focused[data-uri="crewboard-review:/api/cart.ts"]').waitFor();
+  const focused = editor.page.locator('.monaco-editor.focused[data-uri="crewboard-review:/api/cart.ts"]');
+  const open = async () => {
+    await row("cart.ts").click();
+    await focused.waitFor({ timeout: 3000 });
+  };
+  await vi.waitFor(open, { timeout: 30_000 });
 }
 
 async function startOver() {
@@ -203,11 +210,33 @@ describe("beside the user's own edits", () => {
 });
 
 describe("going on", () => {
-  test("a comment leads to a revision that shows what is new", async () => {
-    await clickLens("Comment", 1, 2);
+  async function typeComment(text: string, button: string) {
     await editor.page.locator(".review-widget .monaco-editor.focused").waitFor();
-    await editor.page.keyboard.type("Use a real times sign");
-    await editor.page.getByRole("button", { name: "Add Comment" }).click();
+    await press("Ctrl+A");
+    await editor.page.keyboard.insertText(text);
+    await editor.page.locator(".review-widget").getByRole("button", { name: button }).click();
+  }
+
+  async function clickInComment(text: string, button: string) {
+    const comment = editor.page.locator(".review-comment", { hasText: text });
+    await comment.hover();
+    await comment.getByRole("button", { name: button }).click();
+  }
+
+  test("a comment can be deleted, and reworded", async () => {
+    await clickLens("Comment", 1, 2);
+    await typeComment("Never mind", "Add Comment");
+    await row("Request Changes").waitFor();
+    await clickInComment("Never mind", "Delete Comment");
+    await row("Request Changes").waitFor({ state: "detached" });
+    await clickLens("Comment", 1, 2);
+    await typeComment("Use a star", "Add Comment");
+    await clickInComment("Use a star", "Edit Comment");
+    await typeComment("Use a real times sign", "Save");
+    await thread("Use a real times sign").locator(".comment-body:visible").waitFor();
+  });
+
+  test("a comment leads to a revision that shows what is new", async () => {
     await row("Request Changes").click();
     await expect.poll(() => fake.from("reviewer").length, { timeout: 60_000 }).toBe(2);
     await status("Review 7 changes");
