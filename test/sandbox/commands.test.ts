@@ -118,7 +118,9 @@ describe.each(KINDS)("%s", (kind) => {
     const { start, left } = sleepers();
     const command = { ...defaults, ...SHOW_SCRATCH, command: `echo "$AT" > at; ${start}; touch ready; wait` };
     const contents = `import { ${kind === "confined" ? "openSandbox" : "openUnconfined"} as open } from "./src/sandbox/${kind}";
-      open(${JSON.stringify(options)}).run({ ...${JSON.stringify(command)}, signal: new AbortController().signal });`;
+      const options = ${JSON.stringify(options)};
+      open({ ...options, hidden: async () => options.hidden })
+        .run({ ...${JSON.stringify(command)}, signal: new AbortController().signal });`;
     const outfile = join(home, "engine.cjs");
     const define = { "import.meta.url": JSON.stringify(import.meta.url) };
     await build({ stdin: { contents, resolveDir: "." }, bundle: true, platform: "node", define, outfile });
