@@ -7,7 +7,7 @@ import { costOf } from "./prices";
 import type { Endpoint, Provider } from "./provider";
 import { PROVIDERS } from "./providers";
 import { providerNamed, type Route, routeFor, type Want } from "./route";
-import { isSecret, type KeySources, serviceOf } from "./service";
+import { isWorthHiding, type KeySources, serviceOf } from "./service";
 
 export interface Picked {
   model: Model;
@@ -46,7 +46,7 @@ export async function openModels(sources: ModelSources): Promise<Models> {
     const route = routeFor(want, settings, providers);
     const baseUrl = route.provider === providerNamed(settings.provider, providers) ? settings.base_url : undefined;
     const service = await serviceOf(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
-    if (isSecret(service.key) && !keys.includes(service.key)) keys.push(service.key);
+    if (isWorthHiding(service.key) && !keys.includes(service.key)) keys.push(service.key);
     const id = [route.provider.name, service.address, route.model].join(" ");
     return { ...route, id, endpoint: { ...service, model: route.model } };
   }

@@ -1,7 +1,7 @@
 import { messageOf } from "../run/errors";
 import type { Failure } from "./model";
 import type { Service } from "./provider";
-import { isSecret } from "./service";
+import { isWorthHiding } from "./service";
 
 /** An error that a service sent, as a response or in the middle of a stream. */
 export interface ServiceError {
@@ -46,7 +46,7 @@ export function failureOf(error: ServiceError, service: Service & { model?: stri
   const { status } = error;
   const { label, address, key, keyAdvice, model } = service;
   const words = [...error.codes, error.message].join(" ");
-  const said = brief(isSecret(key) ? error.message.replaceAll(key, "[key]") : error.message);
+  const said = brief(isWorthHiding(key) ? error.message.replaceAll(key, "[key]") : error.message);
   const account = (message: string): Failure => ({ kind: "account", message });
 
   if (status === 401) return account(`${label} ${key ? "refused the" : "wants an"} API key (${said}). ${keyAdvice}`);

@@ -58,7 +58,7 @@ export async function serviceOf(
 }
 
 /** A server that checks no key is often given a word such as `none`, and hiding that word would garble other text. */
-export function isSecret(key: string | undefined): key is string {
+export function isWorthHiding(key: string | undefined): key is string {
   return key !== undefined && key.length >= 12;
 }
 

@@ -2,7 +2,7 @@ import type { Revision } from "../run/revision";
 import { eachPaced } from "../workspace/pace";
 import type { Change, Objects } from "../workspace/workspace";
 import { load } from "./content";
-import { cutIntoParts, type FileChange } from "./hunks";
+import { cutIntoHunks, type FileChange } from "./hunks";
 import { findRenames, type Placed } from "./renames";
 
 /** The present revision, the one before it, and one to spare. */
@@ -28,7 +28,7 @@ async function compare(objects: Objects, { base, head }: Revision): Promise<File
   await eachPaced(changes, (change) => {
     if (moved.has(change.path)) return;
     const before = side(change, "before")[0] ?? removedAt.get(renames.get(change.path)) ?? null;
-    files.push(cutIntoParts(change.path, before, side(change, "after")[0] ?? null));
+    files.push(cutIntoHunks(change.path, before, side(change, "after")[0] ?? null));
   });
   return files;
 }

@@ -7,7 +7,7 @@ interface PlannedCommit {
   paths: string[];
 }
 
-function messageOf(title: string, summary = ""): string {
+function commitMessage(title: string, summary = ""): string {
   return `${`${title.trim().split("\n", 1).join("")}\n\n${summary.replaceAll("\0", "")}`.trim()}\n`;
 }
 
@@ -23,7 +23,7 @@ export function planCommits(state: RunState, steps: readonly Step[], paths: read
   const tasks = state.tasks.toSorted((a, b) => ancestors(specs, a.spec.id).size - ancestors(specs, b.spec.id).size);
   const commits = [...tasks, state.integrator]
     .map(({ spec, summary }) => ({
-      message: messageOf(spec.title, summary),
+      message: commitMessage(spec.title, summary),
       paths: paths.filter((path) => authors.get(path) === spec.id),
     }))
     .filter(({ paths }) => paths.length > 0);
@@ -33,5 +33,8 @@ export function planCommits(state: RunState, steps: readonly Step[], paths: read
   const [first, ...rest] = commits;
   if (unclaimed.length === 0) return commits;
   if (first && !state.after) return [{ ...first, paths: [...unclaimed, ...first.paths] }, ...rest];
-  return [{ message: messageOf((state.after ?? state).request, state.after?.summary), paths: unclaimed }, ...commits];
+  return [
+    { message: commitMessage((state.after ?? state).request, state.after?.summary), paths: unclaimed },
+    ...commits,
+  ];
 }

@@ -62,7 +62,7 @@ export async function load(
 }
 
 /** Stores the contents in one go, and gives the function that looks each of them up. */
-export async function store(
+export async function storeContents(
   objects: Objects,
   contents: readonly (Content | null)[],
 ): Promise<(content: Content | null) => Stored | null> {

@@ -20,7 +20,7 @@ export async function decide(desk: Desk, choice: Partial<Choice>): Promise<Appli
   if (!revision) throw new UserError("This run has proposed no changes, so there is nothing to decide.");
   const standing = standingOf(state, revision);
   const [changes, offered] = await Promise.all([changesOf(objects, revision), fixesOf(objects, state, revision)]);
-  const known = new Set(changes.flatMap(({ parts }) => parts.map(({ id }) => id)));
+  const known = new Set(changes.flatMap(({ hunks }) => hunks.map(({ id }) => id)));
   if (![...(choice.accept ?? []), ...(choice.reject ?? [])].every((id) => known.has(id))) throw new UserError(OUTDATED);
 
   const fixes = [...new Set(choice.fixes)].filter((finding) => !standing.fixes.includes(finding));

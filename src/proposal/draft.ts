@@ -2,7 +2,7 @@ import type { EventBody } from "../run/events";
 import type { FileWrite } from "../run/revision";
 import { eachPaced } from "../workspace/pace";
 import { parentsOf } from "../workspace/paths";
-import { type Contents, sameContent, store } from "./content";
+import { type Contents, sameContent, storeContents } from "./content";
 import type { Desk } from "./desk";
 import { goesWith, type Sight } from "./folder";
 import type { Applied } from "./proposal";
@@ -67,7 +67,7 @@ export async function carryOut(
 ): Promise<Applied> {
   if (misfits.length > 0) return conflictsIn(misfits);
   const before = (path: string): Sight["content"] => sights.get(path)?.content ?? null;
-  const stored = await store(
+  const stored = await storeContents(
     desk.objects,
     [...files].flatMap(([path, after]) => [before(path), after]),
   );

@@ -59,10 +59,10 @@ export async function fixesOf(objects: Objects, state: RunState, { head }: Revis
 export function hunksUnder({ path, edit, head }: Fix, changes: readonly FileChange[]): string[] {
   const change = changes.find((one) => one.path === path);
   if (!change) return [];
-  const ids = change.parts.map(({ id }) => id);
+  const ids = change.hunks.map(({ id }) => id);
   if (!change.form || !change.text) return ids;
   const spans = diffLines(change.text.head, linesOf({ ...head, bytes: applyEdits(head.bytes, [edit]) })?.lines ?? []);
-  const under = change.parts.filter(({ newStart, newEnd }) =>
+  const under = change.hunks.filter(({ newStart, newEnd }) =>
     spans.some(({ start, end }) =>
       start === end || newStart === newEnd ? start <= newEnd && newStart <= end : start < newEnd && newStart < end,
     ),

@@ -4,9 +4,9 @@ import { diffLines, narrow, type Span } from "../text/diff";
 import { type Content, isLink, type Lines, linesOf, MODES, sameForm } from "./content";
 import type { Placed } from "./renames";
 
-export type Part = Span & { id: string };
+export type HunkSpan = Span & { id: string };
 
-/** One file's change in a revision, cut into the parts that the user decides on. */
+/** One file's change in a revision, cut into the hunks that the user decides on. */
 export interface FileChange {
   /** Its path in the head, unless it is removed. */
   path: string;
@@ -14,11 +14,11 @@ export interface FileChange {
   after: Placed | null;
   /** Both sides, if they can be shown as text. A side with no file has no lines. */
   text?: { base: string[]; head: string[] };
-  /** Set if its parts can be made one by one. Without it there is one part, for the whole file. */
+  /** Set if its hunks can be made one by one. Without it there is one hunk, for the whole file. */
   form?: Lines["form"];
   /** What changes besides its lines and its name. */
   note?: string;
-  parts: Part[];
+  hunks: HunkSpan[];
 }
 
 const NO_LINES: Span = { start: 0, end: 0, newStart: 0, newEnd: 0 };
@@ -64,20 +64,20 @@ function joinNeighbours(spans: Span[], base: string[]): Span[] {
 }
 
 /** An id names its place by the lines around it and how often they came before, so other changes do not move it. */
-function identify(name: string, spans: Span[], base: string[], head: string[]): Part[] {
+function identify(name: string, spans: Span[], base: string[], head: string[]): HunkSpan[] {
   const firstLines = new Set(spans.map(({ start }) => base[start]));
   const seen = new Map<string, number>();
-  const parts: Part[] = [];
-  for (let at = 0, span = spans[0]; span; at++, span = spans[parts.length]) {
+  const hunks: HunkSpan[] = [];
+  for (let at = 0, span = spans[0]; span; at++, span = spans[hunks.length]) {
     if (!firstLines.has(base[at])) continue;
     const place = base.slice(Math.max(at - 1, 0), at + 2).join("");
     const count = (seen.get(place) ?? 0) + 1;
     seen.set(place, count);
     if (at !== span.start) continue;
     const [removed, added] = [base.slice(span.start, span.end), head.slice(span.newStart, span.newEnd)];
-    parts.push({ ...span, id: hash(name, place, `${count}`, removed.join(""), added.join("")) });
+    hunks.push({ ...span, id: hash(name, place, `${count}`, removed.join(""), added.join("")) });
   }
-  return parts;
+  return hunks;
 }
 
 function modeNote(before: Content | undefined, after: Content | undefined): string | undefined {
@@ -85,13 +85,13 @@ function modeNote(before: Content | undefined, after: Content | undefined): stri
   return after.mode === MODES.executable ? "made executable" : "no longer executable";
 }
 
-export function cutIntoParts(path: string, before: Placed | null, after: Placed | null): FileChange {
+export function cutIntoHunks(path: string, before: Placed | null, after: Placed | null): FileChange {
   const name = `${before?.path}\0${after?.path}`;
   const sides = [before, after].flatMap((side) => side?.content ?? []);
-  const whole = (span: Span): Part[] => [
+  const whole = (span: Span): HunkSpan[] => [
     { ...span, id: hash(name, ...sides.flatMap(({ mode, bytes }) => [mode, bytes])) },
   ];
-  const opaque = (note: string): FileChange => ({ path, before, after, note, parts: whole(NO_LINES) });
+  const opaque = (note: string): FileChange => ({ path, before, after, note, hunks: whole(NO_LINES) });
   if (sides.some(isLink)) return opaque("a link");
   if (sides.some(({ bytes }) => bytes.length > LIMITS.fileBytes)) return opaque("too large to show");
   const [old, next] = [before && linesOf(before.content), after && linesOf(after.content)];
@@ -102,8 +102,8 @@ export function cutIntoParts(path: string, before: Placed | null, after: Placed 
   const span = narrow(text.base, text.head);
   const alike = span.start === span.end && span.newStart === span.newEnd;
   if (old && next && !sameForm(old.form, next.form))
-    return { ...change, note: "its encoding or byte order mark changed", parts: whole(alike ? NO_LINES : span) };
-  if (!old || !next || alike) return { ...change, parts: whole(alike ? NO_LINES : span) };
+    return { ...change, note: "its encoding or byte order mark changed", hunks: whole(alike ? NO_LINES : span) };
+  if (!old || !next || alike) return { ...change, hunks: whole(alike ? NO_LINES : span) };
   const spans = joinNeighbours(alignBlocks(diffLines(text.base, text.head), text.base, text.head), text.base);
-  return { ...change, form: next.form, parts: identify(name, spans, text.base, text.head) };
+  return { ...change, form: next.form, hunks: identify(name, spans, text.base, text.head) };
 }

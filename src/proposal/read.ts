@@ -14,10 +14,10 @@ type Shown = Omit<ProposedFile, "hunks"> & { hunks: Omit<Hunk, "state" | "fresh"
 
 const shown = new WeakMap<FileChange, Shown>();
 
-function show({ path, before, after, text, note, parts }: FileChange): Shown {
+function show({ path, before, after, text, note, hunks: spans }: FileChange): Shown {
   const display = (lines: string[] = []): string[] => lines.map((line) => readable(withoutEnding(line)));
   const baseLines = display(text?.base);
-  const hunks = parts.map(({ id, start, end, newStart, newEnd }) => ({
+  const hunks = spans.map(({ id, start, end, newStart, newEnd }) => ({
     ...{ id, baseLine: start, headLine: newStart },
     ...{ removed: baseLines.slice(start, end), added: display(text?.head.slice(newStart, newEnd)) },
   }));
@@ -39,7 +39,7 @@ export async function readProposal(objects: Objects, state: RunState): Promise<P
     previous && changesOf(objects, previous),
     fixesOf(objects, state, revision),
   ]);
-  const seen = earlier && new Set(earlier.flatMap(({ parts }) => parts.map(({ id }) => id)));
+  const seen = earlier && new Set(earlier.flatMap(({ hunks }) => hunks.map(({ id }) => id)));
   const files: ProposedFile[] = [];
   await eachPaced(changes, (change) => {
     const file = shown.get(change) ?? show(change);

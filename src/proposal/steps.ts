@@ -28,17 +28,17 @@ export interface Misfit {
 }
 
 function stepOf(change: FileChange, made: ReadonlySet<string>, wanted: (id: string) => boolean): Step[] {
-  const { path, before, after, text, form, parts } = change;
-  const ids = parts.map(({ id }) => id).filter((id) => !made.has(id) && wanted(id));
+  const { path, before, after, text, form, hunks } = change;
+  const ids = hunks.map(({ id }) => id).filter((id) => !made.has(id) && wanted(id));
   if (ids.length === 0) return [];
   if (!before || !after || !text || !form) return [{ path, from: before, to: after, ids }];
   const done = splicesOf(
-    parts.filter(({ id }) => made.has(id)),
+    hunks.filter(({ id }) => made.has(id)),
     text.head,
   );
   const splices: Splice[] = [];
   let shift = 0;
-  for (const { id, start, end, newStart, newEnd } of parts) {
+  for (const { id, start, end, newStart, newEnd } of hunks) {
     if (made.has(id)) shift += newEnd - newStart - (end - start);
     else if (wanted(id))
       splices.push({ start: start + shift, end: end + shift, lines: text.head.slice(newStart, newEnd) });
@@ -49,7 +49,7 @@ function stepOf(change: FileChange, made: ReadonlySet<string>, wanted: (id: stri
     content: { mode: after.content.mode, bytes: toBytes({ form, text: lines.join("") }) },
   });
   const lines = splice(text.base, done);
-  const to = done.length + splices.length === parts.length ? after : version(splice(lines, splices));
+  const to = done.length + splices.length === hunks.length ? after : version(splice(lines, splices));
   return [{ path, from: done.length > 0 ? version(lines) : before, to, ids, splices }];
 }
 

@@ -9,7 +9,7 @@ import type { Objects } from "../workspace/workspace";
 import { changesOf } from "./changes";
 import { readCommit, sameContent, store } from "./content";
 import { fixesOf, fixSteps } from "./fixes";
-import type { FileChange, Part } from "./hunks";
+import type { FileChange, HunkSpan } from "./hunks";
 import { isUndecided, standingOf } from "./standing";
 import { layAll, pathsOf, type Step, stepsOf } from "./steps";
 
@@ -78,7 +78,7 @@ export async function chosenVersion(objects: Objects, state: RunState): Promise<
   return version.tree === head.tree ? head : version;
 }
 
-function patchOf({ before, after, text, note }: FileChange, { start, end, newStart, newEnd }: Part): string {
+function patchOf({ before, after, text, note }: FileChange, { start, end, newStart, newEnd }: HunkSpan): string {
   const what = !before
     ? "new file"
     : !after
@@ -114,9 +114,9 @@ export async function carryOver(
   );
   const unfit = new Set(misfits);
   const dropped = changes.flatMap((change) =>
-    change.parts.flatMap((part): DroppedHunk[] => {
-      const why = standing.rejected.has(part.id) ? "rejected" : unfit.has(part.id) ? "conflict" : undefined;
-      return why ? [{ path: change.path, patch: patchOf(change, part), why }] : [];
+    change.hunks.flatMap((hunk): DroppedHunk[] => {
+      const why = standing.rejected.has(hunk.id) ? "rejected" : unfit.has(hunk.id) ? "conflict" : undefined;
+      return why ? [{ path: change.path, patch: patchOf(change, hunk), why }] : [];
     }),
   );
   return { head: version, dropped };

@@ -10,10 +10,10 @@ import { parseChanges } from "./objects";
 import { filterPaced } from "./pace";
 import { entryAt, isBeyondLink, lookerIn } from "./paths";
 import { GO_CACHE, type Slot, stateOf } from "./pool";
-import type { Project } from "./project";
 import { removeTree, removeWithin } from "./remove";
 import { classify, stage, touched } from "./stage";
 import { type Store, withIndex } from "./store";
+import type { UserFolder } from "./user-folder";
 import type { Change } from "./workspace";
 
 /**
@@ -22,7 +22,7 @@ import type { Change } from "./workspace";
  */
 export interface Checkout extends Area, Slot {
   store: Store;
-  project: Project;
+  userFolder: UserFolder;
 }
 
 function isIntact({ root, index }: Slot): boolean {
@@ -65,8 +65,8 @@ async function untracked(checkout: Checkout): Promise<string[]> {
 }
 
 /** Those that are ignored by rules that the copy lacks: from above the project, from `.git`, or the user's global ones. */
-async function ignoredElsewhere({ project, root }: Checkout, paths: readonly string[]): Promise<Set<string>> {
-  const sources = [...(await project.ignoreSources(paths))];
+async function ignoredElsewhere({ userFolder, root }: Checkout, paths: readonly string[]): Promise<Set<string>> {
+  const sources = [...(await userFolder.ignoreSources(paths))];
   return new Set(sources.filter(([, source]) => !source || !existsSync(join(root, source))).map(([path]) => path));
 }
 

@@ -10,28 +10,28 @@ import { filterPaced } from "./pace";
 import { entryAt, isUnder } from "./paths";
 import { claimSlot, releaseSlots, type Slot, slotOf, stateOf, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
-import type { Project } from "./project";
 import { notFound, readLocated, refuseFolder, refuseOversized, select } from "./reading";
 import { removeEmptyParents, removeWithin } from "./remove";
 import { grep, walk } from "./ripgrep";
 import { secretsIn } from "./secrets";
 import type { Store } from "./store";
+import type { UserFolder } from "./user-folder";
 import type { Copy, Files } from "./workspace";
 
 /** What every copy of a project is made with. */
 interface Copier {
   pool: string;
   store: Store;
-  project: Project;
+  userFolder: UserFolder;
   live: Files;
   ripgrep: string;
 }
 
-function filesOf(checkout: Checkout, { project, live, ripgrep: program }: Copier): Files {
+function filesOf(checkout: Checkout, { userFolder, live, ripgrep: program }: Copier): Files {
   const ripgrep = { program, root: checkout.root };
   /** Until a command has the dependencies copied in, they are read where the user has them. */
   const isNotCopiedYet = ({ path, stats }: Located): boolean =>
-    !stats && isInstalled(project.root, path) && !stateOf(checkout).prepared;
+    !stats && isInstalled(userFolder.root, path) && !stateOf(checkout).prepared;
   const list = async ({ path, stats }: Located, glob: string | undefined): Promise<string[]> => {
     if (!stats) throw notFound(path);
     const listed = await listFiles(checkout);
@@ -123,9 +123,9 @@ function copyOf(checkout: Checkout, copier: Copier, owner: string, firstBase: st
   };
 }
 
-function checkoutIn(slot: Slot, { store, project }: Copier): Checkout {
-  const original = [project.root, project.folder];
-  return { ...slot, store, project, original, isSecret: secretsIn(slot.root, project.shareSecrets) };
+function checkoutIn(slot: Slot, { store, userFolder }: Copier): Checkout {
+  const original = [userFolder.root, userFolder.folder];
+  return { ...slot, store, userFolder, original, isSecret: secretsIn(slot.root, userFolder.shareSecrets) };
 }
 
 export async function claimCopy(copier: Copier, owner: string, commit: string): Promise<Copy> {

@@ -2,9 +2,9 @@ import { simpleGit } from "simple-git";
 import { messageOf, Refusal } from "../run/errors";
 import { confine } from "./confine";
 import { type Environment, NO_FETCHING, withoutGitVariables } from "./git";
-import type { Project } from "./project";
 import { refuseFolder } from "./reading";
 import { mayHoldToken } from "./secrets";
+import type { UserFolder } from "./user-folder";
 import type { History } from "./workspace";
 
 const MOST_COMMITS = 200;
@@ -13,8 +13,8 @@ const PATIENCE_MS = 60_000;
 /** Enough for git to start and to find the user's settings, such as which repositories they trust. */
 const PASSED_ON = /^(PATH|HOME|XDG_CONFIG_HOME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMROOT|LC_ALL|GIT_CONFIG_\w+)$/i;
 
-async function askGit(project: Project, userEnv: Environment, args: string[]): Promise<string> {
-  if (!(await project.top()).repository)
+async function askGit(userFolder: UserFolder, userEnv: Environment, args: string[]): Promise<string> {
+  if (!(await userFolder.top()).repository)
     throw new Refusal("This project is not in a git repository, so it has no history. Read its files instead.");
   const passed = Object.entries(withoutGitVariables(userEnv)).filter(([name]) => PASSED_ON.test(name));
   const env = {
@@ -24,7 +24,7 @@ async function askGit(project: Project, userEnv: Environment, args: string[]): P
     ...NO_FETCHING,
   };
   const git = simpleGit({
-    baseDir: project.root,
+    baseDir: userFolder.root,
     config: ["core.fsmonitor=false", "core.quotePath=false"],
     allowConfig: ["core.fsmonitor", "core.quotePath"],
     allowEnvironment: Object.keys(env),
@@ -39,40 +39,45 @@ async function askGit(project: Project, userEnv: Environment, args: string[]): P
 }
 
 /** A commit's heading and message, then its files, as `--name-status -z` gives them. */
-function describe(project: Project, entry: string): string {
+function describe(userFolder: UserFolder, entry: string): string {
   const [message = "", ...fields] = entry.split("\0");
   const files = fields.flatMap((status, n) => {
     const path = fields[n + 1];
-    return n % 2 === 0 && path && !project.isSecret(path) ? [`  ${status.trim()} ${path}`] : [];
+    return n % 2 === 0 && path && !userFolder.isSecret(path) ? [`  ${status.trim()} ${path}`] : [];
   });
   const more = files.length > MOST_FILES_A_COMMIT ? [`  and ${files.length - MOST_FILES_A_COMMIT} more`] : [];
   return [message.trim(), ...files.slice(0, MOST_FILES_A_COMMIT), ...more].join("\n");
 }
 
 /** Shows no file's content, since an old version may hold a secret that has since been taken out. */
-export async function log(project: Project, env: Environment, query: Parameters<History["log"]>[0]): Promise<string> {
-  const { path } = confine(project, query.path ?? "");
-  const output = await askGit(project, env, [
+export async function log(
+  userFolder: UserFolder,
+  env: Environment,
+  query: Parameters<History["log"]>[0],
+): Promise<string> {
+  const { path } = confine(userFolder, query.path ?? "");
+  const output = await askGit(userFolder, env, [
     ...["log", `--max-count=${Math.min(query.limit, MOST_COMMITS)}`, "--format=%x01%h %as %an%n%w(0,4,4)%B%w(0)"],
     ...["--name-status", "-z", "--relative", "--no-renames", "--no-show-signature", "--no-color", "--encoding=UTF-8"],
     ...["--no-ext-diff", "--no-textconv", "HEAD", "--", path || "."],
   ]);
   const commits = output.split("\x01").slice(1);
   return (
-    commits.map((entry) => describe(project, entry)).join("\n\n") || `No commit has touched ${path || "this folder"}.`
+    commits.map((entry) => describe(userFolder, entry)).join("\n\n") ||
+    `No commit has touched ${path || "this folder"}.`
   );
 }
 
 /** Of the last commit, since git would run the user's filters to blame the file on disk. */
 export async function blame(
-  project: Project,
+  userFolder: UserFolder,
   env: Environment,
   query: Parameters<History["blame"]>[0],
 ): Promise<string> {
-  const place = confine(project, query.path);
+  const place = confine(userFolder, query.path);
   refuseFolder(place);
   if (mayHoldToken(place.path)) throw new Refusal(`${place.path} may once have held a token. Read the file instead.`);
   const lines = query.from || query.to ? [`-L${query.from ?? 1},${query.to ?? ""}`] : [];
   const args = ["blame", "--no-textconv", "--date=short", "--encoding=UTF-8", ...lines, "HEAD", "--", place.path];
-  return `${place.path} as last committed:\n${await askGit(project, env, args)}`;
+  return `${place.path} as last committed:\n${await askGit(userFolder, env, args)}`;
 }

@@ -2,10 +2,10 @@ import { Refusal } from "../run/errors";
 import { confine, type Located } from "./confine";
 import { isInstalled } from "./installed";
 import { isUnder } from "./paths";
-import type { Project } from "./project";
 import { notFound, readLocated, refuseOversized, select } from "./reading";
 import { grep, walk } from "./ripgrep";
 import { unsavedFiles } from "./unsaved";
+import type { UserFolder } from "./user-folder";
 import type { Buffers, Files } from "./workspace";
 
 function outOfReach(path: string): Refusal {
@@ -15,24 +15,25 @@ function outOfReach(path: string): Refusal {
 }
 
 /** The user's folder under a snapshot's rules, without the wait for one. Installed dependencies can be read too. */
-export function liveFiles(project: Project, program: string, buffers: Buffers | undefined): Files {
-  const { root } = project;
+export function liveFiles(userFolder: UserFolder, program: string, buffers: Buffers | undefined): Files {
+  const { root } = userFolder;
   const ripgrep = { program, root };
 
   const locate = (asked = ""): Located => {
-    const place = confine(project, asked);
-    if (project.isExcluded(place.path)) throw notFound(place.path);
+    const place = confine(userFolder, asked);
+    if (userFolder.isExcluded(place.path)) throw notFound(place.path);
     return place;
   };
 
   const filesAround = async ({ path, stats }: Located): Promise<string[]> => {
-    if (stats && isInstalled(root, path)) return (await walk(ripgrep, path)).filter((file) => !project.isSecret(file));
-    const { files } = await project.list();
-    const unsaved = [...(await unsavedFiles(project, buffers)).keys()];
+    if (stats && isInstalled(root, path))
+      return (await walk(ripgrep, path)).filter((file) => !userFolder.isSecret(file));
+    const { files } = await userFolder.list();
+    const unsaved = [...(await unsavedFiles(userFolder, buffers)).keys()];
     const paths = [...files, ...unsaved.filter((file) => !files.has(file))];
     if (path === "" || paths.some((file) => isUnder(path, file))) return paths;
     if (!stats) throw notFound(path);
-    if ((await project.ignoreSources([path])).size > 0) throw outOfReach(path);
+    if ((await userFolder.ignoreSources([path])).size > 0) throw outOfReach(path);
     return [];
   };
 
@@ -43,20 +44,20 @@ export function liveFiles(project: Project, program: string, buffers: Buffers | 
 
   return {
     list,
-    search: async (query) => grep(ripgrep, query, await list(query), await unsavedFiles(project, buffers)),
+    search: async (query) => grep(ripgrep, query, await list(query), await unsavedFiles(userFolder, buffers)),
     async read(asked) {
       const place = locate(asked);
       const { path } = place;
-      const unsaved = (await unsavedFiles(project, buffers)).get(path);
+      const unsaved = (await unsavedFiles(userFolder, buffers)).get(path);
       if (unsaved) {
         refuseOversized(path, unsaved.length);
         return unsaved;
       }
       if (place.stats?.isFile() && !isInstalled(root, path)) {
-        const isListed = (await project.listed()).files.has(path) || (await project.list()).files.has(path);
+        const isListed = (await userFolder.listed()).files.has(path) || (await userFolder.list()).files.has(path);
         if (!isListed) throw outOfReach(path);
       }
-      return readLocated(project, place);
+      return readLocated(userFolder, place);
     },
   };
 }

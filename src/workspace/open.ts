@@ -7,12 +7,12 @@ import { liveFiles } from "./live";
 import { objectsOf } from "./objects";
 import { entryAt, realPath } from "./paths";
 import { releaseSlots } from "./pool";
-import { openProject, type Project } from "./project";
 import { prune } from "./prune";
 import { credentialsIn } from "./secret-values";
 import { secretText } from "./secrets";
 import { takeSnapshot } from "./snapshot";
 import { openStore } from "./store";
+import { openUserFolder, type UserFolder } from "./user-folder";
 import type { Buffers, Workspace } from "./workspace";
 
 export { gitProblem } from "./git";
@@ -31,9 +31,9 @@ export interface WorkspaceOptions {
   exclude: readonly string[];
 }
 
-async function secretValues(project: Project): Promise<string[]> {
-  const { secrets } = await findLeftOut(project, await project.listed());
-  const values = secrets.flatMap((path) => credentialsIn(secretText(join(project.root, path))));
+async function secretValues(userFolder: UserFolder): Promise<string[]> {
+  const { secrets } = await findLeftOut(userFolder, await userFolder.listed());
+  const values = secrets.flatMap((path) => credentialsIn(secretText(join(userFolder.root, path))));
   return [...new Set(values)].sort((a, b) => b.length - a.length);
 }
 
@@ -44,21 +44,21 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   if (!entryAt(root)?.isDirectory()) throw new UserError(`${folder} is not a folder; open the project's folder.`);
   const store = openStore(dir, env);
   const exclude = [dir, ...options.exclude.map(realPath)];
-  const project = openProject({ folder, root, env, shareSecrets, exclude }, store);
-  const live = liveFiles(project, ripgrep, buffers);
+  const userFolder = openUserFolder({ folder, root, env, shareSecrets, exclude }, store);
+  const live = liveFiles(userFolder, ripgrep, buffers);
   const pool = join(dir, "copies");
-  const copier = { pool, store, project, live, ripgrep };
+  const copier = { pool, store, userFolder, live, ripgrep };
   return {
     folder,
     objects: objectsOf(store),
     live,
     history: {
-      log: async (query) => (await import("./history")).log(project, env, query),
-      blame: async (query) => (await import("./history")).blame(project, env, query),
+      log: async (query) => (await import("./history")).log(userFolder, env, query),
+      blame: async (query) => (await import("./history")).blame(userFolder, env, query),
     },
-    snapshot: () => takeSnapshot(store, project, buffers),
+    snapshot: () => takeSnapshot(store, userFolder, buffers),
     prefix: () => revParse(root, env, "--show-prefix"),
-    secretValues: () => secretValues(project),
+    secretValues: () => secretValues(userFolder),
     claimCopy: (owner, commit) => claimCopy(copier, owner, commit),
     reclaimCopy: (owner) => reclaimCopy(copier, owner),
     releaseCopies: (pick) => releaseSlots(pool, pick),

@@ -19,20 +19,21 @@ function pnpmStoreOf({ temp }: Checkout): string {
 
 /** Puts into a copy what commands need and commits do not carry. */
 export async function prepare(checkout: Checkout, owner: string, base: string): Promise<void> {
-  const { project, root } = checkout;
-  const leftOut = await findLeftOut(project, await project.listed());
+  const { userFolder, root } = checkout;
+  const leftOut = await findLeftOut(userFolder, await userFolder.listed());
   const installed = leftOut.installed.filter((path) => hasRealParents(root, path));
-  const shared = leftOut.secrets.filter(sharedBy(project.shareSecrets)).filter((path) => !isBeyondLink(root, path));
+  const shared = leftOut.secrets.filter(sharedBy(userFolder.shareSecrets)).filter((path) => !isBeyondLink(root, path));
   for (const path of stateOf(checkout).installed ?? []) if (!installed.includes(path)) await removeWithin(root, path);
   await updateState(checkout, owner, { installed, shared });
 
   // Links are followed here: a `node_modules` or an `.env` that is one becomes the copy's own.
-  const sourceAt = (path: string): Stats | undefined => statSync(join(project.root, path), { throwIfNoEntry: false });
-  const move: Move = { from: [project.root, project.folder], to: root, pnpmStore: pnpmStoreOf(checkout) };
+  const sourceAt = (path: string): Stats | undefined =>
+    statSync(join(userFolder.root, path), { throwIfNoEntry: false });
+  const move: Move = { from: [userFolder.root, userFolder.folder], to: root, pnpmStore: pnpmStoreOf(checkout) };
   for (const path of installed) await mirror(move, path, sourceAt(path));
   for (const path of shared)
     if (sourceAt(path)?.isFile())
-      await writeWhole(join(root, path), await readFile(join(project.root, path)), { mode: 0o600 });
+      await writeWhole(join(root, path), await readFile(join(userFolder.root, path)), { mode: 0o600 });
   await createOwnGit(checkout, base, [...installed, ...shared]);
   await updateState(checkout, owner, { prepared: true });
 }
@@ -59,7 +60,7 @@ export function commandNeeds(checkout: Checkout): CommandNeeds {
     needs.path.push(join(python, process.platform === "win32" ? "Scripts" : "bin"));
   }
   // npm warns of a setting that it does not know, so this is only for projects that use pnpm.
-  if (installed.some((folder) => existsSync(join(checkout.project.root, folder, "..", PNPM_RECORD))))
+  if (installed.some((folder) => existsSync(join(checkout.userFolder.root, folder, "..", PNPM_RECORD))))
     for (const name of ["npm_config_store_dir", "pnpm_config_store_dir"]) needs.env[name] = pnpmStoreOf(checkout);
   return needs;
 }

@@ -8,11 +8,11 @@ import { firstLine, type Git, records } from "./git";
 import { findLeftOut } from "./left-out";
 import { commitTree, objectsOf } from "./objects";
 import { eachPaced, filterPaced } from "./pace";
-import type { Listing, Project } from "./project";
 import { mayHoldToken } from "./secrets";
 import { classify, stage, touched } from "./stage";
 import { type Store, withIndex } from "./store";
 import { unsavedFiles } from "./unsaved";
+import type { Listing, UserFolder } from "./user-folder";
 import type { Buffers, Snapshot } from "./workspace";
 
 /** With fewer new files than this, priming costs more than it saves. */
@@ -22,7 +22,7 @@ const WORTH_PRIMING = 500;
  * Copies the blobs that the user's repository already has as one pack, which is several times faster than writing
  * each anew. The files are still hashed from disk, since filters and line endings make a blob differ from its file.
  */
-async function prime(store: Store, project: Project, listing: Listing, paths: readonly string[]): Promise<void> {
+async function prime(store: Store, userFolder: UserFolder, listing: Listing, paths: readonly string[]): Promise<void> {
   const [top] = listing.parts;
   if (!top?.repository || paths.length < WORTH_PRIMING) return;
   const wanted = new Set(paths);
@@ -31,33 +31,35 @@ async function prime(store: Store, project: Project, listing: Listing, paths: re
     const path = entry.slice(entry.indexOf("\t") + 1);
     if (wanted.has(path) && !mayHoldToken(path)) blobs.push(`${entry.split(" ", 2)[1]}\n`);
   });
-  const theirs = resolve(project.root, firstLine(await top.git(["rev-parse", "--git-path", "objects"])));
+  const theirs = resolve(userFolder.root, firstLine(await top.git(["rev-parse", "--git-path", "objects"])));
   await store.git(["pack-objects", "--quiet", "--window=0", join(store.path, "objects/pack/pack")], {
     input: blobs.join(""),
     env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) },
   });
 }
 
-async function storeFiles(store: Store, project: Project, listing: Listing, git: Git): Promise<Snapshot> {
+async function storeFiles(store: Store, userFolder: UserFolder, listing: Listing, git: Git): Promise<Snapshot> {
   const [known, changed] = await Promise.all([git(["ls-files", "-z"]).then(records), touched(git)]);
   const [unchanged, unlisted] = [new Set<string>(), [] as string[]];
   await eachPaced(known, (path) => (listing.files.has(path) ? unchanged.add(path) : unlisted.push(path)));
   for (const path of changed) unchanged.delete(path);
   const { storable, ...others } = await classify(
-    project,
+    userFolder,
     await filterPaced(listing.files, (path) => !unchanged.has(path)),
   );
   // Only a speed-up, which a partial clone or a SHA-256 repository goes without.
-  await prime(store, project, listing, storable).catch(() => {});
+  await prime(store, userFolder, listing, storable).catch(() => {});
   await stage(git, { add: storable, remove: unlisted.concat(...Object.values(others)) });
   const version = await commitTree(git, firstLine(await git(["write-tree"])), [], "Snapshot");
   return { version, withheld: others.secret, oversized: others.oversized };
 }
 
-async function snapshotDisk(store: Store, project: Project, listing: Listing): Promise<Snapshot> {
+async function snapshotDisk(store: Store, userFolder: UserFolder, listing: Listing): Promise<Snapshot> {
   const index = store.snapshotIndex;
   const attempt = (): Promise<Snapshot> =>
-    withIndex(store, { root: project.root, index, save: true }, (git) => storeFiles(store, project, listing, git));
+    withIndex(store, { root: userFolder.root, index, save: true }, (git) =>
+      storeFiles(store, userFolder, listing, git),
+    );
   try {
     return await attempt();
   } catch (error) {
@@ -83,15 +85,22 @@ async function withUnsaved(store: Store, saved: Version, unsaved: Map<string, Ui
 }
 
 /** Stores the folder as it is now, as a commit without parents. */
-export async function takeSnapshot(store: Store, project: Project, buffers: Buffers | undefined): Promise<Snapshot> {
-  const listing = await project.list();
+export async function takeSnapshot(
+  store: Store,
+  userFolder: UserFolder,
+  buffers: Buffers | undefined,
+): Promise<Snapshot> {
+  const listing = await userFolder.list();
   if (listing.files.size > LIMITS.snapshotFiles)
     throw new UserError(
       `This folder has more than ${LIMITS.snapshotFiles.toLocaleString("en")} files; open a smaller one, or list generated folders in .gitignore.`,
     );
   // Buffers are read first: one that is saved meanwhile is then still seen, in one form or the other.
-  const unsaved = await unsavedFiles(project, buffers);
-  const [disk, leftOut] = await Promise.all([snapshotDisk(store, project, listing), findLeftOut(project, listing)]);
+  const unsaved = await unsavedFiles(userFolder, buffers);
+  const [disk, leftOut] = await Promise.all([
+    snapshotDisk(store, userFolder, listing),
+    findLeftOut(userFolder, listing),
+  ]);
   for (const path of disk.oversized) unsaved.delete(path);
   return {
     version: await withUnsaved(store, disk.version, unsaved),

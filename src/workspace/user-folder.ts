@@ -38,7 +38,7 @@ export interface Listing {
 }
 
 /** The user's folder, which is only ever read. */
-export interface Project extends Area {
+export interface UserFolder extends Area {
   /** The folder as the user spells it, which may be by way of a link. */
   folder: string;
   /** The globs of the secret files that commands may have. */
@@ -78,7 +78,7 @@ async function openPart(root: string, prefix: string, store: Store, env: Environ
   return isUsable ? { prefix, git, repository } : plain;
 }
 
-export function openProject(
+export function openUserFolder(
   options: {
     folder: string;
     root: string;
@@ -87,7 +87,7 @@ export function openProject(
     exclude: readonly string[];
   },
   store: Store,
-): Project {
+): UserFolder {
   const { folder, root, env, shareSecrets } = options;
   const excluded = options.exclude.flatMap((path) => inside(root, path) || []);
   const isExcluded = (path: string): boolean => excluded.some((own) => isUnder(own, path));
