@@ -1,7 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { Image, Reply, ToolResult, Turn } from "../run/conversation";
 import type { ModelRequest } from "./model";
-import { inputOf, NO_OUTPUT, NO_REPLY, textOr, textsOf, wellFormed } from "./wire";
+import { inputOf, NO_OUTPUT, NO_REPLY, textOr, textsOf } from "./wire";
 
 export const API = "anthropic";
 
@@ -22,7 +22,7 @@ export function bodyOf(model: string, request: ModelRequest): Anthropic.MessageS
   return {
     model,
     max_tokens: request.maxOutputTokens,
-    ...(system.trim() && { system: [{ type: "text", text: wellFormed(system), ...CACHED }] }),
+    ...(system.trim() && { system: [{ type: "text", text: system.toWellFormed(), ...CACHED }] }),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, schema }) => ({
         name,
@@ -51,7 +51,7 @@ function assistantBlocks(reply: Reply): Anthropic.ContentBlockParam[] {
     reply.raw?.api === API
       ? (reply.raw.content as Anthropic.ContentBlockParam[])
       : [
-          textBlock(wellFormed(reply.text)),
+          textBlock(reply.text.toWellFormed()),
           ...reply.calls.map(
             (call) => ({ type: "tool_use", id: callId(call.id), name: call.name, input: inputOf(call) }) as const,
           ),

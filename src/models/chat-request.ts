@@ -1,10 +1,10 @@
 import type OpenAI from "openai";
-import type { Image, Reply, Turn } from "../run/conversation";
+import type { Reply, Turn } from "../run/conversation";
 import type { Dialect } from "./chat-dialects";
 import type { Extras } from "./chat-stream";
 import type { ModelRequest } from "./model";
 import { dataUrl, resultText } from "./openai-client";
-import { inputOf, NO_REPLY, textOr, textsOf, wellFormed } from "./wire";
+import { imagesOf, inputOf, NO_REPLY, textOr, textsOf } from "./wire";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
@@ -27,7 +27,7 @@ export function bodyOf(request: ModelRequest, to: Audience): OpenAI.ChatCompleti
     stream_options: { include_usage: true },
     [limit]: request.maxOutputTokens,
     messages: [
-      ...(system.trim() ? [{ role: "system", content: wellFormed(system) } as const] : []),
+      ...(system.trim() ? [{ role: "system", content: system.toWellFormed() } as const] : []),
       ...turns.flatMap((turn) => (turn.role === "user" ? userMessages(turn, to) : assistantMessage(turn, to))),
     ],
     ...(tools.length > 0 && {
@@ -40,15 +40,11 @@ export function bodyOf(request: ModelRequest, to: Audience): OpenAI.ChatCompleti
   };
 }
 
-/** A tool's message can hold only text, so its images go with the user's. */
-export function imagesOf(turn: Turn): Image[] {
-  return turn.role === "user" ? [...turn.results.flatMap((result) => result.images ?? []), ...turn.images] : [];
-}
-
 function userMessages(turn: Turn & { role: "user" }, { seesImages }: Audience): Message[] {
   const results = turn.results.map(
     (result): Message => ({ role: "tool", tool_call_id: result.call, content: resultText(result) }),
   );
+  // A tool's message can hold only text, so its images go with the user's.
   const images = imagesOf(turn);
   const texts = textsOf(turn);
   if (images.length > 0 && seesImages) {

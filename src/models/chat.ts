@@ -1,13 +1,13 @@
 import { tokensOf, type Usage } from "../run/conversation";
 import type { Dialect } from "./chat-dialects";
-import { type Audience, bodyOf, imagesOf } from "./chat-request";
+import { type Audience, bodyOf } from "./chat-request";
 import { absorb, type Chunk, type Draft, emptyDraft, replyOf } from "./chat-stream";
 import { estimatedUsage, promptBytes } from "./estimate";
 import { CUT_OFF, failureOf, refusal, unfinished } from "./failures";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
 import { Client, failureFrom, list } from "./openai-client";
 import type { Adapter, Endpoint } from "./provider";
-import { headersOf } from "./wire";
+import { headersOf, imagesOf } from "./wire";
 
 /** No tokenizer packs ordinary text this tightly, so a server that counts fewer tokens has dropped some of it. */
 const MOST_BYTES_PER_TOKEN = 8;

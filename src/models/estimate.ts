@@ -1,5 +1,6 @@
 import type { Reply, Turn, Usage } from "../run/conversation";
 import type { ModelRequest } from "./model";
+import { imagesOf } from "./wire";
 
 /** Fewer than is usual, so that a limit on tokens is reached early rather than late. */
 const BYTES_PER_TOKEN = 3;
@@ -7,9 +8,7 @@ const TOKENS_PER_IMAGE = 1_500;
 
 /** For a service that does not say what a request used. */
 export function estimatedUsage(request: ModelRequest, reply: Reply): Usage {
-  const images = request.turns.flatMap((turn) =>
-    turn.role === "user" ? [...turn.images, ...turn.results.flatMap((result) => result.images ?? [])] : [],
-  );
+  const images = request.turns.flatMap(imagesOf);
   return {
     input: Math.ceil(promptBytes(request) / BYTES_PER_TOKEN) + images.length * TOKENS_PER_IMAGE,
     output: Math.ceil(bytesOf([reply.thinking ?? "", ...wordsOf({ role: "assistant", ...reply })]) / BYTES_PER_TOKEN),

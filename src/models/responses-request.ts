@@ -2,7 +2,7 @@ import type { Responses } from "openai/resources/responses";
 import type { Image, Reply, Turn } from "../run/conversation";
 import type { ModelRequest } from "./model";
 import { dataUrl, resultText } from "./openai-client";
-import { inputOf, NO_REPLY, textOr, textsOf, wellFormed } from "./wire";
+import { inputOf, NO_REPLY, textOr, textsOf } from "./wire";
 
 export const API = "openai-responses";
 
@@ -19,7 +19,7 @@ export function bodyOf(model: string, request: ModelRequest, can: Abilities): Re
     stream: true,
     // The journal is the only record, so reasoning comes encrypted and goes back with each request.
     store: false,
-    instructions: wellFormed(system) || undefined,
+    instructions: system.toWellFormed() || undefined,
     input: turns.flatMap((turn) => (turn.role === "user" ? userItems(turn) : assistantItems(turn))),
     tools: tools.map(({ name, description, schema }) => ({
       type: "function",

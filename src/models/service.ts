@@ -1,16 +1,14 @@
 import { UserError } from "../run/errors";
 import type { Provider, Service } from "./provider";
 
-type Environment = Record<string, string | undefined>;
-
 export interface KeySources {
-  env: Environment;
+  env: NodeJS.ProcessEnv;
   storedKey?(address: string): Promise<string | undefined>;
   keyAdvice?: string;
 }
 
 /** The address in the one spelling under which its key is stored. Empty for a provider that takes none. */
-export function addressOf(provider: Provider, baseUrl: string | undefined, env: Environment): string {
+export function addressOf(provider: Provider, baseUrl: string | undefined, env: NodeJS.ProcessEnv): string {
   const { label, addressVariable } = provider;
   if (!provider.address && !addressVariable) return "";
   const text = baseUrl?.trim() || (addressVariable && env[addressVariable]?.trim()) || provider.address;

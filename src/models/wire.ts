@@ -1,25 +1,25 @@
-import type { ToolCall, Turn } from "../run/conversation";
+import type { Image, ToolCall, Turn } from "../run/conversation";
 import type { ModelRequest } from "./model";
 
-// What every API demands, whatever its format.
+// What every API demands, whatever its format. Cutting a text can leave half of a surrogate pair, for which a service
+// refuses the whole request, so every text is made well formed.
 
 /** Stand-ins for what would be empty, which services refuse. */
 export const NO_OUTPUT = "(no output)";
 export const NO_REPLY = "(no reply)";
 const NO_NEWS = "Go on.";
 
-/** Cutting a text can leave half of a surrogate pair, for which a service refuses the whole request. */
-export function wellFormed(text: string): string {
-  return text.replace(/\p{Surrogate}/gu, "\uFFFD");
-}
-
 export function textOr(text: string, standIn: string): string {
-  return text.trim() ? wellFormed(text) : standIn;
+  return text.trim() ? text.toWellFormed() : standIn;
 }
 
 export function textsOf(turn: Turn & { role: "user" }): string[] {
-  const texts = turn.texts.filter((text) => text.trim()).map(wellFormed);
+  const texts = turn.texts.filter((text) => text.trim()).map((text) => text.toWellFormed());
   return texts.length + turn.results.length + turn.images.length > 0 ? texts : [NO_NEWS];
+}
+
+export function imagesOf(turn: Turn): Image[] {
+  return turn.role === "user" ? [...turn.results.flatMap((result) => result.images ?? []), ...turn.images] : [];
 }
 
 /** Input that was no JSON object has had its error as a result, and cannot be sent back as it came. */
@@ -37,7 +37,7 @@ export function parseInput(json: string): unknown {
 }
 
 export function headersOf({ run, role, task }: ModelRequest["tags"]): Record<string, string> {
-  const value = (text: string): string => encodeURIComponent(wellFormed(text));
+  const value = (text: string): string => encodeURIComponent(text.toWellFormed());
   return {
     "X-Crewboard-Run": value(run),
     "X-Crewboard-Role": value(role),

@@ -14,14 +14,13 @@ import { standingOf } from "./standing";
 import { pathsOf, type Step, stepsWritten } from "./steps";
 import { chosenSteps } from "./versions";
 
-type Env = Record<string, string | undefined>;
 type Git = (args: string[], input?: string) => Promise<string>;
 
 /** Other `GIT_` variables point git at another repository or index, as they do inside a hook. */
 const KEPT_VARIABLES = /^(?!GIT_)|^GIT_(AUTHOR_|COMMITTER_|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|CEILING_|EXEC_PATH$)/i;
 const SUBMODULE = "160000";
 
-async function gitIn(baseDir: string, userEnv: Env, own: Env = {}): Promise<Git> {
+async function gitIn(baseDir: string, userEnv: NodeJS.ProcessEnv, own: NodeJS.ProcessEnv = {}): Promise<Git> {
   const { simpleGit } = await import("simple-git");
   const kept = Object.entries(userEnv).filter(([name, value]) => value !== undefined && KEPT_VARIABLES.test(name));
   const env = { ...Object.fromEntries(kept), ...own };
@@ -120,7 +119,7 @@ async function stage(git: Git, tree: string, prefix: string, steps: Step[]): Pro
 
 /** Commits the chosen state to a new branch off HEAD. The work tree, the index and the other refs stay as they are. */
 export async function commitToBranch(
-  { folder, env, objects, state }: { folder: string; env: Env; objects: Objects; state: RunState },
+  { folder, env, objects, state }: { folder: string; env: NodeJS.ProcessEnv; objects: Objects; state: RunState },
   name: string,
 ): Promise<{ commits: number }> {
   const revision = currentRevision(state);

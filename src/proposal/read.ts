@@ -1,6 +1,5 @@
 import { currentRevision } from "../run/fold-proposal";
 import type { RunState } from "../run/state";
-import { readable } from "../text/encoding";
 import { withoutEnding } from "../text/lines";
 import { eachPaced } from "../workspace/pace";
 import type { Objects } from "../workspace/workspace";
@@ -15,7 +14,7 @@ type Shown = Omit<ProposedFile, "hunks"> & { hunks: Omit<Hunk, "state" | "fresh"
 const shown = new WeakMap<FileChange, Shown>();
 
 function show({ path, before, after, text, note, hunks: spans }: FileChange): Shown {
-  const display = (lines: string[] = []): string[] => lines.map((line) => readable(withoutEnding(line)));
+  const display = (lines: string[] = []): string[] => lines.map((line) => withoutEnding(line).toWellFormed());
   const baseLines = display(text?.base);
   const hunks = spans.map(({ id, start, end, newStart, newEnd }) => ({
     ...{ id, baseLine: start, headLine: newStart },

@@ -1,13 +1,12 @@
 import { currentRevision } from "../run/fold-proposal";
 import type { DroppedHunk, Revision, Version } from "../run/revision";
 import type { RunState } from "../run/state";
-import { readable } from "../text/encoding";
 import { withoutEnding } from "../text/lines";
 import { keepEnds } from "../text/truncate";
 import { parentsOf } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
 import { changesOf } from "./changes";
-import { readCommit, sameContent, store } from "./content";
+import { readCommit, sameContent, storeContents } from "./content";
 import { fixesOf, fixSteps } from "./fixes";
 import type { FileChange, HunkSpan } from "./hunks";
 import { isUndecided, standingOf } from "./standing";
@@ -17,7 +16,7 @@ const PATCH_CHARACTERS = 1_500;
 const CONTEXT_LINES = 2;
 
 /** Lays as much of the steps as fits over a version that grew from `base`. Gives the hunks that did not fit. */
-async function layOver(
+export async function layOver(
   objects: Objects,
   { base, onto, parents }: { base: Version; onto: Version; parents?: string[] },
   steps: Step[],
@@ -44,7 +43,7 @@ async function layOver(
       : trial;
 
   const changed = [...files].filter(([path, content]) => !sameContent(present.get(path) ?? null, content));
-  const stored = await store(
+  const stored = await storeContents(
     objects,
     changed.map(([, content]) => content),
   );
@@ -91,7 +90,7 @@ function patchOf({ before, after, text, note }: FileChange, { start, end, newSta
     ...marked("-", text?.base.slice(start, end)),
     ...marked("+", text?.head.slice(newStart, newEnd)),
   ];
-  return keepEnds(readable(lines.join("\n")), PATCH_CHARACTERS);
+  return keepEnds(lines.join("\n").toWellFormed(), PATCH_CHARACTERS);
 }
 
 /** Lays the undecided hunks over a new snapshot, which holds what was accepted and whatever else the user did. */

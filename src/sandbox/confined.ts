@@ -4,12 +4,11 @@ import { join } from "node:path";
 import { messageOf, UserError } from "../run/errors";
 import { ASSETS } from "./assets";
 import { brokeredShell } from "./broker-client";
-import type { Variables } from "./protocol";
 import type { Sandbox, Shell } from "./shell";
 
 export interface SandboxOptions {
   /** The user's variables, of which commands get only a few. */
-  env: Variables;
+  env: NodeJS.ProcessEnv;
   /** Folders that commands cannot read: the real project, its history, and the one that holds runs and copies. */
   hidden(): Promise<string[]>;
   ripgrep: string;
@@ -43,7 +42,7 @@ export function openSandbox({ env, hidden, ripgrep, assets = ASSETS }: SandboxOp
   };
 }
 
-async function findProblem(shell: Shell, env: Variables): Promise<string | undefined> {
+async function findProblem(shell: Shell, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const { explainFailure, missingPart } = await import("./problems");
   const missing = await missingPart(env);
   if (missing) return missing;

@@ -1,5 +1,4 @@
 import { delimiter, isAbsolute, join } from "node:path";
-import type { Variables } from "./protocol";
 
 const IN_HOME = [
   ".ssh .gnupg .netrc .git-credentials .gitconfig .pgpass .my.cnf .mylogin.cnf .password-store .vault-token .env",
@@ -29,7 +28,7 @@ const MOVED_BY = [
 ].flatMap((line) => line.split(" "));
 
 /** The usual places of the user's keys and tokens, whether they exist or not. */
-export function credentialPaths(env: Variables, home: string): string[] {
+export function credentialPaths(env: NodeJS.ProcessEnv, home: string): string[] {
   const cargo = env.CARGO_HOME;
   return [
     ...IN_HOME.map((name) => join(home, name)),

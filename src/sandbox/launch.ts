@@ -5,20 +5,19 @@ import which from "which";
 import { UserError } from "../run/errors";
 import type { Launch } from "./broker-client";
 import { credentialPaths } from "./credentials";
-import type { Variables } from "./protocol";
 import { surroundingsOf, userHomeOf } from "./surroundings";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
 
-export async function unconfinedLaunch(env: Variables, assets: string): Promise<Launch> {
+export async function unconfinedLaunch(env: NodeJS.ProcessEnv, assets: string): Promise<Launch> {
   const surroundings = await surroundingsOf(env);
   const bash = await findBash(surroundings.env.PATH);
   return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...surroundings, bash } };
 }
 
 export async function confinedLaunch(
-  env: Variables,
+  env: NodeJS.ProcessEnv,
   assets: string,
   hidden: string[],
   ripgrep: string,

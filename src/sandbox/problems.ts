@@ -1,13 +1,12 @@
 import { readFile } from "node:fs/promises";
 import which from "which";
-import type { Variables } from "./protocol";
 
 const PACKAGES = { bwrap: "bubblewrap", socat: "socat" };
 const INSTALLERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
 const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
 
 /** Why the sandbox is not worth trying here, with the way to get one. */
-export async function missingPart(env: Variables): Promise<string | undefined> {
+export async function missingPart(env: NodeJS.ProcessEnv): Promise<string | undefined> {
   if (process.platform === "darwin") return undefined;
   if (process.platform !== "linux") {
     return "There is no sandbox on native Windows. To get one, open the project in WSL 2 (`wsl --install`).";

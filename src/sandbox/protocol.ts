@@ -1,7 +1,5 @@
 import type { Command, CommandResult } from "./shell";
 
-export type Variables = Record<string, string | undefined>;
-
 /** What every command starts from. It holds none of the user's keys. */
 export interface Surroundings {
   env: Record<string, string>;

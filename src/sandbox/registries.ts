@@ -6,7 +6,7 @@ import { load as parseYaml } from "js-yaml";
 import { parse as parseToml, stringify as toToml } from "smol-toml";
 import which from "which";
 import { messageOf, UserError } from "../run/errors";
-import type { Surroundings, Variables } from "./protocol";
+import type { Surroundings } from "./protocol";
 
 /** What each package manager uses unless it is told otherwise. */
 const DEFAULT_HOSTS = {
@@ -19,7 +19,7 @@ const DEFAULT_HOSTS = {
 type Table = Record<string, unknown>;
 
 interface User {
-  env: Variables;
+  env: NodeJS.ProcessEnv;
   home: string;
   /** The folder for settings, as Linux and as this system name it. */
   config: string;
@@ -40,7 +40,7 @@ const READERS = { npm, python, go, cargo };
  * Carries the user's registry addresses and certificate settings over to a command, without their tokens.
  * The files are read here because asking each package manager would start five slow programs.
  */
-export async function readRegistries(env: Variables, home: string): Promise<Surroundings> {
+export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Promise<Surroundings> {
   const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
   const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
   const user = { env, home, config, systemConfig: systemConfig ?? config };
@@ -174,7 +174,7 @@ function pick(table: unknown, names: RegExp): Record<string, string> {
 }
 
 /** The settings that variables such as `PIP_INDEX_URL` stand for. */
-function prefixed(env: Variables, prefix: string): Table {
+function prefixed(env: NodeJS.ProcessEnv, prefix: string): Table {
   const entries = Object.entries(env).filter(([name]) => name.toLowerCase().startsWith(prefix));
   return Object.fromEntries(entries.map(([name, value]) => [settingName(name.slice(prefix.length)), value]));
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Surroundings, Variables } from "./protocol";
+import type { Surroundings } from "./protocol";
 import { readRegistries, readSettings } from "./registries";
 
 const PASSED_ON = [
@@ -54,12 +54,12 @@ const UNATTENDED = {
   UV_LINK_MODE: "copy",
 };
 
-export function userHomeOf(env: Variables): string {
+export function userHomeOf(env: NodeJS.ProcessEnv): string {
   return env.HOME ?? homedir();
 }
 
 /** Builds what commands get from the user's variables and settings. Nothing in the project is read. */
-export async function surroundingsOf(env: Variables): Promise<Surroundings> {
+export async function surroundingsOf(env: NodeJS.ProcessEnv): Promise<Surroundings> {
   const home = userHomeOf(env);
   const registries = await readRegistries(env, home);
   const passed: Record<string, string> = {};

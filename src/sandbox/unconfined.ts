@@ -1,10 +1,9 @@
 import { ASSETS } from "./assets";
 import { brokeredShell } from "./broker-client";
-import type { Variables } from "./protocol";
 import type { Shell } from "./shell";
 
 /** Runs commands with the user's own rights. Variables, services, output and processes are handled as in the sandbox. */
-export function openUnconfined({ env, assets = ASSETS }: { env: Variables; assets?: string }): Shell {
+export function openUnconfined({ env, assets = ASSETS }: { env: NodeJS.ProcessEnv; assets?: string }): Shell {
   return brokeredShell(async () => (await import("./launch")).unconfinedLaunch(env, assets));
 }
 

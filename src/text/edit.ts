@@ -1,6 +1,6 @@
 import { Refusal } from "../run/errors";
 import { diffLines, firstWhere, narrow } from "./diff";
-import { countStrays, readable, type Text, toBytes, toText } from "./encoding";
+import { countStrays, type Text, toBytes, toText } from "./encoding";
 import { endingAt, endingOf, splitLines, toLf, withEnding } from "./lines";
 import { exactMatches, looseMatches, type Match } from "./match";
 import { describeMiss } from "./near-miss";
@@ -22,7 +22,7 @@ function open(bytes: Uint8Array): OpenFile {
 
 /** What a reader sees as U+FFFD stays the byte that it was, and only ASCII goes in between. */
 function keepStrays({ form }: OpenFile, removed: string, added: string): string {
-  const { start, end, newEnd } = narrow(readable(removed), added);
+  const { start, end, newEnd } = narrow(removed.toWellFormed(), added);
   const inserted = added.slice(start, newEnd);
   const foreign = /\P{ASCII}/u.exec(inserted)?.[0];
   if (foreign === undefined) return removed.slice(0, start) + inserted + removed.slice(end);
@@ -83,9 +83,9 @@ function applyEdit(file: OpenFile, edit: Edit): string {
   // Matching sees no CR before an LF. These are the offsets, in what it sees, of the LFs that had one.
   const returns = Array.from(file.text.matchAll(/\r\n/g), ({ index }, count) => index - count);
   const inFile = (offset: number): number => offset + firstWhere(returns, (at) => at >= offset);
-  const [given, wanted] = [readable(edit.old_text), readable(edit.new_text)];
+  const [given, wanted] = [edit.old_text.toWellFormed(), edit.new_text.toWellFormed()];
   let [result, next] = ["", 0];
-  for (const found of findMatches(toLf(readable(file.text)), { ...edit, old_text: given })) {
+  for (const found of findMatches(toLf(file.text.toWellFormed()), { ...edit, old_text: given })) {
     const match = { ...found, start: inFile(found.start), end: inFile(found.end) };
     if (match.start < next) continue;
     result += file.text.slice(next, match.start) + replacement(file, match, given, wanted);
@@ -112,8 +112,8 @@ export function applyEdits(bytes: Uint8Array, edits: readonly Edit[]): Uint8Arra
 export function rewrite(existing: Uint8Array | undefined, content: string): Uint8Array {
   if (!existing?.length) return new TextEncoder().encode(content);
   const file = open(existing);
-  const wanted = readable(content).replace(/^\ufeff/, "");
-  const text = replacement(file, { start: 0, end: file.text.length }, readable(file.text), wanted);
+  const wanted = content.toWellFormed().replace(/^\ufeff/, "");
+  const text = replacement(file, { start: 0, end: file.text.length }, file.text.toWellFormed(), wanted);
   if (countStrays(text) < countStrays(file.text))
     throw new Refusal(
       `This file has bytes that are not valid ${file.form.encoding}, shown as \ufffd, which this content would destroy. ` +

@@ -11,6 +11,7 @@ export interface Form {
 /**
  * A file's text in a shape that `toBytes` turns back into the same bytes. What is not valid in its encoding
  * is held as lone surrogates, which valid text never contains: in UTF-8, byte B becomes U+DC00 + B.
+ * `toWellFormed` shows each of them as U+FFFD, and keeps the offsets.
  */
 export interface Text {
   form: Form;
@@ -22,7 +23,6 @@ const MARKS: [Encoding, number[]][] = [
   ["UTF-16LE", [0xff, 0xfe]],
   ["UTF-16BE", [0xfe, 0xff]],
 ];
-const STRAYS = /\p{Surrogate}/gu;
 const TRAIL = "[\\x80-\\xbf]";
 const SEQUENCE_OR_STRAY = new RegExp(
   `[\\xc2-\\xdf]${TRAIL}|(?:\\xe0[\\xa0-\\xbf]|\\xed[\\x80-\\x9f]|[\\xe1-\\xec\\xee\\xef]${TRAIL})${TRAIL}|` +
@@ -99,16 +99,11 @@ export function toBytes({ form: { encoding, mark, tail }, text }: Text): Uint8Ar
 
 /** How many places in a text stand for bytes that are not valid in its encoding. */
 export function countStrays(text: string): number {
-  return text.match(STRAYS)?.length ?? 0;
-}
-
-/** Shows each invalid byte as U+FFFD. Offsets stay the same. */
-export function readable(text: string): string {
-  return text.replace(STRAYS, "\ufffd");
+  return text.match(/\p{Surrogate}/gu)?.length ?? 0;
 }
 
 /** A file's text for reading, without its byte order mark. Undefined for a binary file. */
 export function decode(bytes: Uint8Array): string | undefined {
   const file = toText(bytes);
-  return file && readable(file.text);
+  return file && file.text.toWellFormed();
 }

@@ -2,11 +2,9 @@ import { spawn } from "node:child_process";
 import { hasCode } from "../disk/error-code";
 import { messageOf, saysDiskIsFull, UserError } from "../run/errors";
 
-export type Environment = Record<string, string | undefined>;
-
 interface GitOptions {
   input?: string | Uint8Array;
-  env?: Environment;
+  env?: NodeJS.ProcessEnv;
   /** Exit codes besides 0 that are answers and not failures. */
   answers?: readonly number[];
 }
@@ -22,7 +20,7 @@ const INSTALL = `install git ${OLDEST.major}.${OLDEST.minor} or later from https
 export const NO_FETCHING = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 
 /** Leaves out git's own variables, which inside a hook or an alias would aim every command at the user's index. */
-export function withoutGitVariables(env: Environment): Environment {
+export function withoutGitVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isKept = (name: string): boolean => !/^GIT_/i.test(name) || /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/.test(name);
   return { ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))), LC_ALL: "C" };
 }
@@ -35,7 +33,7 @@ function failure(args: readonly string[], stderr: string): Error {
   return new Error(`git ${args.join(" ").slice(0, 200)} failed: ${stderr.trim()}`);
 }
 
-export function gitIn(folder: string, env: Environment): Git {
+export function gitIn(folder: string, env: NodeJS.ProcessEnv): Git {
   return (args, options = {}) =>
     new Promise((resolve, reject) => {
       const child = spawn("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], {
@@ -75,7 +73,7 @@ export function firstLine(output: Buffer): string {
 }
 
 /** What git says of the user's repository around a folder. Empty where there is none that it will open. */
-export function revParse(folder: string, env: Environment, ...flags: string[]): Promise<string> {
+export function revParse(folder: string, env: NodeJS.ProcessEnv, ...flags: string[]): Promise<string> {
   return gitIn(folder, withoutGitVariables(env))(["rev-parse", ...flags]).then(firstLine, () => "");
 }
 
@@ -85,7 +83,7 @@ export function exactPattern(path: string): string {
 }
 
 /** Says in one sentence that git is missing or too old, if it is. */
-export async function gitProblem(env: Environment): Promise<string | undefined> {
+export async function gitProblem(env: NodeJS.ProcessEnv): Promise<string | undefined> {
   try {
     const version = firstLine(await gitIn(".", withoutGitVariables(env))(["version"]));
     const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];

@@ -1,7 +1,7 @@
 import { simpleGit } from "simple-git";
 import { messageOf, Refusal } from "../run/errors";
 import { confine } from "./confine";
-import { type Environment, NO_FETCHING, withoutGitVariables } from "./git";
+import { NO_FETCHING, withoutGitVariables } from "./git";
 import { refuseFolder } from "./reading";
 import { mayHoldToken } from "./secrets";
 import type { UserFolder } from "./user-folder";
@@ -13,7 +13,7 @@ const PATIENCE_MS = 60_000;
 /** Enough for git to start and to find the user's settings, such as which repositories they trust. */
 const PASSED_ON = /^(PATH|HOME|XDG_CONFIG_HOME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMROOT|LC_ALL|GIT_CONFIG_\w+)$/i;
 
-async function askGit(userFolder: UserFolder, userEnv: Environment, args: string[]): Promise<string> {
+async function askGit(userFolder: UserFolder, userEnv: NodeJS.ProcessEnv, args: string[]): Promise<string> {
   if (!(await userFolder.top()).repository)
     throw new Refusal("This project is not in a git repository, so it has no history. Read its files instead.");
   const passed = Object.entries(withoutGitVariables(userEnv)).filter(([name]) => PASSED_ON.test(name));
@@ -52,7 +52,7 @@ function describe(userFolder: UserFolder, entry: string): string {
 /** Shows no file's content, since an old version may hold a secret that has since been taken out. */
 export async function log(
   userFolder: UserFolder,
-  env: Environment,
+  env: NodeJS.ProcessEnv,
   query: Parameters<History["log"]>[0],
 ): Promise<string> {
   const { path } = confine(userFolder, query.path ?? "");
@@ -71,7 +71,7 @@ export async function log(
 /** Of the last commit, since git would run the user's filters to blame the file on disk. */
 export async function blame(
   userFolder: UserFolder,
-  env: Environment,
+  env: NodeJS.ProcessEnv,
   query: Parameters<History["blame"]>[0],
 ): Promise<string> {
   const place = confine(userFolder, query.path);

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { UserError } from "../run/errors";
 import { claimCopy, reclaimCopy } from "./copy";
-import { type Environment, revParse } from "./git";
+import { revParse } from "./git";
 import { findLeftOut } from "./left-out";
 import { liveFiles } from "./live";
 import { objectsOf } from "./objects";
@@ -21,7 +21,7 @@ export interface WorkspaceOptions {
   folder: string;
   /** The project's private folder, which runs and processes share. */
   dir: string;
-  env: Environment;
+  env: NodeJS.ProcessEnv;
   /** The path of the program. */
   ripgrep: string;
   buffers?: Buffers;

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { appendFile, copyFile, mkdir, rename, rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../disk/whole-file";
-import { type Environment, type Git, gitIn, withoutGitVariables } from "./git";
+import { type Git, gitIn, withoutGitVariables } from "./git";
 import { entryAt } from "./paths";
 
 /** A project's private git folder. It holds files byte for byte, and obeys none of the user's git settings. */
@@ -41,7 +41,7 @@ const CONFIG = `[core]
 /** These outrank the project's own .gitattributes. */
 const ATTRIBUTES = "* -text -eol -filter -ident !working-tree-encoding !merge !diff\n";
 
-async function create(path: string, scratch: string, env: Environment): Promise<void> {
+async function create(path: string, scratch: string, env: NodeJS.ProcessEnv): Promise<void> {
   await mkdir(scratch, { recursive: true, mode: 0o700 });
   if (existsSync(join(path, "HEAD"))) return;
   const draft = join(scratch, randomUUID());
@@ -59,7 +59,7 @@ async function create(path: string, scratch: string, env: Environment): Promise<
   }
 }
 
-export function openStore(dir: string, userEnv: Environment): Store {
+export function openStore(dir: string, userEnv: NodeJS.ProcessEnv): Store {
   const [path, scratch] = [join(dir, "git"), join(dir, "scratch")];
   const env = {
     ...withoutGitVariables(userEnv),

@@ -2,16 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { isDraft } from "../disk/whole-file";
 import type { Area } from "./confine";
-import {
-  asRecords,
-  type Environment,
-  exactPattern,
-  type Git,
-  gitIn,
-  NO_FETCHING,
-  records,
-  withoutGitVariables,
-} from "./git";
+import { asRecords, exactPattern, type Git, gitIn, NO_FETCHING, records, withoutGitVariables } from "./git";
 import { splitEnvironments } from "./installed";
 import { eachPaced, filterPaced } from "./pace";
 import { inside, isBeyondLink, isUnder, lookerIn } from "./paths";
@@ -64,7 +55,7 @@ function repositoryAround(folder: string): string | undefined {
 }
 
 /** A folder that its enclosing repository ignores, or whose repository git will not open, counts as a plain one. */
-async function openPart(root: string, prefix: string, store: Store, env: Environment): Promise<Part> {
+async function openPart(root: string, prefix: string, store: Store, env: NodeJS.ProcessEnv): Promise<Part> {
   const folder = resolve(root, prefix);
   const repository = repositoryAround(folder);
   const plain = { prefix, git: store.gitOn(folder), repository: undefined };
@@ -82,7 +73,7 @@ export function openUserFolder(
   options: {
     folder: string;
     root: string;
-    env: Environment;
+    env: NodeJS.ProcessEnv;
     shareSecrets: readonly string[];
     exclude: readonly string[];
   },

@@ -23,8 +23,6 @@ export interface Resolved {
   secrets: string[];
 }
 
-type Environment = Record<string, string | undefined>;
-
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 const CREDENTIAL = /key|token|secret|passw|auth|credential/i;
@@ -46,7 +44,7 @@ function writtenSecrets({ args = [], url = "", env, headers }: McpServer): strin
 }
 
 /** Fills in the placeholders. Throws a `UserError` that says why the server cannot be used. */
-export function resolveServer({ server }: Definition, folder: string, env: Environment): Resolved {
+export function resolveServer({ server }: Definition, folder: string, env: NodeJS.ProcessEnv): Resolved {
   const places = new Map([
     ["workspaceFolder", folder],
     ["workspaceFolderBasename", basename(folder)],
@@ -89,7 +87,7 @@ export function unusable({ name, file }: Pick<Definition, "name" | "file">, caus
   return `The MCP server "${name}" in ${file} cannot be used: ${cause}.`;
 }
 
-export function definitionFault(definition: Definition, folder: string, env: Environment): string | undefined {
+export function definitionFault(definition: Definition, folder: string, env: NodeJS.ProcessEnv): string | undefined {
   try {
     resolveServer(definition, folder, env);
     return undefined;
