@@ -5,13 +5,15 @@ import { matcher } from "../run/glob";
 const SECRET_NAMES = [
   /\.env[^/]*|[^/]*\.env|\.dev\.vars[^/]*/,
   /id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore)/,
-  /[._]netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault[_-]pass[^/]*|[^/]*\.tfstate(\.backup)?/,
+  /[._]netrc|\.pgpass|\.pypirc|\.git-credentials|\.htpasswd|\.vault[_-]pass[^/]*|[^/]*\.tfstate/,
   /\.?credentials\.json|secrets\.toml|(client_secret|service[_-]?account)[^/]*\.json/,
 ];
 const SECRET_FOLDER = /(^|\/)\.(envs?|ssh|aws|gnupg)\//i;
 const SECRET_NAME = new RegExp(`(^|/)(${SECRET_NAMES.map((name) => name.source).join("|")})$`, "i");
 const EXAMPLE = /(^|[/._-])(example|sample|template|tmpl|tpl|dist|schema)s?([._-][^/]*)?$/i;
-const PUBLIC_HALF = /(^|[/._-])(ca|cacert|cert|certificate|chain|fullchain|pub|public)\.(pem|key)$/i;
+/** Beside `ca.pem` or `cert.pem`, a `.key` of the same name is the private half. */
+const PUBLIC_HALF = /(^|[/._-])((ca|cacert|cert|certificate|chain|fullchain)\.pem|(pub|public)\.(pem|key))$/i;
+const BACKUP_SUFFIXES = /(\.(bak|backup|old|orig|save|sw[op]|tmp|\d+)|~)+$/i;
 const KEY = /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/i;
 
 const PACKAGE_SETTINGS = /(^|\/)\.(npmrc|yarnrc(\.yml)?)$/i;
@@ -19,15 +21,16 @@ const PACKAGE_SETTINGS = /(^|\/)\.(npmrc|yarnrc(\.yml)?)$/i;
 const TOKEN =
   /(_auth|_authToken|_password|npmAuthToken|npmAuthIdent)"?[ \t]*[=: ][ \t]*["']?[^\s"'$=:]|:\/\/[^\s/:]+:[^\s/$@]+@/i;
 
-/** The one rule for secret files, by path: `.env*` except examples, private keys and credential files. */
+/** The one rule for secret files, by path: `.env*` except examples, private keys, credential files, and their backups. */
 export function isSecret(path: string): boolean {
   if (SECRET_FOLDER.test(path)) return true;
-  return SECRET_NAME.test(path) && !(KEY.test(path) ? PUBLIC_HALF : EXAMPLE).test(path);
+  const original = path.replace(BACKUP_SUFFIXES, "");
+  return SECRET_NAME.test(original) && !(KEY.test(original) ? PUBLIC_HALF : EXAMPLE).test(original);
 }
 
 /** A package manager's settings are needed in a copy, so they are secret only while they hold a token. */
 export function mayHoldToken(path: string): boolean {
-  return PACKAGE_SETTINGS.test(path);
+  return PACKAGE_SETTINGS.test(path.replace(BACKUP_SUFFIXES, ""));
 }
 
 /** The text of a secret file, or none for what is too large to be one, or no file. */

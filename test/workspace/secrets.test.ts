@@ -2,16 +2,18 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { credentialsIn } from "../../src/workspace/secret-values";
-import { isSecret } from "../../src/workspace/secrets";
+import { isSecret, mayHoldToken } from "../../src/workspace/secrets";
 import { COMMIT, captured, fixture, read, search } from "./fixture";
 
 test("secret files are told by their path, in any case", () => {
   const secret = `.env api/.ENV.Local .envrc prod.env examples/.env .envs/.production/.django .ssh/config id_ed25519
-    tls/server.key privkey.pem example.com.key a.P12 .netrc .pypirc service-account-1.json terraform.tfstate`;
+    tls/server.key privkey.pem example.com.key a.P12 .netrc .pypirc service-account-1.json terraform.tfstate
+    ca.key root-ca.key cert.key certificate.key terraform.tfstate.1700000000.backup prod.env.bak id_rsa.old server.key~`;
   const ordinary = `.env.example .env.local.sample .ENV.Template example.env src/env.ts environment.js id_rsa.pub
-    cacert.pem public.key keys.js credentials.ts .npmrc vite-env.d.ts`;
+    cacert.pem public.key keys.js credentials.ts .npmrc vite-env.d.ts ca.pem cert.pem.bak .env.example.orig notes.bak`;
   expect(secret.split(/\s+/).filter((path) => !isSecret(path))).toEqual([]);
   expect(ordinary.split(/\s+/).filter(isSecret)).toEqual([]);
+  expect(mayHoldToken(".npmrc.bak")).toBe(true);
 });
 
 test.each([
