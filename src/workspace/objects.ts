@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
@@ -6,6 +7,7 @@ import { hasCode } from "../disk/error-code";
 import { writeWhole } from "../disk/whole-file";
 import type { StoredFile, Version } from "../run/revision";
 import { firstLine, type Git, records } from "./git";
+import { entryAt } from "./paths";
 import type { Store } from "./store";
 import type { Change, Objects } from "./workspace";
 
@@ -49,13 +51,20 @@ async function readBlobs(git: Git, blobs: readonly string[]): Promise<Uint8Array
   });
 }
 
-/** Written without git, which takes one blob for each process, and always anew, which restarts its time to pruning. */
+/** Written without git, which takes one blob for each process. */
 async function writeBlob(store: Store, content: Uint8Array): Promise<string> {
   const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
   const id = createHash("sha1").update(object).digest("hex");
-  const packed = await promisify(deflate)(object, { level: 1 });
-  const write = (): Promise<void> => writeWhole(join(store.path, "objects", id.slice(0, 2), id.slice(2)), packed);
-  // Pruning removes empty folders, and may take this one just after it was made.
+  const file = join(store.path, "objects", id.slice(0, 2), id.slice(2));
+  async function write(): Promise<void> {
+    const there = entryAt(file);
+    // Git's own objects are read-only, and Windows replaces no such file. A new time restarts the wait for pruning.
+    if (there?.size) return utimes(file, new Date(), new Date());
+    // A power cut can leave an empty one.
+    if (there) await rm(file, { force: true });
+    await writeWhole(file, await promisify(deflate)(object, { level: 1 }));
+  }
+  // Pruning may take the object, or its folder, at this very moment.
   await write().catch((error) => (hasCode(error, "ENOENT") ? write() : Promise.reject(error)));
   return id;
 }

@@ -103,3 +103,17 @@ test("pruning drops only what is old and needed by nothing", async () => {
   expect(fs.readdirSync(join(f.dir, "copies")).filter((name) => /\d/.test(name))).toHaveLength(6);
   expect(await textAt((await workspace.snapshot()).version.commit, "late")).toContain("last snapshot");
 });
+
+test("a blob that is stored already is made young and not replaced, unless it is empty", async () => {
+  const { f, objects } = await stored();
+  const [blob] = await objects.writeBlobs([bytes("a\n")]);
+  const file = join(f.dir, "git/objects", blob.slice(0, 2), blob.slice(2));
+  fs.utimesSync(file, 1, 1);
+  const { ino } = fs.statSync(file);
+  await objects.writeBlobs([bytes("a\n")]);
+  expect(fs.statSync(file).ino).toBe(ino);
+  expect(fs.statSync(file).mtimeMs).toBeGreaterThan(Date.now() - 60_000);
+
+  f.sh(`chmod u+w ${file}; : > ${file}`);
+  expect(await objects.readBlobs(await objects.writeBlobs([bytes("a\n")]))).toEqual([bytes("a\n")]);
+});
