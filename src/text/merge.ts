@@ -54,6 +54,14 @@ function isSameChange(from: string[], wanted: Splice, made: Splice | undefined):
   return ours.every((line, index) => line === theirs[index]);
 }
 
+/** Someone who makes a change by hand may put the new lines beside the old ones. Making it too would double them. */
+function repeats(wanted: Splice, neighbour: Splice): boolean {
+  const textOf = ({ lines }: Splice): string => `\n${lines.map((line) => line.trim()).join("\n")}\n`;
+  const has = (outer: string, inner: string): boolean => inner.trim() !== "" && outer.includes(inner);
+  const [ours, theirs] = [textOf(wanted), textOf(neighbour)];
+  return has(ours, theirs) || has(theirs, ours);
+}
+
 function soleEnding(lines: string[]): string | undefined {
   const endings = new Set(lines.map(endingOf));
   endings.delete("");
@@ -62,7 +70,8 @@ function soleEnding(lines: string[]): string | undefined {
 
 /**
  * Makes splices that were meant for `original` in `now`, which someone else has changed since. What is there
- * already is passed over. `misfits` are the indexes of those whose own lines have changed, which are left out.
+ * already is passed over. `misfits` are the indexes of those whose own lines have changed, or whose new lines have
+ * been put right beside them. They are left out.
  */
 export function mergeLines(
   original: string[],
@@ -92,6 +101,10 @@ export function mergeLines(
     const twin = near.find((one) => !claimed.has(one) && isSameChange(from, wanted, one));
     if (twin) {
       claimed.add(twin);
+      continue;
+    }
+    if (near.some((one) => touch(one, wanted) && repeats(wanted, one))) {
+      misfits.push(index);
       continue;
     }
     const previous = spans[firstWhere(spans, ({ end }) => end > wanted.start) - 1];
