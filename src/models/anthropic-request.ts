@@ -42,7 +42,9 @@ export function bodyOf(model: string, request: ModelRequest): Anthropic.MessageS
 }
 
 function userBlocks(turn: Turn & { role: "user" }, marked: boolean): UserBlock[] {
-  const blocks = [...turn.results.map(resultBlock), ...turn.images.map(imageBlock), ...textsOf(turn).map(textBlock)];
+  // The API takes only text in a result that is an error, so its images follow the results.
+  const images = [...turn.results.flatMap(({ failed, images = [] }) => (failed ? images : [])), ...turn.images];
+  const blocks = [...turn.results.map(resultBlock), ...images.map(imageBlock), ...textsOf(turn).map(textBlock)];
   return blocks.map((block, index) => (marked && index === blocks.length - 1 ? { ...block, ...CACHED } : block));
 }
 
@@ -65,7 +67,6 @@ function resultBlock({ call, text, failed, images = [] }: ToolResult): Anthropic
   return {
     type: "tool_result",
     tool_use_id: callId(call),
-    // The API takes only text in a result that is an error.
     content: [textBlock(textOr(text, NO_OUTPUT)), ...(failed ? [] : images.map(imageBlock))],
     ...(failed && { is_error: true }),
   };

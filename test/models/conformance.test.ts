@@ -96,11 +96,11 @@ describe.each(PROVIDERS.map(({ name, keyVariable = "" }) => ({ name, keyVariable
       expect(JSON.stringify(fake.requests[0].body)).not.toContain("private");
     });
 
-    test("sends the images of a turn and of a result", async () => {
+    test.each([false, true])("sends the images of a turn and of a result (failed: %s)", async (failed) => {
       const { model, fake } = await serve(name, [call("view_page"), say("Nice.")]);
       const turns = [{ ...user("Like this."), images: [PICTURE] }];
       const reply = replyIn(await ask(model, { turns }));
-      replyIn(await ask(model, { turns: [...turns, ...answered(reply, { images: [SCREENSHOT] })] }));
+      replyIn(await ask(model, { turns: [...turns, ...answered(reply, { images: [SCREENSHOT], failed })] }));
       expect(JSON.stringify(fake.requests[1].body)).toMatch(new RegExp(`${PICTURE.data}.*${SCREENSHOT.data}`));
     });
 
