@@ -1,5 +1,5 @@
 import { concernsOf, requirementsOf, shownTasks, whyUnverified } from "../run/outcome";
-import { checkResults, currentReview } from "../run/queries";
+import { checkResults, currentReview, failedBefore } from "../run/queries";
 import type { RunState } from "../run/state";
 import { explain } from "../run/stops";
 import { findingAsText, OUTCOME_WORDS } from "../run/verdict-text";
@@ -11,10 +11,9 @@ const OUTPUT_LINES = 12;
 function checkLines(state: RunState, to: Output): string[] {
   const why = whyUnverified(state);
   if (why) return [to.paint("yellow", why)];
-  const before = checkResults(state, state.base?.tree);
   return (checkResults(state, state.head?.tree) ?? []).flatMap(({ command, outcome, output }, at) => {
     if (outcome === "passed") return [`${to.paint("green", "Check passed:")} ${plain(command)}`];
-    const old = (before?.[at]?.outcome ?? "passed") === "passed" ? "" : ", as it did before this run";
+    const old = failedBefore(state, at) ? ", as it did before this run" : "";
     const tail = output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n");
     return [
       `${to.paint("red", `Check ${OUTCOME_WORDS[outcome]}${old}:`)} ${plain(command)}`,

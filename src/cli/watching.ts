@@ -5,7 +5,7 @@ import type { SettingsInput } from "../run/settings";
 import type { RunState } from "../run/state";
 import { applyProposal } from "./applying";
 import type { DriveOptions } from "./options";
-import { EXIT, err, out, printJson } from "./output";
+import { EXIT, err, out, plain, printJson } from "./output";
 import { planLines } from "./plan-text";
 import { showProgress } from "./progress";
 import { answerAtTerminal } from "./questions";
@@ -79,7 +79,11 @@ export async function driveToEnd(
   const files = await run.files();
   to.say("", ...summaryLines(state, files, to));
   let code = interrupted ? EXIT.interrupted : exitCodeOf(state);
-  if (options.apply && code === EXIT.ok && files.length > 0) code = await applyProposal(run, {}, to);
+  if (options.apply && code === EXIT.ok && files.length > 0)
+    code = await applyProposal(run, {}, to).catch((error: unknown) => {
+      err.say(plain(`The run is ready, but its proposal was not applied: ${messageOf(error)}`));
+      return EXIT.attention;
+    });
   else if (files.length > 0 && state.decisions.length === 0)
     to.say("Nothing is applied yet. See it with `crewboard diff`, then `crewboard review` or `crewboard apply`.");
   if (options.json) printJson(resultOf(state, files));

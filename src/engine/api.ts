@@ -10,7 +10,7 @@ import type { Steer } from "../run/steering";
 import type { CheckResult, Comment } from "../run/verdicts";
 import type { Buffers } from "../workspace/workspace";
 
-// All that the editor, the command line and a user's script see of the engine.
+// How the editor, the command line and a user's script start, follow, steer and decide runs.
 // Whatever the user can mend is thrown as a `UserError`.
 
 export interface Host {
@@ -54,6 +54,7 @@ export interface Diagnosis {
 }
 
 export interface Project {
+  /** As the host spelled it, which may be by way of a link. */
   readonly folder: string;
   /** A Markdown file of the notes that agents have kept, which the user may edit. It may not exist yet. */
   readonly memoryFile: string;
@@ -110,8 +111,8 @@ export interface Run {
   requestChanges(comments: Comment[]): Promise<void>;
   /** The checks' results for the chosen state: the proposal with its taken fixes, less what was rejected. */
   chosenChecks(): Promise<CheckResult[] | undefined>;
-  /** Runs the checks on the chosen state. */
-  checkChosen(signal: AbortSignal): Promise<CheckResult[]>;
+  /** Runs the checks on the chosen state. `settings` are as for `drive`. */
+  checkChosen(signal: AbortSignal, settings?: SettingsInput): Promise<CheckResult[]>;
   /** A copy that holds the chosen state, for the user to work in until they release it. */
   checkOutChosen(): Promise<{ folder: string; release(): Promise<void> }>;
   /** Commits the chosen state to a new branch of the user's repository, one commit for each task. */

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Host, Project } from "./api";
 import { findRun, listRuns } from "./catalogue";
 import { createRun } from "./creation";
@@ -10,7 +11,7 @@ export async function openProject(host: Host): Promise<Project> {
   const place = await openPlace(host);
   await recoverDesk(place);
   return {
-    folder: place.folder,
+    folder: resolve(host.folder),
     memoryFile: memoryFile(place),
     async create(request, settings) {
       await recoverDesk(place);

@@ -15,6 +15,7 @@ import { Settings } from "../run/settings";
 import { Steer } from "../run/steering";
 import { Comment } from "../run/verdicts";
 import { check } from "../team/check";
+import { failing } from "../team/settle";
 import { copyOwner } from "../team/workbench";
 import type { Run } from "./api";
 import { saveDigest } from "./catalogue";
@@ -30,6 +31,7 @@ import { withSite } from "./site";
 
 /** These hold for one drive only: whoever resumes says again whether anybody is there, and what may be trusted. */
 const PER_DRIVE = { unattended: false, sandbox: true };
+const BUSY = "The run is still going on. Wait for it, or stop it first.";
 
 /** `prepared` is given for a run that has just been created. */
 export async function openRun(place: Place, record: RunRecord, prepared?: Preparation): Promise<Run> {
@@ -38,12 +40,23 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
   const { objects } = workspace;
   const inTurn = serial();
   let fresh = prepared;
-  let driving: Promise<void> | undefined;
-  let stopping = false;
+  let driving: Promise<unknown> | undefined;
+  let stopper = new AbortController();
 
   function hold<Result>(work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
-    if (driving) return Promise.reject(new UserError("The run is still going on. Wait for it, or stop it first."));
+    if (driving) return Promise.reject(new UserError(BUSY));
     return inTurn(() => record.hold((ledger) => work(ledger).finally(() => saveDigest(record))));
+  }
+
+  /** Holds the run for work that runs commands, may ask the user, and can be stopped. */
+  function occupy<Result>(work: (ledger: Ledger, stopped: AbortSignal) => Promise<Result>): Promise<Result> {
+    if (driving) return Promise.reject(new UserError(BUSY));
+    stopper = new AbortController();
+    const held = hold((ledger) => work(ledger, stopper.signal)).finally(() => {
+      driving = undefined;
+    });
+    driving = held.catch(() => {});
+    return held;
   }
 
   async function steer(given: Steer): Promise<void> {
@@ -65,24 +78,19 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
 
     async drive({ settings, retry = true } = {}) {
       const ready = settings ? undefined : fresh;
-      const held = hold(async (ledger) => {
+      await occupy(async (ledger, stopped) => {
         if (state.status === "cancelled") throw new UserError("This run's plan was discarded. Start a new run.");
         if (state.writing) await atDesk(place, ledger, async () => {});
         const given = { ...state.settings, ...(fresh ? {} : PER_DRIVE), ...settings };
         const preparation = ready ?? (await prepare(place, parseUserInput(Settings, given, "the settings")));
         fresh = undefined;
-        if (!stopping)
+        if (!stopped.aborted)
           await whileListening(record, ledger, () => driveRun(place, ledger, preparation, ready ? undefined : retry));
-      });
-      if (driving) return held;
-      driving = held.catch(() => {});
-      await held.finally(() => {
-        [driving, stopping] = [undefined, false];
       });
       await pruneDaily(place);
     },
     async stop() {
-      stopping = driving !== undefined;
+      stopper.abort();
       if (record.ledger || record.isHeldElsewhere()) await steer({ type: "stop_run" });
       await driving;
     },
@@ -130,12 +138,16 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
       }),
 
     chosenChecks: async () => (currentRevision(state) ? checkResults(state, (await chosen()).tree) : undefined),
-    checkChosen: (signal) =>
-      hold(async (ledger) => {
+    checkChosen: (signal, given) =>
+      occupy(async (ledger, stopped) => {
         const version = await chosen();
+        const settings = parseUserInput(Settings, { ...state.settings, ...PER_DRIVE, ...given }, "the settings");
+        ledger.record({ type: "settings_changed", settings });
         await withSite(place, { ledger, workspace, config: readConfig(place), keys: [] }, (site) =>
-          check(site, version, { job: "checks", signal }),
+          check(site, version, { job: "checks", signal: AbortSignal.any([signal, stopped]) }),
         );
+        const stop = state.status === "ready" && failing(checkResults(state, state.head?.tree) ?? []);
+        if (stop) ledger.record({ type: "status_changed", status: "needs_attention", stop });
         return checkResults(state, version.tree) ?? [];
       }),
     async checkOutChosen() {

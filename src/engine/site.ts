@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { ProjectConfig } from "../run/config";
 import type { Ledger } from "../run/ledger";
+import { Commands } from "../run/plan";
 import { openSandbox } from "../sandbox/confined";
 import type { Sandbox } from "../sandbox/shell";
 import { openUnconfined } from "../sandbox/unconfined";
@@ -28,6 +29,9 @@ export async function withSite<Result>(
   work: (site: Site) => Promise<Result>,
 ): Promise<Result> {
   const { ledger, workspace, config, keys } = parts;
+  const commands = Commands.parse(config);
+  if (JSON.stringify(commands) !== JSON.stringify(ledger.state.configured))
+    ledger.record({ type: "commands_configured", commands });
   const [sandbox, unconfined] = [sandboxOf(place), openUnconfined({ env: place.env })];
   const consents = openConsents(join(place.dir, "consents.jsonl"));
   const secrets = async (): Promise<string[]> => [...keys, ...(await workspace.secretValues())];

@@ -5,7 +5,8 @@ import { fenced, OUTCOME_WORDS, placeOf } from "../run/verdict-text";
 import type { CheckResult } from "../run/verdicts";
 import { keepEnds } from "../text/truncate";
 import type { Guidance, Rule } from "./guidance";
-import { bullets, type Section } from "./handoff";
+import { bullets, type Section, sections } from "./handoff";
+import type { Role } from "./role";
 import type { TaskRecord } from "./track-record";
 
 // The parts that several briefs share.
@@ -119,4 +120,9 @@ export function checkReport(now: readonly CheckResult[], before: readonly CheckR
     return [`${line}:`, output(result), history].filter(Boolean).join("\n");
   });
   return report.join("\n\n");
+}
+
+/** The system prompt of the planner or the reviewer, which shares it with nobody. */
+export function ownSystem(role: Role, background: Background): string {
+  return `${role.instructions}\n\n${sections(projectSections(background))}`;
 }

@@ -1,13 +1,8 @@
 import type { RunState } from "../run/state";
 import { fenced } from "../run/verdict-text";
-import { type Background, localRules, projectSections, requestSections } from "./background";
+import { type Background, localRules, requestSections } from "./background";
 import { bullets, sections } from "./handoff";
-import type { Role } from "./role";
 import { trackRecord } from "./track-record";
-
-export function plannerSystem(role: Role, background: Background): string {
-  return `${role.instructions}\n\n${sections(projectSections(background))}`;
-}
 
 /** `fixed` is the setup and the checks that the user has chosen, which replace the planner's. */
 export function plannerBrief(

@@ -5,9 +5,8 @@ import { allTasks, checkResults } from "../run/queries";
 import type { RunState, TaskState } from "../run/state";
 import { fenced, findingAsText } from "../run/verdict-text";
 import { keepEnds } from "../text/truncate";
-import { type Background, checkReport, localRules, planSections, projectSections, requestSections } from "./background";
-import { bullets, type Handoff, sections } from "./handoff";
-import type { Role } from "./role";
+import { type Background, checkReport, localRules, planSections, requestSections } from "./background";
+import { bullets, type Handoff } from "./handoff";
 
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
@@ -36,10 +35,6 @@ function taskAsText({ spec, status, summary, stop }: TaskState): string {
   ]
     .filter(Boolean)
     .join("\n");
-}
-
-export function reviewerSystem(role: Role, background: Background): string {
-  return `${role.instructions}\n\n${sections(projectSections(background))}`;
 }
 
 export function reviewHandoff(

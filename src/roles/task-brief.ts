@@ -1,7 +1,7 @@
 import { quoted, quotedEntry } from "../board/quote";
 import type { Cause } from "../run/events";
 import { INTEGRATOR } from "../run/plan";
-import { checkResults, findAgent } from "../run/queries";
+import { findAgent } from "../run/queries";
 import type { BoardEntry, RunState, TaskState } from "../run/state";
 import { findingAsText, placeOf } from "../run/verdict-text";
 import { type Background, checkReport, localRules, planSections, projectSections, requestSections } from "./background";
@@ -26,7 +26,7 @@ export function entriesFor(state: RunState, { spec }: TaskState): BoardEntry[] {
   return state.board.filter(({ key, contract }) => keys.includes(key) || (contract && spec.id === INTEGRATOR));
 }
 
-function causeSection(state: RunState, task: TaskState, cause: Cause): Section {
+function causeSection(task: TaskState, cause: Cause): Section {
   switch (cause.kind) {
     case "retry": {
       const wrote =
@@ -41,10 +41,7 @@ function causeSection(state: RunState, task: TaskState, cause: Cause): Section {
         `${cause.keys.join(", ")} changed after your work was merged. Bring that work into line with the value below.`,
       ];
     case "checks":
-      return [
-        "Do this now: repair the failures that concern this run",
-        checkReport(checkResults(state, state.head?.tree) ?? [], checkResults(state, state.base?.tree)),
-      ];
+      return ["Do this now: repair the failures that concern this run", checkReport(cause.results, cause.before)];
     case "findings": {
       const findings = cause.findings.map(
         (finding) => findingAsText(finding) + (finding.fix ? `\nProposed: ${JSON.stringify(finding.fix)}` : ""),
@@ -78,7 +75,7 @@ export function taskHandoff(
       [`${id}: ${title}`, description],
       ["It is done when", bullets(acceptance)],
       ["Your earlier work on it is in your copy", task.summary && quoted(task.summary, { summary_of: id })],
-      ...task.causes.map((cause) => causeSection(state, task, cause)),
+      ...task.causes.map((cause) => causeSection(task, cause)),
     ],
     context: [
       ["Contracts and board entries", entriesFor(state, task).map(quotedEntry).join("\n")],

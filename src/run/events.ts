@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { Ask } from "./asks";
 import { Image, Reply, ToolResult, ToolSpec, Usage } from "./conversation";
-import { Plan, RoleCard, TaskSpec } from "./plan";
+import { typed as event } from "./parse";
+import { Commands, Plan, RoleCard, TaskSpec } from "./plan";
 import { Choice, DroppedHunk, FileWrite, Version } from "./revision";
 import { Settings } from "./settings";
 import { Stop } from "./stops";
-import { CheckRun, Comment, Finding, Flag, Review } from "./verdicts";
+import { CheckResult, CheckRun, Comment, Finding, Flag, Review } from "./verdicts";
 
 export const RunStatus = z.enum([
   "planning",
@@ -25,7 +26,11 @@ export type RunStatus = z.infer<typeof RunStatus>;
 export const Cause = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("retry"), stop: Stop }),
   z.object({ kind: z.literal("contract"), keys: z.array(z.string()) }),
-  z.object({ kind: z.literal("checks") }),
+  z.object({
+    kind: z.literal("checks"),
+    results: z.array(CheckResult).default([]),
+    before: z.array(CheckResult).default([]),
+  }),
   z.object({ kind: z.literal("findings"), findings: z.array(Finding) }),
   z.object({ kind: z.literal("comments"), comments: z.array(Comment) }),
 ]);
@@ -52,13 +57,6 @@ const texts = z.array(text);
 const agent = text;
 const task = text;
 
-function event<Type extends string, Shape extends z.ZodRawShape>(
-  type: Type,
-  shape: Shape,
-): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
-  return z.object({ type: z.literal(type), ...shape });
-}
-
 const RUN_EVENTS = [
   event("run_started", {
     run: text,
@@ -71,6 +69,9 @@ const RUN_EVENTS = [
   }),
   /** With `retry`, whatever failed gets another go, and the limits on rounds start again. */
   event("run_resumed", { settings: Settings, roles: z.array(RoleCard), retry: z.boolean() }),
+  event("settings_changed", { settings: Settings }),
+  /** The project's config names other commands than it did when it was last read. */
+  event("commands_configured", { commands: Commands }),
   /** Nothing new may start. The run pauses once the steps that are under way have been recorded. */
   event("run_halted", { stop: Stop }),
   event("status_changed", { status: RunStatus, stop: Stop.optional() }),
@@ -162,7 +163,8 @@ const AGENT_EVENTS = [
 const PROPOSAL_EVENTS = [
   /** Recorded before any of `writes` is made; `files_written` follows when all are. */
   event("hunks_decided", { revision: z.number(), ...Choice.shape, writes: z.array(FileWrite) }),
-  event("decisions_undone", { decisions: z.array(z.number()), writes: z.array(FileWrite) }),
+  /** `base` is given when work that an earlier revision applied is taken back, and so has to be proposed again. */
+  event("decisions_undone", { decisions: z.array(z.number()), writes: z.array(FileWrite), base: Version.optional() }),
   /** Without `kept`, the writes were rolled back, and the decision or undo before them never happened. */
   event("files_written", { kept: z.boolean() }),
   event("changes_requested", { comments: z.array(Comment) }),

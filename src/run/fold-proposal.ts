@@ -13,10 +13,16 @@ export function currentRevision(state: RunState): Revision | undefined {
   const { base, head } = state;
   const last = state.revisions.at(-1);
   if (!base || !head || (last?.base.commit === base.commit && last.head.tree === head.tree)) return last;
-  // Contracts that nothing was built on are no proposal.
-  const built = state.after !== undefined || allTasks(state).some(({ merged }) => merged);
+  // Contracts that nothing was built on are no proposal, and carried hunks are one only under a plan that checks them.
+  const built =
+    (state.after !== undefined && state.planStage === "approved") || allTasks(state).some(({ merged }) => merged);
   const number = last && !last.answered ? last.number : state.revisions.length + 1;
   return last || (built && base.tree !== head.tree) ? { number, base, head } : undefined;
+}
+
+export function cutRevision(state: RunState): void {
+  const revision = currentRevision(state);
+  if (revision) state.revisions[revision.number - 1] = revision;
 }
 
 export function resetRounds(state: RunState): void {
@@ -38,11 +44,16 @@ export function foldProposal(state: RunState, event: ProposalEvent): void {
     case "decisions_undone":
       state.writing = {
         writes: event.writes,
+        base: event.base,
         decisions: state.decisions.filter(({ id }) => !event.decisions.includes(id)),
       };
       break;
     case "files_written":
       if (event.kept && state.writing) state.decisions = state.writing.decisions;
+      if (event.kept && state.writing?.base) {
+        state.base = state.writing.base;
+        cutRevision(state);
+      }
       state.decidedSinceSnapshot ||= event.kept;
       state.writing = undefined;
       break;

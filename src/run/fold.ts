@@ -2,9 +2,9 @@ import type { Ask } from "./asks";
 import type { EventOf, RunEvent, RunStatus } from "./events";
 import { foldAgent } from "./fold-agents";
 import { agentOf, foldBoard, post } from "./fold-board";
-import { currentRevision, foldProposal, resetRounds } from "./fold-proposal";
+import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
 import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
-import { ENGINE, INTEGRATOR, type TaskSpec } from "./plan";
+import { configured, ENGINE, INTEGRATOR, type TaskSpec } from "./plan";
 import { allTasks, hasApplied, isActive } from "./queries";
 import type { RunState } from "./state";
 import { checksAsText, reviewAsText } from "./verdict-text";
@@ -48,7 +48,7 @@ export function initialState({
   return {
     ...{ id: run, folder, request, after, settings, roles, seq, startedAt: at, updatedAt: at, status: "planning" },
     ...{ wantsSnapshot: true, decidedSinceSnapshot: false, withheld: [], oversized: [], dropped: [] },
-    ...{ planStage: "drafting", planFeedback: [], epoch: 0 },
+    ...{ configured: {}, planStage: "drafting", planFeedback: [], epoch: 0 },
     ...{ tasks: [], integrator: newTask(INTEGRATION, "done"), authors: [], agents: [], spend: [] },
     ...{ board: [], contractsInHead: [], messages: [], asks: [], allowedHosts: [], notices: [], remembered: [] },
     ...{ checkRuns: [], repairs: [], flags: [], reviews: [], reviewRounds: 0, comments: [], unrouted: [] },
@@ -89,8 +89,7 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
   state.halt = undefined;
   lapseAsks(state, () => status !== "paused" && status !== "failed");
   for (const agent of state.agents) agent.doing = undefined;
-  const revision = currentRevision(state);
-  if (revision) state.revisions[revision.number - 1] = revision;
+  cutRevision(state);
 }
 
 function approvePlan(state: RunState, { by, at }: EventOf<"plan_approved">): void {
@@ -114,6 +113,13 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       throw new Error("A run starts once.");
     case "run_resumed":
       resume(state, event);
+      break;
+    case "settings_changed":
+      state.settings = event.settings;
+      break;
+    case "commands_configured":
+      Object.assign(state, { configured: event.commands, approvedBy: undefined });
+      state.plan &&= configured(state.plan, event.commands);
       break;
     case "run_halted":
       state.halt = event.stop;

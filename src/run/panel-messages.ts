@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Image } from "./conversation";
 import { EventBody, RunStatus, Stamp, Streamed } from "./events";
+import { typed as message } from "./parse";
 import type { RunState } from "./state";
 import { Steer } from "./steering";
 import { Timeline } from "./timeline";
@@ -26,13 +27,6 @@ export const PanelCommand = z.enum([
   "showLog",
 ]);
 export type PanelCommand = z.infer<typeof PanelCommand>;
-
-function message<Type extends string, Shape extends z.ZodRawShape>(
-  type: Type,
-  shape: Shape,
-): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
-  return z.object({ type: z.literal(type), ...shape });
-}
 
 export const ToHost = z.discriminatedUnion("type", [
   message("ready", {}),

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { UserError } from "./errors";
 
 /** What is wrong with a value, on one line, with the path to each fault. */
@@ -18,4 +18,12 @@ export function parseUserInput<Schema extends z.ZodType>(
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw new UserError(`Correct ${source}: ${faultsOf(parsed.error)}.`);
   return parsed.data;
+}
+
+/** One member of a union that is told apart by `type`. */
+export function typed<Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> {
+  return z.object({ type: z.literal(type), ...shape });
 }

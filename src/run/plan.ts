@@ -60,3 +60,17 @@ export const EVERYONE = "all";
 export const RESERVED_IDS = ["planner", "reviewer", INTEGRATOR, "summary", EVERYONE];
 /** Namespaces of the blackboard in which only Crewboard posts. */
 export const RESERVED_KEY = /^(tasks|checks|reviews|messages|handoffs|screenshots)\//;
+
+export const Commands = z.object({
+  setup: z.string().optional(),
+  setup_inputs: z.array(z.string()).optional(),
+  checks: z.array(z.string()).optional(),
+});
+export type Commands = z.infer<typeof Commands>;
+
+/** The project's own setup and checks replace a plan's. */
+export function configured(plan: Plan, config: Commands): Plan {
+  const { setup = plan.setup, checks = plan.checks } = config;
+  const setup_inputs = config.setup_inputs ?? (config.setup ? undefined : plan.setup_inputs);
+  return { ...plan, setup, setup_inputs, checks };
+}

@@ -9,6 +9,11 @@ export function isActive(status: RunStatus): boolean {
   return ["planning", "awaiting_approval", "building", "checking", "reviewing"].includes(status);
 }
 
+/** Whether a drive would have anything to do. Comments on a ready run wait for one. */
+export function hasWorkLeft({ status, unrouted }: RunState): boolean {
+  return status === "ready" ? unrouted.length > 0 : status !== "cancelled";
+}
+
 /** The plan's tasks and the integrator. */
 export function allTasks(state: RunState): TaskState[] {
   return [...state.tasks, state.integrator];
@@ -72,6 +77,12 @@ export function checkResults(state: RunState, tree: string | undefined): CheckRe
       run.results.length === commands.length &&
       run.results.every(({ command }, index) => command === commands[index]),
   )?.results;
+}
+
+/** Whether a check that does not pass on the head came to the same on the snapshot. */
+export function failedBefore(state: RunState, index: number): boolean {
+  const [before, now] = [state.base, state.head].map((side) => checkResults(state, side?.tree)?.[index]?.outcome);
+  return now !== undefined && now !== "passed" && now === before;
 }
 
 /** The review of the head as it is now. */

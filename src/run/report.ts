@@ -1,5 +1,5 @@
 import { concernsOf, requirementsOf, shownTasks, spendByRole, whyUnverified } from "./outcome";
-import { checkResults, currentReview, totalOf } from "./queries";
+import { checkResults, currentReview, failedBefore, totalOf } from "./queries";
 import type { RunState, Spend } from "./state";
 import { explain } from "./stops";
 import { fenced, OUTCOME_WORDS, placeOf } from "./verdict-text";
@@ -66,9 +66,8 @@ function failureOutput({ command, outcome, output }: CheckResult): string {
 
 function checks(state: RunState): string {
   const results = checkResults(state, state.head?.tree) ?? [];
-  const before = checkResults(state, state.base?.tree);
   const lines = results.map(({ command, outcome }, index) => {
-    const old = outcome === "failed" && before?.[index]?.outcome === "failed";
+    const old = failedBefore(state, index);
     return `${code(command)} ${OUTCOME_WORDS[outcome]}${old ? ", as it did before this change" : ""}`;
   });
   const altered = state.decisions.some(

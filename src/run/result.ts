@@ -1,5 +1,5 @@
 import type { RunStatus } from "./events";
-import { checkResults, totalOf } from "./queries";
+import { checkResults, failedBefore, totalOf } from "./queries";
 import type { RunState, TaskStatus } from "./state";
 import type { Stop } from "./stops";
 import type { Finding, Flag } from "./verdicts";
@@ -25,12 +25,11 @@ export interface RunResult {
 }
 
 export function resultOf(state: RunState, files: string[]): RunResult {
-  const before = checkResults(state, state.base?.tree) ?? [];
   const built = state.tasks.some(({ merged }) => merged);
   const checks = ((built && checkResults(state, state.head?.tree)) || []).map(({ command, outcome }, index) => ({
     command,
     passed: outcome === "passed",
-    failed_before: outcome !== "passed" && (before[index]?.outcome ?? "passed") !== "passed",
+    failed_before: failedBefore(state, index),
   }));
   const review = state.reviews.at(-1);
   const { cost_usd, tokens } = totalOf(state.spend);

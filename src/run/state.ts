@@ -1,7 +1,7 @@
 import type { Ask } from "./asks";
 import type { Image, Usage } from "./conversation";
 import type { Cause, Earlier, FinishRefusal, KeyVersion, RunStatus } from "./events";
-import type { Plan, RoleCard, TaskSpec } from "./plan";
+import type { Commands, Plan, RoleCard, TaskSpec } from "./plan";
 import type { Decision, DroppedHunk, FileWrite, Revision, Version } from "./revision";
 import type { Settings } from "./settings";
 import type { Stop } from "./stops";
@@ -104,7 +104,10 @@ export interface RunState {
   dropped: DroppedHunk[];
 
   plan?: Plan;
+  /** What the project's config said when it was last read. */
+  configured: Commands;
   planStage: "drafting" | "proposed" | "approved";
+  /** Unset again once the config has changed the commands that were approved. */
   approvedBy?: string;
   /** What the user said to each plan that they sent back. */
   planFeedback: string[];
@@ -149,5 +152,5 @@ export interface RunState {
   /** Those that stand, oldest first. */
   decisions: Decision[];
   /** Set between the record of a decision or an undo and the record that its files were written. */
-  writing?: { writes: FileWrite[]; decisions: Decision[] };
+  writing?: { writes: FileWrite[]; decisions: Decision[]; base?: Version };
 }

@@ -7,6 +7,7 @@ import { findAgent, taskOf } from "../run/queries";
 import type { TaskState } from "../run/state";
 import type { Stop } from "../run/stops";
 import { type Crew, modelFor, type Shift } from "./crew";
+import { buildJob } from "./dispatch";
 import { headOf } from "./head";
 import { runMember } from "./member";
 import { WORKER_TOOLS } from "./toolbox";
@@ -76,4 +77,11 @@ export async function build(crew: Crew, id: string, shift: Shift): Promise<void>
     if (task.status === "cancelled" || task.status === "skipped") ledger.record(...(await worker.partialWork()));
     if (task.status !== "running" || task.pass !== pass) await worker.copy.release();
   }
+}
+
+/** A task that was stopped or skipped while nothing drove it has had no job to record what it wrote. */
+export async function keepAbandonedWork(crew: Crew, task: TaskState): Promise<void> {
+  if (task.status !== "cancelled" && task.status !== "skipped") return;
+  const copy = await crew.workspace.reclaimCopy(copyOwner(crew.ledger.state, buildJob(task).key));
+  if (copy) crew.ledger.record(...(await openWorker(crew, task, copy).partialWork()));
 }

@@ -1,4 +1,5 @@
-import { plannerBrief, plannerSystem } from "../roles/planner-brief";
+import { ownSystem } from "../roles/background";
+import { plannerBrief } from "../roles/planner-brief";
 import { roleNamed } from "../roles/roster";
 import { type Crew, modelFor, type Shift } from "./crew";
 import { runMember } from "./member";
@@ -17,7 +18,7 @@ export async function plan(crew: Crew, shift: Shift): Promise<void> {
     const stop = await runMember(crew, shift, {
       ...{ id: role.name, role, model: await modelFor(crew, role), offered: PLANNER_TOOLS },
       context: async () => ({ crew, ledger, ...reachOf(crew, copy ?? workspace.live) }),
-      brief: () => ({ system: plannerSystem(role, background), text: plannerBrief(state, background, fixed), images }),
+      brief: () => ({ system: ownSystem(role, background), text: plannerBrief(state, background, fixed), images }),
     });
     if (stop)
       ledger.record({

@@ -1,9 +1,10 @@
 import { CHARACTERS_PER_TOKEN } from "../agent/conversation";
-import { flagsOf } from "../proposal/flags";
+import { ownSystem } from "../roles/background";
 import { handoffAsText } from "../roles/handoff";
-import { reviewerSystem, reviewHandoff } from "../roles/review-brief";
+import { reviewHandoff } from "../roles/review-brief";
 import { roleNamed } from "../roles/roster";
 import { type Crew, modelFor, type Shift } from "./crew";
+import { flagHead } from "./flagging";
 import { headOf } from "./head";
 import { runMember } from "./member";
 import { reachOf } from "./reach";
@@ -19,13 +20,12 @@ export async function review(crew: Crew, shift: Shift): Promise<void> {
   const { commit, tree } = headOf(state);
   const base = state.base?.commit ?? commit;
   const role = roleNamed(background.guidance.roles, "reviewer");
-  const [model, flags, patch, changes] = await Promise.all([
+  const [model, patch, changes] = await Promise.all([
     modelFor(crew, role),
-    flagsOf(objects, base, commit),
     objects.patch(base, commit, { exact: false }),
     objects.changes(base, commit),
+    flagHead(crew),
   ]);
-  ledger.record({ type: "changes_flagged", tree, flags });
   const room = Math.min(DIFF_CHARACTERS, Math.floor((model.model.contextTokens * CHARACTERS_PER_TOKEN) / 3));
   const diff = { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path), room };
 
@@ -39,7 +39,7 @@ export async function review(crew: Crew, shift: Shift): Promise<void> {
       ...{ id: role.name, role, model, offered: REVIEWER_TOOLS, context: () => opening },
       brief() {
         const handoff = reviewHandoff(state, background, diff);
-        return { system: reviewerSystem(role, background), text: handoffAsText(handoff), images, handoff };
+        return { system: ownSystem(role, background), text: handoffAsText(handoff), images, handoff };
       },
     });
     if (stop)

@@ -26,7 +26,7 @@ function unfinished({ tasks, integrator }: RunState): Stop | undefined {
   return short.length > 0 ? { name: "tasks_unfinished", message: each.join(" ") } : undefined;
 }
 
-function failing(results: readonly CheckResult[]): Stop | undefined {
+export function failing(results: readonly CheckResult[]): Stop | undefined {
   const named = (outcome: CheckResult["outcome"]): string =>
     results.flatMap((result) => (result.outcome === outcome ? [result.command] : [])).join("; ");
   if (named("not_started"))
@@ -46,7 +46,7 @@ function repair(state: RunState, base: Version, head: Version, results: readonly
   );
   const worthIt = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
   if (!repairable || !worthIt || !mayIntegrate(state)) return undefined;
-  return record({ type: "task_reopened", task: INTEGRATOR, cause: { kind: "checks" } });
+  return record({ type: "task_reopened", task: INTEGRATOR, cause: { kind: "checks", results: [...results], before } });
 }
 
 export function settle(state: RunState, base: Version, head: Version): Next {

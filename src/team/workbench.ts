@@ -31,9 +31,12 @@ const signatureOf = ({ path, after }: Change): string => `${after?.blob} ${after
 export function openWorkbench({ ledger, workspace, terminal }: Site, copy: Copy): Workbench {
   const fromSetup = new Set<string>();
   let setUpAt: string | undefined;
+  /** How many hosts were allowed when setup last failed. One more may be what it lacked. */
+  let failedWithHosts: number | undefined;
   let lastLook: Change[] | undefined;
 
   async function needsSetup(): Promise<boolean> {
+    if (failedWithHosts !== undefined && failedWithHosts < ledger.state.allowedHosts.length) return true;
     if (setUpAt === undefined || setUpAt === copy.base) return setUpAt === undefined;
     const isInput = matcher(ledger.state.plan?.setup_inputs ?? ["**"]);
     return (await workspace.objects.changes(setUpAt, copy.base)).some(({ path }) => isInput(path));
@@ -47,6 +50,7 @@ export function openWorkbench({ ledger, workspace, terminal }: Site, copy: Copy)
     for (const signature of (await copy.capture()).map(signatureOf))
       if (!before.has(signature)) fromSetup.add(signature);
     setUpAt = copy.base;
+    failedWithHosts = result.exit === 0 ? undefined : ledger.state.allowedHosts.length;
     return result.exit === 0 ? undefined : result;
   }
 

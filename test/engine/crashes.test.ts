@@ -97,9 +97,10 @@ test("after Stop in the second of three calls, each has a result, and the comman
   await run.drive();
   expect([run.state.status, run.state.stop.name, processesWith("sleep 7001")]).toEqual(["paused", "stopped", []]);
 
-  await resume(await shop.open());
+  const reopened = await shop.open();
+  await resume(reopened);
   expect(shop.results("api")).toEqual([gave(), refused(/cut off/), gave()]);
-  await acceptAll(run);
+  await acceptAll(reopened);
   expect(shop.files()).toMatchObject({ "api/a": "a", "api/log": "ran\n", "api/b": "b" });
 });
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { resultOf } from "../../src/run/result";
-import { acceptAll, builds, hunksOf, ONE_TASK, part, project, proposed } from "../support/project";
+import { acceptAll, builds, hunksOf, ONE_TASK, part, project, proposed, resume } from "../support/project";
 import { all, approve, call, edit, finish, plan, read, task, write } from "../support/script.mjs";
 
 const THREE_FILES = all(...["kept", "spurned", "open"].map((name) => write(`api/${name}`, `${name}-text\n`)), finish());
@@ -97,4 +97,27 @@ test("in a subfolder of a repository, git apply takes the patch", async () => {
   const run = await shop.run();
   execFileSync("git", ["apply"], { cwd: shop.folder, env: shop.env, input: await run.patch() });
   expect(shop.read("api/index.js")).toBe("api\n");
+});
+
+test("undoing what an earlier revision applied offers it again", async () => {
+  const shop = await project({ ...ONE_TASK, api: [THREE_FILES, edit("api/open", "open", "OPEN"), finish()] });
+  const run = await partlyDecided(shop);
+  await run.requestChanges([{ path: "api/open", text: "Shout it" }]);
+  await resume(run);
+  await run.undo("last");
+  expect([shop.files()["api/kept"], await run.files()]).toEqual([undefined, ["api/kept", "api/open"]]);
+  await acceptAll(await shop.open());
+  expect(shop.files()).toMatchObject({ "api/kept": "kept-text\n", "api/open": "OPEN-text\n" });
+});
+
+test("a question that follows a run proposes none of its hunks, and hands them on", async () => {
+  const shop = await project({
+    planner: [plan([part("api")]), call("submit_answer", { answer: "Because." }), plan([part("web")])],
+    api: builds("api"),
+    web: builds("web"),
+  });
+  const question = await shop.run({}, { request: "Why?", after: (await shop.run()).id });
+  expect([question.state.status, await question.files()]).toEqual(["ready", []]);
+  const next = await shop.run({}, { request: "Now the page", after: question.id });
+  expect(await next.files()).toEqual(["api/index.js", "web/index.js"]);
 });

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { requirementsOf, whyUnverified } from "../../run/outcome";
-import { checkResults, checksOf, isActive } from "../../run/queries";
+import { checkResults, checksOf, failedBefore, isActive } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { placeOf } from "../../run/verdict-text";
 import type { Finding } from "../../run/verdicts";
@@ -24,7 +24,6 @@ export function Checks({ state }: { state: RunState }): VNode {
   const results = (altered && changes.chosen_checks) || whole;
   const stale = altered && !changes.chosen_checks && commands.length > 0;
   const unverified = !results?.length && (!active || commands.length === 0) && whyUnverified(state);
-  const before = checkResults(state, state.base?.tree);
   const checking = state.status === "checking" && isWorking(state);
   return (
     <Section
@@ -47,7 +46,7 @@ export function Checks({ state }: { state: RunState }): VNode {
           command={command}
           result={results?.[index]}
           pending={checking ? { ...BUSY, label: "running" } : { ...IDLE, label: "not run" }}
-          remark={before?.[index]?.outcome === "failed" && "It failed before this run too."}
+          remark={failedBefore(state, index) && "It failed before this run too."}
         />
       ))}
     </Section>

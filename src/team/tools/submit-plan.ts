@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { defineTool } from "../../agent/tool";
 import { bullets } from "../../roles/handoff";
-import type { ProjectConfig } from "../../run/config";
 import { Refusal } from "../../run/errors";
-import { Plan, TaskDraft } from "../../run/plan";
+import { configured, Plan, TaskDraft } from "../../run/plan";
 import { planFaults } from "../../run/plan-rules";
 import type { Recording } from "../../tools/context";
 import type { Crew } from "../crew";
@@ -12,17 +11,6 @@ import { contractPathFaults } from "../scope";
 
 export interface Planner extends Reach, Recording {
   crew: Crew;
-}
-
-/** The project's own setup and checks replace a plan's. */
-export function configured(plan: Plan, config: ProjectConfig): Plan {
-  const { setup = plan.setup, checks = plan.checks } = config;
-  return {
-    ...plan,
-    setup,
-    setup_inputs: config.setup_inputs ?? (config.setup ? undefined : plan.setup_inputs),
-    checks,
-  };
 }
 
 export const submitPlan = defineTool({
