@@ -1,14 +1,11 @@
-import { isAbsolute, relative, sep } from "node:path";
 import { diffLines } from "diff";
 import * as vscode from "vscode";
+import { inside } from "../workspace/paths";
 import type { Buffers } from "../workspace/workspace";
 
 /** A file's path from the folder, with `/`, if it is in there. */
 export function pathIn(folder: string, uri: vscode.Uri): string | undefined {
-  if (uri.scheme !== "file") return undefined;
-  const path = relative(folder, uri.fsPath);
-  const parts = path.split(sep);
-  return isAbsolute(path) || parts[0] === ".." ? undefined : parts.join("/");
+  return uri.scheme === "file" ? inside(folder, uri.fsPath) : undefined;
 }
 
 function bytesOf(document: vscode.TextDocument): Thenable<Uint8Array> {

@@ -17,7 +17,7 @@ let active: Session | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const projects = new Projects(context);
-  const session = new Session(projects);
+  const session = new Session(projects, context.workspaceState);
   const panel = registerPanel(context, session);
   const review = registerReview(context, session);
   context.subscriptions.push(

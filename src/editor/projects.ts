@@ -54,10 +54,9 @@ export class Projects {
   }
 
   remember({ folder }: Project): Thenable<void> {
-    const [path = folder] = [...this.opened].find(([, project]) => project.folder === folder) ?? [];
     return this.context.workspaceState.update(LAST_FOLDER, {
-      path,
-      outside: !roots().includes(path),
+      path: folder,
+      outside: !roots().includes(folder),
     } satisfies LastFolder);
   }
 

@@ -24,9 +24,11 @@ async function askForRequest(options: vscode.InputBoxOptions): Promise<string | 
 }
 
 /** A run that has spent its budget would pause again at once, so this asks for more. Undefined if the user cancels. */
-async function roomToResume({ stop, spend, settings, folder }: RunState): Promise<SettingsInput | undefined> {
+async function roomToResume(
+  { stop, spend, settings }: RunState,
+  now: SettingsInput,
+): Promise<SettingsInput | undefined> {
   if (stop?.name !== "budget") return {};
-  const now = settingsFor(folder);
   const { tokens, known_usd } = totalOf(spend);
   const inTokens = known_usd < settings.budget_usd;
   const [used, raised = 0] = inTokens ? [tokens, now.max_tokens] : [known_usd, now.budget_usd];
@@ -85,7 +87,7 @@ export function registerRuns(session: Session, projects: Projects, panel: Panel)
   }
 
   async function resume(): Promise<void> {
-    const settings = session.run && (await roomToResume(session.run.state));
+    const settings = session.run && (await roomToResume(session.run.state, session.newSettings()));
     if (settings) await session.resume(settings);
   }
 

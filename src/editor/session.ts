@@ -3,14 +3,18 @@ import type { Project, Run, RunRequest, RunSummary } from "../engine/api";
 import type { Proposal } from "../proposal/proposal";
 import type { RunEvent, Streamed } from "../run/events";
 import { findEntry } from "../run/queries";
-import type { SettingsInput } from "../run/settings";
+import { serial } from "../run/serial";
+import { Settings, type SettingsInput } from "../run/settings";
 import type { RunState } from "../run/state";
 import type { Steer } from "../run/steering";
+import type { CheckResult } from "../run/verdicts";
 import { attempt, logFault } from "./messages";
 import type { Projects } from "./projects";
-import { settingsFor } from "./settings";
+import { changedSettings, settingsFor } from "./settings";
 
+const LAST_DRIVEN = "lastDriven";
 const DRIVER_POLL_MS = 2_000;
+const TAKES_SETTINGS: RunEvent["type"][] = ["run_resumed", "settings_changed"];
 const CHANGES_PROPOSAL: RunEvent["type"][] = ["status_changed", "task_merged", "files_written", "checks_ran"];
 
 function needsDriver(command: Steer, state: RunState): boolean {
@@ -42,9 +46,12 @@ export class Session implements vscode.Disposable {
 
   private readonly listeners: vscode.Disposable;
   private unfollow?: () => void;
-  private loading = Promise.resolve();
+  private readonly loads = serial();
 
-  constructor(private readonly projects: Projects) {
+  constructor(
+    private readonly projects: Projects,
+    private readonly memory: vscode.Memento,
+  ) {
     this.restored = this.restore().catch(logFault);
     // A driver in another process may come, go or die without an event.
     const watch = setInterval(() => this.noteDriver(), DRIVER_POLL_MS);
@@ -65,13 +72,14 @@ export class Session implements vscode.Disposable {
       const run = await project.create(request, { ...settingsFor(project.folder), ...settings });
       this.show(project, run);
       void this.projects.remember(project);
+      this.noteSettings(run);
       this.drive(run, {});
       return true;
     });
   }
 
   resume(settings?: SettingsInput): Promise<boolean> {
-    return this.withRun((run) => this.drive(run, { settings: this.settingsToResume(run, settings) }));
+    return this.withRun((run) => this.drive(run, { settings: { ...this.newSettings(), ...settings } }));
   }
 
   stop(): Promise<boolean> {
@@ -88,7 +96,24 @@ export class Session implements vscode.Disposable {
   /** Has the run act on what was recorded for it, without another go for its failed tasks. */
   goOn(): void {
     const { run } = this;
-    if (run?.driver() === "nobody") this.drive(run, { settings: this.settingsToResume(run), retry: false });
+    if (run?.driver() === "nobody") this.drive(run, { settings: this.newSettings(), retry: false });
+  }
+
+  /**
+   * A run keeps its settings, which may come from a terminal's flags, except for those that the user has changed
+   * since this window last drove it. A replay stays one.
+   */
+  newSettings(): SettingsInput {
+    const last = this.memory.get<{ run: string; settings: SettingsInput }>(LAST_DRIVEN);
+    const before = last && last.run === this.run?.id ? last.settings : Settings.parse({});
+    const now = settingsFor(this.project?.folder);
+    return { ...changedSettings(before, now), sandbox: now.sandbox, replay: this.run?.state.settings.replay };
+  }
+
+  async checkChosen(signal: AbortSignal): Promise<CheckResult[]> {
+    const checking = this.run?.checkChosen(signal, this.newSettings());
+    this.noteDriver();
+    return (await checking?.finally(() => this.noteDriver())) ?? [];
   }
 
   open(id: string, project = this.project): Promise<boolean> {
@@ -110,7 +135,7 @@ export class Session implements vscode.Disposable {
   /** Resolves when `proposal` is up to date with every event so far. */
   async settled(): Promise<void> {
     await this.restored;
-    await this.loading;
+    await this.loads(async () => {});
   }
 
   dispose(): void {
@@ -134,14 +159,6 @@ export class Session implements vscode.Disposable {
     });
   }
 
-  /** A replay must stay one, and a budget that was raised for this run must not fall back. */
-  private settingsToResume({ state }: Run, settings?: SettingsInput): SettingsInput {
-    const now = settingsFor(state.folder);
-    const budget_usd = Math.max(now.budget_usd ?? 0, state.settings.budget_usd);
-    const max_tokens = Math.max(now.max_tokens ?? 0, state.settings.max_tokens ?? 0) || undefined;
-    return { ...now, budget_usd, max_tokens, replay: state.settings.replay, ...settings };
-  }
-
   /** A run that went on out of sight could wait for an answer, or spend, unnoticed. */
   private async leaveRun(): Promise<boolean> {
     if (this.run?.driver() !== "here") return true;
@@ -159,6 +176,7 @@ export class Session implements vscode.Disposable {
     this.unfollow = run.subscribe({
       onEvent: (event) => {
         if (CHANGES_PROPOSAL.includes(event.type)) this.loadProposal(run);
+        if (TAKES_SETTINGS.includes(event.type) && run.driver() === "here") this.noteSettings(run);
         this.events.fire(event);
       },
       onStreamed: (streamed) => this.streamed.fire(streamed),
@@ -175,12 +193,16 @@ export class Session implements vscode.Disposable {
       this.proposal = proposal;
       this.proposals.fire();
     };
-    this.loading = this.loading.then(load).catch(logFault);
+    this.loads(load).catch(logFault);
   }
 
   private drive(run: Run, options: Parameters<Run["drive"]>[0]): void {
     void attempt(() => run.drive(options)).then(() => this.noteDriver());
     this.noteDriver();
+  }
+
+  private noteSettings({ id }: Run): void {
+    void this.memory.update(LAST_DRIVEN, { run: id, settings: settingsFor(this.project?.folder) });
   }
 
   private noteDriver(): void {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { SettingsInput } from "../run/settings";
 
@@ -32,6 +33,14 @@ export function settingsFor(folder?: string): SettingsInput {
   });
   const settings: SettingsInput = Object.fromEntries(entries);
   return { ...settings, checks: settings.checks?.length ? settings.checks : undefined, unattended: false };
+}
+
+/** What differs from `before`. A provider brings its address and models, since another's would be wrong for it. */
+export function changedSettings(before: SettingsInput, now: SettingsInput): SettingsInput {
+  const names = Object.keys(NAMES) as (keyof typeof NAMES)[];
+  const changed = names.filter((name) => !isDeepStrictEqual(before[name], now[name]));
+  if (changed.includes("provider")) changed.push("base_url", "model", "models");
+  return Object.fromEntries(changed.map((name) => [name, now[name]]));
 }
 
 export async function saveSettings(settings: SettingsInput): Promise<void> {

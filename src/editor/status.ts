@@ -1,21 +1,21 @@
 import * as vscode from "vscode";
 import type { Run } from "../engine/api";
 import { typedPart } from "../run/panel-messages";
-import { isActive, openAsks } from "../run/queries";
+import { hasWorkLeft, isActive, openAsks } from "../run/queries";
 import { costText, counted, STATUS_WORDS } from "../run/wording";
 import { oneLine } from "./messages";
 import { undecidedHunks } from "./review/layout";
-import type { Review } from "./review/review";
+import type { InlineReview } from "./review/review";
 import type { Session } from "./session";
 
-interface Standing {
+interface Look {
   icon: string;
   words: string;
   urgent?: boolean;
   command?: string;
 }
 
-function standingOf(run: Run, undecided: number): Standing {
+function lookOf(run: Run, undecided: number): Look {
   const { status, tasks } = run.state;
   const [ask] = isActive(status) ? openAsks(run.state) : [];
   const words = STATUS_WORDS[status];
@@ -36,13 +36,17 @@ function standingOf(run: Run, undecided: number): Standing {
 }
 
 /** What the manifest's `when` clauses ask, each under `crewboard.`. */
-function contextOf({ run, proposal, driver }: Session, review: Review, undecided: number): Record<string, unknown> {
+function contextOf(
+  { run, proposal, driver }: Session,
+  review: InlineReview,
+  undecided: number,
+): Record<string, unknown> {
   const state = run?.state;
   const driven = driver === "here" || driver === "elsewhere";
   return {
     hasRun: run !== undefined,
     canStop: driven && state?.status !== "ready",
-    canResume: state !== undefined && !driven && state.status !== "ready" && state.status !== "cancelled",
+    canResume: state !== undefined && !driven && hasWorkLeft(state),
     canFollowUp: state !== undefined && !isActive(state.status) && state.status !== "cancelled",
     awaitsApproval: state !== undefined && openAsks(state).some(({ kind }) => kind === "plan"),
     hasProposal: (proposal?.files.length ?? 0) > 0,
@@ -54,13 +58,13 @@ function contextOf({ run, proposal, driver }: Session, review: Review, undecided
 }
 
 /** Keeps the status bar item, and which commands are on offer, in step with the run. */
-export function registerStatus(session: Session, review: Review): vscode.Disposable {
+export function registerStatus(session: Session, review: InlineReview): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("crewboard.status", vscode.StatusBarAlignment.Left);
   item.name = "Crewboard";
   const told = new Map<string, unknown>();
 
   function showItem(run: Run, undecided: number): void {
-    const { icon, words, urgent, command = "crewboard.showPanel" } = standingOf(run, undecided);
+    const { icon, words, urgent, command = "crewboard.showPanel" } = lookOf(run, undecided);
     const cost = run.state.settings.replay ? "replay" : costText(run.state.spend);
     item.text = `$(${icon}) ${words} · ${cost}`;
     item.tooltip = `Crewboard: ${oneLine(typedPart(run.state.request))}`;

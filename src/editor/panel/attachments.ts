@@ -1,11 +1,13 @@
 import { readFile, realpath, stat } from "node:fs/promises";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { join } from "node:path";
 import * as vscode from "vscode";
 import { LIMITS } from "../../run/limits";
 import { ATTACHED } from "../../run/panel-messages";
 import { fenced } from "../../run/verdict-text";
 import { decode } from "../../text/encoding";
+import { inside } from "../../workspace/paths";
 import { isSecret, secretsIn } from "../../workspace/secrets";
+import { pathIn } from "../buffers";
 
 /** The planner reads a longer file itself, a part at a time. */
 const TEXT_CHARACTERS = 20_000;
@@ -14,14 +16,9 @@ const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|(\S+))/g;
 
 const foldersOf = (): string[] => vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
 
-function within(folder: string, file: string): string | undefined {
-  const path = relative(folder, file).replaceAll(sep, "/");
-  return path.startsWith("../") || isAbsolute(path) ? undefined : path;
-}
-
 /** A file's path in the workspace, unless it is outside or secret. */
-function sharedPath({ scheme, fsPath }: vscode.Uri): string | undefined {
-  const path = scheme === "file" ? foldersOf().flatMap((folder) => within(folder, fsPath) ?? [])[0] : undefined;
+function sharedPath(uri: vscode.Uri): string | undefined {
+  const path = foldersOf().flatMap((folder) => pathIn(folder, uri) ?? [])[0];
   return path && !isSecret(path) ? path : undefined;
 }
 
@@ -30,7 +27,7 @@ async function mayQuote(file: string): Promise<boolean> {
   const resolved = (path: string): Promise<string> => realpath(path).catch(() => path);
   const real = await resolved(file);
   for (const folder of await Promise.all(foldersOf().map(resolved))) {
-    const path = within(folder, real);
+    const path = inside(folder, real);
     if (path) return !secretsIn(folder, [])(path) && sharedPath(vscode.Uri.file(file)) !== undefined;
   }
   return false;
@@ -92,7 +89,7 @@ async function mentionText(mention: string, folders: string[]): Promise<string |
   const [, path = mention, from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/.exec(mention) ?? [];
   for (const folder of folders) {
     const file = join(folder, path);
-    const found = within(folder, file) ? await stat(file).catch(() => undefined) : undefined;
+    const found = inside(folder, file) ? await stat(file).catch(() => undefined) : undefined;
     if (!found?.isFile()) continue;
     if (!(await mayQuote(file))) return `${mention} is secret or outside the project, so its text is left out.`;
     const whole = await textOf(file, found.size);

@@ -5,7 +5,7 @@ import { OUTCOME_WORDS } from "../../run/verdict-text";
 import type { CheckResult } from "../../run/verdicts";
 import { counted } from "../../run/wording";
 import { command, logFault, oneLine, output, SHOW_LOG, tell } from "../messages";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 
 // What the user can do with the chosen state: the proposal with its taken fixes, less what was rejected.
 
@@ -13,13 +13,13 @@ function logChecks(results: CheckResult[]): void {
   for (const result of results) output.info(`${result.command} ${OUTCOME_WORDS[result.outcome]}\n${result.output}`);
 }
 
-async function runChecks(run: Run, review: Review): Promise<void> {
+async function runChecks(review: InlineReview): Promise<void> {
   const cancelled = new AbortController();
   const results = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Running the checks on your choice", cancellable: true },
     (_progress, token) => {
       token.onCancellationRequested(() => cancelled.abort());
-      return run
+      return review.session
         .checkChosen(cancelled.signal)
         .catch((error) => (cancelled.signal.aborted ? [] : Promise.reject(error)));
     },
@@ -73,11 +73,10 @@ async function commitToBranch(run: Run): Promise<void> {
   tell("info", `Made ${counted(commits, "commit")} on ${name.trim()}.`);
 }
 
-export function registerChosen(review: Review): vscode.Disposable {
-  const onRun = (action: (run: Run, review: Review) => Promise<void>) => () =>
-    review.session.run && action(review.session.run, review);
+export function registerChosen(review: InlineReview): vscode.Disposable {
+  const onRun = (action: (run: Run) => Promise<void>) => () => review.session.run && action(review.session.run);
   return vscode.Disposable.from(
-    command("crewboard.runChecks", onRun(runChecks)),
+    command("crewboard.runChecks", () => runChecks(review)),
     command("crewboard.tryIt", onRun(tryIt)),
     command("crewboard.commitToBranch", onRun(commitToBranch)),
     command("crewboard.showChecks", () => {

@@ -2,11 +2,11 @@ import * as vscode from "vscode";
 import { LIMITS } from "../../run/limits";
 import type { Comment } from "../../run/verdicts";
 import { command } from "../messages";
-import type { Draft, Drafts } from "./drafts";
-import type { Review } from "./review";
+import type { Drafts, UnsentComment } from "./drafts";
+import type { InlineReview } from "./review";
 import type { DraftComment, Threads } from "./threads";
 
-function asComment({ path, line, text, about }: Draft): Comment {
+function asComment({ path, line, text, about }: UnsentComment): Comment {
   return { path, line, text: about ? `${text}\n\n(In reply to: ${about})` : text };
 }
 
@@ -23,7 +23,7 @@ async function askForComment(): Promise<Comment[]> {
   return text ? [{ text: text.trim() }] : [];
 }
 
-async function requestChanges({ session }: Review, drafts: Drafts): Promise<void> {
+async function requestChanges({ session }: InlineReview, drafts: Drafts): Promise<void> {
   const sent = drafts.all;
   const comments = sent.length > 0 ? sent.map(asComment) : await askForComment();
   if (!session.run || comments.length === 0) return;
@@ -32,7 +32,7 @@ async function requestChanges({ session }: Review, drafts: Drafts): Promise<void
   session.goOn();
 }
 
-export function registerComments(review: Review, drafts: Drafts, threads: Threads): vscode.Disposable {
+export function registerComments(review: InlineReview, drafts: Drafts, threads: Threads): vscode.Disposable {
   const add = async ({ thread, text }: vscode.CommentReply): Promise<void> => {
     if (text.trim()) await drafts.add({ ...threads.claim(thread), text: text.trim() });
   };

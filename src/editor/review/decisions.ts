@@ -2,11 +2,12 @@ import * as vscode from "vscode";
 import type { Applied, Hunk, ProposedFile } from "../../proposal/proposal";
 import { UserError } from "../../run/errors";
 import type { Choice } from "../../run/revision";
+import { serial } from "../../run/serial";
 import { counted } from "../../run/wording";
 import { command, oneLine, tell, unlinked, type WayOut } from "../messages";
 import { isUndecided, undecidedHunks } from "./layout";
-import { hunkInSight, placeOfCursor, showHunk, step } from "./navigation";
-import type { Group, Review } from "./review";
+import { cursorIn, hunkInSight, showHunk, step } from "./navigation";
+import type { Group, InlineReview } from "./review";
 import { fileAt, type Target } from "./targets";
 
 type Verdict = "accept" | "reject";
@@ -19,7 +20,7 @@ function sayConflicts({ conflicts }: Applied, lead: string): string {
   return `${lead}: ${named.join(", ")}${conflicts.length > 3 ? ` and ${conflicts.length - 3} more` : ""}.`;
 }
 
-async function offerWayAround(review: Review, choice: Partial<Choice>, applied: Applied): Promise<void> {
+async function offerWayAround(review: InlineReview, choice: Partial<Choice>, applied: Applied): Promise<void> {
   const rest = choice.accept?.filter((id) => !review.conflicts.has(id)) ?? [];
   const partly = rest.length > 0 && rest.length !== choice.accept?.length && !choice.fixes;
   const buttons = ["Show Conflict", ...(partly ? ["Accept the Rest"] : [])];
@@ -30,7 +31,7 @@ async function offerWayAround(review: Review, choice: Partial<Choice>, applied: 
   else if (picked && file) await showHunk(review, file.path, file.hunks.find(({ id }) => review.conflicts.has(id))?.id);
 }
 
-async function sumUp(review: Review): Promise<void> {
+async function sumUp(review: InlineReview): Promise<void> {
   await review.settled();
   const hunks = review.files.flatMap((file) => file.hunks);
   const accepted = hunks.filter(({ state }) => state === "accepted").length;
@@ -40,7 +41,7 @@ async function sumUp(review: Review): Promise<void> {
 }
 
 /** Gives false if a conflict kept it from being made. */
-async function decide(review: Review, choice: Partial<Choice>): Promise<boolean> {
+async function decide(review: InlineReview, choice: Partial<Choice>): Promise<boolean> {
   const { session } = review;
   if (!session.run) return false;
   const applied = await session.run.decide(choice);
@@ -54,45 +55,50 @@ async function decide(review: Review, choice: Partial<Choice>): Promise<boolean>
   return true;
 }
 
-async function decideHunks(review: Review, verdict: Verdict, hunks: Hunk[]): Promise<boolean> {
+async function decideHunks(review: InlineReview, verdict: Verdict, hunks: Hunk[]): Promise<boolean> {
   const ids = hunks.filter(isUndecided).map(({ id }) => id);
   return ids.length > 0 && decide(review, { [verdict]: ids });
 }
 
 /** With `stayInFile`, as after a click, the text stays under the pointer until the file is done. */
-async function advance(review: Review, path: string, decided: Hunk | undefined, stayInFile: boolean): Promise<void> {
+async function advance(
+  review: InlineReview,
+  path: string,
+  decided: Hunk | undefined,
+  stayInFile: boolean,
+): Promise<void> {
   const layout = review.layout(path);
-  const onShow = placeOfCursor(review)?.layout.file.path === path;
+  const onShow = cursorIn(review)?.layout.file.path === path;
   if (!layout || !onShow || !vscode.workspace.getConfiguration("crewboard").get("review.autoAdvance")) return;
   if (stayInFile && layout.file.hunks.some(isUndecided)) return;
   const row = layout.spans.find(({ hunk }) => hunk.id === decided?.id)?.start ?? 0;
   await step(review, 1, { path, row: row - 1 });
 }
 
-async function decideHunk(review: Review, verdict: Verdict, target: Target): Promise<void> {
+async function decideHunk(review: InlineReview, verdict: Verdict, target: Target): Promise<void> {
   const clicked = target instanceof vscode.Uri ? undefined : target?.hunk;
-  const place = placeOfCursor(review);
+  const cursor = cursorIn(review);
   const file = fileAt(review, target);
-  const id = clicked ?? (place && hunkInSight(place)?.id);
+  const id = clicked ?? (cursor && hunkInSight(cursor)?.id);
   const hunk = file?.hunks.find((candidate) => candidate.id === id);
   if (file && hunk) {
     if (await decideHunks(review, verdict, [hunk])) await advance(review, file.path, hunk, clicked !== undefined);
   } else if (!clicked) await vscode.commands.executeCommand("crewboard.nextHunk");
 }
 
-async function decideFiles(review: Review, verdict: Verdict, files: (ProposedFile | undefined)[]): Promise<void> {
+async function decideFiles(review: InlineReview, verdict: Verdict, files: (ProposedFile | undefined)[]): Promise<void> {
   const chosen = files.filter((file) => file !== undefined);
-  const onShow = placeOfCursor(review)?.layout.file.path;
+  const onShow = cursorIn(review)?.layout.file.path;
   const made = await decideHunks(review, verdict, undecidedHunks(chosen));
   if (made && onShow && chosen.some(({ path }) => path === onShow)) await advance(review, onShow, undefined, false);
 }
 
 /** The group that a row of the tree or an id names, or else the task of the file on show. */
-async function groupAt(review: Review, target?: string | { group: Group }): Promise<Group | undefined> {
+async function groupAt(review: InlineReview, target?: string | { group: Group }): Promise<Group | undefined> {
   if (typeof target === "object") return review.groups().find(({ id }) => id === target.group.id);
   const tasks = review.groups("task");
   if (target !== undefined) return tasks.find(({ id }) => id === target);
-  const file = placeOfCursor(review)?.layout.file;
+  const file = cursorIn(review)?.layout.file;
   if (file) return tasks.find(({ files }) => files.some(({ path }) => path === file.path));
   const picks = tasks
     .filter(({ files }) => undecidedHunks(files).length > 0)
@@ -100,7 +106,7 @@ async function groupAt(review: Review, target?: string | { group: Group }): Prom
   return (await vscode.window.showQuickPick(picks, { placeHolder: "Which task's changes?" }))?.group;
 }
 
-async function undo(review: Review, which: "last" | "all"): Promise<void> {
+async function undo(review: InlineReview, which: "last" | "all"): Promise<void> {
   const { run } = review.session;
   const last = run?.state.decisions.at(-1);
   if (!run || !last) throw new UserError("There is no decision to undo.");
@@ -112,21 +118,17 @@ async function undo(review: Review, which: "last" | "all"): Promise<void> {
     );
   const [id] = [...last.accept, ...last.reject];
   const file = review.files.find(({ hunks }) => hunks.some((hunk) => hunk.id === id));
-  if (file && placeOfCursor(review)) await showHunk(review, file.path, id);
+  if (file && cursorIn(review)) await showHunk(review, file.path, id);
 }
 
-export function registerDecisions(review: Review): vscode.Disposable {
-  let queue: Promise<unknown> = Promise.resolve();
+export function registerDecisions(review: InlineReview): vscode.Disposable {
+  const queue = serial();
   /** A key pressed twice must act on the second hunk, so each command waits for the cursor to get there. */
   function inTurn<Arguments extends unknown[]>(
     id: `crewboard.${string}`,
     action: (...args: Arguments) => Promise<unknown>,
   ): vscode.Disposable {
-    return command(id, (...args: Arguments) => {
-      const turn = queue.then(() => review.session.settled()).then(() => action(...args));
-      queue = turn.catch(() => {});
-      return turn;
-    });
+    return command(id, (...args: Arguments) => queue(() => review.session.settled().then(() => action(...args))));
   }
   const byTask = (verdict: Verdict) => async (target?: string | { group: Group }) =>
     decideFiles(review, verdict, (await groupAt(review, target))?.files ?? []);

@@ -3,18 +3,18 @@ import * as vscode from "vscode";
 import type { ProposedFile } from "../../proposal/proposal";
 import { command } from "../messages";
 import { lineOfRow } from "./layout";
-import { placeOfCursor } from "./navigation";
-import type { Review } from "./review";
+import { cursorIn } from "./navigation";
+import type { InlineReview } from "./review";
 import { fileAt, type Target } from "./targets";
 import { sideUri } from "./uris";
 
 /** The editor's own views of a proposed file. */
-export function registerDiffs(review: Review): vscode.Disposable {
+export function registerDiffs(review: InlineReview): vscode.Disposable {
   const { executeCommand } = vscode.commands;
   const onFile =
     (action: (file: ProposedFile, options: vscode.TextDocumentShowOptions) => unknown) => (target: Target) => {
       const file = fileAt(review, target);
-      const place = placeOfCursor(review);
+      const place = cursorIn(review);
       const line = place && place.layout.file === file ? lineOfRow(place.layout, place.row) - 1 : undefined;
       return file && action(file, { selection: line === undefined ? undefined : new vscode.Range(line, 0, line, 0) });
     };

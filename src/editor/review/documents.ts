@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { pathOf, REVIEW_SCHEME, SIDE_SCHEME } from "./uris";
 
 /** The servers of these languages report errors in interleaved text, so it gets a language that only colours. */
 const STAND_INS: Record<string, string> = { json: "crewboard-json", jsonc: "crewboard-json", css: "crewboard-css" };
 
-async function read(review: Review, uri: vscode.Uri): Promise<Uint8Array> {
+async function read(review: InlineReview, uri: vscode.Uri): Promise<Uint8Array> {
   await review.session.settled();
   if (uri.scheme === SIDE_SCHEME)
     return (await review.session.run?.read(uri.query === "base" ? "base" : "head", pathOf(uri))) ?? new Uint8Array();
@@ -24,7 +24,7 @@ function isOurs({ scheme }: vscode.Uri): boolean {
   return scheme === REVIEW_SCHEME || scheme === SIDE_SCHEME;
 }
 
-function closeLeftovers(review: Review): void {
+function closeLeftovers(review: InlineReview): void {
   const leftovers = vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
     .filter(({ input }) => {
@@ -40,7 +40,7 @@ function quieten(document: vscode.TextDocument): void {
 }
 
 /** Serves the review's documents as a file system, whose tabs, unlike a content provider's, outlive a reload. */
-export function registerDocuments(review: Review): vscode.Disposable {
+export function registerDocuments(review: InlineReview): vscode.Disposable {
   const changes = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   let mtime = Date.now();
   const files: vscode.FileSystemProvider = {

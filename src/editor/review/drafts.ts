@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Session } from "../session";
 
 /** A comment that the user has not sent yet. */
-export interface Draft {
+export interface UnsentComment {
   id: string;
   /** Names its thread. */
   thread: string;
@@ -25,11 +25,11 @@ export class Drafts {
     private readonly memory: vscode.Memento,
   ) {}
 
-  get all(): Draft[] {
-    return this.memory.get<Draft[]>(this.key, []);
+  get all(): UnsentComment[] {
+    return this.memory.get<UnsentComment[]>(this.key, []);
   }
 
-  add(draft: Omit<Draft, "id">): Promise<void> {
+  add(draft: Omit<UnsentComment, "id">): Promise<void> {
     return this.keep([...this.all, { ...draft, id: randomUUID() }]);
   }
 
@@ -45,7 +45,7 @@ export class Drafts {
     return `drafts.${this.session.run?.id}`;
   }
 
-  private async keep(drafts: Draft[]): Promise<void> {
+  private async keep(drafts: UnsentComment[]): Promise<void> {
     await this.memory.update(this.key, drafts.length > 0 ? drafts : undefined);
     this.changes.fire();
   }

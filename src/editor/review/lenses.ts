@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Hunk, ProposedFile } from "../../proposal/proposal";
 import { oneLine } from "../messages";
 import { undecidedSpans } from "./layout";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { REVIEW_SCHEME } from "./uris";
 
 /** An editor that loses the focus just after it opens or changes does not ask for its lenses again by itself. */
@@ -32,7 +32,7 @@ function remarks(file: ProposedFile, hunk: Hunk): string[] {
   ].filter((remark) => remark !== false);
 }
 
-function actions(review: Review, file: ProposedFile, hunk: Hunk, row: number): vscode.Command[] {
+function actions(review: InlineReview, file: ProposedFile, hunk: Hunk, row: number): vscode.Command[] {
   if (!review.open) return [label("$(loading~spin) The team is still working")];
   const { path } = file;
   const target = [{ path, hunk: hunk.id }];
@@ -58,7 +58,7 @@ function actions(review: Review, file: ProposedFile, hunk: Hunk, row: number): v
   ];
 }
 
-export function registerLenses(review: Review): vscode.Disposable {
+export function registerLenses(review: InlineReview): vscode.Disposable {
   const changes = new vscode.EventEmitter<void>();
   const provideCodeLenses = (document: vscode.TextDocument): vscode.CodeLens[] => {
     const layout = review.layoutIn(document);

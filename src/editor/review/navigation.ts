@@ -5,26 +5,26 @@ import { UserError } from "../../run/errors";
 import { pathIn } from "../buffers";
 import { command, tell } from "../messages";
 import { isUndecided, type Layout, rowOfLine, type Span, undecidedSpans } from "./layout";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { reviewUri } from "./uris";
 
 const RELOAD_PATIENCE_MS = 3_000;
 
-export interface Place {
+export interface Cursor {
   editor: vscode.TextEditor;
   layout: Layout;
   row: number;
 }
 
 /** Where the cursor is, if it is in a review. */
-export function placeOfCursor(review: Review): Place | undefined {
+export function cursorIn(review: InlineReview): Cursor | undefined {
   const editor = vscode.window.activeTextEditor;
   const layout = editor && review.layoutIn(editor.document);
   return layout && { editor, layout, row: editor.selection.active.line };
 }
 
 /** The undecided hunk at the cursor, or else the nearest. Never one that the user cannot see. */
-export function hunkInSight({ editor, layout, row }: Place): Hunk | undefined {
+export function hunkInSight({ editor, layout, row }: Cursor): Hunk | undefined {
   const distance = ({ start, end }: Span): number => Math.max(start - row, row - end + 1, 0);
   const inSight = ({ start, end }: Span): boolean =>
     editor.visibleRanges.some((range) => start <= range.end.line && end >= range.start.line);
@@ -34,7 +34,7 @@ export function hunkInSight({ editor, layout, row }: Place): Hunk | undefined {
 }
 
 /** The editor takes a moment to reload a document after a decision, and its rows move when it does. */
-function reloaded(review: Review, document: vscode.TextDocument, path: string): Promise<void> {
+function reloaded(review: InlineReview, document: vscode.TextDocument, path: string): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       clearTimeout(patience);
@@ -50,7 +50,7 @@ function reloaded(review: Review, document: vscode.TextDocument, path: string): 
   });
 }
 
-async function show(review: Review, path: string, rowIn: (layout: Layout) => number): Promise<void> {
+async function show(review: InlineReview, path: string, rowIn: (layout: Layout) => number): Promise<void> {
   const editor = await vscode.window.showTextDocument(reviewUri(path));
   await reloaded(review, editor.document, path);
   const layout = review.layoutIn(editor.document);
@@ -61,12 +61,16 @@ async function show(review: Review, path: string, rowIn: (layout: Layout) => num
   editor.revealRange(surroundings, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-export function showHunk(review: Review, path: string, id: string | undefined): Promise<void> {
+export function showHunk(review: InlineReview, path: string, id: string | undefined): Promise<void> {
   return show(review, path, ({ spans }) => spans.find(({ hunk }) => hunk.id === id)?.start ?? 0);
 }
 
 /** Goes to the next undecided hunk after a row of a file, or the one before it, on through the files and around. */
-export async function step(review: Review, direction: 1 | -1, from?: { path: string; row: number }): Promise<void> {
+export async function step(
+  review: InlineReview,
+  direction: 1 | -1,
+  from?: { path: string; row: number },
+): Promise<void> {
   const { files } = review;
   const here = files.findIndex(({ path }) => path === from?.path);
   const stops = files.flatMap(({ path, hunks }, index) => {
@@ -79,7 +83,7 @@ export async function step(review: Review, direction: 1 | -1, from?: { path: str
   if (stop) await showHunk(review, stop.path, stop.id);
 }
 
-async function showUnchanged(review: Review, path: string, line = 1): Promise<void> {
+async function showUnchanged(review: InlineReview, path: string, line = 1): Promise<void> {
   const uri = review.realUri(path);
   if (!pathIn(review.session.project?.folder ?? "", uri) || !existsSync(uri.fsPath))
     throw new UserError(`${path} is not a file of this project.`);
@@ -87,7 +91,7 @@ async function showUnchanged(review: Review, path: string, line = 1): Promise<vo
   await vscode.window.showTextDocument(uri, { selection: new vscode.Range(row, 0, row, 0) });
 }
 
-async function reviewChanges(review: Review, path?: unknown, line?: number): Promise<void> {
+async function reviewChanges(review: InlineReview, path?: unknown, line?: number): Promise<void> {
   await review.session.settled();
   const { files } = review;
   const named = typeof path === "string" ? review.file(path) : undefined;
@@ -99,10 +103,10 @@ async function reviewChanges(review: Review, path?: unknown, line?: number): Pro
   else await showHunk(review, file.path, (file.hunks.find(isUndecided) ?? file.hunks[0])?.id);
 }
 
-export function registerNavigation(review: Review): vscode.Disposable {
+export function registerNavigation(review: InlineReview): vscode.Disposable {
   const move = (direction: 1 | -1): Promise<void> => {
-    const place = placeOfCursor(review);
-    return step(review, direction, place && { path: place.layout.file.path, row: place.row });
+    const cursor = cursorIn(review);
+    return step(review, direction, cursor && { path: cursor.layout.file.path, row: cursor.row });
   };
   return vscode.Disposable.from(
     command("crewboard.reviewChanges", (path?: unknown, line?: number) => reviewChanges(review, path, line)),

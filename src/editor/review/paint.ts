@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { counted } from "../../run/wording";
 import { isUndecided, type Layout, type Span } from "./layout";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { changedWords, type Stretch } from "./words";
 
 type Style = "removed" | "added" | "removedWords" | "addedWords" | "accepted" | "rejected" | "conflict" | "verdict";
@@ -87,7 +87,7 @@ function marksOf(layout: Layout, conflicts: ReadonlySet<string>, document: vscod
   return marks;
 }
 
-export function registerPaint(review: Review, media: vscode.Uri): vscode.Disposable {
+export function registerPaint(review: InlineReview, media: vscode.Uri): vscode.Disposable {
   const types = Object.entries(styles(media)).map(
     ([style, options]) => [style as Style, vscode.window.createTextEditorDecorationType(options)] as const,
   );

@@ -9,13 +9,13 @@ import { Drafts } from "./drafts";
 import { registerLenses } from "./lenses";
 import { registerNavigation } from "./navigation";
 import { registerPaint } from "./paint";
-import { Review } from "./review";
+import { InlineReview } from "./review";
 import { Threads } from "./threads";
 import { registerTree } from "./tree";
 
-export function registerReview(context: vscode.ExtensionContext, session: Session): Review {
+export function registerReview(context: vscode.ExtensionContext, session: Session): InlineReview {
   const media = vscode.Uri.joinPath(context.extensionUri, "media");
-  const review = new Review(session, context.workspaceState);
+  const review = new InlineReview(session, context.workspaceState);
   const drafts = new Drafts(session, context.workspaceState);
   const threads = new Threads(review, drafts, media);
   context.subscriptions.push(

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import type { ProposedFile } from "../../proposal/proposal";
 import { INTEGRATOR } from "../../run/plan";
 import { allTasks, authorOf } from "../../run/queries";
+import { serial } from "../../run/serial";
 import type { CheckResult } from "../../run/verdicts";
 import { pathIn } from "../buffers";
 import { logFault } from "../messages";
@@ -25,7 +26,7 @@ const GROUPING = "review.grouping";
 const TYPING_PAUSE_MS = 300;
 
 /** What every part of the review shows: the proposal, and how it stands against the user's files. */
-export class Review implements vscode.Disposable {
+export class InlineReview implements vscode.Disposable {
   conflicts: ReadonlySet<string> = new Set();
   /** For what is chosen now. Undefined if the checks have not run on that. */
   checks?: CheckResult[];
@@ -36,7 +37,7 @@ export class Review implements vscode.Disposable {
   private readonly layouts = new WeakMap<ProposedFile, Layout>();
   private readonly shown = new WeakMap<vscode.TextDocument, Layout>();
   private readonly listeners: vscode.Disposable;
-  private refreshing = Promise.resolve();
+  private readonly looks = serial();
   private typing?: NodeJS.Timeout;
 
   constructor(
@@ -138,14 +139,13 @@ export class Review implements vscode.Disposable {
       this.checks = checks;
       this.changes.fire();
     };
-    this.refreshing = this.refreshing.then(look).catch(logFault);
-    return this.refreshing;
+    return this.looks(look).catch(logFault);
   }
 
   /** Resolves when all of it is up to date with the run. */
   async settled(): Promise<void> {
     await this.session.settled();
-    await this.refreshing;
+    await this.looks(async () => {});
   }
 
   dispose(): void {

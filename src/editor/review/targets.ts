@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../proposal/proposal";
 import { pathIn } from "../buffers";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { pathOf, REVIEW_SCHEME, SIDE_SCHEME } from "./uris";
 
 /** What a command is given: by a title button, by a lens or a row of the tree, or by a key or the palette. */
 export type Target = vscode.Uri | { path: string; hunk?: string } | undefined;
 
-export function fileAt(review: Review, target: Target): ProposedFile | undefined {
+export function fileAt(review: InlineReview, target: Target): ProposedFile | undefined {
   const named = target ?? vscode.window.activeTextEditor?.document.uri;
   if (!(named instanceof vscode.Uri)) return named && review.file(named.path);
   const ours = named.scheme === REVIEW_SCHEME || named.scheme === SIDE_SCHEME;

@@ -1,19 +1,19 @@
 import * as vscode from "vscode";
-import type { Draft, Drafts } from "./drafts";
+import type { Drafts, UnsentComment } from "./drafts";
 import { lineOfRow, rowOfLine } from "./layout";
 import { type Remark, remarksOn, TAKE_FIX } from "./remarks";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { pathOf, REVIEW_SCHEME, reviewUri } from "./uris";
 
 export interface DraftComment extends vscode.Comment {
-  draft: Draft;
+  draft: UnsentComment;
 }
 
 interface Subject {
   path: string;
   line: number;
   remark?: Remark;
-  drafts: Draft[];
+  drafts: UnsentComment[];
 }
 
 /** Keeps the editor's comment threads in step with the reviewer's findings, the flags and the user's drafts. */
@@ -24,7 +24,7 @@ export class Threads implements vscode.Disposable {
   private editing?: string;
 
   constructor(
-    private readonly review: Review,
+    private readonly review: InlineReview,
     private readonly drafts: Drafts,
     private readonly media: vscode.Uri,
   ) {
@@ -43,7 +43,7 @@ export class Threads implements vscode.Disposable {
   }
 
   /** Where a comment typed into this thread belongs. A thread that the user has just opened gives way to ours. */
-  claim(thread: vscode.CommentThread): Omit<Draft, "id" | "text"> {
+  claim(thread: vscode.CommentThread): Omit<UnsentComment, "id" | "text"> {
     for (const [key, { thread: known, subject }] of this.shown)
       if (known === thread)
         return { thread: key, path: subject.path, line: subject.line, about: subject.remark?.message };
@@ -54,7 +54,7 @@ export class Threads implements vscode.Disposable {
     return { thread: `comment ${line} ${path}`, path, line };
   }
 
-  edit(draft: Draft | undefined): void {
+  edit(draft: UnsentComment | undefined): void {
     this.editing = draft?.id;
     this.update();
   }
@@ -119,7 +119,7 @@ export class Threads implements vscode.Disposable {
     return { body, mode: vscode.CommentMode.Preview, author: { name: author, iconPath } };
   }
 
-  private draftComment(draft: Draft): DraftComment {
+  private draftComment(draft: UnsentComment): DraftComment {
     const mode = draft.id === this.editing ? vscode.CommentMode.Editing : vscode.CommentMode.Preview;
     const author = { name: "You", iconPath: vscode.Uri.joinPath(this.media, "you.svg") };
     return { draft, body: draft.text, mode, author, label: "Not sent", contextValue: "draft" };

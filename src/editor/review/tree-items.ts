@@ -6,7 +6,7 @@ import { counted } from "../../run/wording";
 import { oneLine } from "../messages";
 import { undecidedHunks } from "./layout";
 import type { Remark } from "./remarks";
-import type { Group, Review } from "./review";
+import type { Group, InlineReview } from "./review";
 import { reviewUri } from "./uris";
 
 /** Commands in a row's menu are given the row, and find their file or group in it. */
@@ -45,11 +45,11 @@ function sizeOf({ hunks, opaque }: ProposedFile): string {
   );
 }
 
-function inConflict(review: Review, file: ProposedFile): boolean {
+function inConflict(review: InlineReview, file: ProposedFile): boolean {
   return undecidedHunks([file]).some(({ id }) => review.conflicts.has(id));
 }
 
-export function decorationOf(review: Review, file: ProposedFile): vscode.FileDecoration {
+export function decorationOf(review: InlineReview, file: ProposedFile): vscode.FileDecoration {
   const decoration = (badge: string, word: string, colour: string): vscode.FileDecoration =>
     new vscode.FileDecoration(badge, word, new vscode.ThemeColor(colour));
   if (inConflict(review, file)) return decoration("!", "Conflict", "gitDecoration.conflictingResourceForeground");
@@ -59,7 +59,7 @@ export function decorationOf(review: Review, file: ProposedFile): vscode.FileDec
   return decoration(taken ? "✓" : "✕", "Decided", "descriptionForeground");
 }
 
-function fileRow(review: Review, file: ProposedFile, remarks: Remark[]): Row {
+function fileRow(review: InlineReview, file: ProposedFile, remarks: Remark[]): Row {
   const { path, from } = file;
   const open = remarks.filter((remark) => remark.path === path && !remark.settled);
   const folder = review.grouping === "task" && path.includes("/") && posix.dirname(path);
@@ -87,7 +87,7 @@ function fileRow(review: Review, file: ProposedFile, remarks: Remark[]): Row {
   };
 }
 
-export function groupRows(review: Review, remarks: Remark[]): Row[] {
+export function groupRows(review: InlineReview, remarks: Remark[]): Row[] {
   const { grouping } = review;
   const groups = review.groups();
   const rows = groups.flatMap((group): Row[] => {

@@ -3,11 +3,11 @@ import { command, logFault } from "../messages";
 import type { Drafts } from "./drafts";
 import { undecidedHunks } from "./layout";
 import { remarksOn } from "./remarks";
-import type { Review } from "./review";
+import type { InlineReview } from "./review";
 import { checksRow, decorationOf, draftsRow, groupRows, type Row } from "./tree-items";
 import { pathOf, REVIEW_SCHEME } from "./uris";
 
-function rowsOf(review: Review, drafts: Drafts): Row[] {
+function rowsOf(review: InlineReview, drafts: Drafts): Row[] {
   const { run, proposal } = review.session;
   if (!run || !proposal) return [];
   return [
@@ -17,7 +17,7 @@ function rowsOf(review: Review, drafts: Drafts): Row[] {
   ];
 }
 
-function summaryOf(review: Review): string {
+function summaryOf(review: InlineReview): string {
   if (!review.open) return "in progress";
   const revision = review.session.proposal?.revision.number ?? 1;
   const left = undecidedHunks(review.files).length;
@@ -26,7 +26,7 @@ function summaryOf(review: Review): string {
     .join(" · ");
 }
 
-export function registerTree(review: Review, drafts: Drafts): vscode.Disposable {
+export function registerTree(review: InlineReview, drafts: Drafts): vscode.Disposable {
   const changes = new vscode.EventEmitter<undefined>();
   let rows: Row[] = [];
   const view = vscode.window.createTreeView<Row>("crewboard.changes", {

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { typedPart } from "../../run/panel-messages";
-import { isActive, totalOf } from "../../run/queries";
+import { hasWorkLeft, isActive, totalOf } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { explain, type Stop } from "../../run/stops";
 import { costText, dollarsText, STATUS_WORDS, tokensText } from "../../run/wording";
@@ -15,6 +15,7 @@ import { store } from "../store";
 import { isInterrupted, isWorking, PAUSED, RUN_MARKS } from "./status";
 
 const INTERRUPTED: Stop = { name: "interrupted", message: "The window or terminal that drove this run was closed." };
+const UNHEARD: Stop = { name: "interrupted", message: "Your comments have not reached the team yet." };
 
 function statusText(state: RunState): string {
   if (isInterrupted(state)) return "Interrupted";
@@ -32,7 +33,8 @@ export function Header({ state }: { state: RunState }): VNode {
   const [whole, setWhole] = useState(false);
   const { status, tasks, settings } = state;
   const interrupted = isInterrupted(state);
-  const stop = interrupted ? INTERRUPTED : state.stop;
+  const unheard = status === "ready" && hasWorkLeft(state) && store.driver === "nobody";
+  const stop = interrupted ? INTERRUPTED : unheard ? UNHEARD : state.stop;
 
   const done = tasks.filter((task) => task.status === "done").length;
   const progress = tasks.length > 1 && done < tasks.length && `${done}/${tasks.length}`;
