@@ -8,7 +8,7 @@ import { imagesOf, inputOf, NO_REPLY, textOr, textsOf } from "./wire";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
-export interface Audience {
+interface Audience {
   model: string;
   /** Marks the replies that this service gave, whose extras no other may be sent. */
   api: string;
@@ -54,7 +54,7 @@ function userMessages(turn: Turn & { role: "user" }, { seesImages }: Audience): 
     ];
     return [...results, { role: "user", content }];
   }
-  if (images.length > 0) texts.push("(An image was left out here, because you cannot see images.)");
+  if (images.length > 0) texts.push("(An image was left out here, because the service would not take it.)");
   // Many chat templates take only a plain string.
   return texts.length > 0 ? [...results, { role: "user", content: texts.join("\n\n") }] : results;
 }

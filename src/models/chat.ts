@@ -1,6 +1,6 @@
 import { tokensOf, type Usage } from "../run/conversation";
 import type { Dialect } from "./chat-dialects";
-import { type Audience, bodyOf } from "./chat-request";
+import { bodyOf } from "./chat-request";
 import { absorb, type Chunk, type Draft, emptyDraft, replyOf } from "./chat-stream";
 import { estimatedUsage, promptBytes } from "./estimate";
 import { CUT_OFF, failureOf, refusal, unfinished } from "./failures";
@@ -11,7 +11,13 @@ import { headersOf, imagesOf } from "./wire";
 
 /** No tokenizer packs ordinary text this tightly, so a server that counts fewer tokens has dropped some of it. */
 const MOST_BYTES_PER_TOKEN = 8;
-const BLIND = /\b(image|vision|multi-?modal)/i;
+const ABOUT_IMAGES = /\b(image|vision|multi-?modal)/i;
+/** These speak of the model, and not of one image's size or format. */
+const BLIND = [
+  /\b(image([ _](input|url))?|vision|multi-?modal( input)?)s? (is|are) (not|only) supported/i,
+  /(not|n't|that) support (image(?!s? (format|type|size))|vision|multi-?modal)/i,
+  /not an? (vision|multi-?modal)|unknown variant .image_url/i,
+];
 
 export function chatAdapter(dialect: Dialect): Adapter {
   return { list, connect: async (endpoint) => chatModel(endpoint, dialect) };
@@ -20,16 +26,17 @@ export function chatAdapter(dialect: Dialect): Adapter {
 function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
   const client = new Client(endpoint);
   const { model, address } = endpoint;
-  const audience: Audience = { model, api: `chat ${address} ${model}`, dialect, seesImages: true };
+  const audience = { model, api: `chat ${address} ${model}`, dialect };
+  let isBlind = false;
 
-  async function stream(request: ModelRequest, listener: Listener): Promise<Outcome> {
+  async function stream(request: ModelRequest, listener: Listener, seesImages: boolean): Promise<Outcome> {
     const { signal } = listener;
     const draft = emptyDraft();
     let failure: Failure | undefined;
     try {
       const options = { signal, headers: headersOf(request.tags) };
       const { data, response } = await client.chat.completions
-        .create(bodyOf(request, audience), options)
+        .create(bodyOf(request, { ...audience, seesImages }), options)
         .withResponse();
       for await (const chunk of data) absorb(draft, chunk as Chunk, listener);
       failure = draft.finish ? faultIn(draft, request, dialect, endpoint) : unfinished(response, endpoint);
@@ -45,15 +52,15 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
     return failure ? { failure, usage } : { reply, usage };
   }
 
-  async function call(request: ModelRequest, listener: Listener): Promise<Outcome> {
-    const withImages = audience.seesImages && request.turns.some((turn) => imagesOf(turn).length > 0);
-    const outcome = await stream(request, listener);
+  async function call(request: ModelRequest, listener: Listener, seesImages = !isBlind): Promise<Outcome> {
+    const withImages = seesImages && request.turns.some((turn) => imagesOf(turn).length > 0);
+    const outcome = await stream(request, listener, seesImages);
     if ("reply" in outcome) return outcome;
     const { kind, message } = outcome.failure;
     // Nothing says beforehand whether a model can see, and one screenshot should not end its task.
-    if (withImages && !outcome.usage && BLIND.test(message.replaceAll(model, ""))) {
-      audience.seesImages = false;
-      return call(request, listener);
+    if (withImages && !outcome.usage && ABOUT_IMAGES.test(message.replaceAll(model, ""))) {
+      isBlind ||= BLIND.some((wording) => wording.test(message));
+      return call(request, listener, false);
     }
     if (kind !== "overflow" || !dialect.moreContext) return outcome;
     // With nothing to compact, the fault is in how the server was started, and every agent would meet it.

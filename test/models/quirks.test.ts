@@ -127,15 +127,18 @@ test("a local reply that stops short of its limit has run out of context", async
   expect(await ask(model, { turns })).toMatchObject({ failure: { kind: "overflow" } });
 });
 
-test("a model that cannot see is told of an image instead", async () => {
-  const { model, fake } = await serve("llama.cpp", [
-    { status: 500, message: "image input is not supported" },
-    say("Hi."),
-  ]);
-  replyIn(
-    await ask(model, { turns: [{ ...user("Like this."), images: [{ media_type: "image/png", data: "AAAA" }] }] }),
-  );
+test.each([
+  ["image input is not supported", false],
+  ["No endpoints found that support image input", false],
+  ["The image is too large", true],
+  ["This image format is not supported", true],
+])("after %j a model is told of the image instead, and is sent later ones: %s", async (message, sendsLater) => {
+  const { model, fake } = await serve("llama.cpp", [{ status: 500, message }, say("Hi.")]);
+  const turns = [{ ...user("Like this."), images: [{ media_type: "image/png", data: "AAAA" }] }];
+  replyIn(await ask(model, { turns }));
   expect(fake.requests[1].body.messages[1].content).toMatch(/Like this.*image was left out/s);
+  await ask(model, { turns });
+  expect(JSON.stringify(fake.requests[2].body).includes("AAAA")).toBe(sendsLater);
 });
 
 const piece = (name: string | null, json: string, more = {}) => ({ function: { name, arguments: json }, ...more });
