@@ -29,7 +29,7 @@ function halt(ledger: Ledger, stop: Stop): never {
   throw new Halted();
 }
 
-/** One try, with its cost in the journal. A reply that is stopped after it began is charged for too. */
+/** One try, with its cost in the journal. A reply that is stopped or breaks off after it began is charged for too. */
 async function paidCall<Context>(
   { id, task, ledger, signal }: Agent<Context>,
   thread: Thread,
@@ -60,7 +60,8 @@ async function paidCall<Context>(
       if (begun) pay(stoppedUsage(sent, begun.text, begun.usage));
       throw error;
     });
-  if (outcome.usage) pay(outcome.usage, "reply" in outcome && !aside ? outcome.reply : undefined);
+  const usage = outcome.usage ?? (begun && stoppedUsage(sent, begun.text, begun.usage));
+  if (usage) pay(usage, "reply" in outcome && !aside ? outcome.reply : undefined);
   return outcome;
 }
 

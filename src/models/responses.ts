@@ -64,8 +64,8 @@ async function read(
   let outcome: Outcome | undefined;
   let started = false;
   for await (const event of events) {
-    // The response is announced before the prompt has been read, and so before it is cached.
-    if (!started && !/^response\.(created|queued|in_progress)$/.test(event.type)) {
+    // A response is announced, and may be turned away, before the prompt has been read, cached or charged for.
+    if (!started && !/^(error|response\.(created|queued|in_progress|failed))$/.test(event.type)) {
       started = true;
       listener.onStart();
     }
@@ -73,7 +73,8 @@ async function read(
     else if (event.type === "response.reasoning_summary_text.delta") listener.onText("thinking", event.delta);
     else if (event.type === "response.output_item.done") items.push(event.item);
     else if (event.type === "error") outcome = { failure: failureOf({ ...event, codes: [event.code] }, endpoint) };
-    else if ("response" in event && started) outcome = outcomeOf(event.response, items, endpoint, request);
+    else if ("response" in event && (started || event.type === "response.failed"))
+      outcome = outcomeOf(event.response, items, endpoint, request);
   }
   return outcome;
 }
