@@ -15,23 +15,25 @@ export function isNearlyFull({ tokens, turns }: Conversation, contextTokens: num
   return turns.length > 5 && tokens > Math.min(contextTokens * 0.75, LONGEST_TOKENS);
 }
 
-function partsOf(turn: Turn): string[] {
+const capped = (part: string): string => keepEnds(part, PART_CHARACTERS);
+
+/** What was said stays whole, since it may be an earlier summary. The brief need not: it is given again. */
+function partsOf(turn: Turn, index: number): string[] {
   if (turn.role === "assistant")
     return [
       turn.text && `Agent: ${turn.text}`,
-      ...turn.calls.map(({ name, input }) => `Call: ${name} ${JSON.stringify(input)}`),
+      ...turn.calls.map(({ name, input }) => capped(`Call: ${name} ${JSON.stringify(input)}`)),
     ];
   return [
-    ...turn.results.map(({ text, failed }) => `${failed ? "Error" : "Result"}: ${text}`),
-    ...turn.texts.map((text) => `Told: ${text}`),
+    ...turn.results.map(({ text, failed }) => capped(`${failed ? "Error" : "Result"}: ${text}`)),
+    ...turn.texts.map((text, at) => `Told: ${index === 0 && at === 0 ? capped(text) : text}`),
   ];
 }
 
 /** The conversation in a few paragraphs. Where no model can write them, its last steps stand in. */
 export async function summarise<Context>(agent: Agent<Context>, thread: Thread): Promise<string> {
   const model = await agent.models.pick({ role: "summary", tier: "cheap" });
-  const parts = thread.talk.turns.flatMap(partsOf).filter(Boolean);
-  const transcript = parts.map((part) => keepEnds(part, PART_CHARACTERS)).join("\n\n");
+  const transcript = thread.talk.turns.flatMap(partsOf).filter(Boolean).join("\n\n");
   const room = Math.min(TRANSCRIPT_TOKENS, model.model.contextTokens / 2) * CHARACTERS_PER_TOKEN;
   const outcome = await request(agent, thread, {
     ...{ model, role: "summary", aside: true, system: instructions, tools: [], maxOutputTokens: model.maxOutputTokens },

@@ -100,3 +100,12 @@ test.each([
   expect(shop.fake.from("summary")[0].model).not.toBe(model);
   expect([run.state.status, await run.files()]).toEqual(["ready", ["api/a", "api/b", "api/c"]]);
 });
+
+test("a second summary is written from the whole of the first", async () => {
+  const notes = Array.from({ length: 1_000 }, (_, at) => `Note ${at}.`).join(" ");
+  const replies = [write("api/a", ""), overflow(), write("api/b", "long ".repeat(2_000)), overflow(), finish()];
+  const shop = await project({ ...ONE_TASK, api: () => replies.shift(), summary: () => ({ text: notes }) });
+  await shop.run();
+  const { prompt } = shop.fake.from("summary")[1];
+  expect([prompt.includes(notes), prompt.includes("long ".repeat(1_000))]).toEqual([true, false]);
+});
