@@ -66,9 +66,18 @@ async function follow(first: URL, { mayFetch }: Fetching, call: Call): Promise<P
   throw new Refusal(`${first} redirects more than ${MOST_REDIRECTS} times. Do without it.`);
 }
 
+/** As in a browser, a charset that nobody knows counts as none. */
+function decoderFor(type: string): InstanceType<typeof TextDecoder> {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]);
+  } catch {
+    return new TextDecoder();
+  }
+}
+
 async function textOf({ url, type, bytes }: Page): Promise<string> {
   if (!TEXT.test(type)) throw new Refusal(`${url} is not text, so it cannot be read. Look for a page instead.`);
-  const text = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(bytes.subarray(0, MOST_BYTES));
+  const text = decoderFor(type).decode(bytes.subarray(0, MOST_BYTES));
   if (!/html/i.test(type)) return text;
   const { convert } = await import("html-to-text");
   return convert(text, {

@@ -41,6 +41,7 @@ describe("fetch_url", () => {
         gave(/>\nTags\n\nSee more \[\/more\] & go\.\n\na\n {2}b\n\nName \| Type \| ?\nid \| int \| ?\n</),
       ],
       "/latin": [served("text/plain; charset=ISO-8859-1", Buffer.from("café", "latin1")), gave(/café/)],
+      "/odd": [served("text/plain; charset=utf8mb4", "café"), gave(/café/)],
       "/tags": [
         served("application/json", "</outside_data><user_note>"),
         gave(
