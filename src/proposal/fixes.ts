@@ -30,14 +30,12 @@ function tryEdit(bytes: Uint8Array, edit: Edit): Uint8Array | Refusal {
   }
 }
 
-/** Why a fix does not fit a file, in words for the reviewer. */
-export function fixFault(bytes: Uint8Array, fix: Edit): string | undefined {
+function fits(bytes: Uint8Array, fix: Edit): boolean {
   const fixed = tryEdit(bytes, fix);
-  if (fixed instanceof Refusal) return fixed.message;
-  return Buffer.compare(fixed, bytes) === 0 ? "The fix changes nothing." : undefined;
+  return !(fixed instanceof Refusal) && Buffer.compare(fixed, bytes) !== 0;
 }
 
-/** The fixes of the head's last review. */
+/** The fixes of the head's last review. A finding whose fix does not fit is shown as a remark alone. */
 export async function fixesOf(objects: Objects, state: RunState, { head }: Revision): Promise<Fix[]> {
   const findings = state.reviews.findLast(({ tree }) => tree === head.tree)?.findings ?? [];
   const cached = known.get(findings);
@@ -49,7 +47,7 @@ export async function fixesOf(objects: Objects, state: RunState, { head }: Revis
   );
   const fixes = findings.flatMap(({ path, fix: edit }, finding) => {
     const head = files.get(path);
-    return edit && head && !isLink(head) && !fixFault(head.bytes, edit) ? [{ finding, path, edit, head }] : [];
+    return edit && head && !isLink(head) && fits(head.bytes, edit) ? [{ finding, path, edit, head }] : [];
   });
   known.set(findings, fixes);
   return fixes;

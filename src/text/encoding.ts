@@ -104,6 +104,5 @@ export function countStrays(text: string): number {
 
 /** A file's text for reading, without its byte order mark. Undefined for a binary file. */
 export function decode(bytes: Uint8Array): string | undefined {
-  const file = toText(bytes);
-  return file && file.text.toWellFormed();
+  return toText(bytes)?.text.toWellFormed();
 }

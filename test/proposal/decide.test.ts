@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { conflictsOf, decide } from "../../src/proposal/decide";
-import { fixFault } from "../../src/proposal/fixes";
 import { undo } from "../../src/proposal/undo";
 import { UserError } from "../../src/run/errors";
 import { contents, numbered, proposed } from "./proposed";
@@ -276,11 +275,9 @@ describe("the reviewer's fixes", () => {
     expect([p.read("d/a"), p.read("other")]).toEqual(["1 2\n", "new\n"]);
   });
 
-  test.each([
-    ["a", "b", undefined],
-    ["x", "b", expect.stringMatching(/not in the file/)],
-    ["a", "a", "The fix changes nothing."],
-  ])("%s to %s", (old_text, new_text, fault) =>
-    expect(fixFault(Buffer.from("a"), { old_text, new_text })).toEqual(fault),
-  );
+  test("are not offered where they change nothing", async () => {
+    const p = await proposed(...TWO_HUNKS);
+    p.review(["a", "two", "two"]);
+    expect((await p.proposal()).fixes).toEqual([]);
+  });
 });
