@@ -1,9 +1,12 @@
 // What the benchmarks share: a generated project, the built command line against the fake model, and statistics.
 import { execFileSync, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
 import { startFakeAnthropic } from "../../test/support/fake-anthropic.mjs";
 import { script } from "../../test/support/script.mjs";
 import { root, run } from "../programs.mjs";
@@ -21,6 +24,19 @@ export function built() {
     run(process.execPath, ["esbuild.mjs", "--outdir", dist]);
   }
   return dist;
+}
+
+/** What these modules of the repository export, as one. Scripts stay where they are, since they find the root from there. */
+export async function loadTypeScript(...modules) {
+  const outfile = join(root, ".cache", "bench", `${randomUUID()}.mjs`);
+  const contents = modules.map((name) => `export * from "./${name}";`).join("");
+  const inPlace = ({ resolveDir, path }) => ({ path: pathToFileURL(join(resolveDir, path)).href, external: true });
+  await build({
+    ...{ stdin: { contents, resolveDir: root }, outfile, bundle: true, format: "esm", platform: "node" },
+    packages: "external",
+    plugins: [{ name: "scripts", setup: ({ onResolve }) => onResolve({ filter: /^\..*\.mjs$/ }, inPlace) }],
+  });
+  return import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
 }
 
 export function git(folder, ...args) {

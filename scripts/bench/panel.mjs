@@ -1,26 +1,14 @@
 // Streams 50,000 events from four agents to the built panel in Chromium, then opens the panel afresh on all of them.
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
-import { buildSync } from "esbuild";
 import { chromium } from "playwright-core";
-import { findChromium, root } from "../programs.mjs";
-import { built, report, tempDir } from "./harness.mjs";
+import { findChromium } from "../programs.mjs";
+import { built, loadTypeScript, report, tempDir } from "./harness.mjs";
 
 const EVENTS = 50_000;
 const EVENTS_PER_SECOND = 1500;
 const AGENTS = ["db", "api", "ui", "tests"];
 const WORDS = "The route **reads** its `tag` from the query and passes it on. ";
 const TASK = "[data-row=api]";
-
-function load() {
-  const outfile = join(tempDir(), "panel.mjs");
-  const contents = ["test/panel/made-up-run", "test/panel/stage", "src/store/journal", "src/engine/record"]
-    .map((name) => `export * from "./${name}";`)
-    .join("");
-  buildSync({ stdin: { contents, resolveDir: root }, bundle: true, format: "esm", platform: "node", outfile });
-  return import(pathToFileURL(outfile).href);
-}
 
 function step(run, number) {
   const agent = AGENTS[number % AGENTS.length];
@@ -89,7 +77,12 @@ async function opening(page) {
 }
 
 export async function panel(runs) {
-  const { madeUpRun, spec, stage, createJournal, openRecord } = await load();
+  const { madeUpRun, spec, stage, createJournal, openRecord } = await loadTypeScript(
+    "test/panel/made-up-run",
+    "test/panel/stage",
+    "src/store/journal",
+    "src/engine/record",
+  );
   const dist = built();
   const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
   const run = madeUpRun("A very long run", {}, Date.now());

@@ -1,21 +1,8 @@
 // The time to fold an event and ask the scheduler what is next, on the largest run there can be.
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { buildSync } from "esbuild";
-import { root } from "../programs.mjs";
-import { median, report, tempDir } from "./harness.mjs";
+import { loadTypeScript, median, report } from "./harness.mjs";
 
 const TASKS = 24;
 const STEPS = 20;
-
-async function load() {
-  const outfile = join(tempDir(), "scheduler.mjs");
-  const contents = ["team/scheduler", "run/fold", "run/settings", "run/plan"]
-    .map((name) => `export * from "./src/${name}";`)
-    .join("");
-  buildSync({ stdin: { contents, resolveDir: root }, bundle: true, format: "esm", platform: "node", outfile });
-  return import(pathToFileURL(outfile).href);
-}
 
 function measure({ schedule, fold, initialState, Settings, Plan }) {
   const tasks = Array.from({ length: TASKS }, (_, n) => ({
@@ -55,6 +42,6 @@ function measure({ schedule, fold, initialState, Settings, Plan }) {
 }
 
 export async function scheduler(runs) {
-  const engine = await load();
+  const engine = await loadTypeScript("src/team/scheduler", "src/run/fold", "src/run/settings", "src/run/plan");
   await report(`Scheduling ${TASKS} tasks`, runs, () => measure(engine));
 }

@@ -17,7 +17,7 @@ function stepsOf(n) {
 }
 
 /** Every reply begins at once and takes `hold` to complete, as a streamed one does. */
-function partsFor(dependencies, hold) {
+export function partsFor(dependencies, hold) {
   const tasks = dependencies.map((before, n) =>
     task(`t${n}`, ROLES[n], [modulePath(n), `notes/${n}.md`], { depends_on: before.map((id) => `t${id}`) }),
   );

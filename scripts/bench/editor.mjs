@@ -1,0 +1,78 @@
+// The packaged extension in code-server: how long it takes to activate, and how long a run blocks the extension host.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { startFakeAnthropic } from "../../test/support/fake-anthropic.mjs";
+import { script } from "../../test/support/script.mjs";
+import { packExtension, stageExtension } from "../vsix.mjs";
+import { loadTypeScript, projectOf, report, tempDir } from "./harness.mjs";
+import { partsFor } from "./team.mjs";
+
+/** Long enough for the editor's own start to be over. */
+const SETTLE_MS = 5_000;
+
+/** A second extension in the same host. Its command notes the longest wait of the event loop since it last ran. */
+function probe(file) {
+  const folder = tempDir();
+  const contributes = { commands: [{ command: "probe.note", title: "Note the Longest Block" }] };
+  const manifest = { name: "probe", publisher: "bench", version: "1.0.0", engines: { vscode: "*" }, main: "main.js" };
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, contributes }));
+  writeFileSync(
+    join(folder, "main.js"),
+    `const delay = require("node:perf_hooks").monitorEventLoopDelay({ resolution: 1 });
+    exports.activate = () => require("vscode").commands.registerCommand("probe.note", () => {
+      require("node:fs").writeFileSync(${JSON.stringify(file)}, String(delay.max / 1e6));
+      delay.reset();
+      delay.enable();
+    });`,
+  );
+  return folder;
+}
+
+async function measure(page, blockFile) {
+  async function command(label) {
+    await page.keyboard.press("F1");
+    await page.locator(".quick-input-box input").fill(`>${label}`);
+    await page.locator(".quick-input-list").getByText(label, { exact: true }).first().click();
+  }
+  const status = (text) => page.locator(".statusbar-item", { hasText: text }).waitFor();
+  await page.locator(".monaco-workbench .statusbar").waitFor();
+  await setTimeout(SETTLE_MS);
+  await command("Developer: Show Running Extensions");
+  const activation = await page.locator(".extension", { hasText: "Crewboard" }).locator(".activation-time").innerText();
+
+  await command("Note the Longest Block");
+  await command("Crewboard: Build a Feature");
+  await page.locator(".quick-input-message:visible").waitFor();
+  await page.keyboard.insertText("Raise the limits.");
+  await page.keyboard.press("Enter");
+  await status("Plan awaits approval");
+  await command("Crewboard: Approve Plan");
+  await status(/Review \d+ changes/);
+  await command("Note the Longest Block");
+  await setTimeout(1_000);
+  return {
+    "Activation, as the editor reports it, ms": Number(/(\d+)ms/.exec(activation)?.[1]),
+    "Longest block of the extension host, ms": Number(readFileSync(blockFile, "utf8")),
+  };
+}
+
+export async function editor(runs) {
+  const { createProfile, launchCodeServer } = await loadTypeScript("test/editor/support/launch");
+  const [staged, vsix, blockFile] = [tempDir(), join(tempDir(), "crewboard.vsix"), join(tempDir(), "block")];
+  stageExtension(staged);
+  packExtension(staged, vsix);
+  await report("Five tasks in the editor, with the panel open", runs, async () => {
+    const fake = await startFakeAnthropic(script(partsFor([[], [], [], [0, 1], [2]], 300)));
+    const options = { folder: projectOf(30), vsix, developmentPath: probe(blockFile), env: fake.env };
+    const profile = createProfile(options);
+    const window = await launchCodeServer(options, profile);
+    try {
+      await window.load();
+      return await measure(window.page, blockFile);
+    } finally {
+      await Promise.all([window.close(), fake.close()]);
+      profile.remove();
+    }
+  });
+}
