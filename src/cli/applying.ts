@@ -1,6 +1,6 @@
 import type { Applied, Run } from "../engine/index";
 import { counted } from "../run/wording";
-import { EXIT, err, indented, type Output } from "./output";
+import { EXIT, err, indented, type Output, plain } from "./output";
 
 /** Tells what a decision or an undo came to, and gives the exit code. */
 export function reportWrites(
@@ -29,6 +29,10 @@ export async function applyProposal(run: Run, { withFixes }: { withFixes?: boole
   }
   const { files = [], fixes = [] } = proposal ?? {};
   const accept = files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === "undecided").map(({ id }) => id));
-  const applied = await run.decide({ accept, fixes: withFixes ? fixes.map(({ finding }) => finding) : [] });
+  const wanted = withFixes ? fixes : [];
+  for (const { path } of wanted.filter(({ onRejected }) => onRejected))
+    to.say(plain(`Left out a fix to ${path}, because it needs a hunk that you rejected.`));
+  const taken = wanted.flatMap(({ finding, onRejected }) => (onRejected ? [] : [finding]));
+  const applied = await run.decide({ accept, fixes: taken });
   return reportWrites(applied, { done: "Applied the proposal to", nothing: "There is nothing left to apply." }, to);
 }

@@ -33,6 +33,8 @@ interface ProposedFix {
   finding: number;
   path: string;
   taken: boolean;
+  /** Taking it would accept a hunk that the user has rejected. */
+  onRejected?: true;
 }
 
 export interface Proposal {

@@ -4,7 +4,7 @@ import { withoutEnding } from "../text/lines";
 import { eachPaced } from "../workspace/pace";
 import type { Objects } from "../workspace/workspace";
 import { changesOf } from "./changes";
-import { fixesOf } from "./fixes";
+import { fixesOf, hunksUnder } from "./fixes";
 import type { FileChange } from "./hunks";
 import type { Hunk, Proposal, ProposedFile } from "./proposal";
 import { standingOf } from "./standing";
@@ -52,6 +52,10 @@ export async function readProposal(objects: Objects, state: RunState): Promise<P
   return {
     revision,
     files,
-    fixes: fixes.map(({ finding, path }) => ({ finding, path, taken: taken.includes(finding) })),
+    fixes: fixes.map((fix) => {
+      const offer = { finding: fix.finding, path: fix.path, taken: taken.includes(fix.finding) };
+      const onRejected = rejected.size > 0 && hunksUnder(fix, changes).some((id) => rejected.has(id));
+      return onRejected ? { ...offer, onRejected } : offer;
+    }),
   };
 }
