@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, posix, resolve } from "node:path";
 import { isDraft } from "../disk/whole-file";
+import { messageOf, UserError } from "../run/errors";
 import type { Area } from "./confine";
 import { asRecords, exactPattern, type Git, gitIn, NO_FETCHING, records, withoutGitVariables } from "./git";
 import { splitEnvironments } from "./installed";
@@ -54,7 +55,20 @@ function repositoryAround(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
 }
 
-/** A folder that its enclosing repository ignores, or whose repository git will not open, counts as a plain one. */
+/** Gives false where git finds no repository at all. One that it will not open has ignore rules that nothing can read. */
+function refuseUnopened(repository: string, error: unknown): false {
+  if (error instanceof UserError) throw error;
+  const said = messageOf(error);
+  if (/not a git repository|invalid gitfile|must be run in a work tree/i.test(said)) return false;
+  const [cause, wayOut] = said.includes("safe.directory")
+    ? ["another user owns it", `If you trust it, run: git config --global --add safe.directory "${repository}"`]
+    : [/fatal: (.*)/.exec(said)?.[1] ?? said, "Mend it until git status works there."];
+  throw new UserError(
+    `Git will not open the repository in ${repository} (${cause}), so Crewboard cannot tell which files are ignored. ${wayOut}`,
+  );
+}
+
+/** A folder that its enclosing repository ignores, or whose `.git` is no repository, counts as a plain one. */
 async function openPart(root: string, prefix: string, store: Store, env: NodeJS.ProcessEnv): Promise<Part> {
   const folder = resolve(root, prefix);
   const repository = repositoryAround(folder);
@@ -64,7 +78,7 @@ async function openPart(root: string, prefix: string, store: Store, env: NodeJS.
   const probe = repository === folder ? ["rev-parse", "--show-cdup"] : ["check-ignore", "."];
   const isUsable = await git(probe, { answers: [1] }).then(
     (output) => output.toString().trim() === "",
-    () => false,
+    (error: unknown) => refuseUnopened(repository, error),
   );
   return isUsable ? { prefix, git, repository } : plain;
 }

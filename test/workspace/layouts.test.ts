@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { UserError } from "../../src/run/errors";
 import { LIMITS } from "../../src/run/limits";
 import { gitProblem } from "../../src/workspace/open";
 import { bytes, COMMIT, captured, fingerprint, fixture, put, read, search } from "./fixture";
@@ -11,6 +12,9 @@ const LIBRARY = `mkdir ../lib; cd ../lib; echo l > l.txt; echo '*.o' > .gitignor
 /** How each is made from FILES, and which files it has besides them. */
 const LAYOUTS: Record<string, [script: string, more?: string[]]> = {
   "no repository": ["true"],
+  "an empty .git": ["mkdir .git"],
+  "a .git that leads nowhere": ["echo 'gitdir: /nowhere' > .git"],
+  "a .git of nonsense": ["echo nonsense > .git"],
   "no commit": ["git init -q"],
   "uncommitted work": [
     `echo x > gone; ${COMMIT}; rm gone; echo staged >> a.txt; git add a.txt; echo more >> a.txt; echo n > new`,
@@ -67,6 +71,18 @@ test.each(Object.entries(LAYOUTS))("%s: copied byte for byte, and left alone", a
   await f.command(copy, "echo more >> src/b.txt; echo c > c.txt; echo rows > test.db");
   expect(await captured(copy)).toEqual(["A c.txt", "M src/b.txt"]);
   expect(fingerprint(f.user)).toEqual(before);
+});
+
+test.each([
+  ["belongs to another user", "export GIT_TEST_ASSUME_DIFFERENT_OWNER=1", /--add safe\.directory ".*user"$/],
+  ["has damaged settings", "echo [ >> ../.git/config", /bad config.*git status/],
+])("a repository that %s is refused, since its ignore rules are unknown", async (_, fault, says) => {
+  const f = fixture({ "notes.private": "mine" });
+  f.sh(`cd ..; echo '*.private' > .gitignore; ${COMMIT}; mkdir ~/bin
+    printf '#!/bin/sh\\ncd ${f.folder}; ${fault}\\nexec %s "$@"' "$(command -v git)" > ~/bin/git; chmod +x ~/bin/git`);
+  const workspace = await f.open({ env: { ...f.env, PATH: `${f.home}/bin:${f.env.PATH}` } });
+  await expect(workspace.live.read("notes.private")).rejects.toThrow(says);
+  await expect(workspace.snapshot()).rejects.toBeInstanceOf(UserError);
 });
 
 test("no hook or monitor runs, and git's variables aim nothing at the user's repository", async () => {
