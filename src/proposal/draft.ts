@@ -82,6 +82,8 @@ export async function carryOut(
       ...(folders.length > 0 && { folders }),
     };
   });
+  // Once a file is written, the store may hold the only copy of what the user had there.
+  await desk.objects.flush(writes.flatMap((write) => [write.before?.blob ?? [], write.after?.blob ?? []].flat()));
   desk.record(event(writes));
   const failure = await makeWrites(desk, writes);
   if (failure) throw failure;

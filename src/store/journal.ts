@@ -65,43 +65,58 @@ export function* readBatches(dir: string, offset = 0): Generator<{ entries: Entr
   }
 }
 
-function storeValue(dir: string, json: string, flush: boolean): string {
+/** The descriptors of the values that are still on their way to the disk. */
+const unsynced = new Set<number>();
+
+/** A journal cannot be read past a value that is lost, so each is synced at once, though no step waits for that. */
+function writeAndSyncSoon(file: string, text: string): void {
+  const descriptor = fs.openSync(file, "w");
+  unsynced.add(descriptor);
+  try {
+    fs.writeFileSync(descriptor, text);
+  } finally {
+    fs.fdatasync(descriptor, () => {
+      unsynced.delete(descriptor);
+      fs.close(descriptor, () => {});
+    });
+  }
+}
+
+function storeValue(dir: string, json: string): string {
   const hash = createHash("sha256").update(json).digest("hex").slice(0, 32);
   const file = join(dir, "values", hash);
   if (fs.statSync(file, { throwIfNoEntry: false })?.size === Buffer.byteLength(json)) return hash;
   fs.mkdirSync(join(dir, "values"), { recursive: true });
-  fs.writeFileSync(file, json, { flush });
+  writeAndSyncSoon(file, json);
   return hash;
 }
 
-function lineOf(dir: string, entry: Line, flush: boolean): string {
+function lineOf(dir: string, entry: Line): string {
   const whole = JSON.stringify(entry);
   if (whole.length <= LONGEST_FIELD) return `${whole}\n`;
   const line: Line = {};
   for (const [field, value] of Object.entries(entry)) {
     const json = JSON.stringify(value) ?? "";
     if (json.length <= LONGEST_FIELD) line[field] = value;
-    else line.$values = { ...line.$values, [field]: storeValue(dir, json, flush) };
+    else line.$values = { ...line.$values, [field]: storeValue(dir, json) };
   }
   return `${JSON.stringify(line)}\n`;
 }
 
-function batchOf(dir: string, entries: readonly Entry[], flush: boolean): string {
-  return entries
-    .map((entry, at) => lineOf(dir, at < entries.length - 1 ? { ...entry, $more: true } : entry, flush))
-    .join("");
+function batchOf(dir: string, entries: readonly Entry[]): string {
+  return entries.map((entry, at) => lineOf(dir, at < entries.length - 1 ? { ...entry, $more: true } : entry)).join("");
 }
 
 /** The journal appears with its first entries in it, or not at all. */
 export function createJournal(dir: string, entries: readonly Entry[]): void {
   fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
   const draft = `${journalFile(dir)}.new`;
-  fs.writeFileSync(draft, `${JSON.stringify({ format: FORMAT })}\n${batchOf(dir, entries, false)}`);
+  fs.writeFileSync(draft, `${JSON.stringify({ format: FORMAT })}\n${batchOf(dir, entries)}`);
   fs.renameSync(draft, journalFile(dir));
 }
 
 export interface JournalWriter {
-  /** Gives the journal's new length. What is appended survives a kill; with `flush`, a power cut too. */
+  /** Gives the journal's new length. What is appended survives a kill; with `flush`, it and all before it survive a power cut. */
   append(entries: readonly Entry[], options: { flush: boolean }): number;
   /** Takes back whatever was appended past this length. */
   cutTo(length: number): void;
@@ -119,7 +134,8 @@ export function openJournal(dir: string, end: number): JournalWriter {
   }
   return {
     append(entries, { flush }) {
-      const batch = Buffer.from(batchOf(dir, entries, flush));
+      const batch = Buffer.from(batchOf(dir, entries));
+      if (flush) for (const value of unsynced) fs.fdatasyncSync(value);
       try {
         fs.appendFileSync(descriptor, batch);
         if (flush) fs.fdatasyncSync(descriptor);

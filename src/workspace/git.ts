@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { hasCode } from "../disk/error-code";
 import { messageOf, saysDiskIsFull, UserError } from "../run/errors";
 
-interface GitOptions {
+export interface GitOptions {
   input?: string | Uint8Array;
   env?: NodeJS.ProcessEnv;
   /** Exit codes besides 0 that are answers and not failures. */

@@ -6,7 +6,7 @@ import { deflate } from "node:zlib";
 import { hasCode } from "../disk/error-code";
 import { writeWhole } from "../disk/whole-file";
 import type { StoredFile, Version } from "../run/revision";
-import { firstLine, type Git, records } from "./git";
+import { firstLine, type Git, type GitOptions, records } from "./git";
 import { entryAt } from "./paths";
 import type { Store } from "./store";
 import type { Change, Objects } from "./workspace";
@@ -67,6 +67,17 @@ async function writeBlob(store: Store, content: Uint8Array): Promise<string> {
   // Pruning may take the object, or its folder, at this very moment.
   await write().catch((error) => (hasCode(error, "ENOENT") ? write() : Promise.reject(error)));
   return id;
+}
+
+/** Git syncs a pack, and that is one wait for the disk however many blobs it holds. */
+export async function pack(
+  store: Store,
+  blobs: readonly string[],
+  options: Omit<GitOptions, "input"> = {},
+): Promise<void> {
+  if (blobs.length === 0) return;
+  const args = ["pack-objects", "--quiet", "--window=0", "--compression=1", join(store.path, "objects/pack/pack")];
+  await store.git(args, { ...options, input: `${blobs.join("\n")}\n` });
 }
 
 async function find(git: Git, commit: string, paths: readonly string[]): Promise<Map<string, StoredFile>> {
@@ -138,6 +149,7 @@ export function objectsOf(store: Store): Objects {
       for (const content of contents) blobs.push(await writeBlob(store, content));
       return blobs;
     },
+    flush: (blobs) => pack(store, blobs),
     find: (at, paths) => find(git, at, paths),
     changes: async (from, to) => parseChanges(await git(["diff-tree", "-r", "--raw", "-z", "--no-renames", from, to])),
     commit: (from, files, parents = [from]) => commit(git, from, files, parents),

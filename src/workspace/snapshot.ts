@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { UserError } from "../run/errors";
 import { LIMITS } from "../run/limits";
 import type { Version } from "../run/revision";
 import { firstLine, type Git, records } from "./git";
 import { findLeftOut } from "./left-out";
-import { commitTree, objectsOf } from "./objects";
+import { commitTree, objectsOf, pack } from "./objects";
 import { eachPaced, filterPaced } from "./pace";
 import { mayHoldToken } from "./secrets";
 import { classify, stage, touched } from "./stage";
@@ -29,13 +29,10 @@ async function prime(store: Store, userFolder: UserFolder, listing: Listing, pat
   const blobs: string[] = [];
   await eachPaced(records(await top.git(["ls-files", "-z", "--stage"])), (entry) => {
     const path = entry.slice(entry.indexOf("\t") + 1);
-    if (wanted.has(path) && !mayHoldToken(path)) blobs.push(`${entry.split(" ", 2)[1]}\n`);
+    if (wanted.has(path) && !mayHoldToken(path)) blobs.push(entry.split(" ", 2)[1] ?? "");
   });
   const theirs = resolve(userFolder.root, firstLine(await top.git(["rev-parse", "--git-path", "objects"])));
-  await store.git(["pack-objects", "--quiet", "--window=0", join(store.path, "objects/pack/pack")], {
-    input: blobs.join(""),
-    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) },
-  });
+  await pack(store, blobs, { env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) } });
 }
 
 async function storeFiles(store: Store, userFolder: UserFolder, listing: Listing, git: Git): Promise<Snapshot> {

@@ -28,6 +28,8 @@ export interface Buffers {
 export interface Objects {
   readBlobs(blobs: readonly string[]): Promise<Uint8Array[]>;
   writeBlobs(contents: readonly Uint8Array[]): Promise<string[]>;
+  /** Makes these blobs survive a power cut. */
+  flush(blobs: readonly string[]): Promise<void>;
   find(commit: string, paths: readonly string[]): Promise<Map<string, StoredFile>>;
   /** A move is a removal and an addition. */
   changes(from: string, to: string): Promise<Change[]>;

@@ -281,3 +281,12 @@ describe("the reviewer's fixes", () => {
     expect((await p.proposal()).fixes).toEqual([]);
   });
 });
+
+test("what an accept replaced outlasts the loose objects, which a power cut may take", async () => {
+  const p = await proposed(...TWO_HUNKS);
+  p.write({ a: numbered({ 5: "mine\n" }) });
+  await p.acceptAll();
+  p.sh("rm -rf git/objects/??", p.dir);
+  await undo(p.desk, "all");
+  expect(p.read("a")).toBe(numbered({ 5: "mine\n" }));
+});
