@@ -8,7 +8,7 @@ import { asRecords, exactPattern, type Git, records } from "./git";
 import { splitEnvironments } from "./installed";
 import { parseChanges } from "./objects";
 import { filterPaced } from "./pace";
-import { entryAt, isBeyondLink, lookerIn } from "./paths";
+import { entryAt, lookerIn } from "./paths";
 import { GO_CACHE, type Slot, stateOf } from "./pool";
 import { removeTree, removeWithin } from "./remove";
 import { classify, stage, touched } from "./stage";
@@ -83,19 +83,12 @@ export async function listFiles(checkout: Checkout): Promise<string[]> {
   return (await filterPaced(tracked, (path) => look(path)?.isDirectory() === false)).concat(added);
 }
 
-/** Those that a capture would pass over as ignored. They need not exist. */
-export async function ignoredAmong(checkout: Checkout, paths: readonly string[]): Promise<string[]> {
-  const asked = paths.filter((path) => !isBeyondLink(checkout.root, path));
-  if (asked.length === 0) return [];
-  const git = reader(checkout);
-  const input = asRecords(asked.map((path) => `./${path}`));
-  const [here, elsewhere] = await Promise.all([
-    git(["check-ignore", "-z", "--stdin", "--no-index"], { input, answers: [1] }).then(records),
-    ignoredElsewhere(checkout, asked),
-  ]);
-  const matched = new Set([...here.map((path) => path.slice("./".length)), ...elsewhere]);
-  if (matched.size > 0) for (const path of records(await git(["ls-files", "-z"]))) matched.delete(path);
-  return asked.filter((path) => matched.has(path));
+export async function uncapturedAmong(checkout: Checkout, paths: readonly string[]): Promise<string[]> {
+  const look = lookerIn(checkout.root);
+  const present = paths.filter((path) => look(path)?.isDirectory() === false);
+  if (present.length === 0) return [];
+  const listed = new Set(await listFiles(checkout));
+  return present.filter((path) => !listed.has(path) || checkout.isSecret(path));
 }
 
 async function indexedSince(git: Git, commit: string): Promise<Change[]> {

@@ -2,7 +2,7 @@ import { mkdir, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeWhole } from "../disk/whole-file";
 import { Refusal } from "../run/errors";
-import { type Checkout, capture, ignoredAmong, isUsable, listFiles, resetTo, switchTo } from "./checkout";
+import { type Checkout, capture, isUsable, listFiles, resetTo, switchTo, uncapturedAmong } from "./checkout";
 import { confine, type Located } from "./confine";
 import { isInstalled } from "./installed";
 import { pointOwnGit } from "./own-git";
@@ -13,7 +13,7 @@ import { commandNeeds, prepare } from "./prepare";
 import { notFound, readLocated, refuseFolder, refuseOversized, select } from "./reading";
 import { removeEmptyParents, removeWithin } from "./remove";
 import { grep, walk } from "./ripgrep";
-import { secretsIn } from "./secrets";
+import { holdsToken, secretsIn } from "./secrets";
 import type { Store } from "./store";
 import type { UserFolder } from "./user-folder";
 import type { Copy, Files } from "./workspace";
@@ -76,6 +76,10 @@ function editsOf(checkout: Checkout): Pick<Copy, "resolve" | "write" | "remove" 
     async write(asked, content) {
       const { path, stats } = fileAt(asked, true);
       refuseOversized(path, content.length);
+      if (holdsToken(path, () => Buffer.from(content).toString()))
+        throw new Refusal(
+          `With a token in it, even a made-up one, ${path} is a secret file and is left out of your work. Name a variable instead, as in \${NPM_TOKEN}.`,
+        );
       await writeWhole(join(root, path), content, { mode: stats && stats.mode & 0o777 });
     },
     remove: async (path) => removeWithin(root, existing(path)),
@@ -102,7 +106,7 @@ function copyOf(checkout: Checkout, copier: Copier, owner: string, firstBase: st
     },
     capture: () => capture(checkout, base),
     hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,
-    isIgnored: (paths) => ignoredAmong(checkout, paths),
+    uncaptured: (paths) => uncapturedAmong(checkout, paths),
     async moveTo(commit, nextBase) {
       await updateState(checkout, owner, { checkout: { commit, base: nextBase, finished: false } });
       base = nextBase;

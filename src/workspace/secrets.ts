@@ -33,6 +33,10 @@ export function mayHoldToken(path: string): boolean {
   return PACKAGE_SETTINGS.test(path.replace(BACKUP_SUFFIXES, ""));
 }
 
+export function holdsToken(path: string, text: () => string): boolean {
+  return mayHoldToken(path) && TOKEN.test(text());
+}
+
 /** The text of a secret file, or none for what is too large to be one, or no file. */
 export function secretText(file: string): string {
   try {
@@ -56,5 +60,5 @@ export function sharedBy(globs: readonly string[]): (path: string) => boolean {
 /** The rule for the files under `root`, which adds what is shared with commands and what holds a token. */
 export function secretsIn(root: string, shareSecrets: readonly string[]): (path: string) => boolean {
   const isShared = sharedBy(shareSecrets);
-  return (path) => isSecret(path) || isShared(path) || (mayHoldToken(path) && TOKEN.test(secretText(join(root, path))));
+  return (path) => isSecret(path) || isShared(path) || holdsToken(path, () => secretText(join(root, path)));
 }

@@ -86,8 +86,8 @@ export interface Copy extends Files {
   move(from: string, to: string): Promise<void>;
   /** What differs from `base`, without installed dependencies, secrets, or new files that are ignored. */
   capture(): Promise<Change[]>;
-  /** Those of these paths that a capture would leave out because the ignore rules match them. Starts git. */
-  isIgnored(paths: readonly string[]): Promise<string[]>;
+  /** Those of these files that are there, but that a capture leaves out. Starts git if any is there. */
+  uncaptured(paths: readonly string[]): Promise<string[]>;
   /** Whether a command has left work in the stash of the copy's own git, where no capture sees it. */
   hasStash(): boolean;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */

@@ -35,7 +35,7 @@ test("only ignore rules, from wherever they come, and installed dependencies kee
   for (const path of [...ignored, ...carried]) await copy.write(path, bytes("x"));
   put(copy.root, { "py/pyvenv.cfg": "", "py/lib/x.py": "" });
   expect((await copy.capture()).map(({ path }) => path)).toEqual([".gitignore", ...carried]);
-  expect(await copy.isIgnored([...ignored, ...carried])).toEqual(ignored);
+  expect(await copy.uncaptured([...ignored, ...carried, "none.log"])).toEqual(ignored);
 });
 
 test("an ignored folder is listed and searched when it is asked for", async () => {

@@ -3,6 +3,7 @@ import { type Call, defineTool, type Output } from "../../agent/tool";
 import { unheardMessages } from "../../board/news";
 import { Refusal } from "../../run/errors";
 import type { EventBody, FinishRefusal } from "../../run/events";
+import { notice } from "../../run/ledger";
 import { LIMITS } from "../../run/limits";
 import { INTEGRATOR, USER } from "../../run/plan";
 import { findAgent } from "../../run/queries";
@@ -47,7 +48,20 @@ function conflictIn(files: string[]): Objection {
   return { reason: "conflict", files, text };
 }
 
-async function objectionsTo({ task, copy, ledger }: Worker, own: Change[], strays: Change[]): Promise<Objection[]> {
+/** Names the files that the agent wrote and that no commit will carry. Empty if there are none. */
+async function leftOutNote({ task, copy, ledger }: Worker, captured: Change[]): Promise<string> {
+  const { id } = task.spec;
+  const kept = new Set(captured.map(({ path }) => path));
+  const paths = await copy.uncaptured(findAgent(ledger.state, id)?.touched.filter((path) => !kept.has(path)) ?? []);
+  return paths.length > 0 ? `Left out of the work of ${id}, as ignored by git or secret: ${listed(paths)}.` : "";
+}
+
+async function objectionsTo(
+  { task, copy }: Worker,
+  own: Change[],
+  strays: Change[],
+  leftOut: string,
+): Promise<Objection[]> {
   const { id, owns } = task.spec;
   const isNew = (reason: FinishRefusal): boolean => !task.refusals.some((refusal) => refusal.reason === reason);
   const objections: Objection[] = [];
@@ -57,8 +71,7 @@ async function objectionsTo({ task, copy, ledger }: Worker, own: Change[], stray
     objections.push({ reason: "strays", files, text });
   }
   if (own.length === 0 && owns.length > 0 && !task.merged && id !== INTEGRATOR && isNew("unchanged")) {
-    const ignored = await copy.isIgnored(findAgent(ledger.state, id)?.touched ?? []);
-    const why = ignored.length > 0 ? ` The project's ignore rules keep out ${listed(ignored)}.` : "";
+    const why = leftOut && ` ${leftOut}`;
     objections.push({
       reason: "unchanged",
       files: [],
@@ -102,7 +115,7 @@ async function verify(worker: Worker, call: Call, command: string): Promise<Outp
 }
 
 /** Merges the commit into the head and ends the task, unless they conflict. */
-function join(worker: Worker, call: Call, commit: string, summary: string): Promise<Output | undefined> {
+function join(worker: Worker, call: Call, commit: string, said: string, leftOut: string): Promise<Output | undefined> {
   const { crew, task } = worker;
   const { objects } = crew.workspace;
   return crew.withHead(async () => {
@@ -112,6 +125,9 @@ function join(worker: Worker, call: Call, commit: string, summary: string): Prom
     if (conflicts.length > 0) return undefined;
     const files = (await objects.changes(old, head.commit)).map(({ path }) => path);
     refuseIfBehind(worker);
+    // The reviewer reads the summary, and can send the task back.
+    const summary = keepEnds(leftOut ? `${said}\n\n${leftOut}` : said, LIMITS.boardValueCharacters);
+    if (leftOut) notice(crew.ledger, leftOut);
     return call.conclude([{ type: "task_merged", task: task.spec.id, summary, files, head }], {
       text: "Merged.",
       ends: true,
@@ -128,7 +144,8 @@ export const finish = defineTool({
     refuseIfBehind(worker);
     await unstash(worker, call);
     const { own, strays } = await worker.survey();
-    const objections = await objectionsTo(worker, own, strays);
+    const leftOut = await leftOutNote(worker, [...own, ...strays]);
+    const objections = await objectionsTo(worker, own, strays, leftOut);
     if (objections.length > 0) return refuse(worker, call, objections);
 
     let commit = await worker.commit(own);
@@ -140,8 +157,7 @@ export const finish = defineTool({
         commit = merged.commit;
       }
       const output =
-        (command && (await verify(worker, call, command))) ||
-        (await join(worker, call, commit, keepEnds(summary, LIMITS.boardValueCharacters)));
+        (command && (await verify(worker, call, command))) || (await join(worker, call, commit, summary, leftOut));
       if (output) return output;
     }
   },

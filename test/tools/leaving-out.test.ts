@@ -1,0 +1,27 @@
+import { expect, test } from "vitest";
+import { gave, ONE_TASK, project, refused } from "../support/project";
+import { all, call, finish, write } from "../support/script.mjs";
+
+test("a file that an agent wrote and no commit carries is named to the reviewer and the user", async () => {
+  const token = "//registry.example.com/:_authToken=YOUR_TOKEN\n";
+  const writes = [
+    write("api/a.js", "a"),
+    write("api/lib/b.js", "b"),
+    write("api/.npmrc", token),
+    write("api/rc", token),
+  ];
+  const shop = await project(
+    {
+      ...ONE_TASK,
+      api: [all(...writes, call("move_file", { from: "api/rc", to: "api/.npmrc" })), finish()],
+      integrator: [all(write("lib/c.js", "c"), write("done", "")), finish()],
+    },
+    { ".gitignore": "lib/\n" },
+  );
+  const run = await shop.run({ checks: ["test -f done"] });
+  expect(shop.results("api")).toEqual([gave(), gave(), refused(/Name a variable/), gave(), gave()]);
+  for (const note of [/of api.*: api\/lib\/b\.js, api\/\.npmrc\./, /of integrator.*: lib\/c\.js\./]) {
+    expect(run.state.notices.join("\n")).toMatch(note);
+    expect(shop.fake.from("reviewer")[0].prompt).toMatch(note);
+  }
+});
