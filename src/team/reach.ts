@@ -1,4 +1,6 @@
 import { typedPart } from "../run/panel-messages";
+import { decode, toBytes, toText } from "../text/encoding";
+import { withoutSecrets } from "../text/marks";
 import type { Fetching, Reading, Recalling } from "../tools/context";
 import type { Files } from "../workspace/workspace";
 import type { Crew } from "./crew";
@@ -33,7 +35,36 @@ export function hasHosts({ ledger: { state }, config }: Site): boolean {
   return lists.some((hosts) => hosts.length > 0);
 }
 
-export function reachOf({ ledger, workspace, config, consents, background }: Crew, files: Files): Reach {
+/**
+ * A command can write a shared secret to any file. A value that the user's own version of the file holds is left in,
+ * since an agent that rewrote the file would put the mark in its place.
+ */
+function withoutLeaks({ terminal, workspace }: Site, files: Files): Files {
+  async function struck(path: string, text: string): Promise<string> {
+    const found = (await terminal.secrets()).filter((value) => text.includes(value));
+    if (found.length === 0) return text;
+    const original = await workspace.live.read(path).then(decode, () => undefined);
+    const leaked = found.filter((value) => !original?.includes(value));
+    return withoutSecrets(text, leaked);
+  }
+  return {
+    list: (query) => files.list(query),
+    async read(path) {
+      const bytes = await files.read(path);
+      const file = toText(bytes);
+      return file ? toBytes({ ...file, text: await struck(path, file.text) }) : bytes;
+    },
+    async search(query) {
+      const matches = await files.search(query);
+      return Promise.all(matches.map(async (match) => ({ ...match, text: await struck(match.path, match.text) })));
+    },
+  };
+}
+
+export function reachOf(crew: Crew, given: Files): Reach {
+  const { ledger, workspace, config, consents, background } = crew;
+  const mayLeak = ledger.state.settings.share_secrets.length > 0 && given !== workspace.live;
+  const files = mayLeak ? withoutLeaks(crew, given) : given;
   return {
     files: {
       list: (query) => files.list(query),

@@ -14,6 +14,8 @@ export interface Terminal {
   run(copy: Copy, request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
   /** Whether commands can run without anyone being asked. */
   isOpen(): Promise<boolean>;
+  /** The values that are struck out. */
+  secrets(): Promise<string[]>;
 }
 
 interface Parts {
@@ -32,6 +34,7 @@ export function servicesOf({ services }: ProjectConfig): Service[] {
 export function openTerminal({ ledger, config, consents, sandbox, unconfined, secrets }: Parts): Terminal {
   const { settings } = ledger.state;
   let known: Promise<string[]> | undefined;
+  const knownSecrets = (): Promise<string[]> => (known ??= secrets());
 
   async function isOpen(): Promise<boolean> {
     const problem = settings.sandbox
@@ -50,9 +53,9 @@ export function openTerminal({ ledger, config, consents, sandbox, unconfined, se
 
   return {
     isOpen,
+    secrets: knownSecrets,
     async run(copy, { seconds, onStart, onOutput, ...request }, waiter) {
-      known ??= secrets();
-      const [prepared, values] = await Promise.all([copy.prepareForCommands(), known, isOpen()]);
+      const [prepared, values] = await Promise.all([copy.prepareForCommands(), knownSecrets(), isOpen()]);
       const shell = await shellFor(request.command, waiter);
       const hosts = await allowedHosts(ledger, consents, config.hosts, waiter);
       const unixSockets =

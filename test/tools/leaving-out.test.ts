@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { gave, ONE_TASK, project, refused } from "../support/project";
-import { all, call, finish, write } from "../support/script.mjs";
+import { builds, gave, ONE_TASK, project, refused } from "../support/project";
+import { all, call, finish, read, shell, write } from "../support/script.mjs";
 
 test("a file that an agent wrote and no commit carries is named to the reviewer and the user", async () => {
   const token = "//registry.example.com/:_authToken=YOUR_TOKEN\n";
@@ -24,4 +24,15 @@ test("a file that an agent wrote and no commit carries is named to the reviewer 
     expect(run.state.notices.join("\n")).toMatch(note);
     expect(shop.fake.from("reviewer")[0].prompt).toMatch(note);
   }
+});
+
+test("a shared secret that a command wrote to a file is struck from reads and searches", async () => {
+  const peeks = [shell("cat .env > out.log"), read("out.log"), call("search", { pattern: "=", path: "out.log" })];
+  const shop = await project(
+    { ...ONE_TASK, api: [all(...peeks, read("compose.yml")), ...builds("api")] },
+    { ".env": "PASSWORD=hunter2-0123\n", ".gitignore": "*.log\n", "compose.yml": "password: hunter2-0123\n" },
+  );
+  await shop.run({ share_secrets: [".env"] });
+  const struck = gave(/PASSWORD=\[secret\]$/);
+  expect(shop.results("api").slice(1, 4)).toEqual([struck, struck, gave(/hunter2-0123/)]);
 });
