@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import { Refusal } from "../run/errors";
 import { LIMITS } from "../run/limits";
 import type { Running } from "./context";
+import { runOnce } from "./run-once";
 
 const DEFAULT_SECONDS = 120;
 
@@ -12,16 +12,9 @@ export const runCommand = defineTool({
   input: z.object({ command: z.string().trim().min(1), timeout_s: z.number().positive().default(DEFAULT_SECONDS) }),
   label: ({ command }) => `Running ${command}`,
   changed: ({ changedLately }: Running) => changedLately(),
-  async run({ command, timeout_s }, { run }: Running, call) {
-    if (call.memo)
-      throw new Refusal(
-        "This command was cut off when the run was interrupted, and its output is lost. It may have done part or all of its work: look before you run it again.",
-      );
+  async run({ command, timeout_s }, context: Running, call) {
     const seconds = Math.min(timeout_s, LIMITS.commandSeconds);
-    const { exit, output, remarks } = await run(
-      { command, seconds, onStart: () => call.mark("started"), onOutput: call.stream },
-      call,
-    );
+    const { exit, output, remarks } = await runOnce({ command, seconds, onOutput: call.stream }, context, call);
     const end =
       exit === null
         ? `Timed out after ${seconds} s, and was killed. Give it a longer timeout_s, or make it end by itself.`

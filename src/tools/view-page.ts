@@ -5,6 +5,7 @@ import { Refusal } from "../run/errors";
 import { OUTCOME, planVisit } from "../sandbox/page-visit";
 import type { Copy } from "../workspace/workspace";
 import type { Running } from "./context";
+import { runOnce } from "./run-once";
 
 const SECONDS = 180;
 
@@ -36,13 +37,14 @@ export const viewPage = defineTool({
     width: z.number().min(240).max(1920).default(1280).transform(Math.round),
   }),
   label: ({ url }) => `Viewing ${url}`,
-  async run(input, { run, copy }: Running & { copy: Pick<Copy, "temp"> }, call) {
+  async run(input, context: Running & { copy: Pick<Copy, "temp"> }, call) {
     const url = input.url.replace(/^(?=(localhost|127\.0\.0\.1):\d)/, "http://");
-    const visit = planVisit({ ...input, url }, copy.temp);
+    const visit = planVisit({ ...input, url }, context.copy.temp);
     if (!input.start?.trim() && /^https?:\/\/(localhost|127\.0\.0\.1)\b/.test(url)) {
       throw new Refusal("No server outlives its command. Give the command that starts the app as `start`.");
     }
-    const { exit, output, remarks } = await run({ command: visit.command, seconds: SECONDS, unixSockets: true }, call);
+    const request = { command: visit.command, seconds: SECONDS, unixSockets: true };
+    const { exit, output, remarks } = await runOnce(request, context, call);
     const data = await visit.takeScreenshot();
     const late = exit === null && `The page did not finish in ${SECONDS} s.`;
     const text = [output.trim(), late, ...remarks].filter(Boolean).join("\n\n");

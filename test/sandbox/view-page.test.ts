@@ -19,7 +19,7 @@ const SERVER = `require("http").createServer((request, response) => {
   response.writeHead(request.url === "/" ? 200 : 500, { "content-type": "text/html" }).end(require("fs").readFileSync("index.html"));
 }).listen(4173)`;
 
-async function view(input, { page = PAGE, env = {}, hosts = [] } = {}) {
+async function view(input, { page = PAGE, env = {}, hosts = [], memo = undefined } = {}) {
   const { run, cwd, temp } = machine("confined", assets, { env });
   put(join(cwd, "index.html"), page);
   put(join(cwd, "server.cjs"), SERVER);
@@ -35,7 +35,7 @@ async function view(input, { page = PAGE, env = {}, hosts = [] } = {}) {
     events.push(...recorded);
     return output;
   };
-  const output = await viewPage.run(input, context, { agent: "web", conclude });
+  const output = await viewPage.run(input, context, { agent: "web", conclude, memo });
   expect(fs.readdirSync(cwd).sort()).toEqual(["index.html", "server.cjs"]);
   return { ...output, events };
 }
@@ -93,6 +93,10 @@ test.each([
   [{ url: "index.html", steps: [{ fill: "Note" }] }, /a step is \{click\}, \{fill, value\} or \{press\}/],
 ])("a call that cannot work is refused before anything runs: %#", async (input, message) => {
   await expect(view(input)).rejects.toThrow(message);
+});
+
+test("a start command that a crash cut off is not run again", async () => {
+  await expect(view({ start: "touch seeded", url: "index.html" }, { memo: "started" })).rejects.toThrow(/cut off/);
 });
 
 test("the tool costs a request little", () => {
