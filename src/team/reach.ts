@@ -1,14 +1,15 @@
 import { typedPart } from "../run/panel-messages";
 import { decode, toBytes, toText } from "../text/encoding";
 import { withoutSecrets } from "../text/marks";
-import type { Fetching, Reading, Recalling } from "../tools/context";
+import type { Fetching, Reading, Recalling, Showing } from "../tools/context";
 import type { Files } from "../workspace/workspace";
 import type { Crew } from "./crew";
 import { allowedHosts, askForHost } from "./permission";
+import { showingOn } from "./screenshots";
 import type { Site } from "./site";
 
-/** All that an agent can read: its files, the project's history, and the web as far as the user allows. */
-export type Reach = Reading & Recalling & Fetching;
+/** What an agent can read (its files, the project's history, the web as far as the user allows) and show. */
+export type Reach = Reading & Recalling & Fetching & Showing;
 
 /** A bare `setup.py` or `README.md` is a host's name too, so only an address counts. */
 const ADDRESS = /\b(?:https?:\/\/|(?<![\w./@-])(?=www\.))([\w-]+(?:\.[\w-]+)*(?::\d+)?)(?![\w:.-]*@)/gi;
@@ -72,6 +73,7 @@ export function reachOf(crew: Crew, given: Files): Reach {
       read: (path) => background.guidance.readIgnored(path) ?? files.read(path),
     },
     history: workspace.history,
+    ...showingOn(ledger),
     async mayFetch(url, waiter) {
       const { request, settings, allowedHosts: granted } = ledger.state;
       // To name a page is not to open every port of its host.

@@ -1,3 +1,4 @@
+import type { Image } from "../run/conversation";
 import type { Ledger, Waiter } from "../run/ledger";
 import type { CommandResult } from "../sandbox/shell";
 import type { Copy, Files, History } from "../workspace/workspace";
@@ -19,6 +20,11 @@ export interface Recalling {
 export interface Fetching {
   /** Whether the user allows this address's host. They are asked if they have not said. */
   mayFetch(url: URL, waiter: Waiter): Promise<boolean>;
+}
+
+export interface Showing {
+  /** Shows the user what an agent saw. */
+  postScreenshot(agent: string, caption: string, image: Image): void;
 }
 
 export interface Writing {

@@ -4,7 +4,7 @@ import type { Image } from "../run/conversation";
 import { Refusal } from "../run/errors";
 import { OUTCOME, planVisit } from "../sandbox/page-visit";
 import type { Copy } from "../workspace/workspace";
-import type { Running } from "./context";
+import type { Running, Showing } from "./context";
 import { runOnce } from "./run-once";
 
 const SECONDS = 180;
@@ -37,7 +37,7 @@ export const viewPage = defineTool({
     width: z.number().min(240).max(1920).default(1280).transform(Math.round),
   }),
   label: ({ url }) => `Viewing ${url}`,
-  async run(input, context: Running & { copy: Pick<Copy, "temp"> }, call) {
+  async run(input, context: Running & Showing & { copy: Pick<Copy, "temp"> }, call) {
     const url = input.url.replace(/^(?=(localhost|127\.0\.0\.1):\d)/, "http://");
     const visit = planVisit({ ...input, url }, context.copy.temp);
     if (!input.start?.trim() && /^https?:\/\/(localhost|127\.0\.0\.1)\b/.test(url)) {
@@ -50,8 +50,7 @@ export const viewPage = defineTool({
     const text = [output.trim(), late, ...remarks].filter(Boolean).join("\n\n");
     if (!data) return { text, failed: true };
     const image: Image = { media_type: "image/jpeg", data };
-    const post = { key: `screenshots/${call.agent}`, value: `${url} at ${input.width} px`, author: call.agent, image };
-    const failed = exit === OUTCOME.unfinished;
-    return call.conclude([{ type: "board_written", ...post }], { text, images: [image], failed });
+    context.postScreenshot(call.agent, `${url} at ${input.width} px`, image);
+    return { text, images: [image], failed: exit === OUTCOME.unfinished };
   },
 });

@@ -1,6 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { LIMITS } from "../../src/run/limits";
+import { showingOn } from "../../src/team/screenshots";
 import { builtAssets, hostServer, machine, put } from "./support";
 
 const assets = builtAssets("page-driver");
@@ -19,23 +21,20 @@ const SERVER = `require("http").createServer((request, response) => {
   response.writeHead(request.url === "/" ? 200 : 500, { "content-type": "text/html" }).end(require("fs").readFileSync("index.html"));
 }).listen(4173)`;
 
-async function view(input, { page = PAGE, env = {}, hosts = [], memo = undefined } = {}) {
+async function view(input, { page = PAGE, env = {}, hosts = [], memo = undefined, board = [] } = {}) {
   const { run, cwd, temp } = machine("confined", assets, { env });
   put(join(cwd, "index.html"), page);
   put(join(cwd, "server.cjs"), SERVER);
   const events = [];
   const context = {
     copy: { temp },
+    ...showingOn({ state: { board }, record: (event) => events.push(event) }),
     run: async ({ command, unixSockets }) => {
       const result = await run(command, { unixSockets, hosts });
       return { ...result, remarks: result.blockedHosts.map((host) => `Blocked ${host}`) };
     },
   };
-  const conclude = (recorded, output) => {
-    events.push(...recorded);
-    return output;
-  };
-  const output = await viewPage.run(input, context, { agent: "web", conclude, memo });
+  const output = await viewPage.run(input, context, { agent: "web", memo });
   expect(fs.readdirSync(cwd).sort()).toEqual(["index.html", "server.cjs"]);
   return { ...output, events };
 }
@@ -70,6 +69,11 @@ test("a step that fails is named, and the page is still shown", async () => {
   const { text, images, failed } = await view({ url: "index.html", steps, width: 390 }, { page });
   expect(text).toMatch(/^Step 3 failed: no visible element matches "Save"\..*"Cleared".*"Rank" value="High"/s);
   expect([failed, images.length]).toEqual([true, 1]);
+});
+
+test("a full board takes no screenshot, and the agent still gets it", async () => {
+  const board = Array.from({ length: LIMITS.boardEntries }, (_, at) => ({ key: `notes/${at}` }));
+  expect(await view({ url: "index.html" }, { board })).toMatchObject({ images: { length: 1 }, events: [] });
 });
 
 test("the page reaches only allowed hosts", async () => {
