@@ -5,7 +5,9 @@ import { messageOf, UserError } from "../run/errors";
 import { currentRevision } from "../run/fold-proposal";
 import type { StoredFile } from "../run/revision";
 import type { RunState } from "../run/state";
+import { asRecords } from "../workspace/git";
 import { parentsOf } from "../workspace/paths";
+import { type Repository, repositoryAt } from "../workspace/repository";
 import type { Objects } from "../workspace/workspace";
 import { planCommits } from "./commits";
 import { draftFor } from "./draft";
@@ -14,40 +16,17 @@ import { standingOf } from "./standing";
 import { pathsOf, type Step, stepsWritten } from "./steps";
 import { chosenSteps } from "./versions";
 
-type Git = (args: string[], input?: string) => Promise<string>;
-
-/** Other `GIT_` variables point git at another repository or index, as they do inside a hook. */
-const KEPT_VARIABLES = /^(?!GIT_)|^GIT_(AUTHOR_|COMMITTER_|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|CEILING_|EXEC_PATH$)/i;
 const SUBMODULE = "160000";
 
-async function gitIn(baseDir: string, userEnv: NodeJS.ProcessEnv, own: NodeJS.ProcessEnv = {}): Promise<Git> {
-  const { simpleGit } = await import("simple-git");
-  const kept = Object.entries(userEnv).filter(([name, value]) => value !== undefined && KEPT_VARIABLES.test(name));
-  const env = { ...Object.fromEntries(kept), ...own };
-  const config = { "core.fsmonitor": false, "core.splitIndex": false, "core.sparseCheckout": false };
+/** Words git's failures for the user. */
+function explained(git: Repository): Repository {
   return (args, input) =>
-    simpleGit({
-      baseDir,
-      config: Object.entries(config).map((entry) => entry.join("=")),
-      allowConfig: Object.keys(config),
-      allowEnvironment: Object.keys(env),
-      input: () => (input === undefined ? undefined : Buffer.from(input)),
-    })
-      .env(env)
-      .raw(args)
-      .then(
-        (output) => output.replace(/\n$/, ""),
-        (error: unknown) => {
-          throw new UserError(`No branch was made, because git ${args[0]} failed: ${messageOf(error).trim()}`);
-        },
-      );
+    git(args, input).catch((error: unknown) => {
+      throw new UserError(`No branch was made, because git ${args[0]} failed: ${messageOf(error).trim()}`);
+    });
 }
 
-function records(lines: readonly string[]): string {
-  return lines.map((line) => `${line}\0`).join("");
-}
-
-async function readIndex(git: Git): Promise<Map<string, StoredFile>> {
+async function readIndex(git: Repository): Promise<Map<string, StoredFile>> {
   const entries = (await git(["ls-files", "--stage", "-z"])).matchAll(/(\d+) (\w+) \d\t([^\0]+)/g);
   return new Map(Array.from(entries, ([, mode = "", blob = "", path = ""]) => [path, { mode, blob }]));
 }
@@ -58,7 +37,7 @@ function refuse(message: string): () => never {
   };
 }
 
-async function checkBranch(git: Git, name: string): Promise<void> {
+async function checkBranch(git: Repository, name: string): Promise<void> {
   const invalid = refuse(`"${name}" is not a valid name for a branch. Choose one such as add-tags.`);
   // Git expands names such as @{-1}, and would take a leading dash for an option.
   if (name.startsWith("-") || (await git(["check-ref-format", "--branch", name]).catch(invalid)) !== name) invalid();
@@ -77,7 +56,12 @@ async function checkBranch(git: Git, name: string): Promise<void> {
  * Checks out the files that the steps concern, lays the steps over them and has git read them back, so that the
  * repository's own conversions and filters apply. Gives the new index entries, by the path in the project folder.
  */
-async function stage(git: Git, tree: string, prefix: string, steps: Step[]): Promise<Map<string, StoredFile | null>> {
+async function stage(
+  git: Repository,
+  tree: string,
+  prefix: string,
+  steps: Step[],
+): Promise<Map<string, StoredFile | null>> {
   const committed = await readIndex(git);
   const paths = new Set(pathsOf(steps).map((path) => prefix + path));
   const folders = new Set([...paths].flatMap(parentsOf));
@@ -89,7 +73,7 @@ async function stage(git: Git, tree: string, prefix: string, steps: Step[]): Pro
   const concerned = [...committed.keys()].filter(
     (path) => paths.has(path) || folders.has(path) || parentsOf(path).some((folder) => paths.has(folder)),
   );
-  await git(["checkout-index", "-z", "--stdin"], records(concerned));
+  await git(["checkout-index", "-z", "--stdin"], asRecords(concerned));
 
   const folder = join(tree, prefix);
   const { files, sights, misfits } = await draftFor({ folder }, steps);
@@ -104,7 +88,7 @@ async function stage(git: Git, tree: string, prefix: string, steps: Step[]): Pro
     await rm(join(folder, path), { recursive: true, force: true });
     await put(folder, path, files.get(path) ?? null);
   }
-  await git(["update-index", "--add", "--replace", "-z", "--stdin"], records(staging.map((path) => prefix + path)));
+  await git(["update-index", "--add", "--replace", "-z", "--stdin"], asRecords(staging.map((path) => prefix + path)));
   const staged = await readIndex(git);
   const entries = new Map<string, StoredFile | null>();
   for (const [path, content] of files) {
@@ -124,7 +108,7 @@ export async function commitToBranch(
 ): Promise<{ commits: number }> {
   const revision = currentRevision(state);
   if (!revision) throw new UserError("This run has proposed no changes, so there is nothing to commit.");
-  const repository = await gitIn(folder, env);
+  const repository = explained(repositoryAt(folder, env));
   const [gitDir, prefix] = await Promise.all([
     repository(["rev-parse", "--absolute-git-dir"]),
     repository(["rev-parse", "--show-prefix"]),
@@ -141,11 +125,8 @@ export async function commitToBranch(
   try {
     const tree = join(scratch, "tree");
     await mkdir(tree);
-    const git = await gitIn(tree, env, {
-      GIT_DIR: gitDir,
-      GIT_WORK_TREE: tree,
-      GIT_INDEX_FILE: join(scratch, "index"),
-    });
+    const own = { GIT_DIR: gitDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: join(scratch, "index") };
+    const git = explained(repositoryAt(tree, env, { own }));
     const reset = ["read-tree", parent || "--empty"];
     await git(reset);
     const entries = await stage(git, tree, prefix, steps);
@@ -155,9 +136,9 @@ export async function commitToBranch(
     const commits = planCommits(state, steps, [...entries.keys()]);
     for (const { message, paths } of commits) {
       const [gone, kept] = [paths.filter((path) => !entries.get(path)), paths.filter((path) => entries.get(path))];
-      await git(["update-index", "--force-remove", "-z", "--stdin"], records(gone.map((path) => prefix + path)));
+      await git(["update-index", "--force-remove", "-z", "--stdin"], asRecords(gone.map((path) => prefix + path)));
       const lines = kept.map((path) => `${entries.get(path)?.mode} ${entries.get(path)?.blob}\t${prefix}${path}`);
-      await git(["update-index", "-z", "--index-info"], records(lines));
+      await git(["update-index", "-z", "--index-info"], asRecords(lines));
       parent = await git(["commit-tree", await git(["write-tree"]), ...(parent ? ["-p", parent] : [])], message);
     }
     await repository(["branch", "--no-track", name, parent]);

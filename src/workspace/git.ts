@@ -20,9 +20,12 @@ const INSTALL = `install git ${OLDEST.major}.${OLDEST.minor} or later from https
 export const NO_FETCHING = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 
 /** Leaves out git's own variables, which inside a hook or an alias would aim every command at the user's index. */
-export function withoutGitVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const isKept = (name: string): boolean => !/^GIT_/i.test(name) || /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/.test(name);
-  return { ...Object.fromEntries(Object.entries(env).filter(([name]) => isKept(name))), LC_ALL: "C" };
+export function withoutGitVariables(env: NodeJS.ProcessEnv, except?: RegExp): NodeJS.ProcessEnv {
+  const kept = Object.entries(env).filter(
+    ([name, value]) =>
+      value !== undefined && (!/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/i.test(name) || except?.test(name)),
+  );
+  return { ...Object.fromEntries(kept), LC_ALL: "C" };
 }
 
 function failure(args: readonly string[], stderr: string): Error {

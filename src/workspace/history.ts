@@ -1,8 +1,8 @@
-import { simpleGit } from "simple-git";
 import { messageOf, Refusal } from "../run/errors";
 import { confine } from "./confine";
-import { NO_FETCHING, withoutGitVariables } from "./git";
+import { NO_FETCHING } from "./git";
 import { refuseFolder } from "./reading";
+import { repositoryAt } from "./repository";
 import { mayHoldToken } from "./secrets";
 import type { UserFolder } from "./user-folder";
 import type { History } from "./workspace";
@@ -10,27 +10,13 @@ import type { History } from "./workspace";
 const MOST_COMMITS = 200;
 const MOST_FILES_A_COMMIT = 20;
 const PATIENCE_MS = 60_000;
-/** Enough for git to start and to find the user's settings, such as which repositories they trust. */
-const PASSED_ON = /^(PATH|HOME|XDG_CONFIG_HOME|USERPROFILE|HOMEDRIVE|HOMEPATH|SYSTEMROOT|LC_ALL|GIT_CONFIG_\w+)$/i;
+const READ_ONLY = { GIT_OPTIONAL_LOCKS: "0", GIT_LITERAL_PATHSPECS: "1", ...NO_FETCHING };
 
 async function askGit(userFolder: UserFolder, userEnv: NodeJS.ProcessEnv, args: string[]): Promise<string> {
   if (!(await userFolder.top()).repository)
     throw new Refusal("This project is not in a git repository, so it has no history. Read its files instead.");
-  const passed = Object.entries(withoutGitVariables(userEnv)).filter(([name]) => PASSED_ON.test(name));
-  const env = {
-    ...Object.fromEntries(passed),
-    GIT_OPTIONAL_LOCKS: "0",
-    GIT_LITERAL_PATHSPECS: "1",
-    ...NO_FETCHING,
-  };
-  const git = simpleGit({
-    baseDir: userFolder.root,
-    config: ["core.fsmonitor=false", "core.quotePath=false"],
-    allowConfig: ["core.fsmonitor", "core.quotePath"],
-    allowEnvironment: Object.keys(env),
-    timeout: { block: PATIENCE_MS },
-  }).env(env);
-  return git.raw(args).catch((error) => {
+  const git = repositoryAt(userFolder.root, userEnv, { own: READ_ONLY, patienceMs: PATIENCE_MS });
+  return git(args).catch((error) => {
     const cause = messageOf(error).trim().split("\n", 1)[0];
     if (/(bad revision|no such ref:|bad object) '?HEAD/.test(cause ?? ""))
       throw new Refusal("The repository has no commits yet. Read its files instead.");

@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../run/errors";
 import { claimCopy, reclaimCopy } from "./copy";
 import { revParse } from "./git";
+import { blame, log } from "./history";
 import { findLeftOut } from "./left-out";
 import { liveFiles } from "./live";
 import { objectsOf } from "./objects";
@@ -53,8 +54,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     objects: objectsOf(store),
     live,
     history: {
-      log: async (query) => (await import("./history")).log(userFolder, env, query),
-      blame: async (query) => (await import("./history")).blame(userFolder, env, query),
+      log: (query) => log(userFolder, env, query),
+      blame: (query) => blame(userFolder, env, query),
     },
     snapshot: () => takeSnapshot(store, userFolder, buffers),
     prefix: () => revParse(root, env, "--show-prefix"),

@@ -22,7 +22,7 @@ test("log and blame tell of the project's folder, and run none of the user's pro
   expect(await history.log({ path: "b.txt", limit: 10 })).not.toContain("third");
   expect(await history.log({ path: "--all", limit: 10 })).toContain("No commit has touched");
   expect(await history.blame({ path: "笔记 [1].txt", from: 2, to: 3 })).toMatch(
-    /committed:\n.*Tester.* 2\) two\n.* 3\) three\n$/,
+    /committed:\n.*Tester.* 2\) two\n.* 3\) three$/,
   );
   await expect(history.blame({ path: "b.txt", from: 9 })).rejects.toThrow("has only 1 line");
   await expect(history.blame({ path: "../other" })).rejects.toThrow("outside");
