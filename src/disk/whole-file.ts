@@ -1,19 +1,41 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+
+/** Where a file is made before it takes its place. A `key` gives the same name each time, so a crash's can be found. */
+export function draftOf(path: string, key?: string): string {
+  const name = key === undefined ? randomUUID() : createHash("sha256").update(key).digest("hex").slice(0, 36);
+  return join(dirname(path), `.crewboard-${name}.tmp`);
+}
+
+/** Whether this is a draft that a killed process left behind. */
+export function isDraft(path: string): boolean {
+  return path.endsWith(".tmp") && /(^|\/)\.crewboard-[0-9a-f-]{36}\.tmp$/.test(path);
+}
+
+/** Puts at `path` all that `make` makes at `draft`, or nothing, and makes the folders. */
+export async function replaceWhole(path: string, draft: string, make: () => Promise<void>): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  try {
+    await make();
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
 
 /**
  * Writes all of `content` or none of it, and makes the folders. The file is replaced, so a link at `path` is not
  * followed, and the old permissions are kept only if `mode` repeats them.
  */
-export async function writeWhole(
+export function writeWhole(
   path: string,
   content: string | Uint8Array,
   { mode }: { mode?: number } = {},
 ): Promise<void> {
-  const draft = join(dirname(path), `.crewboard-${randomUUID()}.tmp`);
-  await mkdir(dirname(path), { recursive: true });
-  try {
+  const draft = draftOf(path);
+  return replaceWhole(path, draft, async () => {
     const file = await open(draft, "wx", mode);
     try {
       await file.writeFile(content);
@@ -22,14 +44,5 @@ export async function writeWhole(
     } finally {
       await file.close();
     }
-    await rename(draft, path);
-  } catch (error) {
-    await rm(draft, { force: true });
-    throw error;
-  }
-}
-
-/** Whether this is what a killed `writeWhole` left behind. */
-export function isDraft(path: string): boolean {
-  return path.endsWith(".tmp") && /(^|\/)\.crewboard-[0-9a-f-]{36}\.tmp$/.test(path);
+  });
 }

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { lstatSync, realpathSync, type Stats, statSync } from "node:fs";
-import { mkdir, open, readdir, readFile, readlink, rename, rm, rmdir, symlink } from "node:fs/promises";
+import { open, readdir, readFile, readlink, rm, rmdir, symlink } from "node:fs/promises";
 import { basename, dirname, join, posix } from "node:path";
+import { draftOf, replaceWhole } from "../disk/whole-file";
 import { messageOf } from "../run/errors";
 import { LIMITS } from "../run/limits";
-import { parentsOf } from "../workspace/paths";
+import { entryAt, isGitFolder, parentsOf } from "../workspace/paths";
 import { type Content, isLink, MODES } from "./content";
 
 /** What a folder has at a path. No link is ever followed to find out. */
@@ -18,9 +18,11 @@ export interface Sight {
   fault?: string;
 }
 
-/** With the spellings that Windows takes for `.git`. */
-const FORBIDDEN = /(^|[\\/])(\.\.?|(\.git|git~1)[. ]*(:[^\\/]*)?)?([\\/]|$)/i;
+function isForbidden(path: string): boolean {
+  return path.split(/[\\/]/).some((name) => /^\.{0,2}$/.test(name) || isGitFolder(name));
+}
 
+/** Unlike `entryAt`, this throws where it may not look, which must not pass for a file that is gone. */
 function statOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }
@@ -48,7 +50,7 @@ async function see(root: string, path: string): Promise<Sight> {
 }
 
 export async function look(root: string, path: string): Promise<Sight> {
-  if (FORBIDDEN.test(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
+  if (isForbidden(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
   return see(root, path).catch((error: unknown) => ({
     ...{ content: null, missing: [] },
     fault: `it cannot be read (${messageOf(error)})`,
@@ -58,21 +60,16 @@ export async function look(root: string, path: string): Promise<Sight> {
 /** Whether nothing is left at a path once these files and the folders that they leave empty have gone. */
 export async function goesWith(root: string, path: string, removed: ReadonlySet<string>): Promise<boolean> {
   if (removed.has(path)) return true;
-  if (!statOf(join(root, path))?.isDirectory()) return false;
+  if (!entryAt(join(root, path))?.isDirectory()) return false;
   const names = await readdir(join(root, path));
   for (const name of names) if (!(await goesWith(root, `${path}/${name}`, removed))) return false;
   return names.length > 0;
 }
 
-/** It follows from the path, so that what a crash left behind can be found. `isDraft` keeps it out of snapshots. */
-function temporaryFor(root: string, path: string): string {
-  const name = createHash("sha256").update(path).digest("hex").slice(0, 36);
-  return join(root, dirname(path), `.crewboard-${name}.tmp`);
-}
-
-export async function removeTemporary(root: string, path: string): Promise<void> {
-  const temporary = temporaryFor(root, path);
-  if (statOf(temporary)) await rm(temporary);
+/** Removes what a killed `put` left behind. */
+export async function removeLeftover(root: string, path: string): Promise<void> {
+  const draft = draftOf(join(root, path), path);
+  if (entryAt(draft)) await rm(draft);
 }
 
 async function create(file: string, { bytes, mode, permissions }: Content, owner: Stats): Promise<void> {
@@ -90,17 +87,14 @@ async function create(file: string, { bytes, mode, permissions }: Content, owner
 
 /** Whole or not at all. `look` must have found the way clear. */
 export async function put(root: string, path: string, content: Content | null): Promise<void> {
-  const [file, temporary] = [join(root, path), temporaryFor(root, path)];
+  const file = join(root, path);
   if (!content) return rm(file);
-  await mkdir(dirname(file), { recursive: true });
-  try {
-    if (isLink(content)) await symlink(Buffer.from(content.bytes), temporary);
-    else await create(temporary, content, statOf(file) ?? statSync(dirname(file)));
-    await rename(temporary, file);
-  } catch (error) {
-    await removeTemporary(root, path);
-    throw error;
-  }
+  const draft = draftOf(file, path);
+  await replaceWhole(file, draft, () =>
+    isLink(content)
+      ? symlink(Buffer.from(content.bytes), draft)
+      : create(draft, content, entryAt(file) ?? statSync(dirname(file))),
+  );
 }
 
 /** Removes those of the folders that are empty, innermost first. */

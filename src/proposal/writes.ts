@@ -2,7 +2,7 @@ import { messageOf, UserError } from "../run/errors";
 import type { FileWrite } from "../run/revision";
 import { type Content, load, MODES, sameBytes, sameContent } from "./content";
 import type { Desk } from "./desk";
-import { look, prune, put, removeTemporary, type Sight } from "./folder";
+import { look, prune, put, removeLeftover, type Sight } from "./folder";
 
 type Write = Pick<FileWrite, "path" | "folders"> & { before: Content | null; after: Content | null };
 type Unsaved = ReadonlyMap<string, Uint8Array> | undefined;
@@ -19,7 +19,7 @@ export async function lookAsUser(folder: string, unsaved: Unsaved, path: string)
 async function write({ folder, buffers }: Desk, unsaved: Unsaved, { path, before, after }: Write): Promise<boolean> {
   const { content, obstacle, fault, missing } = await lookAsUser(folder, unsaved, path);
   if (fault) return false;
-  if (missing.length === 0) await removeTemporary(folder, path);
+  if (missing.length === 0) await removeLeftover(folder, path);
   if (sameContent(content, after)) return true;
   if (obstacle || !(sameBytes(content, before) || sameBytes(content, after))) return false;
   if (!buffers || !content || !unsaved?.has(path)) await put(folder, path, after);

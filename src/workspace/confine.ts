@@ -1,7 +1,7 @@
 import { readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { isAbsolute, join, posix, sep } from "node:path";
 import { Refusal } from "../run/errors";
-import { entryAt, inside } from "./paths";
+import { entryAt, inside, isGitFolder } from "./paths";
 
 /** A folder whose files agents may reach: the project or a copy. */
 export interface Area {
@@ -20,9 +20,6 @@ export interface Located {
 
 const MOST_LINKS = 40;
 const LONGEST = { path: 1024, name: 255 };
-/** With the other spellings that Windows and macOS take for the same folder. */
-const GIT_FOLDER = /^(\.git[. ]*|git~1)([:\\].*)?$/i;
-const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 const RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$/i;
 const FORBIDDEN = process.platform === "win32" ? /[\p{Cc}<>:"|?*]/u : /[\p{Cc}\\]/u;
 
@@ -35,7 +32,7 @@ function outside(asked: string): Refusal {
 }
 
 function refuseProtected(area: Area, asked: string, names: readonly string[]): void {
-  if (names.some((name) => GIT_FOLDER.test(name.replace(INVISIBLE, ""))))
+  if (names.some(isGitFolder))
     throw new Refusal(`${asked} is part of .git, which is protected. Work on the project's own files.`);
   if (area.isSecret(names.join("/")))
     throw new Refusal(

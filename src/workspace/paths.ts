@@ -30,6 +30,11 @@ export function isUnder(folder: string, path: string): boolean {
   return folder === "" || (path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/"));
 }
 
+/** With the other spellings that Windows and macOS take for the same folder. */
+export function isGitFolder(name: string): boolean {
+  return /^(\.git|git~1)[. ]*([:\\].*)?$/i.test(name.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));
+}
+
 /** The folders that lead to a path, outermost first. */
 export function parentsOf(path: string): string[] {
   const parent = posix.dirname(path);
