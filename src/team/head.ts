@@ -3,7 +3,7 @@ import { notice } from "../run/ledger";
 import { allTasks, currentValue } from "../run/queries";
 import type { StoredFile, Version } from "../run/revision";
 import type { RunState } from "../run/state";
-import type { Crew } from "./crew";
+import type { Crew, Shift } from "./crew";
 import { contractFileVersions, contractsAreInHead } from "./dispatch";
 
 // The ways in which the head moves, other than by a task's merge.
@@ -13,9 +13,9 @@ export function headOf({ head }: RunState): Version {
   return head;
 }
 
-export async function takeSnapshot({ ledger, workspace, earlier }: Crew): Promise<void> {
+export async function takeSnapshot({ ledger, workspace, earlier }: Crew, { signal }: Shift): Promise<void> {
   const { state } = ledger;
-  const { version: base, withheld, oversized } = await workspace.snapshot();
+  const { version: base, withheld, oversized } = await workspace.snapshot(signal);
   const source = state.head ? state : earlier;
   // With the old head as its parent, the new one can still be merged with work that began on the old.
   const carried = source && (await carryOver(workspace.objects, source, base, state.head && [state.head.commit]));

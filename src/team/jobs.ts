@@ -14,7 +14,7 @@ import { copyOwner } from "./workbench";
 function perform(crew: Crew, job: Job, shift: Shift): Promise<void> {
   switch (job.kind) {
     case "snapshot":
-      return takeSnapshot(crew);
+      return takeSnapshot(crew, shift);
     case "plan":
       return plan(crew, shift);
     case "head":

@@ -55,7 +55,7 @@ export function openTerminal({ ledger, config, consents, sandbox, unconfined, se
     isOpen,
     secrets: knownSecrets,
     async run(copy, { seconds, onStart, onOutput, ...request }, waiter) {
-      const [prepared, values] = await Promise.all([copy.prepareForCommands(), knownSecrets(), isOpen()]);
+      const [prepared, values] = await Promise.all([copy.prepareForCommands(waiter.signal), knownSecrets(), isOpen()]);
       const shell = await shellFor(request.command, waiter);
       const hosts = await allowedHosts(ledger, consents, config.hosts, waiter);
       const unixSockets =

@@ -114,9 +114,9 @@ function copyOf(checkout: Checkout, copier: Copier, owner: string, firstBase: st
       await pointOwnGit(checkout, base);
       await updateState(checkout, owner, { checkout: { commit, base, finished: true } });
     },
-    async prepareForCommands() {
+    async prepareForCommands(signal) {
       if (!stateOf(checkout).prepared) {
-        preparing ??= prepare(checkout, owner, base).finally(() => {
+        preparing ??= prepare(checkout, owner, base, signal).finally(() => {
           preparing = undefined;
         });
         await preparing;

@@ -7,6 +7,8 @@ export interface GitOptions {
   env?: NodeJS.ProcessEnv;
   /** Exit codes besides 0 that are answers and not failures. */
   answers?: readonly number[];
+  /** Ends git, which clears up after itself, and rejects once it has gone. */
+  signal?: AbortSignal;
 }
 
 /** Git, bound to a folder and an environment. Gives its standard output. */
@@ -39,10 +41,14 @@ function failure(args: readonly string[], stderr: string): Error {
 export function gitIn(folder: string, env: NodeJS.ProcessEnv): Git {
   return (args, options = {}) =>
     new Promise((resolve, reject) => {
+      const { signal } = options;
+      signal?.throwIfAborted();
       const child = spawn("git", ["-C", folder, "-c", "core.fsmonitor=false", ...args], {
         env: { ...env, ...options.env },
         windowsHide: true,
       });
+      const end = (): void => void child.kill();
+      signal?.addEventListener("abort", end);
       const chunks: Buffer[] = [];
       let stderr = "";
       child.on("error", (error) =>
@@ -53,7 +59,9 @@ export function gitIn(folder: string, env: NodeJS.ProcessEnv): Git {
         stderr = (stderr + chunk).slice(-2000);
       });
       child.on("close", (exit) => {
-        if (exit === 0 || (exit !== null && options.answers?.includes(exit))) resolve(Buffer.concat(chunks));
+        signal?.removeEventListener("abort", end);
+        if (signal?.aborted) reject(signal.reason);
+        else if (exit === 0 || (exit !== null && options.answers?.includes(exit))) resolve(Buffer.concat(chunks));
         else reject(failure(args, stderr));
       });
       // If git stops reading, its exit code says why.

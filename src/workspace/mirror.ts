@@ -12,6 +12,7 @@ export interface Move {
   to: string;
   /** Where pnpm keeps its downloads in place of the user's store, which commands cannot write. */
   pnpmStore: string;
+  signal?: AbortSignal;
 }
 
 export const PNPM_RECORD = "node_modules/.modules.yaml";
@@ -99,6 +100,7 @@ async function mirrorFolder(move: Move, path: string): Promise<void> {
  * linked, since an installer writes through either kind of link.
  */
 export async function mirror(move: Move, path: string, stats = entryAt(join(move.from[0], path))): Promise<void> {
+  move.signal?.throwIfAborted();
   try {
     if (stats?.isDirectory()) await mirrorFolder(move, path);
     else if (stats?.isFile()) await mirrorFile(move, path, stats);

@@ -57,7 +57,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       log: (query) => log(userFolder, env, query),
       blame: (query) => blame(userFolder, env, query),
     },
-    snapshot: () => takeSnapshot(store, userFolder, buffers),
+    snapshot: (signal) => takeSnapshot(store, userFolder, buffers, signal),
     prefix: () => revParse(root, env, "--show-prefix"),
     secretValues: () => secretValues(userFolder),
     claimCopy: (owner, commit) => claimCopy(copier, owner, commit),

@@ -18,7 +18,7 @@ function pnpmStoreOf({ temp }: Checkout): string {
 }
 
 /** Puts into a copy what commands need and commits do not carry. */
-export async function prepare(checkout: Checkout, owner: string, base: string): Promise<void> {
+export async function prepare(checkout: Checkout, owner: string, base: string, signal?: AbortSignal): Promise<void> {
   const { userFolder, root } = checkout;
   const leftOut = await findLeftOut(userFolder, await userFolder.listed());
   const installed = leftOut.installed.filter((path) => hasRealParents(root, path));
@@ -29,7 +29,7 @@ export async function prepare(checkout: Checkout, owner: string, base: string): 
   // Links are followed here: a `node_modules` or an `.env` that is one becomes the copy's own.
   const sourceAt = (path: string): Stats | undefined =>
     statSync(join(userFolder.root, path), { throwIfNoEntry: false });
-  const move: Move = { from: [userFolder.root, userFolder.folder], to: root, pnpmStore: pnpmStoreOf(checkout) };
+  const move: Move = { from: [userFolder.root, userFolder.folder], to: root, pnpmStore: pnpmStoreOf(checkout), signal };
   for (const path of installed) await mirror(move, path, sourceAt(path));
   for (const path of shared)
     if (sourceAt(path)?.isFile())

@@ -15,6 +15,14 @@ import { unsavedFiles } from "./unsaved";
 import type { Listing, UserFolder } from "./user-folder";
 import type { Buffers, Snapshot } from "./workspace";
 
+/** What one snapshot is taken with. */
+interface Shot {
+  store: Store;
+  userFolder: UserFolder;
+  listing: Listing;
+  signal: AbortSignal | undefined;
+}
+
 /** With fewer new files than this, priming costs more than it saves. */
 const WORTH_PRIMING = 500;
 
@@ -22,7 +30,7 @@ const WORTH_PRIMING = 500;
  * Copies the blobs that the user's repository already has as one pack, which is several times faster than writing
  * each anew. The files are still hashed from disk, since filters and line endings make a blob differ from its file.
  */
-async function prime(store: Store, userFolder: UserFolder, listing: Listing, paths: readonly string[]): Promise<void> {
+async function prime({ store, userFolder, listing, signal }: Shot, paths: readonly string[]): Promise<void> {
   const [top] = listing.parts;
   if (!top?.repository || paths.length < WORTH_PRIMING) return;
   const wanted = new Set(paths);
@@ -32,10 +40,11 @@ async function prime(store: Store, userFolder: UserFolder, listing: Listing, pat
     if (wanted.has(path) && !mayHoldToken(path)) blobs.push(entry.split(" ", 2)[1] ?? "");
   });
   const theirs = resolve(userFolder.root, firstLine(await top.git(["rev-parse", "--git-path", "objects"])));
-  await pack(store, blobs, { env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) } });
+  await pack(store, blobs, { env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) }, signal });
 }
 
-async function storeFiles(store: Store, userFolder: UserFolder, listing: Listing, git: Git): Promise<Snapshot> {
+async function storeFiles(shot: Shot, git: Git): Promise<Snapshot> {
+  const { userFolder, listing } = shot;
   const [known, changed] = await Promise.all([git(["ls-files", "-z"]).then(records), touched(git)]);
   const [unchanged, unlisted] = [new Set<string>(), [] as string[]];
   await eachPaced(known, (path) => (listing.files.has(path) ? unchanged.add(path) : unlisted.push(path)));
@@ -45,22 +54,23 @@ async function storeFiles(store: Store, userFolder: UserFolder, listing: Listing
     await filterPaced(listing.files, (path) => !unchanged.has(path)),
   );
   // Only a speed-up, which a partial clone or a SHA-256 repository goes without.
-  await prime(store, userFolder, listing, storable).catch(() => {});
+  await prime(shot, storable).catch(() => {});
   await stage(git, { add: storable, remove: unlisted.concat(...Object.values(others)) });
   const version = await commitTree(git, firstLine(await git(["write-tree"])), [], "Snapshot");
   return { version, withheld: others.secret, oversized: others.oversized };
 }
 
-async function snapshotDisk(store: Store, userFolder: UserFolder, listing: Listing): Promise<Snapshot> {
+async function snapshotDisk(shot: Shot): Promise<Snapshot> {
+  const { store, userFolder, signal } = shot;
   const index = store.snapshotIndex;
   const attempt = (): Promise<Snapshot> =>
     withIndex(store, { root: userFolder.root, index, save: true }, (git) =>
-      storeFiles(store, userFolder, listing, git),
+      storeFiles(shot, (args, options) => git(args, { ...options, signal })),
     );
   try {
     return await attempt();
   } catch (error) {
-    if (error instanceof UserError || !existsSync(index)) throw error;
+    if (signal?.aborted || error instanceof UserError || !existsSync(index)) throw error;
     // The index is only a cache, and may be what is damaged.
     await rm(index, { force: true });
     return attempt();
@@ -86,6 +96,7 @@ export async function takeSnapshot(
   store: Store,
   userFolder: UserFolder,
   buffers: Buffers | undefined,
+  signal?: AbortSignal,
 ): Promise<Snapshot> {
   const listing = await userFolder.list();
   if (listing.files.size > LIMITS.snapshotFiles)
@@ -95,7 +106,7 @@ export async function takeSnapshot(
   // Buffers are read first: one that is saved meanwhile is then still seen, in one form or the other.
   const unsaved = await unsavedFiles(userFolder, buffers);
   const [disk, leftOut] = await Promise.all([
-    snapshotDisk(store, userFolder, listing),
+    snapshotDisk({ store, userFolder, listing, signal }),
     findLeftOut(userFolder, listing),
   ]);
   for (const path of disk.oversized) unsaved.delete(path);

@@ -92,8 +92,11 @@ export interface Copy extends Files {
   hasStash(): boolean;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */
   moveTo(commit: string, base: string): Promise<void>;
-  /** Brings in installed dependencies and a git of its own, the first time. Gives what a command there needs. */
-  prepareForCommands(): Promise<CommandNeeds>;
+  /**
+   * Brings in installed dependencies and a git of its own, the first time. Gives what a command there needs.
+   * If it is stopped, the next call goes on from there.
+   */
+  prepareForCommands(signal?: AbortSignal): Promise<CommandNeeds>;
   /** Returns it to the pool. */
   release(): Promise<void>;
 }
@@ -111,7 +114,8 @@ export interface Workspace {
   /** The user's folder as it is now, unsaved text included, under the same rules as a snapshot. */
   readonly live: Files;
   readonly history: History;
-  snapshot(): Promise<Snapshot>;
+  /** One that is stopped leaves nothing half done. */
+  snapshot(signal?: AbortSignal): Promise<Snapshot>;
   /** The way from the top of the repository around the folder, ending in `/`. Empty at the top, or with none. */
   prefix(): Promise<string>;
   /** The values in the project's secret files that look like credentials, longest first. */
