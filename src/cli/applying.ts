@@ -1,5 +1,5 @@
 import type { Applied, Run } from "../engine/index";
-import { counted } from "../run/wording";
+import { counted } from "../run/views/wording";
 import { EXIT, err, indented, type Output, plain } from "./output";
 
 /** Tells what a decision or an undo came to, and gives the exit code. */

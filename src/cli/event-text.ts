@@ -3,7 +3,7 @@ import { findTask } from "../run/queries";
 import type { RunState } from "../run/state";
 import { explain } from "../run/stops";
 import { OUTCOME_WORDS } from "../run/verdict-text";
-import { authorText, counted } from "../run/wording";
+import { authorText, counted } from "../run/views/wording";
 import { type Output, oneLine, plain } from "./output";
 import { planLines, trialLines } from "./plan-text";
 

@@ -1,9 +1,9 @@
 import { clearScreenDown, moveCursor } from "node:readline";
 import type { Run } from "../engine/index";
-import { shownTasks } from "../run/outcome";
 import { findAgent } from "../run/queries";
 import type { RunState } from "../run/state";
-import { costText, STATUS_WORDS } from "../run/wording";
+import { shownTasks } from "../run/views/outcome";
+import { costText, STATUS_WORDS } from "../run/views/wording";
 import { eventLines } from "./event-text";
 import { err, oneLine } from "./output";
 

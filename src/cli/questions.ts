@@ -2,7 +2,7 @@ import { createInterface } from "node:readline/promises";
 import type { Run } from "../engine/index";
 import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/asks";
 import { openAsks } from "../run/queries";
-import { authorText } from "../run/wording";
+import { authorText } from "../run/views/wording";
 import { err, indented, plain } from "./output";
 import type { Progress } from "./progress";
 

@@ -1,9 +1,9 @@
-import { concernsOf, requirementsOf, shownTasks, whyUnverified } from "../run/outcome";
 import { checkResults, currentReview, failedBefore } from "../run/queries";
 import type { RunState } from "../run/state";
 import { explain } from "../run/stops";
 import { findingAsText, OUTCOME_WORDS } from "../run/verdict-text";
-import { costText, counted, STATUS_WORDS } from "../run/wording";
+import { concernsOf, requirementsOf, shownTasks, whyUnverified } from "../run/views/outcome";
+import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { indented, type Output, plain } from "./output";
 
 const OUTPUT_LINES = 12;

@@ -2,7 +2,7 @@ import type * as vscode from "vscode";
 import type { RunEvent } from "../run/events";
 import { explain } from "../run/stops";
 import { OUTCOME_WORDS } from "../run/verdict-text";
-import { STATUS_WORDS } from "../run/wording";
+import { STATUS_WORDS } from "../run/views/wording";
 import { output } from "./messages";
 import type { Session } from "./session";
 

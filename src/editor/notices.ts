@@ -4,7 +4,7 @@ import type { EventOf } from "../run/events";
 import { typedPart } from "../run/panel-messages";
 import { isActive, openAsks } from "../run/queries";
 import { explain } from "../run/stops";
-import { authorText, counted } from "../run/wording";
+import { authorText, counted } from "../run/views/wording";
 import { CHOOSE_MODEL, KEY_ADVICE, oneLine, RESUME, SET_KEY, tell, unlinked, type WayOut } from "./messages";
 import type { Panel } from "./panel/register";
 import type { Session } from "./session";

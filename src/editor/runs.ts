@@ -7,7 +7,7 @@ import { typedPart } from "../run/panel-messages";
 import { openAsks, totalOf } from "../run/queries";
 import type { SettingsInput } from "../run/settings";
 import type { RunState } from "../run/state";
-import { dollarsText, STATUS_WORDS } from "../run/wording";
+import { dollarsText, STATUS_WORDS } from "../run/views/wording";
 import { pathIn } from "./buffers";
 import { DEMO_REQUEST } from "./demo";
 import { command, oneLine, tell } from "./messages";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Project, Run, RunRequest, RunSummary } from "../engine/api";
-import type { Proposal } from "../proposal/proposal";
+import type { Proposal } from "../engine/index";
 import type { RunEvent, Streamed } from "../run/events";
 import { findEntry } from "../run/queries";
 import { serial } from "../run/serial";

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Run } from "../engine/api";
 import { typedPart } from "../run/panel-messages";
 import { hasWorkLeft, isActive, openAsks } from "../run/queries";
-import { costText, counted, STATUS_WORDS } from "../run/wording";
+import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { oneLine } from "./messages";
 import { undecidedHunks } from "./review/layout";
 import type { InlineReview } from "./review/review";

@@ -3,7 +3,7 @@ import { CONFIG_FILE } from "../run/config";
 import { UserError } from "../run/errors";
 import { parseUserInput } from "../run/parse";
 import { Settings, type SettingsInput } from "../run/settings";
-import { counted } from "../run/wording";
+import { counted } from "../run/views/wording";
 import { definitionFault } from "../tools/mcp/definition";
 import { gitProblem } from "../workspace/open";
 import type { Diagnosis } from "./api";

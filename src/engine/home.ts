@@ -9,14 +9,14 @@ import type { Host } from "./api";
 
 /** A host with its defaults filled in, and the places where Crewboard keeps what belongs to its folder. */
 export interface Place extends Host {
-  env: Record<string, string | undefined>;
+  env: NodeJS.ProcessEnv;
   ripgrep: string;
   home: string;
   /** This project's own folder in `home`. */
   dir: string;
 }
 
-export function homeOf(env: Place["env"]): string {
+export function homeOf(env: NodeJS.ProcessEnv): string {
   return resolve(env.CREWBOARD_HOME || envPaths("crewboard", { suffix: "" }).data);
 }
 

@@ -1,8 +1,8 @@
 import { fold } from "../run/fold";
 import type { Changes, Delta, Driver, PastRun, ToPanel } from "../run/panel-messages";
 import type { RunState } from "../run/state";
-import { foldTimeline, type Timeline } from "../run/timeline";
-import { addStreamed, foldTranscript, type Transcript } from "../run/transcript";
+import { foldTimeline, type Timeline } from "../run/views/timeline";
+import { addStreamed, foldTranscript, type Transcript } from "../run/views/transcript";
 import { settle } from "./host";
 import { keepFor } from "./kept";
 import { atHome } from "./place";

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { Refusal, UserError } from "../run/errors";
 import { globFault } from "../run/glob";
-import { outline } from "../run/outline";
 import { decode } from "../text/encoding";
+import { outline } from "../text/outline";
 import type { Area } from "../workspace/confine";
 import type { Files } from "../workspace/workspace";
 import { findUnlisted, readUnlisted } from "./agent-files";

@@ -4,9 +4,9 @@ import { EventBody, RunStatus, Stamp, Streamed } from "./events";
 import { typed as message } from "./parse";
 import type { RunState } from "./state";
 import { Steer } from "./steering";
-import { Timeline } from "./timeline";
-import { Transcript } from "./transcript";
 import { CheckResult } from "./verdicts";
+import { Timeline } from "./views/timeline";
+import { Transcript } from "./views/transcript";
 
 /** All that the webview can have the editor run, each under `crewboard.`. */
 export const PanelCommand = z.enum([

@@ -5,7 +5,7 @@ import { askUser, type Ledger, notice, type Waiter } from "../run/ledger";
 import { USER } from "../run/plan";
 import { checksOf } from "../run/queries";
 import type { RunState } from "../run/state";
-import { authorText } from "../run/wording";
+import { authorText } from "../run/views/wording";
 import type { Consents } from "../store/consents";
 
 const ONCE = "Allow once";

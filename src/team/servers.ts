@@ -27,7 +27,7 @@ export interface Servers {
 
 interface Parts {
   definitions: readonly Definition[];
-  env: Record<string, string | undefined>;
+  env: NodeJS.ProcessEnv;
   /** The keys of the models' services. */
   keys: readonly string[];
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import { outline } from "../run/outline";
+import { outline } from "../text/outline";
 import type { Reading } from "./context";
 
 const MOST_PATHS = 400;

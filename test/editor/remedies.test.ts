@@ -1,5 +1,9 @@
+import { execFile } from "node:child_process";
+import { resolve } from "node:path";
+import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
+import { buildCommandLine } from "../support/project-folder.mjs";
 import { all, finish, plan, script, task, write } from "../support/script.mjs";
 import { reviewPage } from "./review-page.ts";
 import { createShop } from "./review-shop.ts";
@@ -72,4 +76,24 @@ test("a plan is approved after a reload, and the run goes on with a larger budge
   await editor.answer("1000000");
   await status("Review 1 change");
   expect(fake.from("planner")).toHaveLength(1);
+});
+
+test("a run from the terminal keeps its own check when the editor resumes it", async () => {
+  const dist = resolve(".cache/terminal");
+  buildCommandLine(dist);
+  const other = await startFakeAnthropic(script({ solo: [all(write("other.js", "export {};\n"), finish())] }));
+  const cli = (...args: string[]) =>
+    promisify(execFile)(process.execPath, [resolve(dist, "cli.js"), ...args], {
+      cwd: shop.folder,
+      env: { ...editor.env, ...other.env },
+    }).catch((failed) => failed);
+  const ran = await cli("run", "From a terminal", "--solo", "--yes", "--check", "sleep 2; exit 127");
+  await other.close();
+  expect(ran.stdout).toContain("Check could not start");
+  await editor.command("Crewboard: Open Earlier Run");
+  await editor.pick("From a terminal");
+  await status("Needs attention");
+  await editor.command("Crewboard: Resume");
+  await status("Checking");
+  await status("Needs attention");
 });

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { all, approve, call, finding, finish, plan, shell, task, write } from "../support/script.mjs";
@@ -88,12 +97,18 @@ export function createShop() {
   const read = (path: string) =>
     existsSync(join(folder, path)) ? readFileSync(join(folder, path), "utf8") : undefined;
   for (const [path, text] of Object.entries(BEFORE)) put(path, text);
+  const link = `${folder}-link`;
+  symlinkSync(folder, link, "junction");
   return {
     folder,
+    /** Another way to the folder, as `/tmp` is on macOS. */
+    link,
     put,
     read,
     /** What is on disk of the files before and after. */
     files: () => Object.fromEntries(Object.keys({ ...BEFORE, ...AFTER }).map((path) => [path, read(path)])),
-    remove: () => rmSync(folder, { recursive: true, force: true }),
+    remove() {
+      for (const path of [link, folder]) rmSync(path, { recursive: true, force: true });
+    },
   };
 }

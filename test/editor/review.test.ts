@@ -23,7 +23,7 @@ const fake = await startFakeAnthropic(
   }),
 );
 const editor = sharedEditor(() => ({
-  folder: shop.folder,
+  folder: shop.link,
   env: { ANTHROPIC_BASE_URL: fake.url },
   settings: { "editor.formatOnSave": true, "files.trimTrailingWhitespace": true, "comments.openView": "never" },
   viewport: { width: 1440, height: 1100 },

@@ -2,8 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { Feed } from "../../src/editor/panel/feed";
 import { fold } from "../../src/run/fold";
 import { ToPanel } from "../../src/run/panel-messages";
-import { foldTimeline, timelineOf } from "../../src/run/timeline";
-import { foldTranscript, PAGE_STEPS } from "../../src/run/transcript";
+import { foldTimeline, timelineOf } from "../../src/run/views/timeline";
+import { foldTranscript, PAGE_STEPS } from "../../src/run/views/transcript";
 import { madeUpRun, spec } from "./made-up-run";
 
 const asJson = (value) => JSON.parse(JSON.stringify(value));

@@ -1,6 +1,6 @@
 import { Lexer, marked } from "marked";
 import { expect, test } from "vitest";
-import { reportOf } from "../../src/run/report";
+import { reportOf } from "../../src/run/views/report";
 import { madeUpRun, spec } from "./made-up-run";
 
 function finished({

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { cellsOf, timelineOf, totalsOf, wallTime } from "../../src/run/timeline";
+import { cellsOf, timelineOf, totalsOf, wallTime } from "../../src/run/views/timeline";
 import { type MadeUpRun, madeUpRun, spec } from "./made-up-run";
 
 const HOUR = 3_600_000;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { UserError } from "../../run/errors";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { applyProposal, reportWrites } from "../applying";
 import { RUN_ARGUMENT, runHere } from "../here";
 import { err, out, plain } from "../output";

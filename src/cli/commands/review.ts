@@ -5,7 +5,7 @@ import { UserError } from "../../run/errors";
 import { currentReview } from "../../run/queries";
 import type { Choice } from "../../run/revision";
 import { findingAsText } from "../../run/verdict-text";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { RUN_ARGUMENT, runHere } from "../here";
 import { EXIT, out, plain } from "../output";
 

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { Run } from "../../engine/index";
-import { spendByRole } from "../../run/outcome";
 import { isActive, openAsks } from "../../run/queries";
-import { reportOf } from "../../run/report";
 import { resultOf } from "../../run/result";
 import type { RunState, Spend } from "../../run/state";
-import { type Activity, cellsOf, timelineOf } from "../../run/timeline";
-import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/wording";
+import { spendByRole } from "../../run/views/outcome";
+import { reportOf } from "../../run/views/report";
+import { type Activity, cellsOf, timelineOf } from "../../run/views/timeline";
+import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/views/wording";
 import { projectHere, RUN_ARGUMENT, runHere } from "../here";
 import { oneLine, out, plain, printJson } from "../output";
 import { summaryLines } from "../summary";

@@ -1,4 +1,4 @@
-import type { Hunk, Proposal } from "../../proposal/proposal";
+import type { Hunk, Proposal } from "../../engine/index";
 import type { Changes } from "../../run/panel-messages";
 import type { CheckResult } from "../../run/verdicts";
 

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import * as vscode from "vscode";
 import type { Run } from "../../engine/api";
 import { UserError } from "../../run/errors";
-import { reportOf } from "../../run/report";
+import { reportOf } from "../../run/views/report";
 import type { Session } from "../session";
 
 async function runOf(session: Session): Promise<Run> {

@@ -2,8 +2,8 @@ import { setImmediate } from "node:timers/promises";
 import type { Run } from "../../engine/api";
 import type { RunEvent, Streamed } from "../../run/events";
 import type { Delta, Driver, ToPanel } from "../../run/panel-messages";
-import { emptyTimeline, foldTimeline } from "../../run/timeline";
-import { addStreamed, emptyTranscript, endsStream, foldTranscript } from "../../run/transcript";
+import { emptyTimeline, foldTimeline } from "../../run/views/timeline";
+import { addStreamed, emptyTranscript, endsStream, foldTranscript } from "../../run/views/transcript";
 
 const BATCH_MS = 50;
 const BATCH_DELTAS = 400;

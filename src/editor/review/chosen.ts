@@ -3,7 +3,7 @@ import type { Run } from "../../engine/api";
 import { typedPart } from "../../run/panel-messages";
 import { OUTCOME_WORDS } from "../../run/verdict-text";
 import type { CheckResult } from "../../run/verdicts";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { command, logFault, oneLine, output, SHOW_LOG, tell } from "../messages";
 import type { InlineReview } from "./review";
 

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import type { Applied, Hunk, ProposedFile } from "../../proposal/proposal";
+import type { Applied, Hunk, ProposedFile } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import type { Choice } from "../../run/revision";
 import { serial } from "../../run/serial";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { command, oneLine, tell, unlinked, type WayOut } from "../messages";
 import { isUndecided, undecidedHunks } from "./layout";
 import { cursorIn, hunkInSight, showHunk, step } from "./navigation";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { ProposedFile } from "../../proposal/proposal";
+import type { ProposedFile } from "../../engine/index";
 import { command } from "../messages";
 import { lineOfRow } from "./layout";
 import { cursorIn } from "./navigation";

@@ -1,4 +1,4 @@
-import type { Hunk, ProposedFile } from "../../proposal/proposal";
+import type { Hunk, ProposedFile } from "../../engine/index";
 
 /** Where a hunk is in the review's text. Its removed rows come first, and a decided hunk has only one kind. */
 export interface Span {

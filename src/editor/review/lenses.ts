@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Hunk, ProposedFile } from "../../proposal/proposal";
+import type { Hunk, ProposedFile } from "../../engine/index";
 import { oneLine } from "../messages";
 import { undecidedSpans } from "./layout";
 import type { InlineReview } from "./review";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Hunk } from "../../proposal/proposal";
+import type { Hunk } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import { pathIn } from "../buffers";
 import { command, tell } from "../messages";

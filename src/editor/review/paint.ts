@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { isUndecided, type Layout, type Span } from "./layout";
 import type { InlineReview } from "./review";
 import { changedWords, type Stretch } from "./words";

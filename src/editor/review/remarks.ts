@@ -1,4 +1,4 @@
-import type { Proposal } from "../../proposal/proposal";
+import type { Proposal } from "../../engine/index";
 import { currentReview } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { fenced } from "../../run/verdict-text";

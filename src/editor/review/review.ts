@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { ProposedFile } from "../../proposal/proposal";
+import type { ProposedFile } from "../../engine/index";
 import { INTEGRATOR } from "../../run/plan";
 import { allTasks, authorOf } from "../../run/queries";
 import { serial } from "../../run/serial";

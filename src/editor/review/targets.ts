@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ProposedFile } from "../../proposal/proposal";
+import type { ProposedFile } from "../../engine/index";
 import { pathIn } from "../buffers";
 import type { InlineReview } from "./review";
 import { pathOf, REVIEW_SCHEME, SIDE_SCHEME } from "./uris";

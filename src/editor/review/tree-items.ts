@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import type { Hunk, ProposedFile } from "../../proposal/proposal";
+import type { Hunk, ProposedFile } from "../../engine/index";
 import type { CheckResult } from "../../run/verdicts";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { oneLine } from "../messages";
 import { undecidedHunks } from "./layout";
 import type { Remark } from "./remarks";

@@ -2,7 +2,7 @@ import { structuredPatch } from "diff";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { BoardEntry, RunState } from "../../run/state";
-import { authorText } from "../../run/wording";
+import { authorText } from "../../run/views/wording";
 import { Button } from "../parts/button";
 import { Diff, Picture } from "../parts/code";
 import type { Mark } from "../parts/icon";

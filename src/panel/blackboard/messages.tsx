@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Message } from "../../run/state";
-import { authorText } from "../../run/wording";
+import { authorText } from "../../run/views/wording";
 import { Paged } from "../parts/layout";
 import { Markdown } from "../parts/markdown";
 import { clockText } from "./entry";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { BoardKey, BoardValue, RESERVED_KEY } from "../../run/plan";
 import { findEntry } from "../../run/queries";
 import type { RunState } from "../../run/state";
-import { authorText } from "../../run/wording";
+import { authorText } from "../../run/views/wording";
 import { steer } from "../host";
 import { kept } from "../kept";
 import { Button } from "../parts/button";

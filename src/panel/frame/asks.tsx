@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { type Ask, takesFreeText } from "../../run/asks";
 import { findTask, openAsks } from "../../run/queries";
 import type { RunState } from "../../run/state";
-import { authorText } from "../../run/wording";
+import { authorText } from "../../run/views/wording";
 import { steer } from "../host";
 import { kept } from "../kept";
 import { Button } from "../parts/button";

@@ -4,7 +4,7 @@ import { typedPart } from "../../run/panel-messages";
 import { hasWorkLeft, isActive, totalOf } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { explain, type Stop } from "../../run/stops";
-import { costText, dollarsText, STATUS_WORDS, tokensText } from "../../run/wording";
+import { costText, dollarsText, STATUS_WORDS, tokensText } from "../../run/views/wording";
 import { runCommand } from "../host";
 import { Button } from "../parts/button";
 import { Code } from "../parts/code";

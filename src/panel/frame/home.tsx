@@ -3,7 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { PastRun } from "../../run/panel-messages";
 import { isActive, openAsks } from "../../run/queries";
 import type { RunState } from "../../run/state";
-import { dollarsText, STATUS_WORDS } from "../../run/wording";
+import { dollarsText, STATUS_WORDS } from "../../run/views/wording";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";
 import { dotted, Remark, Section } from "../parts/layout";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { OUTCOME_WORDS } from "../../run/verdict-text";
 import type { CheckResult } from "../../run/verdicts";
-import { durationText } from "../../run/wording";
+import { durationText } from "../../run/views/wording";
 import { send, steer } from "../host";
 import { Button } from "./button";
 import { Output } from "./code";

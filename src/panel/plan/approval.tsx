@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { PLAN_ANSWERS } from "../../run/asks";
 import { checkResults, openAsks } from "../../run/queries";
 import type { RunState } from "../../run/state";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { steer } from "../host";
 import { kept } from "../kept";
 import { Button } from "../parts/button";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { send } from "../host";
 import { Icon } from "../parts/icon";
 import { store } from "../store";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Changes, PanelCommand } from "../../run/panel-messages";
 import { isActive } from "../../run/queries";
 import type { RunState } from "../../run/state";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";
 import { Icon } from "../parts/icon";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { spendByRole } from "../../run/outcome";
 import { totalOf } from "../../run/queries";
 import type { RunState, Spend } from "../../run/state";
-import { dollarsText, tokensText } from "../../run/wording";
+import { spendByRole } from "../../run/views/outcome";
+import { dollarsText, tokensText } from "../../run/views/wording";
 import { Section } from "../parts/layout";
 
 function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: string }): VNode {

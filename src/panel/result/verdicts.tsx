@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { requirementsOf, whyUnverified } from "../../run/outcome";
 import { checkResults, checksOf, failedBefore, isActive } from "../../run/queries";
 import type { RunState } from "../../run/state";
 import { placeOf } from "../../run/verdict-text";
 import type { Finding } from "../../run/verdicts";
+import { requirementsOf, whyUnverified } from "../../run/views/outcome";
 import { isWorking } from "../frame/status";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";

@@ -1,7 +1,7 @@
-import { shownTasks } from "../../run/outcome";
 import { findAgent } from "../../run/queries";
 import type { RunState, TaskState } from "../../run/state";
-import { costText, durationText } from "../../run/wording";
+import { shownTasks } from "../../run/views/outcome";
+import { costText, durationText } from "../../run/views/wording";
 import { type Progress, plannerProgress, reviewerProgress, taskProgress } from "./progress";
 
 /** The planner, a task's worker or the reviewer, as the Tasks view shows each. */

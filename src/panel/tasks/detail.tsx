@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { RunState, TaskState } from "../../run/state";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { send, steer } from "../host";
 import { Button } from "../parts/button";
 import { Disclosure, dotted, Paged, Remark } from "../parts/layout";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Call, Step } from "../../run/transcript";
-import { authorText, durationText } from "../../run/wording";
+import type { Call, Step } from "../../run/views/transcript";
+import { authorText, durationText } from "../../run/views/wording";
 import { Code, Diff, Output } from "../parts/code";
 import { BAD, BUSY, Icon, type Mark, WARN } from "../parts/icon";
 import { Disclosure, Remark } from "../parts/layout";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { RESERVED_KEY } from "../../run/plan";
 import { currentValue, findEntry } from "../../run/queries";
 import type { BoardEntry, RunState } from "../../run/state";
-import { authorText, counted } from "../../run/wording";
+import { authorText, counted } from "../../run/views/wording";
 import { entryMark, namespaceOf, usersOf, Versions } from "../blackboard/entry";
 import { Messages } from "../blackboard/messages";
 import { PostForm, posting } from "../blackboard/post";

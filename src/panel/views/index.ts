@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { concernsOf } from "../../run/outcome";
 import { isActive } from "../../run/queries";
 import type { RunState } from "../../run/state";
+import { concernsOf } from "../../run/views/outcome";
 import { pickedView } from "../place";
 import { BoardView } from "./board";
 import { PlanView } from "./plan";

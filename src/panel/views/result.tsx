@@ -1,7 +1,7 @@
 import "../result/result.css";
 import type { VNode } from "preact";
-import { concernsOf } from "../../run/outcome";
 import type { RunState } from "../../run/state";
+import { concernsOf } from "../../run/views/outcome";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";
 import { WARN } from "../parts/icon";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { RunState } from "../../run/state";
-import { counted } from "../../run/wording";
+import { counted } from "../../run/views/wording";
 import { dotted } from "../parts/layout";
 import { Row, Split } from "../parts/split";
 import { openAgent, showAgent } from "../place";

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { ToolCall } from "./conversation";
-import { type RunEvent, Streamed } from "./events";
-import { EVERYONE } from "./plan";
+import type { ToolCall } from "../conversation";
+import { type RunEvent, Streamed } from "../events";
+import { EVERYONE } from "../plan";
 
 /** A transcript holds one page of steps, so that neither the panel's memory nor its DOM grows with the run. */
 export const PAGE_STEPS = 120;

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { RunEvent } from "./events";
-import { ENGINE } from "./plan";
-import { isActive } from "./queries";
+import type { RunEvent } from "../events";
+import { ENGINE } from "../plan";
+import { isActive } from "../queries";
 
 // Times here are milliseconds on the run's own clock. It stands still while the run is stopped or awaits approval,
 // so that a night's pause does not squeeze the work into a sliver.

@@ -1,6 +1,6 @@
-import { checkResults, checksOf, currentReview, findTask } from "./queries";
-import type { RunState, Spend, TaskState } from "./state";
-import type { Review } from "./verdicts";
+import { checkResults, checksOf, currentReview, findTask } from "../queries";
+import type { RunState, Spend, TaskState } from "../state";
+import type { Review } from "../verdicts";
 
 // What a run came to, as the panel's Result view and the report both tell it.
 

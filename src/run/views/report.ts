@@ -1,9 +1,9 @@
+import { checkResults, currentReview, failedBefore, totalOf } from "../queries";
+import type { RunState, Spend } from "../state";
+import { explain } from "../stops";
+import { fenced, OUTCOME_WORDS, placeOf } from "../verdict-text";
+import type { CheckResult } from "../verdicts";
 import { concernsOf, requirementsOf, shownTasks, spendByRole, whyUnverified } from "./outcome";
-import { checkResults, currentReview, failedBefore, totalOf } from "./queries";
-import type { RunState, Spend } from "./state";
-import { explain } from "./stops";
-import { fenced, OUTCOME_WORDS, placeOf } from "./verdict-text";
-import type { CheckResult } from "./verdicts";
 import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
 
 const TITLE_CHARACTERS = 100;

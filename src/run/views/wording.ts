@@ -1,7 +1,7 @@
-import type { RunStatus } from "./events";
-import { ENGINE, USER } from "./plan";
-import { totalOf } from "./queries";
-import type { Spend } from "./state";
+import type { RunStatus } from "../events";
+import { ENGINE, USER } from "../plan";
+import { totalOf } from "../queries";
+import type { Spend } from "../state";
 
 // A run's figures and states as people read them, the same in every place that shows them.
 
