@@ -11,8 +11,10 @@ import type { CommandResult } from "./shell";
 
 type Execute = (line: string) => Promise<Omit<CommandResult, "blockedHosts">>;
 
+/** As Node, Go and C say it, and Python in a traceback. */
+const SOCKET_REFUSED = /listen EPERM|socket\b.{0,80}operation not permitted|_socket\.socket[\s\S]{0,200}\[Errno 1\]/i;
 const SOCKET_ADVICE =
-  "[The sandbox allows no Unix sockets. Use a TCP port, and `node --import tsx` in place of `tsx`.]";
+  '[The sandbox allows no Unix sockets, unless the user sets "unix_sockets": true in .crewboard/config.json. Without that, use a TCP port, and `node --import tsx` in place of `tsx`.]';
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
 export interface Jail {
@@ -88,7 +90,7 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
       try {
         const wrapped = await wrap(line, job, folder, commandId);
         const result = await execute(wrapped).finally(SandboxManager.cleanupAfterCommand);
-        const output = /listen EPERM/.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
+        const output = SOCKET_REFUSED.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
         return { exit: result.exit, output, blockedHosts: blockedHosts([...refusals]) };
       } finally {
         unsubscribe();

@@ -110,6 +110,11 @@ test("Unix sockets are for the command that asks, and the host's stay out of rea
   expect(plain.output).toMatch(/^refused\nlisten EPERM.*allows no Unix sockets/s);
 });
 
+test("a Unix socket that is refused to a program other than Node is explained too", async () => {
+  const { run } = machine("confined", assets);
+  expect((await run("socat UNIX-LISTEN:own.sock -")).output).toMatch(/not permitted.*"unix_sockets": true/s);
+});
+
 test("it works from an archive that lost the executable bit", async () => {
   const helper = join(assets, "vendor/seccomp", process.arch, "apply-seccomp");
   fs.chmodSync(helper, 0o644);
