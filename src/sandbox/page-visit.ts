@@ -30,7 +30,9 @@ export function planVisit({ start, ...wanted }: Omit<Visit, "files"> & { start?:
   const stem = join(temp, `page-${randomUUID()}`);
   const files = { screenshot: `${stem}.jpg`, appOutput: `${stem}.log`, appFailed: `${stem}.failed` };
   const visit: Visit = { ...wanted, files };
-  const driver = [process.execPath, join(ASSETS, "page-driver.js"), JSON.stringify(visit)].map(quote).join(" ");
+  const driver = [process.execPath, "--no-warnings", join(ASSETS, "page-driver.js"), JSON.stringify(visit)]
+    .map(quote)
+    .join(" ");
   const app =
     start && `{ (eval ${quote(start)}) || touch ${quote(files.appFailed)}; } &> ${quote(files.appOutput)} &\n`;
   return {
