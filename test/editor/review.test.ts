@@ -83,6 +83,8 @@ describe("from the palette to a proposal", () => {
   test("a reload pauses the run, and Resume goes on without planning again", async () => {
     await editor.command("Crewboard: Approve Plan");
     await building.reached;
+    // A command that the reload cut off would not be run again.
+    await status("Building 2/3");
     await editor.reload();
     await status("Paused");
     await editor.command("Crewboard: Resume");
