@@ -12,7 +12,8 @@ export const search = defineTool({
   async run(query, { files }: Reading, { signal }) {
     const found = await files.search({ ...query, limit: MOST_LINES + 1, signal });
     const lines = found.slice(0, MOST_LINES).map(({ path, line, text }) => `${path}:${line}: ${text}`);
-    if (found.length > MOST_LINES) lines.push("[There are more matches. Narrow the pattern, the path or the glob.]");
+    if (found.length > MOST_LINES)
+      lines.push(`[There are more matches than these ${MOST_LINES}. Narrow the pattern, the path or the glob.]`);
     return lines.join("\n") || "No matches.";
   },
 });
