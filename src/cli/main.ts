@@ -8,7 +8,7 @@ import { createProgram } from "./program";
 
 // The only WebAssembly here is fetch's HTTP parser. Optimising it costs 28 MiB, and gains nothing at a model's pace.
 // Fetch is loaded first, since Node discards the compiled form of its own modules once a flag has changed.
-void Headers;
+new Headers();
 setFlagsFromString("--liftoff-only");
 
 // A reader that has gone, as in `crewboard diff | head`, is no reason to abandon a run or an apply.
