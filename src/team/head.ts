@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { carryOver } from "../proposal/versions";
 import { notice } from "../run/ledger";
 import { allTasks, currentValue } from "../run/queries";
@@ -8,6 +9,9 @@ import { contractFileVersions, contractsAreInHead } from "./dispatch";
 
 // The ways in which the head moves, other than by a task's merge.
 
+/** A snapshot keeps this thread busy, so the planner's first request gets this long to leave before it. */
+const HEAD_START_MS = 50;
+
 export function headOf({ head }: RunState): Version {
   if (!head) throw new Error("The run has no snapshot yet.");
   return head;
@@ -15,6 +19,7 @@ export function headOf({ head }: RunState): Version {
 
 export async function takeSnapshot({ ledger, workspace, earlier }: Crew, { signal }: Shift): Promise<void> {
   const { state } = ledger;
+  if (state.planStage === "drafting") await sleep(HEAD_START_MS, undefined, { signal });
   const { version: base, withheld, oversized } = await workspace.snapshot(signal);
   const source = state.head ? state : earlier;
   // With the old head as its parent, the new one can still be merged with work that began on the old.

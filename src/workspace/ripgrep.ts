@@ -138,10 +138,19 @@ export async function grep(
     return found;
   };
   const batches = [...batchesOf(paths, (path) => unsaved.has(path))];
-  const matches: Match[] = [];
-  while (batches.length > 0 && matches.length < query.limit) {
-    const together = batches.splice(0, Math.min(availableParallelism(), MOST_AT_ONCE));
-    matches.push(...(await Promise.all(together.map(searchBatch))).flat());
-  }
-  return matches.slice(0, query.limit);
+  // Batches start in order and all that start are finished, so the first matches are the same however they overlap.
+  const results: Match[][] = [];
+  const waiting = batches.entries();
+  let total = 0;
+  const searcher = async (): Promise<void> => {
+    for (const [at, batch] of waiting) {
+      const found = await searchBatch(batch);
+      results[at] = found;
+      total += found.length;
+      if (total >= query.limit) return;
+    }
+  };
+  // One more than the cores, since starting a process leaves its core idle.
+  await Promise.all(Array.from({ length: Math.min(availableParallelism() + 1, MOST_AT_ONCE) }, searcher));
+  return results.flat().slice(0, query.limit);
 }

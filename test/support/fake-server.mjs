@@ -44,6 +44,7 @@ export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models
     const { headers } = incoming;
     const path = incoming.url.split("?")[0];
     const source = await readText(incoming);
+    const receivedAt = performance.now();
     if (key && headers.authorization !== `Bearer ${key}`) return fail({ status: 401, message: "Invalid API key" });
     if (path === "/v1/models") return sendJson(200, { data: models.map(api.modelBody), has_more: false });
     const named = models.find((id) => path === `/v1/models/${id}`);
@@ -58,7 +59,7 @@ export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models
     }
     const { lastSerial, ...content } = api.read(body);
     const request = { ...senderOf(headers), ...content, model: body.model, headers, body, after: given[lastSerial] };
-    request.receivedAt = performance.now();
+    request.receivedAt = receivedAt;
     requests.push(request);
 
     let reply;
