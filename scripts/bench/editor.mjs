@@ -15,7 +15,13 @@ const SETTLE_MS = 5_000;
 function probe(file) {
   const folder = tempDir();
   const contributes = { commands: [{ command: "probe.note", title: "Note the Longest Block" }] };
-  const manifest = { name: "probe", publisher: "bench", version: "1.0.0", engines: { vscode: "*" }, main: "main.js" };
+  const manifest = {
+    name: "probe",
+    publisher: "bench",
+    version: "1.0.0",
+    engines: { vscode: "^1.100.0" },
+    main: "main.js",
+  };
   writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, contributes }));
   writeFileSync(
     join(folder, "main.js"),
