@@ -83,16 +83,18 @@ const item = (page: Page, label: string) =>
     .filter({ has: page.getByText(label, { exact: true }) })
     .first();
 
-/** A palette that opened before an extension's commands existed never lists them, so each try opens it anew. */
+/**
+ * Each try opens the palette anew: one that opened before an extension's commands existed never lists them, and a
+ * webview that finishes loading takes the focus, which closes it.
+ */
 async function search(page: Page, query: string, label: string) {
   await vi.waitFor(
     async () => {
       if (await quickInput(page).isVisible()) await page.keyboard.press("Escape");
       await page.keyboard.press("F1");
       await quickInput(page).fill(query, { timeout: 3000 });
-      await item(page, label).waitFor({ timeout: 3000 });
+      await item(page, label).click({ timeout: 3000 });
     },
     { timeout: 60_000 },
   );
-  await item(page, label).click();
 }
