@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import type { Run } from "../engine/index";
 import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/asks";
-import { openAsks } from "../run/queries";
+import { isActive, openAsks } from "../run/queries";
 import { authorText } from "../run/views/wording";
 import { err, indented, plain } from "./output";
 import type { Progress } from "./progress";
@@ -54,7 +54,8 @@ export function answerAtTerminal(run: Run, progress: Progress): () => void {
   }
 
   function look(): void {
-    const asks = over || run.state.halt || run.state.settings.unattended ? [] : openAsks(run.state);
+    const { status, halt, settings } = run.state;
+    const asks = over || halt || !isActive(status) || settings.unattended ? [] : openAsks(run.state);
     if (current && !asks.some(({ id }) => id === current?.id)) current.controller.abort();
     const [ask] = asks;
     if (current || !ask) return;

@@ -3,7 +3,7 @@ import { builds, eventually, nextAsk, ONE_TASK, part, project, statuses } from "
 import { processesWith } from "../support/project-folder.mjs";
 import { call, finish, gate, plan, shell, write } from "../support/script.mjs";
 
-const COLOUR = "\u001b[36m";
+const BOLD = "\u001b[1m";
 const ASKING = {
   ...ONE_TASK,
   api: [call("ask_user", { question: "Which?", options: ["Red", "Mauve"] }), ...builds("api")],
@@ -31,12 +31,26 @@ test("at a terminal a plan is sent back and approved, and a question outlasts Ct
       ["2. Mauve", "\u0003"],
     ],
   );
-  expect(first).toMatchObject({ code: 130, stdout: expect.stringContaining(COLOUR) });
+  expect(first).toMatchObject({ code: 130, stdout: expect.stringContaining(BOLD) });
+  expect(first.stdout.match(/api asks/g)).toHaveLength(1);
   expect(shop.fake.from("planner")[1].prompt).toContain("Be brief");
 
   const second = await atTerminal(shop, ["resume"], [["2. Mauve", "2\r"]], { NO_COLOR: "1" });
-  expect(second).toMatchObject({ code: 0, stdout: expect.not.stringContaining(COLOUR) });
+  expect(second).toMatchObject({ code: 0, stdout: expect.not.stringContaining(BOLD) });
   expect(shop.results("api")[0].text).toContain("Mauve");
+});
+
+test("at a terminal a live line shows each open task", async () => {
+  const held = gate();
+  const shop = await project({
+    planner: [plan([part("api"), part("web", { depends_on: ["api"] })])],
+    api: [write("api/a", ""), held.hold(finish())],
+    web: builds("web"),
+  });
+  const { printed, ended } = shop.start(["run", "Add tags", "--yes"], { terminal: true, env: { NO_COLOR: "1" } });
+  await eventually(() => /Building · \$.*\s+api {2}.+\s+web {2}Waiting to start/.test(printed.stdout));
+  held.open();
+  expect(await ended).toMatchObject({ code: 0 });
 });
 
 test("a second terminal answers as the first would", async () => {
