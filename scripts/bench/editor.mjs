@@ -35,50 +35,73 @@ function probe(file) {
   return folder;
 }
 
-async function measure(page, blockFile) {
-  async function command(label) {
-    await page.keyboard.press("F1");
-    await page.locator(".quick-input-box input").fill(`>${label}`);
-    await page.locator(".quick-input-list").getByText(label, { exact: true }).first().click();
-  }
-  const status = (text) => page.locator(".statusbar-item", { hasText: text }).waitFor();
-  await page.locator(".monaco-workbench .statusbar").waitFor();
-  await setTimeout(SETTLE_MS);
-  await command("Developer: Show Running Extensions");
-  const activation = await page.locator(".extension", { hasText: "Crewboard" }).locator(".activation-time").innerText();
+async function command(page, label) {
+  await page.keyboard.press("F1");
+  await page.locator(".quick-input-box input").fill(`>${label}`);
+  await page.locator(".quick-input-list").getByText(label, { exact: true }).first().click();
+}
 
-  await command("Note the Longest Block");
-  await command("Crewboard: Build a Feature");
+async function activation(page) {
+  await command(page, "Developer: Show Running Extensions");
+  const time = page.locator(".extension", { hasText: "Crewboard" }).locator(".activation-time", { hasText: /\d+ms/ });
+  return { "Activation, as the editor reports it, ms": Number(/(\d+)ms/.exec(await time.innerText())[1]) };
+}
+
+async function longestBlock(page, blockFile) {
+  const status = (text) => page.locator(".statusbar-item", { hasText: text }).waitFor();
+  await command(page, "Note the Longest Block");
+  await command(page, "Crewboard: Build a Feature");
   await page.locator(".quick-input-message:visible").waitFor();
   await page.keyboard.insertText("Raise the limits.");
   await page.keyboard.press("Enter");
   await status("Plan awaits approval");
-  await command("Crewboard: Approve Plan");
+  await command(page, "Crewboard: Approve Plan");
   await status(/Review \d+ changes/);
-  await command("Note the Longest Block");
+  await command(page, "Note the Longest Block");
   await setTimeout(1_000);
-  return {
-    "Activation, as the editor reports it, ms": Number(/(\d+)ms/.exec(activation)?.[1]),
-    "Longest block of the extension host, ms": Number(readFileSync(blockFile, "utf8")),
-  };
+  return { "Longest block of the extension host, ms": Number(readFileSync(blockFile, "utf8")) };
+}
+
+/** The VSIX, with `changes` laid over its manifest. */
+function packed(changes) {
+  const [staged, vsix] = [tempDir(), join(tempDir(), "crewboard.vsix")];
+  stageExtension(staged);
+  const manifest = join(staged, "package.json");
+  writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest, "utf8")), ...changes }));
+  packExtension(staged, vsix);
+  return vsix;
 }
 
 export async function editor(runs) {
   const { createProfile, launchCodeServer } = await loadTypeScript("test/editor/support/launch");
-  const [staged, vsix, blockFile] = [tempDir(), join(tempDir(), "crewboard.vsix"), join(tempDir(), "block")];
-  stageExtension(staged);
-  packExtension(staged, vsix);
-  await report("Five tasks in the editor, with the panel open", runs, async () => {
+  const blockFile = join(tempDir(), "block");
+  async function inEditor(vsix, measure) {
     const fake = await startFakeAnthropic(script(partsFor([[], [], [], [0, 1], [2]], 300)));
     const options = { folder: projectOf(30), vsix, developmentPath: probe(blockFile), env: fake.env };
     const profile = createProfile(options);
     const window = await launchCodeServer(options, profile);
     try {
       await window.load();
-      return await measure(window.page, blockFile);
+      await window.page.locator(".monaco-workbench .statusbar").waitFor();
+      await setTimeout(SETTLE_MS);
+      return await measure(window.page);
     } finally {
       await Promise.all([window.close(), fake.close()]);
       profile.remove();
     }
-  });
+  }
+
+  const [shipped, onDemand] = [packed(), packed({ activationEvents: [] })];
+  await report("Activated as the editor starts, then five tasks with the panel open", runs, () =>
+    inEditor(shipped, async (page) => ({ ...(await activation(page)), ...(await longestBlock(page, blockFile)) })),
+  );
+  // At the start, the figure includes the time that other extensions take meanwhile.
+  await report("Activated by a command, in an idle editor", runs, () =>
+    inEditor(onDemand, async (page) => {
+      await command(page, "Crewboard: Build a Feature");
+      await page.locator(".quick-input-message:visible").waitFor();
+      await page.keyboard.press("Escape");
+      return activation(page);
+    }),
+  );
 }
