@@ -1,10 +1,10 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
-import base from "../../vitest.config.mjs";
+import { markdownAsText } from "../../vitest.config.mjs";
 
 export default defineConfig({
   root: fileURLToPath(new URL("../..", import.meta.url)),
-  plugins: base.plugins,
+  plugins: [markdownAsText],
   test: {
     include: ["test/editor/**/*.test.ts"],
     globalSetup: "test/editor/support/build-folder.ts",
