@@ -89,7 +89,8 @@ async function countStrays(project) {
 async function attempt(project, fake, args, lines) {
   const before = recorded(project);
   const asked = fake.requests.length;
-  const [target, delay] = [before.length + Math.floor(random() * lines) + 1, random() ** 2 * 40];
+  const target = before.length + Math.floor(random() * lines) + 1;
+  const delay = random() ** 2 * 40;
   const { child, ended } = project.start(args);
   const watch = async () => {
     while (child.exitCode === null && linesSoFar(project) < target) await sleep(2);

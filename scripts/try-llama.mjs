@@ -178,18 +178,16 @@ await main(async () => {
 
   for (const trial of TRIALS) {
     const server = await startServer(program, [
-      ...[
-        "--model",
-        model,
-        "--ctx-size",
-        String(trial.contextTokens),
-        "--threads",
-        "1",
-        "--parallel",
-        "1",
-        "--temp",
-        "0",
-      ],
+      "--model",
+      model,
+      "--ctx-size",
+      String(trial.contextTokens),
+      "--threads",
+      "1",
+      "--parallel",
+      "1",
+      "--temp",
+      "0",
       ...(trial.template ? ["--jinja", "--chat-template", trial.template] : []),
     ]);
     const tap = await startTap(server.url);

@@ -5,9 +5,9 @@ import { expect, test } from "vitest";
 import manifest from "../package.json";
 import { createProgram } from "../src/cli/program";
 import { PROVIDERS } from "../src/models/providers";
-import { ProjectConfig } from "../src/run/config";
-import { Settings } from "../src/run/settings";
-import { TOOL_NAMES } from "../src/team/toolbox";
+import { ProjectConfig } from "../src/run/schema/config";
+import { Settings } from "../src/run/schema/settings";
+import { TOOL_NAMES } from "../src/team/tools/tool-lists";
 
 const PAGES = ["README.md", "CONTRIBUTING.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
 const text = (page) => readFileSync(page, "utf8");

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { PROVIDERS } from "../src/models/providers";
-import { Settings } from "../src/run/settings";
+import { Settings } from "../src/run/schema/settings";
 
 const read = (path: string) => readFileSync(path, "utf8");
 const sourceOf = (folder: string) =>
@@ -23,10 +23,17 @@ const settings = Object.assign({}, ...configuration.map(({ properties }) => prop
 
 test("uses only the stable API, which code-server does not enforce", () => {
   const stable = [
-    ...["commandPalette", "view/title", "view/item/context", "editor/title"],
-    ...["editor/context", "explorer/context", "terminal/context"],
-    ...["comments/commentThread/title", "comments/commentThread/context"],
-    ...["comments/comment/title", "comments/comment/context"],
+    "commandPalette",
+    "view/title",
+    "view/item/context",
+    "editor/title",
+    "editor/context",
+    "explorer/context",
+    "terminal/context",
+    "comments/commentThread/title",
+    "comments/commentThread/context",
+    "comments/comment/title",
+    "comments/comment/context",
   ];
   expect(missing(Object.keys(menus), stable)).toEqual([]);
   expect(manifest.enabledApiProposals).toBeUndefined();

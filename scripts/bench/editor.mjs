@@ -64,7 +64,8 @@ async function longestBlock(page, blockFile) {
 
 /** The VSIX, with `changes` laid over its manifest. */
 function packed(changes) {
-  const [staged, vsix] = [tempDir(), join(tempDir(), "crewboard.vsix")];
+  const staged = tempDir();
+  const vsix = join(tempDir(), "crewboard.vsix");
   stageExtension(staged);
   const manifest = join(staged, "package.json");
   writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest, "utf8")), ...changes }));
@@ -91,7 +92,8 @@ export async function editor(runs) {
     }
   }
 
-  const [shipped, onDemand] = [packed(), packed({ activationEvents: [] })];
+  const shipped = packed();
+  const onDemand = packed({ activationEvents: [] });
   await report("Activated as the editor starts, then five tasks with the panel open", runs, () =>
     inEditor(shipped, async (page) => ({ ...(await activation(page)), ...(await longestBlock(page, blockFile)) })),
   );

@@ -55,7 +55,8 @@ const JOBS = [
 export async function growth(runs) {
   for (const [name, usual, measure] of JOBS) {
     await report(`${usual} and ${usual * 10} ${name}`, Math.min(runs, 3), async () => {
-      const [small, large] = [await measure(usual), await measure(usual * 10)];
+      const small = await measure(usual);
+      const large = await measure(usual * 10);
       return { "Time grows by": large.wallMs / small.wallMs, "Memory grows by": large.engine / small.engine };
     });
   }

@@ -32,7 +32,11 @@ export async function loadTypeScript(...modules) {
   const contents = modules.map((name) => `export * from "./${name}";`).join("");
   const inPlace = ({ resolveDir, path }) => ({ path: pathToFileURL(join(resolveDir, path)).href, external: true });
   await build({
-    ...{ stdin: { contents, resolveDir: root }, outfile, bundle: true, format: "esm", platform: "node" },
+    stdin: { contents, resolveDir: root },
+    outfile,
+    bundle: true,
+    format: "esm",
+    platform: "node",
     packages: "external",
     plugins: [{ name: "scripts", setup: ({ onResolve }) => onResolve({ filter: /^\..*\.mjs$/ }, inPlace) }],
   });

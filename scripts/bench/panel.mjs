@@ -33,10 +33,13 @@ async function streaming(page, run) {
     requestAnimationFrame(note);
   });
   const views = [TASK, "#tab-timeline", "#tab-board", "#tab-plan"];
-  let [number, heap, elements] = [0, 0, 0];
+  let number = 0;
+  let heap = 0;
+  let elements = 0;
   for (const [index, view] of views.entries()) {
     await click(page, view);
-    const [began, first] = [performance.now(), run.journal.length];
+    const began = performance.now();
+    const first = run.journal.length;
     while (run.journal.length < ((index + 1) * EVENTS) / views.length) {
       const due = first + ((performance.now() - began) / 1000) * EVENTS_PER_SECOND;
       while (run.journal.length < due) step(run, number++);
@@ -80,8 +83,8 @@ export async function panel(runs) {
   const { madeUpRun, spec, stage, createJournal, openRecord } = await loadTypeScript(
     "test/panel/made-up-run",
     "test/panel/stage",
-    "src/store/journal",
-    "src/engine/record",
+    "src/store/journal-file",
+    "src/engine/runs/record",
   );
   const dist = built();
   const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });

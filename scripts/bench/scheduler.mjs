@@ -6,7 +6,10 @@ const STEPS = 20;
 
 function measure({ schedule, fold, initialState, Settings, Plan }) {
   const tasks = Array.from({ length: TASKS }, (_, n) => ({
-    ...{ id: `t${n}`, role: "backend", title: "Part", description: "Part." },
+    id: `t${n}`,
+    role: "backend",
+    title: "Part",
+    description: "Part.",
     owns: [`src/part${n}/**`, `test/part${n}/*.{js,ts}`, `docs/part${n}.md`],
     depends_on: [n - 6, n - 7].filter((before) => before >= 0).map((before) => `t${before}`),
   }));
@@ -42,6 +45,11 @@ function measure({ schedule, fold, initialState, Settings, Plan }) {
 }
 
 export async function scheduler(runs) {
-  const engine = await loadTypeScript("src/team/scheduler", "src/run/fold", "src/run/settings", "src/run/plan");
+  const engine = await loadTypeScript(
+    "src/team/scheduler/schedule",
+    "src/run/state/fold",
+    "src/run/schema/settings",
+    "src/run/schema/plan",
+  );
   await report(`Scheduling ${TASKS} tasks`, runs, () => measure(engine));
 }

@@ -40,11 +40,13 @@ async function measure(files, home) {
 export const steps = (runs) => report("12 steps, 30 files", runs, () => measure(30));
 
 export async function size(runs) {
-  const [small, large] = [tempDir(), tempDir()];
+  const small = tempDir();
+  const large = tempDir();
   await measure(30, small);
   await report("12 steps, 50,000 files, first run", 1, () => measure(50_000, large));
   await report("12 steps, 50,000 files, later runs", runs, async () => {
-    const [few, many] = [await measure(30, small), await measure(50_000, large)];
+    const few = await measure(30, small);
+    const many = await measure(50_000, large);
     const started = performance.now();
     git(projectOf(50_000), "worktree", "add", "-q", "--detach", tempDir());
     const worktreeMs = performance.now() - started;

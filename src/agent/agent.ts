@@ -1,6 +1,6 @@
-import type { Models, Picked } from "../models/choose";
-import type { EventBody, EventOf } from "../run/events";
-import type { Ledger } from "../run/ledger";
+import type { Models, SelectedModel } from "../models/choose";
+import type { RunJournal } from "../run/journal";
+import type { EventBody, EventOf } from "../run/schema/events";
 import type { Tool } from "./tool";
 
 export type Prompt = Pick<EventOf<"prompted">, "text" | "images" | "heard" | "seen">;
@@ -20,9 +20,9 @@ export interface Agent<Context> {
   role: string;
   /** Set if the agent builds a task of the plan. */
   task?: string;
-  ledger: Ledger;
+  journal: RunJournal;
   signal: AbortSignal;
-  model: Picked;
+  model: SelectedModel;
   models: Models;
   tools: readonly Tool<Context>[];
   /** Asked before each tool call, so that the first request need not wait for a copy. */

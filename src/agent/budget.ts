@@ -1,12 +1,12 @@
-import { totalOf } from "../run/queries";
-import type { RunState } from "../run/state";
-import type { Stop } from "../run/stops";
+import type { Stop } from "../run/schema/stops";
+import { sumSpend } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 
 /** A model with no known price must not run without any cap. */
 const UNPRICED_TOKENS = 20_000_000;
 
 export function overBudget({ spend, settings }: RunState): Stop | undefined {
-  const { tokens, known_usd, cost_usd } = totalOf(spend);
+  const { tokens, known_usd, cost_usd } = sumSpend(spend);
   if (known_usd >= settings.budget_usd)
     return {
       name: "budget",

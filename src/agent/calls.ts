@@ -1,23 +1,23 @@
-import type { ToolCall } from "../run/conversation";
-import { messageOf, Refusal, saysDiskIsFull } from "../run/errors";
-import type { EventBody } from "../run/events";
-import { Halted, until } from "../run/ledger";
+import { errorMessage, Refusal, saysDiskIsFull } from "../run/errors";
+import { Halted, until } from "../run/journal";
 import { LIMITS } from "../run/limits";
-import { keepEnds } from "../text/truncate";
+import type { ToolCall } from "../run/schema/conversation";
+import type { EventBody } from "../run/schema/events";
+import { truncateMiddle } from "../text/truncate";
 import type { Agent } from "./agent";
 import type { Thread } from "./conversation";
-import { likenessOf, timesSeen, withdrawnFor } from "./guards";
+import { hashCall, timesSeen, withdrawnFor } from "./guards";
 import type { Call, Output, Tool } from "./tool";
 
 const LABEL_CHARACTERS = 160;
 
 const asOutput = (output: Output | string): Output => (typeof output === "string" ? { text: output } : output);
 
-function usable<Context>(agent: Agent<Context>, { talk }: Thread, name: string): Tool<Context> {
+function usable<Context>(agent: Agent<Context>, { conversation }: Thread, name: string): Tool<Context> {
   const tool = agent.tools.find((candidate) => candidate.name === name);
   if (!tool)
     throw new Refusal(`You have no tool "${name}". Yours are: ${agent.tools.map((own) => own.name).join(", ")}.`);
-  const steps = withdrawnFor(talk.steps, name);
+  const steps = withdrawnFor(conversation.steps, name);
   if (steps > 0)
     throw new Refusal(`${name} is withdrawn for ${steps} more steps, as it failed twice running. Work without it.`);
   return tool;
@@ -25,21 +25,22 @@ function usable<Context>(agent: Agent<Context>, { talk }: Thread, name: string):
 
 /** Runs one call and records its result. Only a stop or a pause leaves it without one, to be taken up again. */
 async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall: ToolCall): Promise<Output> {
-  const { ledger, signal } = agent;
-  const { talk } = thread;
+  const { journal, signal } = agent;
+  const { conversation } = thread;
   const { id, name, input } = toolCall;
-  let [started, broke] = [performance.now(), false];
+  let started = performance.now();
+  let broke = false;
   let concluded: Output | undefined;
   const call: Call = {
     agent: agent.id,
-    key: `${agent.id}:${talk.replySeq}:${talk.unanswered.length}`,
+    key: `${agent.id}:${conversation.replySeq}:${conversation.unanswered.length}`,
     signal,
-    memo: talk.memo,
+    memo: conversation.memo,
     mark: (memo) => thread.record({ type: "call_marked", agent: agent.id, call: id, memo }),
-    stream: (text) => ledger.stream({ agent: agent.id, kind: "output", text }),
+    stream: (text) => journal.stream({ agent: agent.id, kind: "output", text }),
     async until(holds) {
       const since = performance.now();
-      await until(ledger, holds, signal);
+      await until(journal, holds, signal);
       started += performance.now() - since;
     },
     conclude(events: EventBody[], given) {
@@ -47,7 +48,12 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
       if (events.length > 0) signal.throwIfAborted();
       const output = asOutput(given);
       const { failed = false, images, changed } = output;
-      const result = { call: id, text: keepEnds(output.text, LIMITS.resultCharacters) || "Done.", failed, images };
+      const result = {
+        call: id,
+        text: truncateMiddle(output.text, LIMITS.resultCharacters) || "Done.",
+        failed,
+        images,
+      };
       const ms = Math.round(performance.now() - started);
       thread.record(...events, {
         type: "call_finished",
@@ -75,22 +81,22 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
   try {
     const tool = usable(agent, thread, name);
     output = asOutput(await tool.run(input, context, call));
-    if (tool.changed && timesSeen(talk.steps, likenessOf(toolCall, output.text)) > 0)
+    if (tool.changed && timesSeen(conversation.steps, hashCall(toolCall, output.text)) > 0)
       output.changed = await tool.changed(context);
   } catch (error) {
     if (signal.aborted || error instanceof Halted) throw error;
     broke = !(error instanceof Refusal);
     // No model can work around this, so the run stops before it pays for one to try.
-    if (broke && saysDiskIsFull(messageOf(error))) throw error;
+    if (broke && saysDiskIsFull(errorMessage(error))) throw error;
     const blame = broke ? `${name} itself failed, through no fault of yours: ` : "";
-    output = { text: blame + messageOf(error), failed: true };
+    output = { text: blame + errorMessage(error), failed: true };
   }
   return concluded ?? call.conclude([], output);
 }
 
 /** Runs the last reply's remaining calls, in order. True if one of them ended the agent's work. */
 export async function runCalls<Context>(agent: Agent<Context>, thread: Thread): Promise<boolean> {
-  for (const call of [...thread.talk.unanswered]) {
+  for (const call of [...thread.conversation.unanswered]) {
     agent.signal.throwIfAborted();
     if ((await runCall(agent, thread, call)).ends) return true;
   }

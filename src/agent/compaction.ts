@@ -1,5 +1,5 @@
-import type { Turn } from "../run/conversation";
-import { keepEnds } from "../text/truncate";
+import type { Turn } from "../run/schema/conversation";
+import { truncateMiddle } from "../text/truncate";
 import type { Agent } from "./agent";
 import { CHARACTERS_PER_TOKEN, type Conversation, type Thread } from "./conversation";
 import { request } from "./request";
@@ -15,10 +15,10 @@ export function isNearlyFull({ tokens, turns }: Conversation, contextTokens: num
   return turns.length > 5 && tokens > Math.min(contextTokens * 0.75, LONGEST_TOKENS);
 }
 
-const capped = (part: string): string => keepEnds(part, PART_CHARACTERS);
+const capped = (part: string): string => truncateMiddle(part, PART_CHARACTERS);
 
 /** What was said stays whole, since it may be an earlier summary. The brief need not: it is given again. */
-function partsOf(turn: Turn, index: number): string[] {
+function describeTurn(turn: Turn, index: number): string[] {
   if (turn.role === "assistant")
     return [
       turn.text && `Agent: ${turn.text}`,
@@ -33,11 +33,16 @@ function partsOf(turn: Turn, index: number): string[] {
 /** The conversation in a few paragraphs. Where no model can write them, its last steps stand in. */
 export async function summarise<Context>(agent: Agent<Context>, thread: Thread): Promise<string> {
   const model = await agent.models.pick({ role: "summary", tier: "cheap" });
-  const transcript = thread.talk.turns.flatMap(partsOf).filter(Boolean).join("\n\n");
+  const transcript = thread.conversation.turns.flatMap(describeTurn).filter(Boolean).join("\n\n");
   const room = Math.min(TRANSCRIPT_TOKENS, model.model.contextTokens / 2) * CHARACTERS_PER_TOKEN;
   const outcome = await request(agent, thread, {
-    ...{ model, role: "summary", aside: true, system: instructions, tools: [], maxOutputTokens: model.maxOutputTokens },
-    turns: [{ role: "user", results: [], texts: [keepEnds(transcript, Math.floor(room))], images: [] }],
+    model,
+    role: "summary",
+    aside: true,
+    system: instructions,
+    tools: [],
+    maxOutputTokens: model.maxOutputTokens,
+    turns: [{ role: "user", results: [], texts: [truncateMiddle(transcript, Math.floor(room))], images: [] }],
   });
   return ("reply" in outcome && outcome.reply.text.trim()) || transcript.slice(-PART_CHARACTERS);
 }

@@ -1,8 +1,8 @@
-import { type ToolCall, type ToolSpec, type Turn, tokensOf } from "../run/conversation";
-import type { EventBody, RunEvent } from "../run/events";
-import type { Ledger } from "../run/ledger";
-import { findAgent } from "../run/queries";
-import { type Step, traceOf } from "./guards";
+import type { RunJournal } from "../run/journal";
+import { countTokens, type ToolCall, type ToolSpec, type Turn } from "../run/schema/conversation";
+import type { EventBody, RunEvent } from "../run/schema/events";
+import { findAgent } from "../run/state/queries";
+import { type Step, toTrace } from "./guards";
 
 /** One pass of one agent, folded from its events. Turns are only ever added to. */
 export interface Conversation {
@@ -34,35 +34,35 @@ function openTurn({ turns }: Conversation): Extract<Turn, { role: "user" }> {
   return turn;
 }
 
-function extend(talk: Conversation, event: RunEvent): void {
+function extend(conversation: Conversation, event: RunEvent): void {
   switch (event.type) {
     case "conversation_started":
-      Object.assign(talk, { system: event.system, tools: event.tools, turns: [], unanswered: [], tokens: 0 });
+      Object.assign(conversation, { system: event.system, tools: event.tools, turns: [], unanswered: [], tokens: 0 });
       break;
     case "prompted":
-      openTurn(talk).texts.push(event.text);
-      openTurn(talk).images.push(...(event.images ?? []));
-      talk.tokens += event.text.length / CHARACTERS_PER_TOKEN;
-      talk.prompted = true;
+      openTurn(conversation).texts.push(event.text);
+      openTurn(conversation).images.push(...(event.images ?? []));
+      conversation.tokens += event.text.length / CHARACTERS_PER_TOKEN;
+      conversation.prompted = true;
       break;
     case "model_called":
-      talk.ms += event.ms;
+      conversation.ms += event.ms;
       if (!event.reply) break;
-      talk.turns.push({ role: "assistant", ...event.reply });
-      talk.steps.push([]);
-      Object.assign(talk, { unanswered: [...event.reply.calls], replySeq: event.seq, prompted: false });
-      talk.tokens = tokensOf(event.usage);
+      conversation.turns.push({ role: "assistant", ...event.reply });
+      conversation.steps.push([]);
+      Object.assign(conversation, { unanswered: [...event.reply.calls], replySeq: event.seq, prompted: false });
+      conversation.tokens = countTokens(event.usage);
       break;
     case "call_marked":
-      talk.memo = event.memo;
+      conversation.memo = event.memo;
       break;
     case "call_finished": {
-      const call = talk.unanswered.shift();
-      if (call) talk.steps.at(-1)?.push(traceOf(call, event));
-      openTurn(talk).results.push(event.result);
-      talk.tokens += event.result.text.length / CHARACTERS_PER_TOKEN;
-      talk.ms += event.ms;
-      talk.memo = undefined;
+      const call = conversation.unanswered.shift();
+      if (call) conversation.steps.at(-1)?.push(toTrace(call, event));
+      openTurn(conversation).results.push(event.result);
+      conversation.tokens += event.result.text.length / CHARACTERS_PER_TOKEN;
+      conversation.ms += event.ms;
+      conversation.memo = undefined;
       break;
     }
     default:
@@ -71,24 +71,31 @@ function extend(talk: Conversation, event: RunEvent): void {
 
 /** A conversation, and the only way to add to it: through the journal. */
 export interface Thread {
-  readonly talk: Conversation;
+  readonly conversation: Conversation;
   record(...events: EventBody[]): void;
 }
 
 /** The thread of an agent's job, with whatever the journal holds of it already. */
-export function openThread(ledger: Ledger, agent: string, job: string): Thread {
-  const talk: Conversation = {
-    ...{ system: "", tools: [], turns: [], unanswered: [], replySeq: 0, prompted: false },
-    ...{ tokens: 0, steps: [], ms: 0 },
+export function openThread(journal: RunJournal, agent: string, job: string): Thread {
+  const conversation: Conversation = {
+    system: "",
+    tools: [],
+    turns: [],
+    unanswered: [],
+    replySeq: 0,
+    prompted: false,
+    tokens: 0,
+    steps: [],
+    ms: 0,
   };
   let inJob = false;
   const follow = (events: Iterable<RunEvent>): void => {
     for (const event of events) {
       if (!("agent" in event) || event.agent !== agent) continue;
       if (event.type === "conversation_started") inJob = event.job === job;
-      if (inJob) extend(talk, event);
+      if (inJob) extend(conversation, event);
     }
   };
-  if (findAgent(ledger.state, agent)?.job === job) follow(ledger.events());
-  return { talk, record: (...events) => follow(ledger.record(...events)) };
+  if (findAgent(journal.state, agent)?.job === job) follow(journal.events());
+  return { conversation, record: (...events) => follow(journal.record(...events)) };
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import type { ToolCall } from "../run/conversation";
-import type { EventOf } from "../run/events";
-import type { Settings } from "../run/settings";
-import type { Stop } from "../run/stops";
+import type { ToolCall } from "../run/schema/conversation";
+import type { EventOf } from "../run/schema/events";
+import type { Settings } from "../run/schema/settings";
+import type { Stop } from "../run/schema/stops";
 
 /** What the guards remember of one call. */
 export interface Trace {
@@ -25,17 +25,17 @@ const WITHDRAWN_STEPS = 5;
 
 const DURATIONS = /\d+(\.\d+)? ?m?s\b|duration_ms:? [\d.]+|\d\d:\d\d:\d\d(\.\d+)?/g;
 
-export function likenessOf({ name, input }: ToolCall, result: string): string {
+export function hashCall({ name, input }: ToolCall, result: string): string {
   const words = Object.values(Object(input)).map((value) => JSON.stringify(value).toLowerCase().replace(/\P{L}/gu, ""));
   return createHash("sha1")
     .update(`${name}\0${words.sort().join("")}\0${result.replace(DURATIONS, "")}`)
     .digest("base64");
 }
 
-export function traceOf(call: ToolCall, { result, changed, broke }: EventOf<"call_finished">): Trace {
+export function toTrace(call: ToolCall, { result, changed, broke }: EventOf<"call_finished">): Trace {
   return {
     tool: call.name,
-    likeness: likenessOf(call, result.text),
+    likeness: hashCall(call, result.text),
     failed: result.failed,
     broke: broke === true,
     changed: Boolean(changed?.length),
@@ -65,8 +65,8 @@ function idleSteps(steps: readonly Step[]): number {
   return idle;
 }
 
-export function stopFor(talk: { steps: readonly Step[]; ms: number }, settings: Settings): Stop | undefined {
-  const { steps, ms } = talk;
+export function stopFor(conversation: { steps: readonly Step[]; ms: number }, settings: Settings): Stop | undefined {
+  const { steps, ms } = conversation;
   const { tool, times } = mostRepeated(steps);
   if (times >= REPEATS.stop)
     return { name: "repeating", message: `The agent called ${tool} ${times} times with the same result.` };
@@ -101,6 +101,7 @@ export function withdrawnFor(steps: readonly Step[], tool: string): number {
     step.filter((trace) => trace.tool === tool).map((trace) => ({ ...trace, at })),
   );
   const last = uses.findLastIndex(({ broke }) => broke);
-  const [first, second] = [uses[last - 1], uses[last]];
+  const first = uses[last - 1];
+  const second = uses[last];
   return first?.broke && second ? Math.max(0, second.at + 1 + WITHDRAWN_STEPS - steps.length) : 0;
 }

@@ -1,4 +1,4 @@
-import type { Stop } from "../run/stops";
+import type { Stop } from "../run/schema/stops";
 import type { Agent } from "./agent";
 import { runCalls } from "./calls";
 import { isNearlyFull, summarise } from "./compaction";
@@ -28,25 +28,25 @@ function startConversation<Context>(agent: Agent<Context>, thread: Thread, summa
  * It throws when the run stops or pauses, and a later call with the same job goes on from there.
  */
 export async function runAgent<Context>(agent: Agent<Context>): Promise<Stop | undefined> {
-  const { id, role, ledger, model } = agent;
-  const thread = openThread(ledger, id, agent.job);
-  const { talk } = thread;
+  const { id, role, journal, model } = agent;
+  const thread = openThread(journal, id, agent.job);
+  const { conversation } = thread;
   const compact = async (): Promise<void> => startConversation(agent, thread, await summarise(agent, thread));
-  if (talk.turns.length === 0) startConversation(agent, thread);
+  if (conversation.turns.length === 0) startConversation(agent, thread);
 
   let { maxOutputTokens } = model;
   let misfires = 0;
   while (!(await runCalls(agent, thread))) {
-    const { settings } = ledger.state;
-    const stop = stopFor(talk, settings);
+    const { settings } = journal.state;
+    const stop = stopFor(conversation, settings);
     if (stop) return stop;
-    if (isNearlyFull(talk, model.model.contextTokens)) await compact();
+    if (isNearlyFull(conversation, model.model.contextTokens)) await compact();
 
-    const advice = talk.prompted ? undefined : adviceFor(talk.steps, settings, agent.closingTool);
+    const advice = conversation.prompted ? undefined : adviceFor(conversation.steps, settings, agent.closingTool);
     for (const prompt of [agent.news(), advice && { text: advice }])
       if (prompt) thread.record({ type: "prompted", agent: id, ...prompt });
 
-    const { system, tools, turns } = talk;
+    const { system, tools, turns } = conversation;
     const outcome = await request(agent, thread, { model, role, system, tools, turns, maxOutputTokens });
     if ("reply" in outcome) {
       misfires = 0;

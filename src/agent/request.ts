@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Picked } from "../models/choose";
+import type { SelectedModel } from "../models/choose";
 import { stoppedUsage } from "../models/estimate";
 import type { ModelRequest, Outcome } from "../models/model";
 import { retryDelay } from "../models/retry";
-import type { Reply, Usage } from "../run/conversation";
-import { Halted, type Ledger } from "../run/ledger";
-import { findAgent } from "../run/queries";
-import type { Stop } from "../run/stops";
+import { Halted, type RunJournal } from "../run/journal";
+import type { Reply, Usage } from "../run/schema/conversation";
+import type { Stop } from "../run/schema/stops";
+import { findAgent } from "../run/state/queries";
 import type { Agent } from "./agent";
 import { overBudget } from "./budget";
 import type { Thread } from "./conversation";
 
 export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns" | "maxOutputTokens"> {
-  model: Picked;
+  model: SelectedModel;
   role: string;
   /** A summary is no part of the conversation, and is not shown as the agent's words. */
   aside?: boolean;
@@ -24,19 +24,19 @@ interface OwnFailure {
   message: string;
 }
 
-function halt(ledger: Ledger, stop: Stop): never {
-  if (!ledger.state.halt) ledger.record({ type: "run_halted", stop });
+function halt(journal: RunJournal, stop: Stop): never {
+  if (!journal.state.halt) journal.record({ type: "run_halted", stop });
   throw new Halted();
 }
 
 /** One try, with its cost in the journal. A reply that is stopped or breaks off after it began is charged for too. */
 async function paidCall<Context>(
-  { id, task, ledger, signal }: Agent<Context>,
+  { id, task, journal, signal }: Agent<Context>,
   thread: Thread,
   { model: picked, role, aside, ...question }: Question,
 ): Promise<Outcome> {
-  const step = findAgent(ledger.state, id)?.replies ?? 0;
-  const sent: ModelRequest = { ...question, effort: picked.effort, step, tags: { run: ledger.state.id, role, task } };
+  const step = findAgent(journal.state, id)?.replies ?? 0;
+  const sent: ModelRequest = { ...question, effort: picked.effort, step, tags: { run: journal.state.id, role, task } };
   const started = performance.now();
   function pay(usage: Usage, reply?: Reply): void {
     const ms = Math.round(performance.now() - started);
@@ -53,7 +53,7 @@ async function paidCall<Context>(
       },
       onText(kind, text) {
         if (begun) begun.text += text;
-        if (!aside) ledger.stream({ agent: id, kind, text });
+        if (!aside) journal.stream({ agent: id, kind, text });
       },
     })
     .catch((error: unknown) => {
@@ -71,21 +71,21 @@ export async function request<Context>(
   thread: Thread,
   question: Question,
 ): Promise<{ reply: Reply } | { failure: OwnFailure }> {
-  const { id, ledger, signal } = agent;
-  const { state } = ledger;
+  const { id, journal, signal } = agent;
+  const { state } = journal;
   for (let retries = 0; ; retries++) {
     signal.throwIfAborted();
     const stop = state.halt ?? overBudget(state);
-    if (stop) halt(ledger, stop);
+    if (stop) halt(journal, stop);
 
     const outcome = await paidCall(agent, thread, question);
     if ("reply" in outcome) return outcome;
 
     const { kind, message } = outcome.failure;
-    if (kind === "account") halt(ledger, { name: "account", message });
+    if (kind === "account") halt(journal, { name: "account", message });
     if (kind !== "transient") return { failure: { kind, message } };
     const wait = retryDelay(outcome.failure, retries);
-    if (wait === undefined) halt(ledger, { name: "service_down", message });
+    if (wait === undefined) halt(journal, { name: "service_down", message });
     thread.record({ type: "model_retrying", agent: id, reason: message, wait_ms: Math.round(wait) });
     await sleep(wait, undefined, { signal });
   }

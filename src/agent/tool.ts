@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Image, ToolSpec } from "../run/conversation";
 import { Refusal } from "../run/errors";
-import type { EventBody } from "../run/events";
-import type { Waiter } from "../run/ledger";
-import { faultsOf } from "../run/parse";
+import type { Waiter } from "../run/journal";
+import type { Image, ToolSpec } from "../run/schema/conversation";
+import type { EventBody } from "../run/schema/events";
+import { describeFaults } from "../run/schema/parse";
 
 export interface Output {
   /** What the model reads. */
@@ -58,7 +58,7 @@ const UNSENT = new Set([
   "pattern",
 ]);
 
-function schemaOf(input: z.ZodType): ToolSpec["schema"] {
+function toJsonSchema(input: z.ZodType): ToolSpec["schema"] {
   const { $schema: _, ...schema } = z.toJSONSchema(input, {
     io: "input",
     override: ({ jsonSchema }) => {
@@ -79,7 +79,7 @@ export function defineTool<Input, Context>(definition: Definition<Input, Context
   return {
     name,
     changed,
-    spec: () => (spec ??= { name, description, schema: schemaOf(shape) }),
+    spec: () => (spec ??= { name, description, schema: toJsonSchema(shape) }),
     label(input) {
       const parsed = shape.safeParse(withoutNulls(input));
       return parsed.success ? definition.label(parsed.data) : name;
@@ -87,7 +87,7 @@ export function defineTool<Input, Context>(definition: Definition<Input, Context
     async run(input, context, call) {
       const parsed = shape.safeParse(withoutNulls(input));
       if (parsed.success) return definition.run(parsed.data, context, call);
-      const fault = typeof input === "string" ? "it is not a JSON object" : faultsOf(parsed.error);
+      const fault = typeof input === "string" ? "it is not a JSON object" : describeFaults(parsed.error);
       throw new Refusal(`The input of ${name} is wrong: ${fault}. Call it again as its schema says.`);
     },
   };

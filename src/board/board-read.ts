@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import { Refusal } from "../run/errors";
-import { findEntry } from "../run/queries";
-import type { RunState } from "../run/state";
+import { findEntry } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 import type { Recording } from "../tools/context";
 import { quotedEntry } from "./quote";
 
@@ -18,7 +18,7 @@ export const boardRead = defineTool({
   description: "Read an entry of the team's blackboard, and be told when it changes. Without a key, list the keys.",
   input: z.object({ key: z.string().optional() }),
   label: ({ key }) => `Reading the board${key ? `: ${key}` : ""}`,
-  run({ key }, { ledger: { state } }: Recording, call) {
+  run({ key }, { journal: { state } }: Recording, call) {
     if (!key) return index(state);
     const entry = findEntry(state, key);
     if (!entry) throw new Refusal(`There is no entry "${key}". These are the keys:\n${index(state)}`);

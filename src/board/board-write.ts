@@ -1,21 +1,21 @@
 import * as z from "zod";
 import { type Call, defineTool, type Output } from "../agent/tool";
-import { ALLOW, REFUSE } from "../run/asks";
 import { Refusal } from "../run/errors";
-import { askUser, type Ledger } from "../run/ledger";
+import { askUser, type RunJournal } from "../run/journal";
 import { LIMITS } from "../run/limits";
-import { BoardKey, BoardValue, USER } from "../run/plan";
-import { currentValue, findEntry } from "../run/queries";
-import type { BoardEntry } from "../run/state";
+import { ALLOW, REFUSE } from "../run/schema/asks";
+import { BoardKey, BoardValue, USER } from "../run/schema/plan";
+import { currentValue, findEntry } from "../run/state/queries";
+import type { BoardEntry } from "../run/state/state";
 import type { Recording } from "../tools/context";
 import { entryFault } from "./entries";
 
 /** Each change of a contract reopens tasks, so a team that cannot settle on one needs the user. */
-async function mayChange(ledger: Ledger, call: Call, contract: BoardEntry, value: string): Promise<boolean> {
+async function mayChange(journal: RunJournal, call: Call, contract: BoardEntry, value: string): Promise<boolean> {
   const changes = contract.history.slice(1).filter(({ author }) => author !== USER).length;
   if (changes < LIMITS.contractChanges) return true;
   const text = `The contract "${contract.key}" has changed ${changes} times, and ${call.agent} wants to change it again, to this:`;
-  return (await askUser(ledger, call, { kind: "contract", text, detail: value, options: [ALLOW, REFUSE] })) === ALLOW;
+  return (await askUser(journal, call, { kind: "contract", text, detail: value, options: [ALLOW, REFUSE] })) === ALLOW;
 }
 
 export const boardWrite = defineTool({
@@ -24,8 +24,8 @@ export const boardWrite = defineTool({
     "Post a fact that other tasks need, under a key such as notes/dates, or change a contract. Give the whole value. To replace an entry, name the version that you saw.",
   input: z.object({ key: BoardKey, value: BoardValue, expected_version: z.number().int().optional() }),
   label: ({ key }) => `Posting ${key}`,
-  async run({ key, value, expected_version }, { ledger }: Recording, call): Promise<Output | string> {
-    const { state } = ledger;
+  async run({ key, value, expected_version }, { journal }: Recording, call): Promise<Output | string> {
+    const { state } = journal;
     const refuseIfStale = (): void => {
       const fault = entryFault(state, key, expected_version);
       if (fault) throw new Refusal(fault);
@@ -34,7 +34,7 @@ export const boardWrite = defineTool({
     const entry = findEntry(state, key);
     if (entry?.contract) {
       if (currentValue(entry) === value) return `"${key}" already has that value.`;
-      if (!(await mayChange(ledger, call, entry, value)))
+      if (!(await mayChange(journal, call, entry, value)))
         throw new Refusal(
           `"${key}" has changed too often, and the user has not allowed more. Build on it as it is, and say in your summary what is wrong with it.`,
         );

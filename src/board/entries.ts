@@ -1,7 +1,7 @@
 import { LIMITS } from "../run/limits";
-import { RESERVED_KEY } from "../run/plan";
-import { findEntry } from "../run/queries";
-import type { RunState } from "../run/state";
+import { RESERVED_KEY } from "../run/schema/plan";
+import { findEntry } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 import { quotedEntry } from "./quote";
 
 /** Why an agent or the user may not write this entry now, if they may not. */

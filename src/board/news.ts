@@ -1,7 +1,7 @@
 import type { Prompt } from "../agent/agent";
-import { EVERYONE, USER } from "../run/plan";
-import { findAgent, findTask, unseenEntries } from "../run/queries";
-import type { BoardEntry, Message, RunState } from "../run/state";
+import { EVERYONE, USER } from "../run/schema/plan";
+import { findAgent, findTask, unseenEntries } from "../run/state/queries";
+import type { BoardEntry, Message, RunState } from "../run/state/state";
 import { quotedEntry, quotedMessage } from "./quote";
 
 function isFor(state: RunState, { from, to }: Message, agent: string): boolean {

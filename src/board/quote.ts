@@ -1,6 +1,6 @@
-import { ENGINE, USER } from "../run/plan";
-import { currentValue } from "../run/queries";
-import type { BoardEntry, Message } from "../run/state";
+import { ENGINE, USER } from "../run/schema/plan";
+import { currentValue } from "../run/state/queries";
+import type { BoardEntry, Message } from "../run/state/state";
 import { tagged } from "../text/marks";
 
 /** Text that an agent wrote, marked so that another cannot take it for the user's word, and cannot end its mark. */
@@ -8,13 +8,13 @@ export function quoted(text: string, attributes: Record<string, string | number 
   return tagged("team_data", text, attributes);
 }
 
-function nameOf(author: string): string {
+function describeAuthor(author: string): string {
   return author === USER ? "the user" : author === ENGINE ? "Crewboard" : author;
 }
 
 export function quotedEntry(entry: BoardEntry): string {
   const { key, path, contract, history } = entry;
-  const author = nameOf(history.at(-1)?.author ?? ENGINE);
+  const author = describeAuthor(history.at(-1)?.author ?? ENGINE);
   return quoted(currentValue(entry), {
     [contract ? "contract" : "key"]: key,
     version: history.length,

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import { Refusal } from "../run/errors";
-import type { EventBody } from "../run/events";
-import { notice } from "../run/ledger";
+import { notice } from "../run/journal";
 import { LIMITS } from "../run/limits";
-import { EVERYONE } from "../run/plan";
-import { isOpen } from "../run/queries";
-import type { RunState } from "../run/state";
+import type { EventBody } from "../run/schema/events";
+import { EVERYONE } from "../run/schema/plan";
+import { isOpen } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 import type { Recording } from "../tools/context";
 
 /** A message to all counts towards each of its sender's pairs. */
@@ -21,8 +21,8 @@ export const sendMessage = defineTool({
   description: 'Tell another task (by id) or "all" something that changes their work. It does not wait for a reply.',
   input: z.object({ to: z.string(), text: z.string().trim().min(1).max(LIMITS.messageCharacters) }),
   label: ({ to }) => `Writing to ${to}`,
-  run({ to, text }, { ledger }: Recording, call) {
-    const { state } = ledger;
+  run({ to, text }, { journal }: Recording, call) {
+    const { state } = journal;
     const from = call.agent;
     const others = state.tasks.filter(({ spec }) => spec.id !== from);
     const recipients = others.filter(({ spec }) => to === EVERYONE || spec.id === to);
@@ -34,7 +34,7 @@ export const sendMessage = defineTool({
     if (spent) {
       const pair = [from, spent].sort().join(" and ");
       notice(
-        ledger,
+        journal,
         `Tasks ${pair} have exchanged ${LIMITS.messagesPerPair} messages, and more were refused. They may need a note from you.`,
       );
       throw new Refusal(

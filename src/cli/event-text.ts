@@ -1,8 +1,8 @@
-import type { RunEvent } from "../run/events";
-import { findTask } from "../run/queries";
-import type { RunState } from "../run/state";
-import { explain } from "../run/stops";
-import { OUTCOME_WORDS } from "../run/verdict-text";
+import type { RunEvent } from "../run/schema/events";
+import { explain } from "../run/schema/stops";
+import { findTask } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
+import { OUTCOME_WORDS } from "../run/views/verdict-text";
 import { authorText, counted } from "../run/views/wording";
 import { type Output, oneLine, plain } from "./output";
 import { planLines, trialLines } from "./plan-text";

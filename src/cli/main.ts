@@ -2,7 +2,7 @@
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { hasCode } from "../disk/error-code";
-import { messageOf, UserError } from "../run/errors";
+import { errorMessage, UserError } from "../run/errors";
 import { EXIT, err, plain } from "./output";
 import { createProgram } from "./program";
 
@@ -22,7 +22,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   else {
-    err.say(plain(`crewboard: ${messageOf(error)}`));
+    err.say(plain(`crewboard: ${errorMessage(error)}`));
     if (process.env.CREWBOARD_DEBUG) console.error(error);
     else if (!(error instanceof UserError)) err.say("Set CREWBOARD_DEBUG=1 to see where this came from.");
     process.exitCode = error instanceof UserError ? EXIT.usage : EXIT.failed;

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import * as z from "zod";
-import { homeOf } from "../engine/home";
-import { readJson } from "../engine/user-files";
-import { Settings, type SettingsInput } from "../run/settings";
+import { resolveHome } from "../engine/setup/project-context";
+import { readJson } from "../engine/setup/user-files";
+import { Settings, type SettingsInput } from "../run/schema/settings";
 
 export interface ModelOptions {
   provider?: string;
@@ -78,25 +78,34 @@ export function withDriveOptions(command: Command): Command {
     .option("--replay <file>", "take the model's replies from a recording");
 }
 
-function definedOf<Fields extends object>(fields: Fields): Partial<Fields> {
+function omitUndefined<Fields extends object>(fields: Fields): Partial<Fields> {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<Fields>;
 }
 
 /** Only what the file says, without the defaults, which would undo the flags of a run that is resumed. */
 function settingsInFile(named: string | undefined): SettingsInput {
-  const file = named ?? join(homeOf(process.env), "settings.json");
+  const file = named ?? join(resolveHome(process.env), "settings.json");
   if (!named && !existsSync(file)) return {};
   const said = readJson(file, z.looseObject({}));
   return Object.fromEntries(Object.entries(readJson(file, Settings.strict())).filter(([name]) => name in said));
 }
 
 /** The flags over the user's file. A run that is resumed keeps the settings that it had, unless a flag or `--settings` says otherwise. */
-export function settingsOf(options: DriveOptions, previous?: Settings): SettingsInput {
-  const flags = definedOf({
-    ...{ provider: options.provider, model: options.model, base_url: options.baseUrl, checks: options.check },
-    ...{ parallel: options.parallel, budget_usd: options.budget, max_tokens: options.maxTokens },
-    ...{ max_steps: options.maxSteps, max_minutes: options.maxMinutes, outage_minutes: options.outageMinutes },
-    ...{ allow_hosts: options.allowHost, share_secrets: options.shareSecret, unattended: options.yes },
+export function toSettings(options: DriveOptions, previous?: Settings): SettingsInput {
+  const flags = omitUndefined({
+    provider: options.provider,
+    model: options.model,
+    base_url: options.baseUrl,
+    checks: options.check,
+    parallel: options.parallel,
+    budget_usd: options.budget,
+    max_tokens: options.maxTokens,
+    max_steps: options.maxSteps,
+    max_minutes: options.maxMinutes,
+    outage_minutes: options.outageMinutes,
+    allow_hosts: options.allowHost,
+    share_secrets: options.shareSecret,
+    unattended: options.yes,
     allow_mcp: options.allowMcp,
     sandbox: options.sandbox === false ? false : undefined,
     replay: options.replay && resolve(options.replay),

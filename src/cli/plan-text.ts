@@ -1,6 +1,6 @@
-import { checkResults, checksOf } from "../run/queries";
-import type { RunState } from "../run/state";
-import { OUTCOME_WORDS } from "../run/verdict-text";
+import { checkResults, listChecks } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
+import { OUTCOME_WORDS } from "../run/views/verdict-text";
 import { indented, type Output, plain } from "./output";
 
 function list(to: Output, title: string, items: readonly string[]): string[] {
@@ -16,7 +16,7 @@ export function planLines(state: RunState, to: Output): string[] {
     const lines = Object.entries(facts).flatMap(([name, value]) => (value ? [`  ${name}: ${value}`] : []));
     return [`${id} (${role}): ${title}`, ...lines].join("\n");
   });
-  const checks = checksOf(state);
+  const checks = listChecks(state);
   return [
     plain(plan.summary),
     ...list(to, "Requirements", plan.requirements),

@@ -1,7 +1,7 @@
 import { clearScreenDown, moveCursor } from "node:readline";
 import type { Run } from "../engine/index";
-import { findAgent } from "../run/queries";
-import type { RunState } from "../run/state";
+import { findAgent } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 import { shownTasks } from "../run/views/outcome";
 import { costText, STATUS_WORDS } from "../run/views/wording";
 import { eventLines } from "./event-text";
@@ -39,7 +39,8 @@ function liveLines(state: RunState): string[] {
 export function showProgress(run: Run): Progress {
   const { stream } = err;
   const live = stream.isTTY && process.env.TERM !== "dumb";
-  let [drawn, hidden] = [0, false];
+  let drawn = 0;
+  let hidden = false;
   const erase = (): void => {
     if (drawn > 0) moveCursor(stream, 0, -drawn);
     if (drawn > 0) clearScreenDown(stream);

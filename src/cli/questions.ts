@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import type { Run } from "../engine/index";
-import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/asks";
-import { isActive, openAsks } from "../run/queries";
+import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/schema/asks";
+import { isActive, openAsks } from "../run/state/queries";
 import { authorText } from "../run/views/wording";
 import { err, indented, plain } from "./output";
 import type { Progress } from "./progress";

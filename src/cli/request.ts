@@ -2,9 +2,9 @@ import { readFileSync, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { RunRequest } from "../engine/index";
-import { readText } from "../engine/user-files";
-import type { Image } from "../run/conversation";
+import { readText } from "../engine/setup/user-files";
 import { UserError } from "../run/errors";
+import type { Image } from "../run/schema/conversation";
 import { decode } from "../text/encoding";
 import { repeated } from "./options";
 
@@ -30,7 +30,7 @@ const SIGNATURES: [Image["media_type"], RegExp][] = [
   ["image/webp", /^RIFF.{4}WEBP/s],
 ];
 
-function imageOf(file: string): Image {
+function readImage(file: string): Image {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UserError(`There is no file ${file}.`);
   const bytes = readFileSync(file);
   const [media_type] = SIGNATURES.find(([, start]) => start.test(bytes.toString("latin1", 0, 12))) ?? [];
@@ -38,9 +38,9 @@ function imageOf(file: string): Image {
   return { media_type, data: bytes.toString("base64") };
 }
 
-export async function requestOf(words: string[], { file, image = [], after }: RequestOptions): Promise<RunRequest> {
+export async function readRequest(words: string[], { file, image = [], after }: RequestOptions): Promise<RunRequest> {
   const typed = words.join(" ");
   if (file && typed) throw new UserError("Give the request either as an argument or with --file.");
   const request = (file ?? typed) === "-" ? (decode(await buffer(process.stdin)) ?? "") : file ? readText(file) : typed;
-  return { request: request.replaceAll("\r\n", "\n"), images: image.map(imageOf), after };
+  return { request: request.replaceAll("\r\n", "\n"), images: image.map(readImage), after };
 }

@@ -1,8 +1,8 @@
-import { checkResults, currentReview, failedBefore } from "../run/queries";
-import type { RunState } from "../run/state";
-import { explain } from "../run/stops";
-import { findingAsText, OUTCOME_WORDS } from "../run/verdict-text";
-import { concernsOf, requirementsOf, shownTasks, whyUnverified } from "../run/views/outcome";
+import { explain } from "../run/schema/stops";
+import { checkResults, currentReview, failedBefore } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
+import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
+import { findingAsText, OUTCOME_WORDS } from "../run/views/verdict-text";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { indented, type Output, plain } from "./output";
 
@@ -31,7 +31,7 @@ function reviewLines(state: RunState, to: Output): string[] {
   );
   return [
     `${verdict} ${plain(review.summary)}`,
-    ...requirementsOf(state)
+    ...listRequirements(state)
       .filter(({ met }) => met === false)
       .map(({ requirement }) => indented(`Not met: ${requirement}`)),
     ...review.findings.map((finding) => indented(findingAsText(finding) + (finding.fix ? " [has a fix]" : ""))),
@@ -43,7 +43,7 @@ export function summaryLines(state: RunState, files: readonly string[], to: Outp
   if (state.answer !== undefined) return [plain(state.answer)];
   const tasks = shownTasks(state).map(({ spec, status }) => `${spec.id} ${status}`);
   const cost = state.settings.replay ? "a replay of recorded replies" : costText(state.spend);
-  const concerns = concernsOf(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
+  const concerns = listConcerns(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
   return [
     to.paint("bold", `${STATUS_WORDS[state.status]} · ${counted(files.length, "file")} · ${cost} · run ${state.id}`),
     ...(tasks.length > 0 ? [plain(`Tasks: ${tasks.join(", ")}`)] : []),

@@ -1,8 +1,8 @@
 import type { Run } from "../engine/index";
-import { messageOf, UserError } from "../run/errors";
-import { resultOf } from "../run/result";
-import type { SettingsInput } from "../run/settings";
-import type { RunState } from "../run/state";
+import { errorMessage, UserError } from "../run/errors";
+import type { SettingsInput } from "../run/schema/settings";
+import type { RunState } from "../run/state/state";
+import { resultOf } from "../run/views/result";
 import { applyProposal } from "./applying";
 import type { DriveOptions } from "./options";
 import { EXIT, err, out, plain, printJson } from "./output";
@@ -18,7 +18,7 @@ export function requireSomeone({ yes }: DriveOptions): void {
     throw new UserError("Nobody can approve a plan, because stdin is no terminal. Add --yes.");
 }
 
-function exitCodeOf({ status }: RunState): number {
+function toExitCode({ status }: RunState): number {
   if (status === "ready") return EXIT.ok;
   return status === "needs_attention" || status === "paused" ? EXIT.attention : EXIT.failed;
 }
@@ -44,7 +44,7 @@ export async function watch(
     await run.drive(drive);
   } catch (error) {
     // The run has recorded this as the reason why it failed, and the summary says it.
-    if (run.state.stop?.name !== "crashed" || run.state.stop.message !== messageOf(error)) throw error;
+    if (run.state.stop?.name !== "crashed" || run.state.stop.message !== errorMessage(error)) throw error;
     if (process.env.CREWBOARD_DEBUG) console.error(error);
   } finally {
     stopAnswering?.();
@@ -78,10 +78,10 @@ export async function driveToEnd(
 
   const files = await run.files();
   to.say("", ...summaryLines(state, files, to));
-  let code = interrupted ? EXIT.interrupted : exitCodeOf(state);
+  let code = interrupted ? EXIT.interrupted : toExitCode(state);
   if (options.apply && code === EXIT.ok && files.length > 0)
     code = await applyProposal(run, {}, to).catch((error: unknown) => {
-      err.say(plain(`The run is ready, but its proposal was not applied: ${messageOf(error)}`));
+      err.say(plain(`The run is ready, but its proposal was not applied: ${errorMessage(error)}`));
       return EXIT.attention;
     });
   else if (files.length > 0 && state.decisions.length === 0)

@@ -37,7 +37,8 @@ function processName(pid: number): string | undefined {
     const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");
     const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     if (state === "Z" || state === "X") return undefined;
-    const [startTime, boot] = [fields[18], fs.readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim()];
+    const startTime = fields[18];
+    const boot = fs.readFileSync("/proc/sys/kernel/random/boot_id", "latin1").trim();
     return `${pid}_${startTime}_${boot}`;
   } catch (error) {
     if (hasCode(error, "ENOENT", "ESRCH")) return undefined;

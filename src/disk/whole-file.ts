@@ -3,7 +3,7 @@ import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 /** Where a file is made before it takes its place. A `key` gives the same name each time, so a crash's can be found. */
-export function draftOf(path: string, key?: string): string {
+export function toDraftPath(path: string, key?: string): string {
   const name = key === undefined ? randomUUID() : createHash("sha256").update(key).digest("hex").slice(0, 36);
   return join(dirname(path), `.crewboard-${name}.tmp`);
 }
@@ -34,7 +34,7 @@ export function writeWhole(
   content: string | Uint8Array,
   { mode }: { mode?: number } = {},
 ): Promise<void> {
-  const draft = draftOf(path);
+  const draft = toDraftPath(path);
   return replaceWhole(path, draft, async () => {
     const file = await open(draft, "wx", mode);
     try {

@@ -8,7 +8,7 @@ export function pathIn(folder: string, uri: vscode.Uri): string | undefined {
   return uri.scheme === "file" ? inside(folder, uri.fsPath) : undefined;
 }
 
-function bytesOf(document: vscode.TextDocument): Thenable<Uint8Array> {
+function encodeDocument(document: vscode.TextDocument): Thenable<Uint8Array> {
   return vscode.workspace.encode(document.getText(), { encoding: document.encoding });
 }
 
@@ -31,7 +31,7 @@ export function buffersIn(folder: string): Buffers {
       const buffers = new Map<string, Uint8Array>();
       for (const document of vscode.workspace.textDocuments) {
         const path = document.isDirty && pathIn(folder, document.uri);
-        if (path) buffers.set(path, await bytesOf(document));
+        if (path) buffers.set(path, await encodeDocument(document));
       }
       return buffers;
     },
@@ -39,7 +39,7 @@ export function buffersIn(folder: string): Buffers {
       const document = vscode.workspace.textDocuments.find(({ uri }) => pathIn(folder, uri) === path);
       if (!document) return false;
       const { version, encoding } = document;
-      const [bytes, text] = await Promise.all([bytesOf(document), vscode.workspace.decode(next, { encoding })]);
+      const [bytes, text] = await Promise.all([encodeDocument(document), vscode.workspace.decode(next, { encoding })]);
       if (document.version !== version || Buffer.compare(bytes, expected) !== 0) return false;
       return vscode.workspace.applyEdit(editTo(document, text));
     },

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { command, output, SHOW_LOG, tell, waysOutOf } from "./messages";
+import { command, findRemedies, output, SHOW_LOG, tell } from "./messages";
 import type { Projects } from "./projects";
 import { settingsFor } from "./settings";
 
@@ -12,7 +12,7 @@ async function doctor(projects: Projects): Promise<void> {
   );
   for (const { subject, ok, detail } of diagnoses) output[ok ? "info" : "error"](`${subject}: ${detail}`);
   const faults = diagnoses.filter(({ ok }) => !ok);
-  for (const { subject, detail } of faults) tell("warning", `${subject}: ${detail}`, ...waysOutOf(detail), SHOW_LOG);
+  for (const { subject, detail } of faults) tell("warning", `${subject}: ${detail}`, ...findRemedies(detail), SHOW_LOG);
   if (faults.length === 0)
     tell("info", `All is well: ${diagnoses.map(({ subject }) => subject).join(", ")}.`, SHOW_LOG);
 }

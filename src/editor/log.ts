@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
-import type { RunEvent } from "../run/events";
-import { explain } from "../run/stops";
-import { OUTCOME_WORDS } from "../run/verdict-text";
+import type { RunEvent } from "../run/schema/events";
+import { explain } from "../run/schema/stops";
+import { OUTCOME_WORDS } from "../run/views/verdict-text";
 import { STATUS_WORDS } from "../run/views/wording";
 import { output } from "./messages";
 import type { Session } from "./session";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { messageOf, UserError } from "../run/errors";
+import { errorMessage, UserError } from "../run/errors";
 
 export const output = vscode.window.createOutputChannel("Crewboard", { log: true });
 
@@ -53,11 +53,11 @@ export function tell(level: keyof typeof NOTIFY, text: string, ...waysOut: WayOu
 }
 
 export function logFault(error: unknown): void {
-  output.error(error instanceof Error && !(error instanceof UserError) ? error : messageOf(error));
+  output.error(error instanceof Error && !(error instanceof UserError) ? error : errorMessage(error));
 }
 
 /** The buttons for a message of the engine's. */
-export function waysOutOf(message: string): WayOut[] {
+export function findRemedies(message: string): WayOut[] {
   if (message.includes(KEY_ADVICE)) return [SET_KEY, CHOOSE_MODEL, RUN_DEMO];
   if (/\b(model|provider)s?\b/i.test(message)) return [CHOOSE_MODEL];
   return /\bsettings?\b/.test(message) ? [OPEN_SETTINGS] : [];
@@ -70,8 +70,8 @@ export async function attempt(action: () => unknown): Promise<boolean> {
   } catch (error) {
     logFault(error);
     if (error instanceof EditorError) tell("error", error.message, ...error.waysOut);
-    else if (error instanceof UserError) tell("error", error.message, ...waysOutOf(error.message));
-    else tell("error", `Crewboard met an unexpected error: ${oneLine(messageOf(error), 200)}`, SHOW_LOG);
+    else if (error instanceof UserError) tell("error", error.message, ...findRemedies(error.message));
+    else tell("error", `Crewboard met an unexpected error: ${oneLine(errorMessage(error), 200)}`, SHOW_LOG);
     return false;
   }
 }

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { type Ask, takesFreeText } from "../run/asks";
-import type { EventOf } from "../run/events";
-import { typedPart } from "../run/panel-messages";
-import { isActive, openAsks } from "../run/queries";
-import { explain } from "../run/stops";
+import { typedPart } from "../run/protocol/panel-messages";
+import { type Ask, takesFreeText } from "../run/schema/asks";
+import type { EventOf } from "../run/schema/events";
+import { explain } from "../run/schema/stops";
+import { isActive, openAsks } from "../run/state/queries";
 import { authorText, counted } from "../run/views/wording";
 import { CHOOSE_MODEL, KEY_ADVICE, oneLine, RESUME, SET_KEY, tell, unlinked, type WayOut } from "./messages";
 import type { Panel } from "./panel/register";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { UserError } from "../run/errors";
-import { fenced } from "../run/verdict-text";
+import { fenced } from "../run/views/verdict-text";
 import { command } from "./messages";
 import type { Panel } from "./panel/register";
 

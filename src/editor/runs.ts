@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import type { Project } from "../engine/api";
-import { PLAN_ANSWERS } from "../run/asks";
-import { CONFIG_FILE } from "../run/config";
 import { UserError } from "../run/errors";
-import { typedPart } from "../run/panel-messages";
-import { openAsks, totalOf } from "../run/queries";
-import type { SettingsInput } from "../run/settings";
-import type { RunState } from "../run/state";
+import { typedPart } from "../run/protocol/panel-messages";
+import { PLAN_ANSWERS } from "../run/schema/asks";
+import { CONFIG_FILE } from "../run/schema/config";
+import type { SettingsInput } from "../run/schema/settings";
+import { openAsks, sumSpend } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 import { dollarsText, STATUS_WORDS } from "../run/views/wording";
 import { pathIn } from "./buffers";
 import { DEMO_REQUEST } from "./demo";
@@ -29,7 +29,7 @@ async function roomToResume(
   now: SettingsInput,
 ): Promise<SettingsInput | undefined> {
   if (stop?.name !== "budget") return {};
-  const { tokens, known_usd } = totalOf(spend);
+  const { tokens, known_usd } = sumSpend(spend);
   const inTokens = known_usd < settings.budget_usd;
   const [used, raised = 0] = inTokens ? [tokens, now.max_tokens] : [known_usd, now.budget_usd];
   if (raised > used) return {};

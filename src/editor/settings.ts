@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { SettingsInput } from "../run/settings";
+import type { SettingsInput } from "../run/schema/settings";
 
 /** The editor's name for each of the engine's settings. Somebody is always there, so those for unattended runs have none. */
 const NAMES: Record<Exclude<keyof SettingsInput, "unattended" | "allow_mcp">, string> = {

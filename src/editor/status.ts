@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Run } from "../engine/api";
-import { typedPart } from "../run/panel-messages";
-import { hasWorkLeft, isActive, openAsks } from "../run/queries";
+import { typedPart } from "../run/protocol/panel-messages";
+import { hasWorkLeft, isActive, openAsks } from "../run/state/queries";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { oneLine } from "./messages";
 import { undecidedHunks } from "./review/layout";
@@ -15,7 +15,7 @@ interface Look {
   command?: string;
 }
 
-function lookOf(run: Run, undecided: number): Look {
+function chooseAppearance(run: Run, undecided: number): Look {
   const { status, tasks } = run.state;
   const [ask] = isActive(status) ? openAsks(run.state) : [];
   const words = STATUS_WORDS[status];
@@ -36,7 +36,7 @@ function lookOf(run: Run, undecided: number): Look {
 }
 
 /** What the manifest's `when` clauses ask, each under `crewboard.`. */
-function contextOf(
+function computeContextKeys(
   { run, proposal, driver }: Session,
   review: InlineReview,
   undecided: number,
@@ -64,7 +64,7 @@ export function registerStatus(session: Session, review: InlineReview): vscode.D
   const told = new Map<string, unknown>();
 
   function showItem(run: Run, undecided: number): void {
-    const { icon, words, urgent, command = "crewboard.showPanel" } = lookOf(run, undecided);
+    const { icon, words, urgent, command = "crewboard.showPanel" } = chooseAppearance(run, undecided);
     const cost = run.state.settings.replay ? "replay" : costText(run.state.spend);
     item.text = `$(${icon}) ${words} · ${cost}`;
     item.tooltip = `Crewboard: ${oneLine(typedPart(run.state.request))}`;
@@ -77,7 +77,7 @@ export function registerStatus(session: Session, review: InlineReview): vscode.D
   function update(): void {
     const undecided = undecidedHunks(session.proposal?.files ?? []).length;
     if (session.run) showItem(session.run, undecided);
-    for (const [key, value] of Object.entries(contextOf(session, review, undecided))) {
+    for (const [key, value] of Object.entries(computeContextKeys(session, review, undecided))) {
       if (told.get(key) !== value) void vscode.commands.executeCommand("setContext", `crewboard.${key}`, value);
       told.set(key, value);
     }

@@ -15,21 +15,21 @@ async function editMemory({ memoryFile }: Project): Promise<void> {
 }
 
 async function newRole({ folder }: Project): Promise<void> {
-  const fileOf = (name: string): string => join(folder, ".crewboard", "roles", `${name.trim()}.md`);
+  const toRoleFile = (name: string): string => join(folder, ".crewboard", "roles", `${name.trim()}.md`);
   const name = await vscode.window.showInputBox({
     title: "New Role",
     prompt: "The role's name. That of a built-in role replaces it.",
     placeHolder: "security",
     validateInput: (text) => {
       if (!/^[a-z][a-z0-9-]{0,39}$/.test(text.trim())) return "Use up to 40 lower-case letters, digits and hyphens.";
-      return existsSync(fileOf(text)) ? "This project has that role already." : undefined;
+      return existsSync(toRoleFile(text)) ? "This project has that role already." : undefined;
     },
   });
   if (name === undefined) return;
   const { ROLE_TEMPLATE } = await import("../roles/template");
-  await mkdir(dirname(fileOf(name)), { recursive: true });
-  await writeFile(fileOf(name), ROLE_TEMPLATE, { flag: "wx" });
-  await vscode.window.showTextDocument(vscode.Uri.file(fileOf(name)), { preview: false });
+  await mkdir(dirname(toRoleFile(name)), { recursive: true });
+  await writeFile(toRoleFile(name), ROLE_TEMPLATE, { flag: "wx" });
+  await vscode.window.showTextDocument(vscode.Uri.file(toRoleFile(name)), { preview: false });
 }
 
 export function registerTeaching(projects: Projects): vscode.Disposable {

@@ -1,13 +1,13 @@
 import type { Provider } from "../models/provider";
 import type { Applied, Proposal } from "../proposal/proposal";
-import type { Image } from "../run/conversation";
-import type { RunEvent, RunStatus, Streamed } from "../run/events";
-import type { Plan } from "../run/plan";
-import type { Choice } from "../run/revision";
-import type { SettingsInput } from "../run/settings";
-import type { RunState } from "../run/state";
-import type { Steer } from "../run/steering";
-import type { CheckResult, Comment } from "../run/verdicts";
+import type { Image } from "../run/schema/conversation";
+import type { RunEvent, RunStatus, Streamed } from "../run/schema/events";
+import type { Plan } from "../run/schema/plan";
+import type { Choice } from "../run/schema/revision";
+import type { SettingsInput } from "../run/schema/settings";
+import type { Steer } from "../run/schema/steering";
+import type { CheckResult, Comment } from "../run/schema/verdicts";
+import type { RunState } from "../run/state/state";
 import type { Buffers } from "../workspace/workspace";
 
 // How the editor, the command line and a user's script start, follow, steer and decide runs.

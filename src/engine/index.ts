@@ -1,10 +1,10 @@
 export type { Applied, Hunk, Proposal, ProposedFile } from "../proposal/proposal";
 export { UserError } from "../run/errors";
-export type { RunEvent, RunStatus } from "../run/events";
-export type { Plan } from "../run/plan";
-export { type RunResult, resultOf } from "../run/result";
-export type { SettingsInput } from "../run/settings";
-export type { RunState } from "../run/state";
-export type { Steer } from "../run/steering";
+export type { RunEvent, RunStatus } from "../run/schema/events";
+export type { Plan } from "../run/schema/plan";
+export type { SettingsInput } from "../run/schema/settings";
+export type { Steer } from "../run/schema/steering";
+export type { RunState } from "../run/state/state";
+export { type RunResult, resultOf } from "../run/views/result";
 export type { Diagnosis, Host, Project, Run, RunListener, RunRequest, RunSummary } from "./api";
 export { openProject } from "./project";

@@ -1,25 +1,25 @@
 import { resolve } from "node:path";
 import type { Host, Project } from "./api";
-import { findRun, listRuns } from "./catalogue";
-import { createRun } from "./creation";
-import { recoverDesk } from "./desk";
-import { doctor } from "./doctor";
-import { memoryFile, openPlace } from "./home";
 import { openRun } from "./run";
+import { recoverWrites } from "./runs/apply-lock";
+import { createRun } from "./runs/create";
+import { findRun, listRuns } from "./runs/list";
+import { doctor } from "./setup/doctor";
+import { createProjectContext, memoryFile } from "./setup/project-context";
 
 export async function openProject(host: Host): Promise<Project> {
-  const place = await openPlace(host);
-  await recoverDesk(place);
+  const project = await createProjectContext(host);
+  await recoverWrites(project);
   return {
     folder: resolve(host.folder),
-    memoryFile: memoryFile(place),
+    memoryFile: memoryFile(project),
     async create(request, settings) {
-      await recoverDesk(place);
-      const { record, preparation } = await createRun(place, request, settings);
-      return openRun(place, record, preparation);
+      await recoverWrites(project);
+      const { record, inputs } = await createRun(project, request, settings);
+      return openRun(project, record, inputs);
     },
-    open: async (id) => openRun(place, findRun(place, id)),
-    list: () => listRuns(place),
-    doctor: (settings) => doctor(place, settings),
+    open: async (id) => openRun(project, findRun(project, id)),
+    list: () => listRuns(project),
+    doctor: (settings) => doctor(project, settings),
   };
 }

@@ -1,58 +1,58 @@
 import { randomUUID } from "node:crypto";
 import { commitToBranch } from "../proposal/branch";
-import { conflictsOf, decide } from "../proposal/decide";
+import { decide, findConflicts } from "../proposal/decide";
 import { readProposal } from "../proposal/read";
 import { undo } from "../proposal/undo";
 import { chosenVersion } from "../proposal/versions";
 import { UserError } from "../run/errors";
-import { currentRevision } from "../run/fold-proposal";
-import type { Ledger } from "../run/ledger";
-import { parseUserInput } from "../run/parse";
-import { checkResults } from "../run/queries";
-import type { Version } from "../run/revision";
+import type { RunJournal } from "../run/journal";
+import { parseUserInput } from "../run/schema/parse";
+import type { Version } from "../run/schema/revision";
+import { Settings } from "../run/schema/settings";
+import { Steer } from "../run/schema/steering";
+import { Comment } from "../run/schema/verdicts";
 import { serial } from "../run/serial";
-import { Settings } from "../run/settings";
-import { Steer } from "../run/steering";
-import { Comment } from "../run/verdicts";
-import { check } from "../team/check";
-import { failing } from "../team/settle";
-import { copyOwner } from "../team/workbench";
+import { currentRevision } from "../run/state/fold-proposal";
+import { checkResults } from "../run/state/queries";
+import { copyOwner } from "../team/agents/environment";
+import { check } from "../team/jobs/check";
+import { describeCheckFailure } from "../team/scheduler/verification";
 import type { Run } from "./api";
-import { saveDigest } from "./catalogue";
-import { refuseFaultyPaths } from "./creation";
-import { atDesk, recoverDesk } from "./desk";
-import { driveRun } from "./driving";
-import { type Place, workspaceOf } from "./home";
-import { type Preparation, prepare, readConfig } from "./preparation";
-import { pruneDaily } from "./pruning";
-import type { RunRecord } from "./record";
-import { obey, tellDriver, whileListening } from "./remote";
-import { withSite } from "./site";
+import { recoverWrites, withApplyLock } from "./runs/apply-lock";
+import { withCommandContext } from "./runs/command-context";
+import { refuseFaultyPaths } from "./runs/create";
+import { driveRun } from "./runs/drive";
+import { saveDigest } from "./runs/list";
+import { pruneDaily } from "./runs/prune";
+import type { RunRecord } from "./runs/record";
+import { applyCommand, tellDriver, whileListening } from "./runs/remote-steering";
+import { openProjectWorkspace, type ProjectContext } from "./setup/project-context";
+import { loadRunInputs, type RunInputs, readConfig } from "./setup/run-inputs";
 
 /** These hold for one drive only: whoever resumes says again whether anybody is there, and what may be trusted. */
 const PER_DRIVE = { unattended: false, sandbox: true };
 const BUSY = "The run is still going on. Wait for it, or stop it first.";
 
 /** `prepared` is given for a run that has just been created. */
-export async function openRun(place: Place, record: RunRecord, prepared?: Preparation): Promise<Run> {
+export async function openRun(project: ProjectContext, record: RunRecord, prepared?: RunInputs): Promise<Run> {
   const { state } = record;
-  const workspace = prepared?.workspace ?? (await workspaceOf(place, state.settings.share_secrets));
+  const workspace = prepared?.workspace ?? (await openProjectWorkspace(project, state.settings.share_secrets));
   const { objects } = workspace;
   const inTurn = serial();
   let fresh = prepared;
   let driving: Promise<unknown> | undefined;
   let stopper = new AbortController();
 
-  function hold<Result>(work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
+  function hold<Result>(work: (journal: RunJournal) => Promise<Result>): Promise<Result> {
     if (driving) return Promise.reject(new UserError(BUSY));
-    return inTurn(() => record.hold((ledger) => work(ledger).finally(() => saveDigest(record))));
+    return inTurn(() => record.hold((journal) => work(journal).finally(() => saveDigest(record))));
   }
 
   /** Holds the run for work that runs commands, may ask the user, and can be stopped. */
-  function occupy<Result>(work: (ledger: Ledger, stopped: AbortSignal) => Promise<Result>): Promise<Result> {
+  function occupy<Result>(work: (journal: RunJournal, stopped: AbortSignal) => Promise<Result>): Promise<Result> {
     if (driving) return Promise.reject(new UserError(BUSY));
     stopper = new AbortController();
-    const held = hold((ledger) => work(ledger, stopper.signal)).finally(() => {
+    const held = hold((journal) => work(journal, stopper.signal)).finally(() => {
       driving = undefined;
     });
     driving = held.catch(() => {});
@@ -61,10 +61,10 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
 
   async function steer(given: Steer): Promise<void> {
     const command = parseUserInput(Steer, given, "the command");
-    if (command.type === "edit_plan") await refuseFaultyPaths(command.plan, workspace, readConfig(place));
-    if (record.ledger) obey(record.ledger, command);
+    if (command.type === "edit_plan") await refuseFaultyPaths(command.plan, workspace, readConfig(project));
+    if (record.journal) applyCommand(record.journal, command);
     else if (!record.isHeldElsewhere() || !(await tellDriver(record, command)))
-      await hold(async (ledger) => obey(ledger, command));
+      await hold(async (journal) => applyCommand(journal, command));
   }
 
   async function chosen(): Promise<Version> {
@@ -73,25 +73,29 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
   }
 
   return {
-    ...{ id: state.id, state, steer, subscribe: record.subscribe, events: record.events },
+    id: state.id,
+    state,
+    steer,
+    subscribe: record.subscribe,
+    events: record.events,
     driver: () => (driving ? "here" : record.isHeldElsewhere() ? "elsewhere" : "nobody"),
 
     async drive({ settings, retry = true } = {}) {
       const ready = settings ? undefined : fresh;
-      await occupy(async (ledger, stopped) => {
+      await occupy(async (journal, stopped) => {
         if (state.status === "cancelled") throw new UserError("This run's plan was discarded. Start a new run.");
-        if (state.writing) await atDesk(place, ledger, async () => {});
+        if (state.writing) await withApplyLock(project, journal, async () => {});
         const given = { ...state.settings, ...(fresh ? {} : PER_DRIVE), ...settings };
-        const preparation = ready ?? (await prepare(place, parseUserInput(Settings, given, "the settings")));
+        const inputs = ready ?? (await loadRunInputs(project, parseUserInput(Settings, given, "the settings")));
         fresh = undefined;
         if (!stopped.aborted)
-          await whileListening(record, ledger, () => driveRun(place, ledger, preparation, ready ? undefined : retry));
+          await whileListening(record, journal, () => driveRun(project, journal, inputs, ready ? undefined : retry));
       });
-      await pruneDaily(place);
+      await pruneDaily(project);
     },
     async stop() {
       stopper.abort();
-      if (record.ledger || record.isHeldElsewhere()) await steer({ type: "stop_run" });
+      if (record.journal || record.isHeldElsewhere()) await steer({ type: "stop_run" });
       await driving;
     },
 
@@ -116,17 +120,17 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
       const file = commit && (await objects.find(commit, [path])).get(path);
       return file ? (await objects.readBlobs([file.blob]))[0] : undefined;
     },
-    conflicts: () => conflictsOf({ ...place, objects, state }),
+    conflicts: () => findConflicts({ ...project, objects, state }),
     async decide(choice) {
-      await recoverDesk(place);
-      return hold((ledger) => atDesk(place, ledger, (desk) => decide(desk, choice)));
+      await recoverWrites(project);
+      return hold((journal) => withApplyLock(project, journal, (context) => decide(context, choice)));
     },
     async undo(which) {
-      await recoverDesk(place);
-      return hold((ledger) => atDesk(place, ledger, (desk) => undo(desk, which)));
+      await recoverWrites(project);
+      return hold((journal) => withApplyLock(project, journal, (context) => undo(context, which)));
     },
     requestChanges: (given) =>
-      hold(async (ledger) => {
+      hold(async (journal) => {
         const comments = parseUserInput(Comment.array(), given, "the comments").filter(({ text }) => text.trim());
         if (comments.length === 0) throw new UserError("Say what should change.");
         await chosen();
@@ -134,20 +138,20 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
         const unheard = comments.filter(
           (comment) => !state.unrouted.some((known) => JSON.stringify(known) === JSON.stringify(comment)),
         );
-        ledger.record({ type: "changes_requested", comments: unheard });
+        journal.record({ type: "changes_requested", comments: unheard });
       }),
 
     chosenChecks: async () => (currentRevision(state) ? checkResults(state, (await chosen()).tree) : undefined),
     checkChosen: (signal, given) =>
-      occupy(async (ledger, stopped) => {
+      occupy(async (journal, stopped) => {
         const version = await chosen();
         const settings = parseUserInput(Settings, { ...state.settings, ...PER_DRIVE, ...given }, "the settings");
-        ledger.record({ type: "settings_changed", settings });
-        await withSite(place, { ledger, workspace, config: readConfig(place), keys: [] }, (site) =>
-          check(site, version, { job: "checks", signal: AbortSignal.any([signal, stopped]) }),
+        journal.record({ type: "settings_changed", settings });
+        await withCommandContext(project, { journal, workspace, config: readConfig(project), keys: [] }, (context) =>
+          check(context, version, { job: "checks", signal: AbortSignal.any([signal, stopped]) }),
         );
-        const stop = state.status === "ready" && failing(checkResults(state, state.head?.tree) ?? []);
-        if (stop) ledger.record({ type: "status_changed", status: "needs_attention", stop });
+        const stop = state.status === "ready" && describeCheckFailure(checkResults(state, state.head?.tree) ?? []);
+        if (stop) journal.record({ type: "status_changed", status: "needs_attention", stop });
         return checkResults(state, version.tree) ?? [];
       }),
     async checkOutChosen() {
@@ -156,6 +160,6 @@ export async function openRun(place: Place, record: RunRecord, prepared?: Prepar
       await copy.prepareForCommands();
       return { folder: copy.root, release: () => copy.release() };
     },
-    commitToBranch: (name) => commitToBranch({ ...place, objects, state }, name),
+    commitToBranch: (name) => commitToBranch({ ...project, objects, state }, name),
   };
 }

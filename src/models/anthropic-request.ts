@@ -1,7 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import type { Image, Reply, ToolResult, Turn } from "../run/conversation";
+import type { Image, Reply, ToolResult, Turn } from "../run/schema/conversation";
 import type { ModelRequest } from "./model";
-import { inputOf, NO_OUTPUT, NO_REPLY, textOr, textsOf } from "./wire";
+import { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "./wire";
 
 export const API = "anthropic";
 
@@ -14,7 +14,7 @@ type UserBlock = Anthropic.TextBlockParam | Anthropic.ImageBlockParam | Anthropi
  * There are two cache marks. One ends the system prompt, which follows the tools, so agents that share both share an
  * entry. The other ends the conversation, so that each step reads what the one before it wrote.
  */
-export function bodyOf(model: string, request: ModelRequest): Anthropic.MessageStreamParams {
+export function buildMessagesBody(model: string, request: ModelRequest): Anthropic.MessageStreamParams {
   const { system, tools, turns, effort } = request;
   // A request with no tools has no next step to read what it would pay to cache.
   const marked = tools.length > 0 ? turns.findLastIndex((turn) => turn.role === "user") : -1;
@@ -44,7 +44,7 @@ export function bodyOf(model: string, request: ModelRequest): Anthropic.MessageS
 function userBlocks(turn: Turn & { role: "user" }, marked: boolean): UserBlock[] {
   // The API takes only text in a result that is an error, so its images follow the results.
   const images = [...turn.results.flatMap(({ failed, images = [] }) => (failed ? images : [])), ...turn.images];
-  const blocks = [...turn.results.map(resultBlock), ...images.map(imageBlock), ...textsOf(turn).map(textBlock)];
+  const blocks = [...turn.results.map(resultBlock), ...images.map(imageBlock), ...listTexts(turn).map(textBlock)];
   return blocks.map((block, index) => (marked && index === blocks.length - 1 ? { ...block, ...CACHED } : block));
 }
 
@@ -55,7 +55,7 @@ function assistantBlocks(reply: Reply): Anthropic.ContentBlockParam[] {
       : [
           textBlock(reply.text.toWellFormed()),
           ...reply.calls.map(
-            (call) => ({ type: "tool_use", id: callId(call.id), name: call.name, input: inputOf(call) }) as const,
+            (call) => ({ type: "tool_use", id: callId(call.id), name: call.name, input: toInputObject(call) }) as const,
           ),
         ];
   const blocks = given.filter((block) => block.type !== "text" || block.text.trim());

@@ -2,13 +2,13 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { APIConnectionError, APIError, BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk";
 import { Messages } from "@anthropic-ai/sdk/resources/messages/messages";
 import { Models } from "@anthropic-ai/sdk/resources/models";
-import type { Reply, Usage } from "../run/conversation";
 import { UserError } from "../run/errors";
-import { API, bodyOf } from "./anthropic-request";
-import { CUT_OFF, failureOf, refusal, unfinished, unreachable } from "./failures";
+import type { Reply, Usage } from "../run/schema/conversation";
+import { API, buildMessagesBody } from "./anthropic-request";
+import { CUT_OFF, classifyFailure, refusal, unfinished, unreachable } from "./failures";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
 import type { Endpoint, ListedModel, Service } from "./provider";
-import { headersOf, inputOf, parseInput } from "./wire";
+import { buildHeaders, parseInput, toInputObject } from "./wire";
 
 const MILLION_TOKEN_MODELS = /claude-[a-z]+-([5-9]|4-[6-9])/;
 /** An error in the middle of a stream has no status. These are the types that asking again does not mend. */
@@ -68,7 +68,10 @@ export function confirms(endpoint: Endpoint, signal: AbortSignal): Promise<boole
 
 async function call(client: Client, endpoint: Endpoint, request: ModelRequest, listener: Listener): Promise<Outcome> {
   const { signal } = listener;
-  const stream = client.messages.stream(bodyOf(endpoint.model, request), { signal, headers: headersOf(request.tags) });
+  const stream = client.messages.stream(buildMessagesBody(endpoint.model, request), {
+    signal,
+    headers: buildHeaders(request.tags),
+  });
   let partial: Anthropic.Message | undefined;
   // The SDK closes half-written JSON, so a call that was cut short would look whole.
   const inputs: string[] = [];
@@ -77,26 +80,26 @@ async function call(client: Client, endpoint: Endpoint, request: ModelRequest, l
     if (event.type === "content_block_delta" && event.delta.type === "input_json_delta") {
       inputs[event.index] = (inputs[event.index] ?? "") + event.delta.partial_json;
     }
-    if (event.type === "message_start") listener.onStart(usageOf(snapshot));
+    if (event.type === "message_start") listener.onStart(toUsage(snapshot));
   });
   stream.on("text", (text) => listener.onText("text", text));
   stream.on("thinking", (text) => listener.onText("thinking", text));
   try {
-    return outcomeOf(await stream.finalMessage(), inputs);
+    return toOutcome(await stream.finalMessage(), inputs);
   } catch (error) {
     signal.throwIfAborted();
-    return { failure: failureFrom(error, endpoint, stream.response), usage: partial && usageOf(partial) };
+    return { failure: failureFrom(error, endpoint, stream.response), usage: partial && toUsage(partial) };
   }
 }
 
-function outcomeOf(message: Anthropic.Message, inputs: string[]): Outcome {
-  const usage = usageOf(message);
+function toOutcome(message: Anthropic.Message, inputs: string[]): Outcome {
+  const usage = toUsage(message);
   switch (message.stop_reason) {
     case "end_turn":
     case "stop_sequence":
     case "tool_use":
     case "pause_turn":
-      return { reply: replyOf(message, inputs), usage };
+      return { reply: toReply(message, inputs), usage };
     case "max_tokens":
       return { failure: CUT_OFF, usage };
     case "refusal":
@@ -108,7 +111,7 @@ function outcomeOf(message: Anthropic.Message, inputs: string[]): Outcome {
   }
 }
 
-function replyOf({ content }: Anthropic.Message, inputs: string[]): Reply {
+function toReply({ content }: Anthropic.Message, inputs: string[]): Reply {
   const thinking = content.flatMap((block) => (block.type === "thinking" && block.thinking) || []).join("\n\n");
   return {
     text: content.flatMap((block) => (block.type === "text" && block.text) || []).join("\n\n"),
@@ -121,12 +124,12 @@ function replyOf({ content }: Anthropic.Message, inputs: string[]): Reply {
     // The API takes no call back whose input is not an object.
     raw: {
       api: API,
-      content: content.map((block) => (block.type === "tool_use" ? { ...block, input: inputOf(block) } : block)),
+      content: content.map((block) => (block.type === "tool_use" ? { ...block, input: toInputObject(block) } : block)),
     },
   };
 }
 
-function usageOf({ usage }: Anthropic.Message): Usage {
+function toUsage({ usage }: Anthropic.Message): Usage {
   return {
     input: usage.input_tokens ?? 0,
     output: usage.output_tokens ?? 0,
@@ -145,7 +148,7 @@ function failureFrom(error: unknown, service: Service, response?: Response | nul
     if (message.includes("bound to a different conversation")) {
       return { kind: "overflow", message: "The model can no longer read its earlier thinking in this conversation." };
     }
-    return failureOf({ status, headers, message, codes: [type, errorCode] }, service);
+    return classifyFailure({ status, headers, message, codes: [type, errorCode] }, service);
   }
   if (error instanceof Error && /JSON/.test(error.message)) {
     return { kind: "malformed", message: "The model's tool call was not valid JSON." };

@@ -1,4 +1,4 @@
-import type { Effort } from "../run/settings";
+import type { Effort } from "../run/schema/settings";
 
 /** How one service's chat completions differ from the next one's. */
 export interface Dialect {

@@ -1,10 +1,10 @@
 import type OpenAI from "openai";
-import type { Reply, Turn } from "../run/conversation";
+import type { Reply, Turn } from "../run/schema/conversation";
 import type { Dialect } from "./chat-dialects";
 import type { Extras } from "./chat-stream";
 import type { ModelRequest } from "./model";
 import { dataUrl, resultText } from "./openai-client";
-import { imagesOf, inputOf, NO_REPLY, textOr, textsOf } from "./wire";
+import { listImages, listTexts, NO_REPLY, textOr, toInputObject } from "./wire";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
@@ -16,7 +16,7 @@ interface Audience {
   seesImages: boolean;
 }
 
-export function bodyOf(request: ModelRequest, to: Audience): OpenAI.ChatCompletionCreateParamsStreaming {
+export function buildChatBody(request: ModelRequest, to: Audience): OpenAI.ChatCompletionCreateParamsStreaming {
   const { system, tools, turns, effort } = request;
   const { model, dialect } = to;
   // OpenAI's reasoning models refuse the old name, which is the only one that most other servers know.
@@ -45,8 +45,8 @@ function userMessages(turn: Turn & { role: "user" }, { seesImages }: Audience): 
     (result): Message => ({ role: "tool", tool_call_id: result.call, content: resultText(result) }),
   );
   // A tool's message can hold only text, so its images go with the user's.
-  const images = imagesOf(turn);
-  const texts = textsOf(turn);
+  const images = listImages(turn);
+  const texts = listTexts(turn);
   if (images.length > 0 && seesImages) {
     const content = [
       ...images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }) as const),
@@ -70,7 +70,7 @@ function assistantMessage(reply: Reply, { api, dialect }: Audience): Message {
       tool_calls: reply.calls.map((call, index) => ({
         id: call.id,
         type: "function",
-        function: { name: call.name, arguments: JSON.stringify(inputOf(call)) },
+        function: { name: call.name, arguments: JSON.stringify(toInputObject(call)) },
         ...extras?.calls[index],
       })),
     }),

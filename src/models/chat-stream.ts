@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import type { Reply, Usage } from "../run/conversation";
+import type { Reply, Usage } from "../run/schema/conversation";
 import type { Listener } from "./model";
-import { usageOf } from "./openai-client";
+import { toUsage } from "./openai-client";
 import { parseInput } from "./wire";
 
 // The SDK's own accumulator loses reasoning and fuses calls on servers other than OpenAI's, so chunks are joined here.
@@ -63,7 +63,7 @@ export function absorb(draft: Draft, { choices, usage }: Chunk, listener: Listen
   draft.started = true;
   if (usage?.prompt_tokens) {
     const cache = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
-    draft.usage = usageOf(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
+    draft.usage = toUsage(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
     if (typeof usage.cost === "number") draft.usage.billed_usd = usage.cost;
   }
   const { delta, finish_reason } = choices?.[0] ?? {};
@@ -109,7 +109,7 @@ function absorbDetail(reasoning: Extras["message"], piece: Detail): void {
 }
 
 /** `usedIds` are those of the conversation's earlier calls. A call whose id is missing or taken gets a new one. */
-export function replyOf({ text, reasoning, calls }: Draft, api: string, usedIds: string[]): Reply {
+export function toReply({ text, reasoning, calls }: Draft, api: string, usedIds: string[]): Reply {
   const taken = new Set(["", ...usedIds]);
   const thinking = reasoning.reasoning_content ?? reasoning.reasoning;
   const extras: Extras = { message: reasoning, calls: calls.map(({ extra_content }) => ({ extra_content })) };

@@ -1,13 +1,13 @@
-import { tokensOf, type Usage } from "../run/conversation";
+import { countTokens, type Usage } from "../run/schema/conversation";
 import type { Dialect } from "./chat-dialects";
-import { bodyOf } from "./chat-request";
-import { absorb, type Chunk, type Draft, emptyDraft, replyOf } from "./chat-stream";
+import { buildChatBody } from "./chat-request";
+import { absorb, type Chunk, type Draft, emptyDraft, toReply } from "./chat-stream";
 import { estimatedUsage, promptBytes } from "./estimate";
-import { CUT_OFF, failureOf, refusal, unfinished } from "./failures";
+import { CUT_OFF, classifyFailure, refusal, unfinished } from "./failures";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
 import { Client, failureFrom, list } from "./openai-client";
 import type { Adapter, Endpoint } from "./provider";
-import { headersOf, imagesOf } from "./wire";
+import { buildHeaders, listImages } from "./wire";
 
 /** No tokenizer packs ordinary text this tightly, so a server that counts fewer tokens has dropped some of it. */
 const MOST_BYTES_PER_TOKEN = 8;
@@ -34,9 +34,9 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
     const draft = emptyDraft();
     let failure: Failure | undefined;
     try {
-      const options = { signal, headers: headersOf(request.tags) };
+      const options = { signal, headers: buildHeaders(request.tags) };
       const { data, response } = await client.chat.completions
-        .create(bodyOf(request, { ...audience, seesImages }), options)
+        .create(buildChatBody(request, { ...audience, seesImages }), options)
         .withResponse();
       for await (const chunk of data) absorb(draft, chunk as Chunk, listener);
       failure = draft.finish ? faultIn(draft, request, dialect, endpoint) : unfinished(response, endpoint);
@@ -47,13 +47,13 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
     signal.throwIfAborted();
     if (failure && !draft.started) return { failure };
     const usedIds = request.turns.flatMap((turn) => (turn.role === "assistant" ? turn.calls.map(({ id }) => id) : []));
-    const reply = replyOf(draft, audience.api, usedIds);
+    const reply = toReply(draft, audience.api, usedIds);
     const usage = draft.usage ?? estimatedUsage(request, reply);
     return failure ? { failure, usage } : { reply, usage };
   }
 
   async function call(request: ModelRequest, listener: Listener, seesImages = !isBlind): Promise<Outcome> {
-    const withImages = seesImages && request.turns.some((turn) => imagesOf(turn).length > 0);
+    const withImages = seesImages && request.turns.some((turn) => listImages(turn).length > 0);
     const outcome = await stream(request, listener, seesImages);
     if ("reply" in outcome) return outcome;
     const { kind, message } = outcome.failure;
@@ -83,7 +83,7 @@ function faultIn(draft: Draft, request: ModelRequest, dialect: Dialect, endpoint
     return roomWasLeft ? { kind: "overflow", message: "The model's context filled up during its reply." } : CUT_OFF;
   }
   if (finish === "error" || finish === "insufficient_system_resource") {
-    return failureOf({ codes: [], message: `the reply ended in ${finish}` }, endpoint);
+    return classifyFailure({ codes: [], message: `the reply ended in ${finish}` }, endpoint);
   }
   if (draft.calls.some((call) => !call.name)) {
     return { kind: "malformed", message: "The model called a tool without naming it." };
@@ -92,5 +92,5 @@ function faultIn(draft: Draft, request: ModelRequest, dialect: Dialect, endpoint
 }
 
 function promptTokens(usage: Usage): number {
-  return tokensOf(usage) - usage.output;
+  return countTokens(usage) - usage.output;
 }

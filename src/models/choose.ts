@@ -1,15 +1,15 @@
-import type { Usage } from "../run/conversation";
-import { type Effort, type Settings, Tier } from "../run/settings";
+import type { Usage } from "../run/schema/conversation";
+import { type Effort, type Settings, Tier } from "../run/schema/settings";
 import { behindCacheGate } from "./cache-gate";
 import { diagnoseModel, type ModelDiagnosis } from "./diagnose";
 import type { Model } from "./model";
-import { costOf } from "./prices";
+import { computeCost } from "./prices";
 import type { Endpoint, Provider } from "./provider";
 import { PROVIDERS } from "./providers";
 import { providerNamed, type Route, routeFor, type Want } from "./route";
-import { isWorthHiding, type KeySources, serviceOf } from "./service";
+import { isWorthHiding, type KeySources, resolveService } from "./service";
 
-export interface Picked {
+export interface SelectedModel {
   model: Model;
   effort?: Effort;
   /** What to ask for at first. A reply that is cut off may be given up to `model.maxOutputTokens`. */
@@ -19,7 +19,7 @@ export interface Picked {
 }
 
 export interface Models {
-  pick(want: Want): Promise<Picked>;
+  pick(want: Want): Promise<SelectedModel>;
   /** The secret keys in use, so that they can be kept out of what is stored or shown. */
   keys: string[];
   diagnose(signal: AbortSignal): Promise<ModelDiagnosis[]>;
@@ -42,10 +42,10 @@ export async function openModels(sources: ModelSources): Promise<Models> {
   const keys: string[] = [];
   const connections = new Map<string, Promise<Model>>();
 
-  async function destinationOf(want: Want): Promise<Destination> {
+  async function resolveDestination(want: Want): Promise<Destination> {
     const route = routeFor(want, settings, providers);
     const baseUrl = route.provider === providerNamed(settings.provider, providers) ? settings.base_url : undefined;
-    const service = await serviceOf(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
+    const service = await resolveService(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
     if (isWorthHiding(service.key) && !keys.includes(service.key)) keys.push(service.key);
     const id = [route.provider.name, service.address, route.model].join(" ");
     return { ...route, id, endpoint: { ...service, model: route.model } };
@@ -62,16 +62,16 @@ export async function openModels(sources: ModelSources): Promise<Models> {
 
   const roles = Object.keys(settings.models).filter((name) => !Tier.safeParse(name).success);
   const destinations = await Promise.all([
-    ...Tier.options.map((tier) => destinationOf({ role: tier, tier })),
-    ...roles.map((role) => destinationOf({ role, tier: "standard" })),
+    ...Tier.options.map((tier) => resolveDestination({ role: tier, tier })),
+    ...roles.map((role) => resolveDestination({ role, tier: "standard" })),
   ]);
   // The planner's SDK loads while the run is being set up.
-  void connect(await destinationOf({ role: "planner", tier: "strong" }));
+  void connect(await resolveDestination({ role: "planner", tier: "strong" }));
 
   return {
     keys,
     async pick(want) {
-      const destination = await destinationOf(want);
+      const destination = await resolveDestination(want);
       const model = resized(await connect(destination), destination);
       // A provider with no address is paid for by subscription, so list prices say nothing about it.
       const listed = destination.endpoint.address !== "";
@@ -79,7 +79,7 @@ export async function openModels(sources: ModelSources): Promise<Models> {
         model,
         effort: destination.effort,
         maxOutputTokens: destination.maxOutputTokens ?? Math.min(USUAL_OUTPUT_TOKENS, model.maxOutputTokens),
-        cost: (usage) => costOf(model.id, usage, { overrides: settings.prices, listed }),
+        cost: (usage) => computeCost(model.id, usage, { overrides: settings.prices, listed }),
       };
     },
     diagnose(signal) {

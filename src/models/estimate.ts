@@ -1,6 +1,6 @@
-import type { Reply, Turn, Usage } from "../run/conversation";
+import type { Reply, Turn, Usage } from "../run/schema/conversation";
 import type { ModelRequest } from "./model";
-import { imagesOf } from "./wire";
+import { listImages } from "./wire";
 
 /** Fewer than is usual, so that a limit on tokens is reached early rather than late. */
 const BYTES_PER_TOKEN = 3;
@@ -8,10 +8,12 @@ const TOKENS_PER_IMAGE = 1_500;
 
 /** For a service that does not say what a request used. */
 export function estimatedUsage(request: ModelRequest, reply: Reply): Usage {
-  const images = request.turns.flatMap(imagesOf);
+  const images = request.turns.flatMap(listImages);
   return {
     input: Math.ceil(promptBytes(request) / BYTES_PER_TOKEN) + images.length * TOKENS_PER_IMAGE,
-    output: Math.ceil(bytesOf([reply.thinking ?? "", ...wordsOf({ role: "assistant", ...reply })]) / BYTES_PER_TOKEN),
+    output: Math.ceil(
+      countBytes([reply.thinking ?? "", ...collectTexts({ role: "assistant", ...reply })]) / BYTES_PER_TOKEN,
+    ),
     cache_read: 0,
     cache_write: 0,
     estimated: true,
@@ -26,15 +28,15 @@ export function stoppedUsage(request: ModelRequest, text: string, counted: Usage
 
 /** The size of a request's text, without images and thinking. */
 export function promptBytes({ system, tools, turns }: ModelRequest): number {
-  return bytesOf([system, JSON.stringify(tools), ...turns.flatMap(wordsOf)]);
+  return countBytes([system, JSON.stringify(tools), ...turns.flatMap(collectTexts)]);
 }
 
-function wordsOf(turn: Turn): string[] {
+function collectTexts(turn: Turn): string[] {
   return turn.role === "user"
     ? [...turn.texts, ...turn.results.map((result) => result.text)]
     : [turn.text, ...turn.calls.map((call) => JSON.stringify(call))];
 }
 
-function bytesOf(texts: string[]): number {
+function countBytes(texts: string[]): number {
   return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 }

@@ -1,4 +1,4 @@
-import { messageOf } from "../run/errors";
+import { errorMessage } from "../run/errors";
 import type { Failure } from "./model";
 import type { Service } from "./provider";
 import { isWorthHiding } from "./service";
@@ -42,7 +42,7 @@ export function unfinished(response: Response | null | undefined, service: Servi
 }
 
 /** Services agree on few status codes and on no wording, so both are read. */
-export function failureOf(error: ServiceError, service: Service & { model?: string }): Failure {
+export function classifyFailure(error: ServiceError, service: Service & { model?: string }): Failure {
   const { status } = error;
   const { label, address, key, keyAdvice, model } = service;
   const words = [...error.codes, error.message].join(" ");
@@ -77,7 +77,7 @@ export function unreachable(error: unknown, { label, address }: Service): Failur
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
-  const said = brief(messageOf(cause) || code);
+  const said = brief(errorMessage(cause) || code);
   if (/CERT|SSL|TLS|UNABLE_TO_VERIFY/.test(code) || said === "bad port") {
     const wayOut = "check the address, or name your own certificate authority in NODE_EXTRA_CA_CERTS";
     return { kind: "account", message: `Cannot connect to ${label} at ${address} (${said}): ${wayOut}.` };

@@ -1,5 +1,5 @@
-import type { Reply, ToolSpec, Turn, Usage } from "../run/conversation";
-import type { Effort } from "../run/settings";
+import type { Reply, ToolSpec, Turn, Usage } from "../run/schema/conversation";
+import type { Effort } from "../run/schema/settings";
 
 export interface ModelRequest {
   system: string;

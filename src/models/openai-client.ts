@@ -1,7 +1,7 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
-import type { Image, ToolResult, Usage } from "../run/conversation";
 import { UserError } from "../run/errors";
-import { failureOf, notAnApi, unreachable } from "./failures";
+import type { Image, ToolResult, Usage } from "../run/schema/conversation";
+import { classifyFailure, notAnApi, unreachable } from "./failures";
 import type { Failure } from "./model";
 import type { ListedModel, Service } from "./provider";
 import { NO_OUTPUT, textOr } from "./wire";
@@ -41,11 +41,11 @@ export function failureFrom(error: unknown, service: Service): Failure {
   // OpenRouter and llama.cpp put the status in `code` when a stream has already begun.
   const status = error.status ?? (/^[45]\d\d$/.test(String(code)) ? Number(code) : undefined);
   const message = typeof error.error === "string" ? error.error : error.message.replace(/^\d{3} (?!status)/, "");
-  return failureOf({ status, headers, message, codes: [type, code] }, service);
+  return classifyFailure({ status, headers, message, codes: [type, code] }, service);
 }
 
 /** These APIs count cached tokens as part of the prompt. */
-export function usageOf(
+export function toUsage(
   prompt: number,
   output: number,
   cache?: { cached_tokens?: number | null; cache_write_tokens?: number | null } | null,

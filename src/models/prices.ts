@@ -1,5 +1,5 @@
-import type { Usage } from "../run/conversation";
-import type { Price } from "../run/settings";
+import type { Usage } from "../run/schema/conversation";
+import type { Price } from "../run/schema/settings";
 
 interface ListPrice extends Price {
   /** What the whole request costs when its prompt, cached tokens included, is longer than this. */
@@ -39,7 +39,7 @@ interface Pricing {
 }
 
 /** Dollars by the user's price, else as the service billed them, else by the list price, else null. */
-export function costOf(model: string, usage: Usage, { overrides, listed }: Pricing): number | null {
+export function computeCost(model: string, usage: Usage, { overrides, listed }: Pricing): number | null {
   const override = Object.hasOwn(overrides, model) ? overrides[model] : undefined;
   if (!override && usage.billed_usd !== undefined) return usage.billed_usd;
   const price = override ?? (listed ? listPrice(model, usage) : undefined);

@@ -1,4 +1,4 @@
-import type { Tier } from "../run/settings";
+import type { Tier } from "../run/schema/settings";
 import type { Model } from "./model";
 
 /** Where requests go. */

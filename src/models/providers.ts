@@ -1,4 +1,4 @@
-import type { Tier } from "../run/settings";
+import type { Tier } from "../run/schema/settings";
 import { DASHSCOPE, DEEPSEEK, type Dialect, LLAMA_CPP, LM_STUDIO, OLLAMA, OPENROUTER, STANDARD } from "./chat-dialects";
 import type { Adapter, Provider } from "./provider";
 

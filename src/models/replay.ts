@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { messageOf, UserError } from "../run/errors";
+import { errorMessage, UserError } from "../run/errors";
 import type { Listener, Model, Outcome } from "./model";
 
 const Step = z.object({
@@ -20,7 +20,7 @@ const FRAME_MS = 50;
 /** A model that gives each agent its recorded replies, in order. The file has one step as JSON on each line. */
 export async function readRecording(path: string): Promise<Model> {
   const source = await readFile(path, "utf8").catch((error: unknown) => {
-    throw new UserError(`The recording cannot be read (${messageOf(error)}): mend or clear the replay setting.`);
+    throw new UserError(`The recording cannot be read (${errorMessage(error)}): mend or clear the replay setting.`);
   });
   const steps = source
     .split("\n")
@@ -45,7 +45,7 @@ function parseStep(line: string, place: string): Step {
     return Step.parse(JSON.parse(line));
   } catch (error) {
     const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
-    const cause = issue ? `${issue.path.join(".")}: ${issue.message}` : messageOf(error);
+    const cause = issue ? `${issue.path.join(".")}: ${issue.message}` : errorMessage(error);
     throw new UserError(`${place} is not a recorded reply (${cause}): mend it, or clear the replay setting.`);
   }
 }

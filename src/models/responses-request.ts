@@ -1,8 +1,8 @@
 import type { Responses } from "openai/resources/responses";
-import type { Image, Reply, Turn } from "../run/conversation";
+import type { Image, Reply, Turn } from "../run/schema/conversation";
 import type { ModelRequest } from "./model";
 import { dataUrl, resultText } from "./openai-client";
-import { inputOf, NO_REPLY, textOr, textsOf } from "./wire";
+import { listTexts, NO_REPLY, textOr, toInputObject } from "./wire";
 
 export const API = "openai-responses";
 
@@ -12,7 +12,11 @@ export interface Abilities {
   summarises: boolean;
 }
 
-export function bodyOf(model: string, request: ModelRequest, can: Abilities): Responses.ResponseCreateParamsStreaming {
+export function buildResponsesBody(
+  model: string,
+  request: ModelRequest,
+  can: Abilities,
+): Responses.ResponseCreateParamsStreaming {
   const { system, tools, turns, effort, tags } = request;
   return {
     model,
@@ -43,7 +47,7 @@ function userItems(turn: Turn & { role: "user" }): Responses.ResponseInputItem[]
     const output = result.images?.length ? [textPart(text), ...result.images.map(imagePart)] : text;
     return { type: "function_call_output", call_id: result.call, output };
   });
-  const content = [...turn.images.map(imagePart), ...textsOf(turn).map(textPart)];
+  const content = [...turn.images.map(imagePart), ...listTexts(turn).map(textPart)];
   return content.length > 0 ? [...results, { role: "user", content }] : results;
 }
 
@@ -56,7 +60,7 @@ function assistantItems(reply: Reply): Responses.ResponseInputItem[] {
       type: "function_call",
       call_id: call.id,
       name: call.name,
-      arguments: JSON.stringify(inputOf(call)),
+      arguments: JSON.stringify(toInputObject(call)),
     }),
   );
   const content = textOr(reply.text, silent ? NO_REPLY : "");

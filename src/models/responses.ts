@@ -1,13 +1,13 @@
 import { APIError } from "openai";
 import type { Responses } from "openai/resources/responses";
-import type { Reply } from "../run/conversation";
+import type { Reply } from "../run/schema/conversation";
 import { estimatedUsage } from "./estimate";
-import { CUT_OFF, failureOf, refusal, unfinished } from "./failures";
+import { CUT_OFF, classifyFailure, refusal, unfinished } from "./failures";
 import type { Listener, Model, ModelRequest, Outcome } from "./model";
-import { Client, failureFrom, usageOf } from "./openai-client";
+import { Client, failureFrom, toUsage } from "./openai-client";
 import type { Endpoint } from "./provider";
-import { type Abilities, API, bodyOf } from "./responses-request";
-import { headersOf, parseInput } from "./wire";
+import { type Abilities, API, buildResponsesBody } from "./responses-request";
+import { buildHeaders, parseInput } from "./wire";
 
 export { list } from "./openai-client";
 
@@ -19,9 +19,9 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
 
   async function call(request: ModelRequest, listener: Listener): Promise<Outcome> {
     const { signal } = listener;
-    const body = bodyOf(endpoint.model, request, can);
+    const body = buildResponsesBody(endpoint.model, request, can);
     try {
-      const options = { signal, headers: headersOf(request.tags) };
+      const options = { signal, headers: buildHeaders(request.tags) };
       const { data, response } = await client.responses.create(body, options).withResponse();
       const outcome = await read(data, endpoint, request, listener);
       // An aborted stream just ends.
@@ -72,41 +72,43 @@ async function read(
     if (event.type === "response.output_text.delta") listener.onText("text", event.delta);
     else if (event.type === "response.reasoning_summary_text.delta") listener.onText("thinking", event.delta);
     else if (event.type === "response.output_item.done") items.push(event.item);
-    else if (event.type === "error") outcome = { failure: failureOf({ ...event, codes: [event.code] }, endpoint) };
+    else if (event.type === "error")
+      outcome = { failure: classifyFailure({ ...event, codes: [event.code] }, endpoint) };
     else if ("response" in event && (started || event.type === "response.failed"))
-      outcome = outcomeOf(event.response, items, endpoint, request);
+      outcome = toOutcome(event.response, items, endpoint, request);
   }
   return outcome;
 }
 
-function outcomeOf(
+function toOutcome(
   response: Responses.Response,
   items: Responses.ResponseOutputItem[],
   endpoint: Endpoint,
   request: ModelRequest,
 ): Outcome | undefined {
   const { status, error, usage: counts } = response;
-  const billed = counts ? usageOf(counts.input_tokens, counts.output_tokens, counts.input_tokens_details) : undefined;
-  if (error) return { failure: failureOf({ message: error.message, codes: [error.code] }, endpoint), usage: billed };
+  const billed = counts ? toUsage(counts.input_tokens, counts.output_tokens, counts.input_tokens_details) : undefined;
+  if (error)
+    return { failure: classifyFailure({ message: error.message, codes: [error.code] }, endpoint), usage: billed };
   if (status !== "completed" && status !== "incomplete") return undefined;
 
-  const reply = replyOf(items);
+  const reply = toReply(items);
   const usage = billed ?? estimatedUsage(request, reply);
-  const declined = partsOf(items).find((part) => part.type === "refusal");
+  const declined = collectParts(items).find((part) => part.type === "refusal");
   if (declined) return { failure: refusal(declined.refusal), usage };
   if (status === "completed") return { reply, usage };
   return { failure: response.incomplete_details?.reason === "content_filter" ? refusal("filtered") : CUT_OFF, usage };
 }
 
-function partsOf(items: Responses.ResponseOutputItem[]): Responses.ResponseOutputMessage["content"] {
+function collectParts(items: Responses.ResponseOutputItem[]): Responses.ResponseOutputMessage["content"] {
   return items.flatMap((item) => (item.type === "message" ? item.content : []));
 }
 
-function replyOf(items: Responses.ResponseOutputItem[]): Reply {
+function toReply(items: Responses.ResponseOutputItem[]): Reply {
   const summaries = items.flatMap((item) => (item.type === "reasoning" ? item.summary : []));
   const thinking = summaries.map((part) => part.text).join("\n\n");
   return {
-    text: partsOf(items)
+    text: collectParts(items)
       .flatMap((part) => (part.type === "output_text" ? part.text : []))
       .join("\n\n"),
     ...(thinking && { thinking }),

@@ -1,5 +1,5 @@
 import { UserError } from "../run/errors";
-import type { Effort, ModelChoice, Settings, Tier } from "../run/settings";
+import type { Effort, ModelChoice, Settings, Tier } from "../run/schema/settings";
 import type { Provider } from "./provider";
 
 export interface Want {
@@ -33,17 +33,17 @@ export function routeFor(want: Want, settings: Settings, providers: Provider[]):
   const entries = (retrying ? [want.tier] : [want.role, want.tier]).flatMap((name) =>
     Object.hasOwn(settings.models, name) ? (settings.models[name] ?? []) : [],
   );
-  const providerOf = (entry?: ModelChoice): Provider =>
+  const getProvider = (entry?: ModelChoice): Provider =>
     providerNamed(tidy(entry?.provider) ?? settings.provider, providers);
   const placesModel = (entry: ModelChoice): boolean => Boolean(entry.provider || entry.model || entry.base_url);
 
-  const provider = providerOf(entries.find(placesModel));
+  const provider = getProvider(entries.find(placesModel));
   // A model's name, address and sizes mean nothing to another provider.
-  const fitting = entries.filter((entry) => !placesModel(entry) || providerOf(entry) === provider);
+  const fitting = entries.filter((entry) => !placesModel(entry) || getProvider(entry) === provider);
   const model =
     (retrying ? undefined : tidy(want.model)) ??
-    firstOf(fitting, (entry) => tidy(entry.model)) ??
-    (provider === providerOf() ? tidy(settings.model) : undefined) ??
+    findFirstValue(fitting, (entry) => tidy(entry.model)) ??
+    (provider === getProvider() ? tidy(settings.model) : undefined) ??
     provider.defaults[want.tier];
   if (!model) {
     const where = entries.some(placesModel) ? "its entry under models" : "--model or the model setting";
@@ -53,13 +53,16 @@ export function routeFor(want: Want, settings: Settings, providers: Provider[]):
   return {
     provider,
     model,
-    baseUrl: firstOf(fitting, (entry) => tidy(entry.base_url)),
-    effort: firstOf(fitting, (entry) => entry.effort),
-    maxOutputTokens: firstOf(sizing, (entry) => entry.max_output_tokens),
-    contextTokens: firstOf(sizing, (entry) => entry.context_tokens),
+    baseUrl: findFirstValue(fitting, (entry) => tidy(entry.base_url)),
+    effort: findFirstValue(fitting, (entry) => entry.effort),
+    maxOutputTokens: findFirstValue(sizing, (entry) => entry.max_output_tokens),
+    contextTokens: findFirstValue(sizing, (entry) => entry.context_tokens),
   };
 }
 
-function firstOf<Value>(entries: ModelChoice[], field: (entry: ModelChoice) => Value | undefined): Value | undefined {
+function findFirstValue<Value>(
+  entries: ModelChoice[],
+  field: (entry: ModelChoice) => Value | undefined,
+): Value | undefined {
   return entries.map(field).find((value) => value !== undefined);
 }

@@ -8,7 +8,7 @@ export interface KeySources {
 }
 
 /** The address in the one spelling under which its key is stored. Empty for a provider that takes none. */
-export function addressOf(provider: Provider, baseUrl: string | undefined, env: NodeJS.ProcessEnv): string {
+export function resolveAddress(provider: Provider, baseUrl: string | undefined, env: NodeJS.ProcessEnv): string {
   const { label, addressVariable } = provider;
   if (!provider.address && !addressVariable) return "";
   const text = baseUrl?.trim() || (addressVariable && env[addressVariable]?.trim()) || provider.address;
@@ -31,16 +31,16 @@ export function addressOf(provider: Provider, baseUrl: string | undefined, env: 
  * Finds the address and the key that belongs to it. A variable's key belongs to its provider's default address, to the
  * one in the environment and to the run's own (`baseUrl`), but not to another that one role names (`roleUrl`).
  */
-export async function serviceOf(
+export async function resolveService(
   provider: Provider,
   { baseUrl, roleUrl }: { baseUrl?: string; roleUrl?: string },
   sources: KeySources,
 ): Promise<Service> {
   const { env } = sources;
   const { label, addressVariable } = provider;
-  const address = addressOf(provider, roleUrl ?? baseUrl, env);
+  const address = resolveAddress(provider, roleUrl ?? baseUrl, env);
   const homes = [baseUrl, addressVariable && env[addressVariable], provider.address];
-  const atHome = !roleUrl || homes.some((home) => home?.trim() && addressOf(provider, home, env) === address);
+  const atHome = !roleUrl || homes.some((home) => home?.trim() && resolveAddress(provider, home, env) === address);
   const variable = atHome ? provider.keyVariable : undefined;
 
   const stored = address ? (await sources.storedKey?.(address))?.trim() : undefined;

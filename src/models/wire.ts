@@ -1,4 +1,4 @@
-import type { Image, ToolCall, Turn } from "../run/conversation";
+import type { Image, ToolCall, Turn } from "../run/schema/conversation";
 import type { ModelRequest } from "./model";
 
 // What every API demands, whatever its format. Cutting a text can leave half of a surrogate pair, for which a service
@@ -13,17 +13,17 @@ export function textOr(text: string, standIn: string): string {
   return text.trim() ? text.toWellFormed() : standIn;
 }
 
-export function textsOf(turn: Turn & { role: "user" }): string[] {
+export function listTexts(turn: Turn & { role: "user" }): string[] {
   const texts = turn.texts.filter((text) => text.trim()).map((text) => text.toWellFormed());
   return texts.length + turn.results.length + turn.images.length > 0 ? texts : [NO_NEWS];
 }
 
-export function imagesOf(turn: Turn): Image[] {
+export function listImages(turn: Turn): Image[] {
   return turn.role === "user" ? [...turn.results.flatMap((result) => result.images ?? []), ...turn.images] : [];
 }
 
 /** Input that was no JSON object has had its error as a result, and cannot be sent back as it came. */
-export function inputOf({ input }: ToolCall): object {
+export function toInputObject({ input }: ToolCall): object {
   return typeof input === "object" && input !== null && !Array.isArray(input) ? input : {};
 }
 
@@ -36,7 +36,7 @@ export function parseInput(json: string): unknown {
   }
 }
 
-export function headersOf({ run, role, task }: ModelRequest["tags"]): Record<string, string> {
+export function buildHeaders({ run, role, task }: ModelRequest["tags"]): Record<string, string> {
   const value = (text: string): string => encodeURIComponent(text.toWellFormed());
   return {
     "X-Crewboard-Run": value(run),

@@ -1,5 +1,5 @@
-import type { PanelCommand, ToHost } from "../run/panel-messages";
-import type { Steer } from "../run/steering";
+import type { PanelCommand, ToHost } from "../run/protocol/panel-messages";
+import type { Steer } from "../run/schema/steering";
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;

@@ -2,7 +2,7 @@ import "./jitless";
 import "@vscode/codicons/dist/codicon.css";
 import "./base.css";
 import { render } from "preact";
-import { ToPanel } from "../run/panel-messages";
+import { ToPanel } from "../run/protocol/panel-messages";
 import { App } from "./frame/app";
 import { send } from "./host";
 import { receive } from "./store";

@@ -1,6 +1,6 @@
-import { fold } from "../run/fold";
-import type { Changes, Delta, Driver, PastRun, ToPanel } from "../run/panel-messages";
-import type { RunState } from "../run/state";
+import type { Changes, Delta, Driver, PastRun, ToPanel } from "../run/protocol/panel-messages";
+import { fold } from "../run/state/fold";
+import type { RunState } from "../run/state/state";
 import { foldTimeline, type Timeline } from "../run/views/timeline";
 import { addStreamed, foldTranscript, type Transcript } from "../run/views/transcript";
 import { settle } from "./host";

@@ -1,19 +1,19 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf, UserError } from "../run/errors";
-import { currentRevision } from "../run/fold-proposal";
-import type { StoredFile } from "../run/revision";
-import type { RunState } from "../run/state";
-import { asRecords } from "../workspace/git";
-import { parentsOf } from "../workspace/paths";
-import { type Repository, repositoryAt } from "../workspace/repository";
+import { errorMessage, UserError } from "../run/errors";
+import type { StoredFile } from "../run/schema/revision";
+import { currentRevision } from "../run/state/fold-proposal";
+import type { RunState } from "../run/state/state";
+import { asRecords } from "../workspace/git/git";
+import { type Repository, repositoryAt } from "../workspace/git/repository";
+import { listParents } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
 import { planCommits } from "./commits";
+import { summarizeDecisions } from "./decision-summary";
 import { draftFor } from "./draft";
 import { put } from "./folder";
-import { standingOf } from "./standing";
-import { pathsOf, type Step, stepsWritten } from "./steps";
+import { listPaths, type Step, stepsWritten } from "./steps";
 import { chosenSteps } from "./versions";
 
 const SUBMODULE = "160000";
@@ -22,7 +22,7 @@ const SUBMODULE = "160000";
 function explained(git: Repository): Repository {
   return (args, input) =>
     git(args, input).catch((error: unknown) => {
-      throw new UserError(`No branch was made, because git ${args[0]} failed: ${messageOf(error).trim()}`);
+      throw new UserError(`No branch was made, because git ${args[0]} failed: ${errorMessage(error).trim()}`);
     });
 }
 
@@ -63,15 +63,15 @@ async function stage(
   steps: Step[],
 ): Promise<Map<string, StoredFile | null>> {
   const committed = await readIndex(git);
-  const paths = new Set(pathsOf(steps).map((path) => prefix + path));
-  const folders = new Set([...paths].flatMap(parentsOf));
+  const paths = new Set(listPaths(steps).map((path) => prefix + path));
+  const folders = new Set([...paths].flatMap(listParents));
   const submodule = [...folders].find((folder) => committed.get(folder)?.mode === SUBMODULE);
   if (submodule)
     throw new UserError(
       `The proposal changes the submodule ${submodule}, which a branch here cannot hold. Apply it instead.`,
     );
   const concerned = [...committed.keys()].filter(
-    (path) => paths.has(path) || folders.has(path) || parentsOf(path).some((folder) => paths.has(folder)),
+    (path) => paths.has(path) || folders.has(path) || listParents(path).some((folder) => paths.has(folder)),
   );
   await git(["checkout-index", "-z", "--stdin"], asRecords(concerned));
 
@@ -92,7 +92,8 @@ async function stage(
   const staged = await readIndex(git);
   const entries = new Map<string, StoredFile | null>();
   for (const [path, content] of files) {
-    const [old, blob] = [committed.get(prefix + path), staged.get(prefix + path)?.blob];
+    const old = committed.get(prefix + path);
+    const blob = staged.get(prefix + path)?.blob;
     // A file system may not keep the mode that was checked out.
     const mode = old && content?.mode === sights.get(path)?.content?.mode ? old.mode : content?.mode;
     if (!content || !blob || !mode) entries.set(path, null);
@@ -118,7 +119,7 @@ export async function commitToBranch(
   await checkBranch(repository, name);
   let parent = await repository(["rev-parse", "--quiet", "--verify", "HEAD"]);
   // What was accepted before a revision is in its base, yet it is the run's work and not the user's.
-  const accepted = await stepsWritten(objects, standingOf(state, revision).earlier);
+  const accepted = await stepsWritten(objects, summarizeDecisions(state, revision).earlier);
   const steps = [...accepted, ...(await chosenSteps(objects, state, revision))];
 
   const scratch = await mkdtemp(join(tmpdir(), "crewboard-"));
@@ -135,7 +136,8 @@ export async function commitToBranch(
     await git(reset);
     const commits = planCommits(state, steps, [...entries.keys()]);
     for (const { message, paths } of commits) {
-      const [gone, kept] = [paths.filter((path) => !entries.get(path)), paths.filter((path) => entries.get(path))];
+      const gone = paths.filter((path) => !entries.get(path));
+      const kept = paths.filter((path) => entries.get(path));
       await git(["update-index", "--force-remove", "-z", "--stdin"], asRecords(gone.map((path) => prefix + path)));
       const lines = kept.map((path) => `${entries.get(path)?.mode} ${entries.get(path)?.blob}\t${prefix}${path}`);
       await git(["update-index", "-z", "--index-info"], asRecords(lines));

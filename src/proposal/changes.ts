@@ -1,6 +1,6 @@
-import type { Revision } from "../run/revision";
-import { eachPaced } from "../workspace/pace";
+import type { Revision } from "../run/schema/revision";
 import type { Change, Objects } from "../workspace/workspace";
+import { forEachYielding } from "../workspace/yielding";
 import { load } from "./content";
 import { cutIntoHunks, type FileChange } from "./hunks";
 import { findRenames, type Placed } from "./renames";
@@ -11,12 +11,13 @@ const recent = new WeakMap<Objects, Map<string, Promise<FileChange[]>>>();
 
 async function compare(objects: Objects, { base, head }: Revision): Promise<FileChange[]> {
   const changes = await objects.changes(base.commit, head.commit);
-  const contentOf = await load(
+  const getContent = await load(
     objects,
     changes.flatMap(({ before, after }) => [before, after]),
   );
   const side = (change: Change, which: "before" | "after"): (Placed & { blob: string })[] => {
-    const [file, content] = [change[which], contentOf(change[which])];
+    const file = change[which];
+    const content = getContent(change[which]);
     return file && content ? [{ path: change.path, blob: file.blob, content }] : [];
   };
   const removed = changes.flatMap((change) => (change.after ? [] : side(change, "before")));
@@ -25,7 +26,7 @@ async function compare(objects: Objects, { base, head }: Revision): Promise<File
   const moved = new Set(renames.values());
   const removedAt = new Map<string | undefined, Placed>(removed.map((file) => [file.path, file]));
   const files: FileChange[] = [];
-  await eachPaced(changes, (change) => {
+  await forEachYielding(changes, (change) => {
     if (moved.has(change.path)) return;
     const before = side(change, "before")[0] ?? removedAt.get(renames.get(change.path)) ?? null;
     files.push(cutIntoHunks(change.path, before, side(change, "after")[0] ?? null));
@@ -34,7 +35,7 @@ async function compare(objects: Objects, { base, head }: Revision): Promise<File
 }
 
 /** What a revision changes, file by file. It is worked out once, and the result is shared, so leave it as it is. */
-export function changesOf(objects: Objects, revision: Revision): Promise<FileChange[]> {
+export function readChanges(objects: Objects, revision: Revision): Promise<FileChange[]> {
   const cache = recent.get(objects) ?? new Map<string, Promise<FileChange[]>>();
   recent.set(objects, cache);
   const key = `${revision.base.tree} ${revision.head.tree}`;

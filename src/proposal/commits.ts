@@ -1,5 +1,5 @@
-import { ancestors } from "../run/plan-rules";
-import type { RunState } from "../run/state";
+import { ancestors } from "../run/schema/plan-rules";
+import type { RunState } from "../run/state/state";
 import type { Step } from "./steps";
 
 interface PlannedCommit {

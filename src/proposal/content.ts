@@ -1,4 +1,4 @@
-import type { StoredFile } from "../run/revision";
+import type { StoredFile } from "../run/schema/revision";
 import { type Form, toText } from "../text/encoding";
 import { splitLines } from "../text/lines";
 import type { Objects } from "../workspace/workspace";
@@ -25,7 +25,7 @@ export function isLink({ mode }: Content): boolean {
 }
 
 /** Undefined for a link or a binary file. */
-export function linesOf(content: Content): Lines | undefined {
+export function toLines(content: Content): Lines | undefined {
   const file = isLink(content) ? undefined : toText(content.bytes);
   return file && { form: file.form, lines: splitLines(file.text) };
 }
@@ -80,6 +80,6 @@ export async function storeContents(
 export async function readCommit(objects: Objects, commit: string, paths: readonly string[]): Promise<Contents> {
   if (paths.length === 0) return new Map();
   const found = await objects.find(commit, paths);
-  const contentOf = await load(objects, [...found.values()]);
-  return new Map(paths.map((path) => [path, contentOf(found.get(path) ?? null)]));
+  const getContent = await load(objects, [...found.values()]);
+  return new Map(paths.map((path) => [path, getContent(found.get(path) ?? null)]));
 }

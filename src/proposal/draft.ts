@@ -1,12 +1,12 @@
-import type { EventBody } from "../run/events";
-import type { FileWrite } from "../run/revision";
-import { eachPaced } from "../workspace/pace";
-import { parentsOf } from "../workspace/paths";
+import type { EventBody } from "../run/schema/events";
+import type { FileWrite } from "../run/schema/revision";
+import { listParents } from "../workspace/paths";
+import { forEachYielding } from "../workspace/yielding";
+import type { ApplyContext } from "./apply-context";
 import { type Contents, sameContent, storeContents } from "./content";
-import type { Desk } from "./desk";
 import { goesWith, type Sight } from "./folder";
 import type { Applied } from "./proposal";
-import { layAll, type Misfit, pathsOf, type Step } from "./steps";
+import { layAll, listPaths, type Misfit, type Step } from "./steps";
 import { lookAsUser, makeWrites } from "./writes";
 
 /** What some steps would make of a folder. */
@@ -19,12 +19,12 @@ export interface Draft {
 }
 
 export async function draftFor(
-  { folder, buffers }: Pick<Desk, "folder" | "buffers">,
+  { folder, buffers }: Pick<ApplyContext, "folder" | "buffers">,
   steps: readonly Step[],
 ): Promise<Draft> {
   const unsaved = await buffers?.unsaved();
   const sights = new Map<string, Sight>();
-  await eachPaced(pathsOf(steps), async (path) => sights.set(path, await lookAsUser(folder, unsaved, path)));
+  await forEachYielding(listPaths(steps), async (path) => sights.set(path, await lookAsUser(folder, unsaved, path)));
   const laid = await layAll(new Map([...sights].map(([path, { content }]) => [path, content])), steps);
   const files = new Map(
     [...laid.files].filter(([path, next]) => !sameContent(sights.get(path)?.content ?? null, next)),
@@ -41,7 +41,7 @@ export async function draftFor(
   };
   const hindered = new Map<string, Misfit>();
   for (const step of steps)
-    for (const path of pathsOf([step])) {
+    for (const path of listPaths([step])) {
       const reason = await hindrance(path);
       if (reason)
         hindered.set(step.path, { path, reason, ids: [...(hindered.get(step.path)?.ids ?? []), ...step.ids] });
@@ -60,7 +60,7 @@ export function conflictsIn(misfits: readonly Misfit[]): Applied {
  * `mayGo` picks the folders that are removed with their last file.
  */
 export async function carryOut(
-  desk: Desk,
+  context: ApplyContext,
   { steps, sights, files, misfits }: Draft,
   event: (writes: FileWrite[]) => EventBody,
   mayGo: (folder: string) => boolean,
@@ -68,24 +68,26 @@ export async function carryOut(
   if (misfits.length > 0) return conflictsIn(misfits);
   const before = (path: string): Sight["content"] => sights.get(path)?.content ?? null;
   const stored = await storeContents(
-    desk.objects,
+    context.objects,
     [...files].flatMap(([path, after]) => [before(path), after]),
   );
   const moves = new Map(
     steps.flatMap(({ from, to }) => (from && to && files.get(from.path) === null ? [[to.path, from.path]] : [])),
   );
   const writes = [...files].map(([path, after]): FileWrite => {
-    const folders = after ? (sights.get(path)?.missing ?? []) : parentsOf(path).filter(mayGo);
+    const folders = after ? (sights.get(path)?.missing ?? []) : listParents(path).filter(mayGo);
     return {
-      ...{ path, before: stored(before(path)), after: stored(after) },
+      path,
+      before: stored(before(path)),
+      after: stored(after),
       ...(moves.has(path) && !before(path) && { from: moves.get(path) }),
       ...(folders.length > 0 && { folders }),
     };
   });
   // Once a file is written, the store may hold the only copy of what the user had there.
-  await desk.objects.flush(writes.flatMap((write) => [write.before?.blob ?? [], write.after?.blob ?? []].flat()));
-  desk.record(event(writes));
-  const failure = await makeWrites(desk, writes);
+  await context.objects.flush(writes.flatMap((write) => [write.before?.blob ?? [], write.after?.blob ?? []].flat()));
+  context.record(event(writes));
+  const failure = await makeWrites(context, writes);
   if (failure) throw failure;
   return { written: [...files.keys()], conflicts: [] };
 }

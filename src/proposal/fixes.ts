@@ -1,11 +1,11 @@
 import { Refusal } from "../run/errors";
-import type { Revision } from "../run/revision";
-import type { RunState } from "../run/state";
-import type { Finding } from "../run/verdicts";
+import type { Revision } from "../run/schema/revision";
+import type { Finding } from "../run/schema/verdicts";
+import type { RunState } from "../run/state/state";
 import { diffLines } from "../text/diff";
 import { applyEdits } from "../text/edit";
 import type { Objects } from "../workspace/workspace";
-import { type Content, isLink, linesOf, readCommit, sameBytes } from "./content";
+import { type Content, isLink, readCommit, sameBytes, toLines } from "./content";
 import type { FileChange } from "./hunks";
 import type { Misfit, Step } from "./steps";
 
@@ -36,7 +36,7 @@ function fits(bytes: Uint8Array, fix: Edit): boolean {
 }
 
 /** The fixes of the head's last review. A finding whose fix does not fit is shown as a remark alone. */
-export async function fixesOf(objects: Objects, state: RunState, { head }: Revision): Promise<Fix[]> {
+export async function listFixes(objects: Objects, state: RunState, { head }: Revision): Promise<Fix[]> {
   const findings = state.reviews.findLast(({ tree }) => tree === head.tree)?.findings ?? [];
   const cached = known.get(findings);
   if (cached) return cached;
@@ -59,7 +59,7 @@ export function hunksUnder({ path, edit, head }: Fix, changes: readonly FileChan
   if (!change) return [];
   const ids = change.hunks.map(({ id }) => id);
   if (!change.form || !change.text) return ids;
-  const spans = diffLines(change.text.head, linesOf({ ...head, bytes: applyEdits(head.bytes, [edit]) })?.lines ?? []);
+  const spans = diffLines(change.text.head, toLines({ ...head, bytes: applyEdits(head.bytes, [edit]) })?.lines ?? []);
   const under = change.hunks.filter(({ newStart, newEnd }) =>
     spans.some(({ start, end }) =>
       start === end || newStart === newEnd ? start <= newEnd && newStart <= end : start < newEnd && newStart < end,

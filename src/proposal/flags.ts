@@ -1,7 +1,7 @@
-import type { Flag } from "../run/verdicts";
+import type { Flag } from "../run/schema/verdicts";
 import { decode } from "../text/encoding";
-import { eachPaced } from "../workspace/pace";
 import type { Change, Objects } from "../workspace/workspace";
+import { forEachYielding } from "../workspace/yielding";
 import { load } from "./content";
 import { destructiveSteps, isMigration } from "./migrations";
 
@@ -72,20 +72,20 @@ function flagsOfFile({ path, before, after }: Change, old: string, next: string)
 }
 
 /** What deserves a second look between two commits. */
-export async function flagsOf(objects: Objects, base: string, head: string): Promise<Flag[]> {
+export async function findFlags(objects: Objects, base: string, head: string): Promise<Flag[]> {
   const changes = await objects.changes(base, head);
   const read = new Set(changes.filter(({ path }) => isMigration(path) || MANIFEST.test(path)));
-  const contentOf = await load(
+  const getContent = await load(
     objects,
     [...read].flatMap(({ before, after }) => [before, after]),
   );
   const flags: Flag[] = [];
-  await eachPaced(changes, (change) => {
-    const textOf = (file: Change["before"]): string => {
-      const content = read.has(change) && contentOf(file);
+  await forEachYielding(changes, (change) => {
+    const getText = (file: Change["before"]): string => {
+      const content = read.has(change) && getContent(file);
       return (content && decode(content.bytes)) || "";
     };
-    flags.push(...flagsOfFile(change, textOf(change.before), textOf(change.after)));
+    flags.push(...flagsOfFile(change, getText(change.before), getText(change.after)));
   });
   return flags;
 }

@@ -1,10 +1,10 @@
 import { lstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { open, readdir, readFile, readlink, rm, rmdir, symlink } from "node:fs/promises";
 import { basename, dirname, join, posix } from "node:path";
-import { draftOf, replaceWhole } from "../disk/whole-file";
-import { messageOf } from "../run/errors";
+import { replaceWhole, toDraftPath } from "../disk/whole-file";
+import { errorMessage } from "../run/errors";
 import { LIMITS } from "../run/limits";
-import { entryAt, isGitFolder, parentsOf } from "../workspace/paths";
+import { entryAt, isGitFolder, listParents } from "../workspace/paths";
 import { type Content, isLink, MODES } from "./content";
 
 /** What a folder has at a path. No link is ever followed to find out. */
@@ -23,18 +23,18 @@ function isForbidden(path: string): boolean {
 }
 
 /** Unlike `entryAt`, this throws where it may not look, which must not pass for a file that is gone. */
-function statOf(path: string): Stats | undefined {
+function statIfExists(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }
 
 async function see(root: string, path: string): Promise<Sight> {
-  const folders = parentsOf(path);
+  const folders = listParents(path);
   for (const [index, folder] of folders.entries()) {
-    const stats = statOf(join(root, folder));
+    const stats = statIfExists(join(root, folder));
     if (!stats?.isDirectory()) return { content: null, missing: folders.slice(index), obstacle: stats && folder };
   }
   const file = join(root, path);
-  const stats = statOf(file);
+  const stats = statIfExists(file);
   if (!stats) return { content: null, missing: [] };
   if (stats.isSymbolicLink())
     return { content: { bytes: await readlink(file, "buffer"), mode: MODES.link }, missing: [] };
@@ -52,8 +52,9 @@ async function see(root: string, path: string): Promise<Sight> {
 export async function look(root: string, path: string): Promise<Sight> {
   if (isForbidden(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
   return see(root, path).catch((error: unknown) => ({
-    ...{ content: null, missing: [] },
-    fault: `it cannot be read (${messageOf(error)})`,
+    content: null,
+    missing: [],
+    fault: `it cannot be read (${errorMessage(error)})`,
   }));
 }
 
@@ -68,7 +69,7 @@ export async function goesWith(root: string, path: string, removed: ReadonlySet<
 
 /** Removes what a killed `put` left behind. */
 export async function removeLeftover(root: string, path: string): Promise<void> {
-  const draft = draftOf(join(root, path), path);
+  const draft = toDraftPath(join(root, path), path);
   if (entryAt(draft)) await rm(draft);
 }
 
@@ -89,7 +90,7 @@ async function create(file: string, { bytes, mode, permissions }: Content, owner
 export async function put(root: string, path: string, content: Content | null): Promise<void> {
   const file = join(root, path);
   if (!content) return rm(file);
-  const draft = draftOf(file, path);
+  const draft = toDraftPath(file, path);
   await replaceWhole(file, draft, () =>
     isLink(content)
       ? symlink(Buffer.from(content.bytes), draft)

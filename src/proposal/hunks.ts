@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { LIMITS } from "../run/limits";
 import { diffLines, narrow, type Span } from "../text/diff";
-import { type Content, isLink, type Lines, linesOf, MODES, sameForm } from "./content";
+import { type Content, isLink, type Lines, MODES, sameForm, toLines } from "./content";
 import type { Placed } from "./renames";
 
 export type HunkSpan = Span & { id: string };
@@ -74,7 +74,8 @@ function identify(name: string, spans: Span[], base: string[], head: string[]): 
     const count = (seen.get(place) ?? 0) + 1;
     seen.set(place, count);
     if (at !== span.start) continue;
-    const [removed, added] = [base.slice(span.start, span.end), head.slice(span.newStart, span.newEnd)];
+    const removed = base.slice(span.start, span.end);
+    const added = head.slice(span.newStart, span.newEnd);
     hunks.push({ ...span, id: hash(name, place, `${count}`, removed.join(""), added.join("")) });
   }
   return hunks;
@@ -94,7 +95,8 @@ export function cutIntoHunks(path: string, before: Placed | null, after: Placed 
   const opaque = (note: string): FileChange => ({ path, before, after, note, hunks: whole(NO_LINES) });
   if (sides.some(isLink)) return opaque("a link");
   if (sides.some(({ bytes }) => bytes.length > LIMITS.fileBytes)) return opaque("too large to show");
-  const [old, next] = [before && linesOf(before.content), after && linesOf(after.content)];
+  const old = before && toLines(before.content);
+  const next = after && toLines(after.content);
   if (old === undefined || next === undefined) return opaque("binary");
 
   const text = { base: old?.lines ?? [], head: next?.lines ?? [] };

@@ -36,7 +36,8 @@ export function isMigration(path: string): boolean {
 }
 
 function withoutDownStep(text: string): string {
-  let [inDownSection, blockIndent] = [false, -1];
+  let inDownSection = false;
+  let blockIndent = -1;
   const runsUp = (line: string): boolean => {
     const section = SQL_SECTION.exec(line)?.[1];
     if (section) inDownSection = section.toLowerCase() === "down";

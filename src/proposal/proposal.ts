@@ -1,4 +1,4 @@
-import type { Revision } from "../run/revision";
+import type { Revision } from "../run/schema/revision";
 
 export interface Hunk {
   /** The same in every revision that makes the same change to the same text. */

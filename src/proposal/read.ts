@@ -1,13 +1,13 @@
-import { currentRevision } from "../run/fold-proposal";
-import type { RunState } from "../run/state";
+import { currentRevision } from "../run/state/fold-proposal";
+import type { RunState } from "../run/state/state";
 import { withoutEnding } from "../text/lines";
-import { eachPaced } from "../workspace/pace";
 import type { Objects } from "../workspace/workspace";
-import { changesOf } from "./changes";
-import { fixesOf, hunksUnder } from "./fixes";
+import { forEachYielding } from "../workspace/yielding";
+import { readChanges } from "./changes";
+import { summarizeDecisions } from "./decision-summary";
+import { hunksUnder, listFixes } from "./fixes";
 import type { FileChange } from "./hunks";
 import type { Hunk, Proposal, ProposedFile } from "./proposal";
-import { standingOf } from "./standing";
 
 type Shown = Omit<ProposedFile, "hunks"> & { hunks: Omit<Hunk, "state" | "fresh">[] };
 
@@ -17,8 +17,11 @@ function show({ path, before, after, text, note, hunks: spans }: FileChange): Sh
   const display = (lines: string[] = []): string[] => lines.map((line) => withoutEnding(line).toWellFormed());
   const baseLines = display(text?.base);
   const hunks = spans.map(({ id, start, end, newStart, newEnd }) => ({
-    ...{ id, baseLine: start, headLine: newStart },
-    ...{ removed: baseLines.slice(start, end), added: display(text?.head.slice(newStart, newEnd)) },
+    id,
+    baseLine: start,
+    headLine: newStart,
+    removed: baseLines.slice(start, end),
+    added: display(text?.head.slice(newStart, newEnd)),
   }));
   const from = before?.path === path ? undefined : before?.path;
   const kind = !before ? "added" : !after ? "removed" : from ? "renamed" : "changed";
@@ -31,16 +34,16 @@ function show({ path, before, after, text, note, hunks: spans }: FileChange): Sh
 export async function readProposal(objects: Objects, state: RunState): Promise<Proposal | undefined> {
   const revision = currentRevision(state);
   if (!revision) return undefined;
-  const { accepted, rejected, fixes: taken } = standingOf(state, revision);
+  const { accepted, rejected, fixes: taken } = summarizeDecisions(state, revision);
   const previous = state.revisions.findLast(({ number }) => number < revision.number);
   const [changes, earlier, fixes] = await Promise.all([
-    changesOf(objects, revision),
-    previous && changesOf(objects, previous),
-    fixesOf(objects, state, revision),
+    readChanges(objects, revision),
+    previous && readChanges(objects, previous),
+    listFixes(objects, state, revision),
   ]);
   const seen = earlier && new Set(earlier.flatMap(({ hunks }) => hunks.map(({ id }) => id)));
   const files: ProposedFile[] = [];
-  await eachPaced(changes, (change) => {
+  await forEachYielding(changes, (change) => {
     const file = shown.get(change) ?? show(change);
     shown.set(change, file);
     const hunks = file.hunks.map((hunk): Hunk => {

@@ -1,5 +1,5 @@
-import { eachPaced } from "../workspace/pace";
-import { type Content, linesOf } from "./content";
+import { forEachYielding } from "../workspace/yielding";
+import { type Content, toLines } from "./content";
 
 export interface Placed {
   path: string;
@@ -13,8 +13,8 @@ const MAX_HOLDERS = 8;
 
 type Candidate = Placed & { blob: string };
 
-function traitsOf({ blob, content }: Candidate): Set<string> {
-  const lines = linesOf(content)?.lines.map((line) => line.trim()) ?? [blob];
+function collectTraits({ blob, content }: Candidate): Set<string> {
+  const lines = toLines(content)?.lines.map((line) => line.trim()) ?? [blob];
   return new Set(lines.filter((line) => /[\p{L}\p{N}]/u.test(line)));
 }
 
@@ -22,15 +22,15 @@ function traitsOf({ blob, content }: Candidate): Set<string> {
 export async function findRenames(removed: Candidate[], added: Candidate[]): Promise<Map<string, string>> {
   if (removed.length === 0 || added.length === 0) return new Map();
   const holders = new Map<string, { path: string; size: number }[]>();
-  await eachPaced(removed, (file) => {
-    const traits = traitsOf(file);
+  await forEachYielding(removed, (file) => {
+    const traits = collectTraits(file);
     const holder = { path: file.path, size: traits.size };
     for (const trait of traits) holders.get(trait)?.push(holder) ?? holders.set(trait, [holder]);
   });
   const pairs: { from: string; to: string; score: number }[] = [];
   const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-  await eachPaced(added, (file) => {
-    const traits = traitsOf(file);
+  await forEachYielding(added, (file) => {
+    const traits = collectTraits(file);
     const telling = new Map<{ path: string; size: number }, number>();
     let common = 0;
     for (const trait of traits) {

@@ -1,11 +1,11 @@
-import type { FileWrite } from "../run/revision";
+import type { FileWrite } from "../run/schema/revision";
 import { diffLines } from "../text/diff";
 import { toBytes } from "../text/encoding";
 import { toLf } from "../text/lines";
-import { mergeLines, type Splice, splice, splicesOf } from "../text/merge";
-import { eachPaced } from "../workspace/pace";
+import { mergeLines, type Splice, splice, toSplices } from "../text/merge";
 import type { Objects } from "../workspace/workspace";
-import { type Content, type Contents, isLink, linesOf, load, MODES, sameBytes, sameForm } from "./content";
+import { forEachYielding } from "../workspace/yielding";
+import { type Content, type Contents, isLink, load, MODES, sameBytes, sameForm, toLines } from "./content";
 import type { FileChange } from "./hunks";
 import type { Placed } from "./renames";
 
@@ -27,12 +27,12 @@ export interface Misfit {
   ids: string[];
 }
 
-function stepOf(change: FileChange, made: ReadonlySet<string>, wanted: (id: string) => boolean): Step[] {
+function planStep(change: FileChange, made: ReadonlySet<string>, wanted: (id: string) => boolean): Step[] {
   const { path, before, after, text, form, hunks } = change;
   const ids = hunks.map(({ id }) => id).filter((id) => !made.has(id) && wanted(id));
   if (ids.length === 0) return [];
   if (!before || !after || !text || !form) return [{ path, from: before, to: after, ids }];
-  const done = splicesOf(
+  const done = toSplices(
     hunks.filter(({ id }) => made.has(id)),
     text.head,
   );
@@ -54,25 +54,25 @@ function stepOf(change: FileChange, made: ReadonlySet<string>, wanted: (id: stri
 }
 
 /** The steps from files with the hunks that are `made` to files with those that are `wanted` too. */
-export async function stepsOf(
+export async function planSteps(
   changes: readonly FileChange[],
   made: ReadonlySet<string>,
   wanted: (id: string) => boolean,
 ): Promise<Step[]> {
   const steps: Step[] = [];
-  await eachPaced(changes, (change) => steps.push(...stepOf(change, made, wanted)));
+  await forEachYielding(changes, (change) => steps.push(...planStep(change, made, wanted)));
   return steps;
 }
 
 /** The steps that recorded writes made, in order. */
 export async function stepsWritten(objects: Objects, decisions: readonly { writes: FileWrite[] }[]): Promise<Step[]> {
   const all = decisions.flatMap(({ writes }) => writes);
-  const contentOf = await load(
+  const getContent = await load(
     objects,
     all.flatMap(({ before, after }) => [before, after]),
   );
   const side = (write: FileWrite, which: "before" | "after"): Placed | null => {
-    const content = contentOf(write[which]);
+    const content = getContent(write[which]);
     return content && { path: write.path, content };
   };
   return decisions.flatMap(({ writes }) => {
@@ -87,13 +87,13 @@ export async function stepsWritten(objects: Objects, decisions: readonly { write
   });
 }
 
-export function pathsOf(steps: readonly Step[]): string[] {
+export function listPaths(steps: readonly Step[]): string[] {
   return [...new Set(steps.flatMap(({ from, to }) => [from?.path ?? [], to?.path ?? []].flat()))];
 }
 
 function sameText(a: Content, b: Content): boolean {
   if (sameBytes(a, b)) return true;
-  const [one, other] = [a, b].map((content) => linesOf(content)?.lines.join(""));
+  const [one, other] = [a, b].map((content) => toLines(content)?.lines.join(""));
   return one !== undefined && other !== undefined && toLf(one) === toLf(other);
 }
 
@@ -115,9 +115,9 @@ function mergeBytes(
 ): { bytes: Uint8Array; misfits: number[] } | undefined {
   if (sameBytes(now, from) || sameBytes(now, to)) return { bytes: to.bytes, misfits: [] };
   if (sameBytes(from, to) && isLink(now) === isLink(from)) return { bytes: now.bytes, misfits: [] };
-  const [old, next, present] = [from, to, now].map(linesOf);
+  const [old, next, present] = [from, to, now].map(toLines);
   if (!old || !next || !present) return undefined;
-  const splices = given ?? splicesOf(diffLines(old.lines, next.lines), next.lines);
+  const splices = given ?? toSplices(diffLines(old.lines, next.lines), next.lines);
   const { lines, misfits } = mergeLines(old.lines, splices, present.lines);
   if (misfits.length > 0 && (!given || misfits.length === splices.length)) return undefined;
   const form = sameForm(old.form, next.form) ? present.form : next.form;
@@ -144,7 +144,7 @@ function lay(files: Contents, { path, from, to, ids, splices }: Step): Misfit | 
   const now = source ?? there;
   if (!now) return misfit("it has been removed or moved since");
   const merged = mergeBytes(from.content, to.content, now, splices);
-  if (!merged) return misfit(linesOf(now) && linesOf(from.content) ? CHANGED : "it has been changed since");
+  if (!merged) return misfit(toLines(now) && toLines(from.content) ? CHANGED : "it has been changed since");
   const content = { bytes: merged.bytes, ...mergeMode(from.content, to.content, now) };
   if (there && there !== now && !sameBytes(there, content)) return misfit(TAKEN);
   files.set(from.path, null).set(to.path, content);
@@ -159,7 +159,7 @@ export async function layAll(
 ): Promise<{ files: Contents; misfits: Misfit[] }> {
   const files = new Map(present);
   const misfits: Misfit[] = [];
-  await eachPaced(steps, (step) => {
+  await forEachYielding(steps, (step) => {
     const misfit = lay(files, step);
     if (misfit) misfits.push(misfit);
   });

@@ -1,16 +1,16 @@
-import { currentRevision } from "../run/fold-proposal";
-import type { DroppedHunk, Revision, Version } from "../run/revision";
-import type { RunState } from "../run/state";
+import type { DroppedHunk, Revision, Version } from "../run/schema/revision";
+import { currentRevision } from "../run/state/fold-proposal";
+import type { RunState } from "../run/state/state";
 import { withoutEnding } from "../text/lines";
-import { keepEnds } from "../text/truncate";
-import { parentsOf } from "../workspace/paths";
+import { truncateMiddle } from "../text/truncate";
+import { listParents } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
-import { changesOf } from "./changes";
+import { readChanges } from "./changes";
 import { readCommit, sameContent, storeContents } from "./content";
-import { fixesOf, fixSteps } from "./fixes";
+import { isUndecided, summarizeDecisions } from "./decision-summary";
+import { fixSteps, listFixes } from "./fixes";
 import type { FileChange, HunkSpan } from "./hunks";
-import { isUndecided, standingOf } from "./standing";
-import { layAll, pathsOf, type Step, stepsOf } from "./steps";
+import { layAll, listPaths, planSteps, type Step } from "./steps";
 
 const PATCH_CHARACTERS = 1_500;
 const CONTEXT_LINES = 2;
@@ -22,7 +22,7 @@ export async function layOver(
   steps: Step[],
   others: string[],
 ): Promise<{ version: Version; misfits: string[] }> {
-  const present = await readCommit(objects, onto.commit, [...new Set([...pathsOf(steps), ...others])]);
+  const present = await readCommit(objects, onto.commit, [...new Set([...listPaths(steps), ...others])]);
   const trial = await layAll(present, steps);
   // A tree cannot have a file and a folder of one name, and what is there already stays.
   const since = onto.tree === base.tree ? [] : await objects.changes(base.commit, onto.commit);
@@ -30,9 +30,9 @@ export async function layOver(
     ...since.flatMap(({ path, after }) => (after && !present.has(path) ? [path] : [])),
     ...[...present].flatMap(([path, content]) => (content && trial.files.get(path) ? [path] : [])),
   ]);
-  const folders = new Set([...staying].flatMap(parentsOf));
+  const folders = new Set([...staying].flatMap(listParents));
   const isBlocked = ({ to }: Step): boolean =>
-    to !== null && (folders.has(to.path) || parentsOf(to.path).some((folder) => staying.has(folder)));
+    to !== null && (folders.has(to.path) || listParents(to.path).some((folder) => staying.has(folder)));
   const blocked = steps.filter(isBlocked);
   const { files, misfits } =
     blocked.length > 0
@@ -58,9 +58,9 @@ function removedBy(changes: readonly FileChange[]): string[] {
 
 /** The steps from a revision's base to the chosen state: every hunk that is not rejected, then the taken fixes. */
 export async function chosenSteps(objects: Objects, state: RunState, revision: Revision): Promise<Step[]> {
-  const { rejected, fixes } = standingOf(state, revision);
-  const hunks = await stepsOf(await changesOf(objects, revision), new Set(), (id) => !rejected.has(id));
-  return [...hunks, ...fixSteps(await fixesOf(objects, state, revision), [], fixes).steps];
+  const { rejected, fixes } = summarizeDecisions(state, revision);
+  const hunks = await planSteps(await readChanges(objects, revision), new Set(), (id) => !rejected.has(id));
+  return [...hunks, ...fixSteps(await listFixes(objects, state, revision), [], fixes).steps];
 }
 
 /** The head with the taken fixes, less the rejected hunks. */
@@ -69,15 +69,18 @@ export async function chosenVersion(objects: Objects, state: RunState): Promise<
   const head = revision?.head ?? state.head;
   if (!head) throw new Error("The run has no snapshot yet.");
   if (!revision) return head;
-  const { rejected, fixes } = standingOf(state, revision);
+  const { rejected, fixes } = summarizeDecisions(state, revision);
   if (rejected.size + fixes.length === 0) return head;
   const { base } = revision;
-  const others = removedBy(await changesOf(objects, revision));
+  const others = removedBy(await readChanges(objects, revision));
   const { version } = await layOver(objects, { base, onto: base }, await chosenSteps(objects, state, revision), others);
   return version.tree === head.tree ? head : version;
 }
 
-function patchOf({ before, after, text, note }: FileChange, { start, end, newStart, newEnd }: HunkSpan): string {
+function formatHunkPatch(
+  { before, after, text, note }: FileChange,
+  { start, end, newStart, newEnd }: HunkSpan,
+): string {
   const what = !before
     ? "new file"
     : !after
@@ -90,7 +93,7 @@ function patchOf({ before, after, text, note }: FileChange, { start, end, newSta
     ...marked("-", text?.base.slice(start, end)),
     ...marked("+", text?.head.slice(newStart, newEnd)),
   ];
-  return keepEnds(lines.join("\n").toWellFormed(), PATCH_CHARACTERS);
+  return truncateMiddle(lines.join("\n").toWellFormed(), PATCH_CHARACTERS);
 }
 
 /** Lays the undecided hunks over a new snapshot, which holds what was accepted and whatever else the user did. */
@@ -102,9 +105,9 @@ export async function carryOver(
 ): Promise<{ head: Version; dropped: DroppedHunk[] }> {
   const revision = currentRevision(state);
   if (!revision) return { head: parents ? await objects.commit(onto.commit, new Map(), parents) : onto, dropped: [] };
-  const standing = standingOf(state, revision);
-  const changes = await changesOf(objects, revision);
-  const steps = await stepsOf(changes, standing.accepted, (id) => isUndecided(standing, id));
+  const decided = summarizeDecisions(state, revision);
+  const changes = await readChanges(objects, revision);
+  const steps = await planSteps(changes, decided.accepted, (id) => isUndecided(decided, id));
   const { version, misfits } = await layOver(
     objects,
     { base: revision.base, onto, parents },
@@ -114,8 +117,8 @@ export async function carryOver(
   const unfit = new Set(misfits);
   const dropped = changes.flatMap((change) =>
     change.hunks.flatMap((hunk): DroppedHunk[] => {
-      const why = standing.rejected.has(hunk.id) ? "rejected" : unfit.has(hunk.id) ? "conflict" : undefined;
-      return why ? [{ path: change.path, patch: patchOf(change, hunk), why }] : [];
+      const why = decided.rejected.has(hunk.id) ? "rejected" : unfit.has(hunk.id) ? "conflict" : undefined;
+      return why ? [{ path: change.path, patch: formatHunkPatch(change, hunk), why }] : [];
     }),
   );
   return { head: version, dropped };

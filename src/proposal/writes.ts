@@ -1,7 +1,7 @@
-import { messageOf, UserError } from "../run/errors";
-import type { FileWrite } from "../run/revision";
+import { errorMessage, UserError } from "../run/errors";
+import type { FileWrite } from "../run/schema/revision";
+import type { ApplyContext } from "./apply-context";
 import { type Content, load, MODES, sameBytes, sameContent } from "./content";
-import type { Desk } from "./desk";
 import { look, prune, put, removeLeftover, type Sight } from "./folder";
 
 type Write = Pick<FileWrite, "path" | "folders"> & { before: Content | null; after: Content | null };
@@ -16,7 +16,11 @@ export async function lookAsUser(folder: string, unsaved: Unsaved, path: string)
 }
 
 /** False if the file is neither as it was nor as it should be, which only the user can have caused. */
-async function write({ folder, buffers }: Desk, unsaved: Unsaved, { path, before, after }: Write): Promise<boolean> {
+async function write(
+  { folder, buffers }: ApplyContext,
+  unsaved: Unsaved,
+  { path, before, after }: Write,
+): Promise<boolean> {
   const { content, obstacle, fault, missing } = await lookAsUser(folder, unsaved, path);
   if (fault) return false;
   if (missing.length === 0) await removeLeftover(folder, path);
@@ -28,56 +32,56 @@ async function write({ folder, buffers }: Desk, unsaved: Unsaved, { path, before
 }
 
 /** Removals come first, since a file may take the place of a folder, or a folder that of a file. */
-async function inOrder(desk: Desk, writes: Write[], make: (write: Write) => Promise<void>): Promise<void> {
+async function inOrder(context: ApplyContext, writes: Write[], make: (write: Write) => Promise<void>): Promise<void> {
   const removals = writes.filter(({ after }) => !after);
   for (const one of removals) await make(one);
   await prune(
-    desk.folder,
+    context.folder,
     removals.flatMap(({ folders }) => folders ?? []),
   );
   for (const one of writes) if (one.after) await make(one);
 }
 
-async function rollBack(desk: Desk, writes: Write[]): Promise<void> {
-  const unsaved = await desk.buffers?.unsaved();
+async function rollBack(context: ApplyContext, writes: Write[]): Promise<void> {
+  const unsaved = await context.buffers?.unsaved();
   const inverse = writes.map((one) => ({ ...one, before: one.after, after: one.before }));
-  await inOrder(desk, inverse, async (one) => {
-    await write(desk, unsaved, one).catch((error: unknown) => {
+  await inOrder(context, inverse, async (one) => {
+    await write(context, unsaved, one).catch((error: unknown) => {
       throw new UserError(
-        `Could not put ${one.path} back (${messageOf(error)}). Mend that and try again: its old content is safe.`,
+        `Could not put ${one.path} back (${errorMessage(error)}). Mend that and try again: its old content is safe.`,
       );
     });
   });
 }
 
 /** Makes the writes that are recorded, or else none of them. Gives the error that says why not. */
-export async function makeWrites(desk: Desk, recorded: FileWrite[]): Promise<UserError | undefined> {
-  const contentOf = await load(
-    desk.objects,
+export async function makeWrites(context: ApplyContext, recorded: FileWrite[]): Promise<UserError | undefined> {
+  const getContent = await load(
+    context.objects,
     recorded.flatMap(({ before, after }) => [before, after]),
   );
-  const writes = recorded.map((one) => ({ ...one, before: contentOf(one.before), after: contentOf(one.after) }));
-  const unsaved = await desk.buffers?.unsaved();
+  const writes = recorded.map((one) => ({ ...one, before: getContent(one.before), after: getContent(one.after) }));
+  const unsaved = await context.buffers?.unsaved();
   try {
-    await inOrder(desk, writes, async (one) => {
-      const written = await write(desk, unsaved, one).catch((error: unknown) => {
+    await inOrder(context, writes, async (one) => {
+      const written = await write(context, unsaved, one).catch((error: unknown) => {
         throw new UserError(
-          `Could not write ${one.path} (${messageOf(error)}), so no file was changed. Mend that and try again.`,
+          `Could not write ${one.path} (${errorMessage(error)}), so no file was changed. Mend that and try again.`,
         );
       });
       if (!written) throw new UserError(`${one.path} changed at that very moment, so no file was changed. Try again.`);
     });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    await rollBack(desk, writes);
-    desk.record({ type: "files_written", kept: false });
+    await rollBack(context, writes);
+    context.record({ type: "files_written", kept: false });
     return error;
   }
-  desk.record({ type: "files_written", kept: true });
+  context.record({ type: "files_written", kept: true });
   return undefined;
 }
 
 /** After a crash, completes the writes that were under way. If the user has changed one of the files, takes them back. */
-export async function finishWrites(desk: Desk): Promise<void> {
-  if (desk.state.writing) await makeWrites(desk, desk.state.writing.writes);
+export async function finishWrites(context: ApplyContext): Promise<void> {
+  if (context.state.writing) await makeWrites(context, context.state.writing.writes);
 }

@@ -1,20 +1,29 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { type Area, confine, tryConfine } from "../workspace/confine";
-import { isInNodeModules } from "../workspace/installed";
-import { eachPaced, filterPaced } from "../workspace/pace";
+import { type Area, confine, tryConfine } from "../workspace/guard/confine";
 import { isUnder } from "../workspace/paths";
-import { readLocated } from "../workspace/reading";
+import { readLocated } from "../workspace/search/reading";
+import { isInNodeModules } from "../workspace/source/installed";
 import type { Files } from "../workspace/workspace";
+import { filterYielding, forEachYielding } from "../workspace/yielding";
 
 // People often have git ignore what they write for agents. That keeps it out of listings, snapshots and copies,
 // so it is looked for on the disk, under the same rules for links and secrets.
 
 const PLACES = [
-  ...[".crewboard/roles", ".claude/agents", ".github/agents"],
-  ...[".crewboard/skills", ".claude/skills", ".github/skills", ".agents/skills"],
-  ...[".claude/CLAUDE.md", ".claude/rules", ".github/copilot-instructions.md", ".github/instructions", ".clinerules"],
+  ".crewboard/roles",
+  ".claude/agents",
+  ".github/agents",
+  ".crewboard/skills",
+  ".claude/skills",
+  ".github/skills",
+  ".agents/skills",
+  ".claude/CLAUDE.md",
+  ".claude/rules",
+  ".github/copilot-instructions.md",
+  ".github/instructions",
+  ".clinerules",
 ];
 const IN_ANY_FOLDER = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
 /** The outermost folders are searched, and no more, since this stands before the first request. */
@@ -23,7 +32,7 @@ const MOST_ENTRIES = 2_000;
 
 async function outerFolders(paths: readonly string[]): Promise<string[]> {
   const folders = new Set(["."]);
-  await eachPaced(paths, (path) => {
+  await forEachYielding(paths, (path) => {
     for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
   });
   const ranked = [...folders].map((folder) => ({ folder, depth: folder.split("/").length }));
@@ -37,10 +46,10 @@ async function outerFolders(paths: readonly string[]): Promise<string[]> {
 export async function findUnlisted(area: Area, listed: readonly string[]): Promise<string[]> {
   const folders = await outerFolders(listed);
   const places = [...PLACES, ...folders.flatMap((folder) => IN_ANY_FOLDER.map((name) => posix.join(folder, name)))];
-  const open = await filterPaced(new Set(places), (place) => existsSync(join(area.root, place)));
+  const open = await filterYielding(new Set(places), (place) => existsSync(join(area.root, place)));
   const found: string[] = [];
   // Outermost first, so that a skill's many files cannot crowd out another skill.
-  await eachPaced(open, async (path) => {
+  await forEachYielding(open, async (path) => {
     const place = tryConfine(area, path);
     // A link that leads out of the project is kept, so that reading it says why it is not used.
     if (!place?.stats?.isDirectory()) found.push(path);

@@ -1,6 +1,6 @@
 import { Refusal } from "../run/errors";
-import type { TaskState } from "../run/state";
-import { fenced } from "../run/verdict-text";
+import type { TaskState } from "../run/state/state";
+import { fenced } from "../run/views/verdict-text";
 import { decode } from "../text/encoding";
 import type { Files } from "../workspace/workspace";
 
@@ -20,7 +20,7 @@ export function filesToShow({ spec, causes }: TaskState): string[] {
 }
 
 /** Each file that may be read and that fits, whole. */
-export async function excerptsOf(files: Files, paths: readonly string[]): Promise<string> {
+export async function readExcerpts(files: Files, paths: readonly string[]): Promise<string> {
   const shown: string[] = [];
   let room = CHARACTERS;
   for (const path of paths) {

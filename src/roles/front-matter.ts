@@ -18,7 +18,7 @@ const LOOSE_EXAMPLES = /^description:[ \t]+(?!["'|>])(.*<example>[\s\S]*<\/examp
 /** YAML wants a list's closing bracket indented more than its key. */
 const LOOSE_BRACKET = /^(?=[ \t]*[\]}][ \t]*$)/gm;
 
-function fieldsOf(yaml: string): Record<string, unknown> {
+function parseFields(yaml: string): Record<string, unknown> {
   const parsed: unknown = /^\s*[^\s#]/m.test(yaml) ? load(yaml) : {};
   if (typeof parsed !== "object" || Array.isArray(parsed)) throw new YAMLException('expected lines of "name: value"');
   return Object.fromEntries(
@@ -34,28 +34,28 @@ function tightened(yaml: string): string {
     .replace(LOOSE_VALUE, (_, key: string, value: string) => `${key}: ${JSON.stringify(value)}`);
 }
 
-function looseFieldsOf(yaml: string): Record<string, unknown> {
+function parseLooseFields(yaml: string): Record<string, unknown> {
   try {
-    return fieldsOf(yaml);
+    return parseFields(yaml);
   } catch {
-    return fieldsOf(tightened(yaml));
+    return parseFields(tightened(yaml));
   }
 }
 
 export function parseDocument(text: string, path: string): Document {
   const whole = text.replace(/\r\n?/g, "\n");
   const lines = whole.split("\n");
-  const lineOf = (field: string): number =>
+  const findLine = (field: string): number =>
     lines.findIndex((line) => line.toLowerCase().split(":", 1)[0]?.trim() === field) + 1 || 1;
   const rest = whole.replace(OPENING, "");
-  if (rest === whole) return { fields: {}, body: whole.trim(), lineOf };
+  if (rest === whole) return { fields: {}, body: whole.trim(), lineOf: findLine };
   const closing = CLOSING.exec(rest);
-  if (!closing) throw new UserError(`${path}:${lineOf("---")}: the front matter has no closing "---".`);
+  if (!closing) throw new UserError(`${path}:${findLine("---")}: the front matter has no closing "---".`);
   try {
     const body = rest.slice(closing.index + closing[0].length).trim();
-    return { fields: looseFieldsOf(rest.slice(0, closing.index).replaceAll("\u00a0", " ")), body, lineOf };
+    return { fields: parseLooseFields(rest.slice(0, closing.index).replaceAll("\u00a0", " ")), body, lineOf: findLine };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    throw new UserError(`${path}:${lineOf("---") + (error.mark?.line ?? 0) + 1}: ${error.reason}.`);
+    throw new UserError(`${path}:${findLine("---") + (error.mark?.line ?? 0) + 1}: ${error.reason}.`);
   }
 }

@@ -3,12 +3,12 @@ import { Refusal, UserError } from "../run/errors";
 import { globFault } from "../run/glob";
 import { decode } from "../text/encoding";
 import { outline } from "../text/outline";
-import type { Area } from "../workspace/confine";
+import type { Area } from "../workspace/guard/confine";
 import type { Files } from "../workspace/workspace";
 import { findUnlisted, readUnlisted } from "./agent-files";
 import { parseDocument } from "./front-matter";
 import type { Role } from "./role";
-import { rosterOf } from "./roster";
+import { buildRoster } from "./roster";
 
 export interface Rule {
   path: string;
@@ -48,7 +48,7 @@ const OWN_ROLES = /^\.crewboard\/roles\/(?!readme\.md$)[^/]+\.md$/i;
 const FOREIGN_ROLES = /^\.(claude|github)\/agents\/.+\.md$/i;
 const SKILLS = /^\.(crewboard|claude|github|agents)\/skills\/[^/]+\/skill\.md$/i;
 
-function ruleOf(path: string, text: string): Rule {
+function parseRule(path: string, text: string): Rule {
   if (FOLDER_RULES.test(path)) {
     const folder = posix.dirname(path).replace(/(^|\/)\.claude$|^\.$/, "");
     return { path, text: text.replace(/\r\n?/g, "\n").trim(), globs: folder ? [`${folder}/**`] : undefined };
@@ -64,7 +64,7 @@ function ruleOf(path: string, text: string): Rule {
   return { path, text: body, globs: isForAll ? undefined : globs };
 }
 
-function skillOf(path: string, text: string): Guidance["skills"][number] {
+function parseSkill(path: string, text: string): Guidance["skills"][number] {
   const { name = posix.basename(posix.dirname(path)), description = "" } = parseDocument(text, path).fields;
   const line = String(description).replace(/\s+/g, " ").trim();
   return { path, name: String(name).trim(), description: line.slice(0, DESCRIPTION_CHARACTERS) };
@@ -105,14 +105,14 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
 
   const isRule = (path: string): boolean =>
     OTHER_RULES.test(path) || (FOLDER_RULES.test(path) && !FOREIGN_ROLES.test(path) && !/^\.\w+\/skills\//.test(path));
-  const rules = await each(isRule, ruleOf);
-  if (globalRules) rules.unshift({ ...ruleOf("AGENTS.md", globalRules), path: "the user's rules for all projects" });
-  const skills = await each((path) => SKILLS.test(path), skillOf);
+  const rules = await each(isRule, parseRule);
+  if (globalRules) rules.unshift({ ...parseRule("AGENTS.md", globalRules), path: "the user's rules for all projects" });
+  const skills = await each((path) => SKILLS.test(path), parseSkill);
   const roleFiles = await each(
     (path) => OWN_ROLES.test(path) || FOREIGN_ROLES.test(path),
     (path, text) => ({ path, text, foreign: FOREIGN_ROLES.test(path) }),
   );
-  const roster = rosterOf(roleFiles, toolNames);
+  const roster = buildRoster(roleFiles, toolNames);
   return {
     roles: roster.roles,
     rules: distinct(rules, ({ text, globs }) => `${globs}\0${text}`).filter(({ text }) => text),

@@ -1,12 +1,12 @@
 import { unheardMessages } from "../board/news";
 import { quoted, quotedEntry, quotedMessage } from "../board/quote";
-import { EVERYONE, USER } from "../run/plan";
-import { allTasks, checkResults } from "../run/queries";
-import type { RunState, TaskState } from "../run/state";
-import { fenced, findingAsText } from "../run/verdict-text";
-import { keepEnds } from "../text/truncate";
-import { type Background, checkReport, localRules, planSections, requestSections } from "./background";
+import { EVERYONE, USER } from "../run/schema/plan";
+import { allTasks, checkResults } from "../run/state/queries";
+import type { RunState, TaskState } from "../run/state/state";
+import { fenced, findingAsText } from "../run/views/verdict-text";
+import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff } from "./handoff";
+import { checkReport, localRules, type PromptContext, planSections, requestSections } from "./prompt-context";
 
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
@@ -15,14 +15,16 @@ const LOCKFILE_CHARACTERS = 600;
 function boundedPatch(patch: string, characters: number): string {
   const files = patch
     .split(/^(?=diff --git )/m)
-    .map((file) => (LOCKFILE.test(file) ? keepEnds(file, LOCKFILE_CHARACTERS) : file));
-  let [room, left, share] = [characters, files.length, characters];
+    .map((file) => (LOCKFILE.test(file) ? truncateMiddle(file, LOCKFILE_CHARACTERS) : file));
+  let room = characters;
+  let left = files.length;
+  let share = characters;
   for (const length of files.map((file) => file.length).sort((a, b) => a - b)) {
     share = Math.max(300, Math.floor(room / left--));
     if (length > share) break;
     room -= length;
   }
-  return keepEnds(files.map((file) => keepEnds(file, share)).join(""), characters);
+  return truncateMiddle(files.map((file) => truncateMiddle(file, share)).join(""), characters);
 }
 
 function taskAsText({ spec, status, summary, stop }: TaskState): string {
@@ -39,7 +41,7 @@ function taskAsText({ spec, status, summary, stop }: TaskState): string {
 
 export function reviewHandoff(
   state: RunState,
-  background: Background,
+  promptContext: PromptContext,
   diff: { patch: string; files: string[]; room: number },
 ): Handoff {
   const results = checkResults(state, state.head?.tree) ?? [];
@@ -82,6 +84,6 @@ export function reviewHandoff(
         diff.patch ? fenced(boundedPatch(diff.patch, diff.room), "diff") : "Nothing was changed.",
       ],
     ],
-    constraints: [localRules(background, diff.files)],
+    constraints: [localRules(promptContext, diff.files)],
   };
 }

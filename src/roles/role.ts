@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import * as z from "zod";
 import { UserError } from "../run/errors";
-import { faultsOf } from "../run/parse";
-import { RESERVED_IDS, type RoleCard } from "../run/plan";
-import { Effort, type Tier } from "../run/settings";
+import { describeFaults } from "../run/schema/parse";
+import { RESERVED_IDS, type RoleCard } from "../run/schema/plan";
+import { Effort, type Tier } from "../run/schema/settings";
 import { parseDocument } from "./front-matter";
 import { BUILDING, TEAM_TOOLS, toolsNamed, WRITING_TOOLS } from "./tool-names";
 
@@ -65,7 +65,7 @@ export function parseRole(
   const stray = foreign ? undefined : Object.keys(fields).find((field) => !(field in Fields.shape));
   if (stray) throw fault(stray, `there is no field "${stray}"; use ${Object.keys(Fields.shape).join(", ")}`);
   const parsed = Fields.safeParse(fields);
-  if (!parsed.success) throw fault(String(parsed.error.issues[0]?.path[0]), faultsOf(parsed.error));
+  if (!parsed.success) throw fault(String(parsed.error.issues[0]?.path[0]), describeFaults(parsed.error));
   const { data } = parsed;
 
   // The name goes into a request header.
@@ -106,7 +106,7 @@ export function isGranted({ tools, denied }: Role, tool: string, builds: boolean
 }
 
 /** The roles that can be given tasks. */
-export function cardsOf(roles: readonly Role[]): RoleCard[] {
+export function toRoleCards(roles: readonly Role[]): RoleCard[] {
   return roles
     .filter(({ name }) => !RESERVED_IDS.includes(name))
     .map((role) => ({

@@ -1,5 +1,5 @@
 import { UserError } from "../run/errors";
-import { RESERVED_IDS } from "../run/plan";
+import { RESERVED_IDS } from "../run/schema/plan";
 import backend from "./builtin/backend.md";
 import database from "./builtin/database.md";
 import docs from "./builtin/docs.md";
@@ -20,7 +20,7 @@ function isRole({ path, text, foreign }: RoleFile): boolean {
 }
 
 /** The built-in roles with the project's laid over them. A faulty file is named, and the others still load. */
-export function rosterOf(
+export function buildRoster(
   files: readonly RoleFile[],
   toolNames: readonly string[],
 ): { roles: Role[]; faults: string[] } {

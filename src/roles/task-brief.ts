@@ -1,19 +1,26 @@
 import { quoted, quotedEntry } from "../board/quote";
-import type { Cause } from "../run/events";
-import { INTEGRATOR } from "../run/plan";
-import { findAgent } from "../run/queries";
-import type { BoardEntry, RunState, TaskState } from "../run/state";
-import { findingAsText, placeOf } from "../run/verdict-text";
-import { type Background, checkReport, localRules, planSections, projectSections, requestSections } from "./background";
+import type { Cause } from "../run/schema/events";
+import { INTEGRATOR } from "../run/schema/plan";
+import { findAgent } from "../run/state/queries";
+import type { BoardEntry, RunState, TaskState } from "../run/state/state";
+import { findingAsText, formatLocation } from "../run/views/verdict-text";
 import { bullets, type Handoff, type Section, sections } from "./handoff";
+import {
+  checkReport,
+  localRules,
+  type PromptContext,
+  planSections,
+  projectSections,
+  requestSections,
+} from "./prompt-context";
 import type { Role } from "./role";
 import worker from "./worker.md";
 
 /** The same for every worker of a run, so that they share it in the prompt cache. */
-export function workerSystem(state: RunState, background: Background): string {
+export function workerSystem(state: RunState, promptContext: PromptContext): string {
   const shared = sections([
-    ...projectSections(background),
-    ["Files when the run began", background.guidance.map],
+    ...projectSections(promptContext),
+    ["Files when the run began", promptContext.guidance.map],
     ...requestSections(state),
     ...planSections(state),
   ]);
@@ -54,7 +61,7 @@ function causeSection(task: TaskState, cause: Cause): Section {
     case "comments":
       return [
         "Do this now: make the changes that the user asks for",
-        bullets(cause.comments.map((comment) => [placeOf(comment), comment.text].filter(Boolean).join(": "))),
+        bullets(cause.comments.map((comment) => [formatLocation(comment), comment.text].filter(Boolean).join(": "))),
       ];
   }
 }
@@ -63,7 +70,7 @@ export function taskHandoff(
   state: RunState,
   task: TaskState,
   role: Role,
-  background: Background,
+  promptContext: PromptContext,
   excerpts: string,
 ): Handoff {
   const { id, title, description, acceptance, owns, depends_on, verify } = task.spec;
@@ -96,8 +103,8 @@ export function taskHandoff(
     constraints: [
       ["Your scope", owns.length > 0 ? bullets(owns) : "You only read, and report in your summary."],
       ["Must pass, and finish runs it for you", verify],
-      ["Paths that no task may write", background.protectedGlobs.join(", ")],
-      localRules(background, owns.length > 0 ? owns : ["**"]),
+      ["Paths that no task may write", promptContext.protectedGlobs.join(", ")],
+      localRules(promptContext, owns.length > 0 ? owns : ["**"]),
     ],
   };
 }

@@ -1,5 +1,5 @@
-import { authorOf } from "../run/queries";
-import type { RunState } from "../run/state";
+import { findAuthor } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
 
 /** How one task went, for the planner to route by. */
 export interface TaskRecord {
@@ -9,7 +9,7 @@ export interface TaskRecord {
   findings: number;
 }
 
-export function recordsOf(state: RunState): TaskRecord[] {
+export function collectTaskRecords(state: RunState): TaskRecord[] {
   const blocking = state.reviews.flatMap(({ findings }) => findings).filter(({ severity }) => severity === "blocking");
   return state.tasks
     .filter(({ status }) => status === "done" || status === "failed")
@@ -17,7 +17,7 @@ export function recordsOf(state: RunState): TaskRecord[] {
       role: spec.role,
       done: status === "done",
       attempts: pass,
-      findings: blocking.filter(({ path }) => authorOf(state, path) === spec.id).length,
+      findings: blocking.filter(({ path }) => findAuthor(state, path) === spec.id).length,
     }));
 }
 
@@ -26,6 +26,8 @@ export function trackRecord(records: readonly TaskRecord[], role: string): strin
   if (own.length === 0) return "";
   const sum = (count: (record: TaskRecord) => number): number =>
     own.reduce((total, record) => total + count(record), 0);
-  const [done, attempts, findings] = [sum((r) => Number(r.done)), sum((r) => r.attempts), sum((r) => r.findings)];
+  const done = sum((r) => Number(r.done));
+  const attempts = sum((r) => r.attempts);
+  const findings = sum((r) => r.findings);
   return ` In this project: finished ${done} of ${own.length} tasks in ${attempts} attempts, with ${findings} blocking findings.`;
 }

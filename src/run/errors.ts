@@ -4,7 +4,7 @@ export class UserError extends Error {}
 /** The model must act. The message becomes a failed tool result, and says what to do instead. */
 export class Refusal extends Error {}
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -18,7 +18,7 @@ function alternatives(glob: string): string[] {
 }
 
 /** A final `**` stands for at least one name: `a/**` holds what is in `a`, and not a file called `a`. */
-function segmentsOf(glob: string): string[] {
+function splitSegments(glob: string): string[] {
   const segments = glob.split("/");
   return segments.at(-1) === "**" ? [...segments, "*"] : segments;
 }
@@ -32,7 +32,8 @@ function canAgree(
   const tried = new Set<number>();
   const from = (i: number, j: number): boolean => {
     if (tried.size === tried.add(i * (b.length + 1) + j).size) return false;
-    const [x, y] = [a[i], b[j]];
+    const x = a[i];
+    const y = b[j];
     if (x === wild.a || (y !== undefined && y === wild.b))
       return (x !== undefined && from(i + 1, j)) || (y !== undefined && from(i, j + 1));
     if (x === undefined || y === undefined) return x === y;
@@ -52,7 +53,7 @@ function namesOverlap(a: string, b: string): boolean {
 
 /** A test for paths that are relative to the project and use `/`. */
 export function matcher(globs: readonly string[]): (path: string) => boolean {
-  const patterns = globs.flatMap(alternatives).map(segmentsOf);
+  const patterns = globs.flatMap(alternatives).map(splitSegments);
   return (path) => {
     const names = path.normalize().toLowerCase().split("/");
     return patterns.some((pattern) => canAgree([pattern, names], { a: "**" }, nameMatches));
@@ -61,9 +62,9 @@ export function matcher(globs: readonly string[]): (path: string) => boolean {
 
 /** The first pair of globs, one from each list, that some path could match both of. */
 export function overlap(left: readonly string[], right: readonly string[]): [string, string] | undefined {
-  const parsed = right.map((glob) => ({ glob, patterns: alternatives(glob).map(segmentsOf) }));
+  const parsed = right.map((glob) => ({ glob, patterns: alternatives(glob).map(splitSegments) }));
   for (const glob of left) {
-    for (const a of alternatives(glob).map(segmentsOf)) {
+    for (const a of alternatives(glob).map(splitSegments)) {
       const other = parsed.find(({ patterns }) =>
         patterns.some((b) => canAgree([a, b], { a: "**", b: "**" }, namesOverlap)),
       );

@@ -2,7 +2,7 @@
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { messageOf } from "../run/errors";
+import { errorMessage } from "../run/errors";
 import { execute } from "./execute";
 import type { Jail } from "./jail";
 import type { FromBroker, Job, Setup, ToBroker } from "./protocol";
@@ -45,7 +45,7 @@ function start(id: number, job: Job): void {
   const stopper = new AbortController();
   const finished = run(id, job, stopper.signal)
     .then((result) => send({ type: "done", id, result }))
-    .catch((error) => send({ type: "failed", id, message: messageOf(error) }))
+    .catch((error) => send({ type: "failed", id, message: errorMessage(error) }))
     .finally(() => running.delete(id));
   running.set(id, { stopper, finished });
 }

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf, UserError } from "../run/errors";
+import { errorMessage, UserError } from "../run/errors";
 import { ASSETS } from "./assets";
 import { brokeredShell } from "./broker-client";
 import type { Sandbox, Shell } from "./shell";
@@ -46,7 +46,7 @@ async function findProblem(shell: Shell, env: NodeJS.ProcessEnv): Promise<string
   const { explainFailure, missingPart } = await import("./problems");
   const missing = await missingPart(env);
   if (missing) return missing;
-  const failure = await probe(shell).catch(messageOf);
+  const failure = await probe(shell).catch(errorMessage);
   if (failure === undefined) return undefined;
   await shell.close();
   return explainFailure(failure);

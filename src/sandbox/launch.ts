@@ -5,13 +5,13 @@ import which from "which";
 import { UserError } from "../run/errors";
 import type { Launch } from "./broker-client";
 import { credentialPaths } from "./credentials";
-import { surroundingsOf, userHomeOf } from "./surroundings";
+import { readSurroundings, resolveUserHome } from "./surroundings";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
 
 export async function unconfinedLaunch(env: NodeJS.ProcessEnv, assets: string): Promise<Launch> {
-  const surroundings = await surroundingsOf(env);
+  const surroundings = await readSurroundings(env);
   const bash = await findBash(surroundings.env.PATH);
   return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...surroundings, bash } };
 }
@@ -23,7 +23,7 @@ export async function confinedLaunch(
   ripgrep: string,
 ): Promise<Launch> {
   const { argv, setup } = await unconfinedLaunch(env, assets);
-  const home = userHomeOf(env);
+  const home = resolveUserHome(env);
   const proxy = {
     http: env.HTTP_PROXY ?? env.http_proxy,
     https: env.HTTPS_PROXY ?? env.https_proxy,

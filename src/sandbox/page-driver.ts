@@ -10,7 +10,7 @@ import type {
   Page,
   SerializedAXNode,
 } from "puppeteer-core/internal/puppeteer-core-browser.js";
-import { messageOf } from "../run/errors";
+import { errorMessage } from "../run/errors";
 import { findBrowser, launchBrowser, openPage } from "./browser";
 import { OUTCOME, type Step, type Visit } from "./page-visit";
 
@@ -28,7 +28,7 @@ const failedRequests: string[] = [];
 let fault: string | undefined;
 
 const view = await drive().catch((error) => {
-  fault = messageOf(error);
+  fault = errorMessage(error);
 });
 const report = [
   fault,
@@ -65,7 +65,7 @@ async function drive(): Promise<string> {
     try {
       await perform(page, step);
     } catch (error) {
-      fault = `Step ${index + 1} failed: ${messageOf(error)}`;
+      fault = `Step ${index + 1} failed: ${errorMessage(error)}`;
       break;
     }
     await settle(page);
@@ -107,7 +107,7 @@ async function load(page: Page, url: string): Promise<void> {
       await page.goto(url, { waitUntil: "domcontentloaded", timeout: START_MS });
       return await settle(page);
     } catch (error) {
-      if (!messageOf(error).includes("ERR_CONNECTION_REFUSED")) throw error;
+      if (!errorMessage(error).includes("ERR_CONNECTION_REFUSED")) throw error;
       if (existsSync(visit.files.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
       if (Date.now() > deadline) throw new Error(`Nothing answered at ${url} in ${START_MS / 1000} s. Check the port.`);
       await sleep(200);

@@ -5,7 +5,7 @@ import { parse as parseIni } from "ini";
 import { load as parseYaml } from "js-yaml";
 import { parse as parseToml, stringify as toToml } from "smol-toml";
 import which from "which";
-import { messageOf, UserError } from "../run/errors";
+import { errorMessage, UserError } from "../run/errors";
 import type { Surroundings } from "./protocol";
 
 /** What each package manager uses unless it is told otherwise. */
@@ -47,7 +47,8 @@ export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Prom
   const all: Surroundings = { env: {}, homeFiles: {}, registryHosts: [] };
   for (const name of Object.keys(READERS) as (keyof typeof READERS)[]) {
     const registry = await READERS[name](user);
-    const [env, homeFiles] = [withoutLogins(registry.env), withoutLogins(registry.homeFiles)];
+    const env = withoutLogins(registry.env);
+    const homeFiles = withoutLogins(registry.homeFiles);
     const named = [...Object.values(env), ...Object.values(homeFiles)].flatMap(hostsIn);
     const defaults = DEFAULT_HOSTS[name].map((host) => `${host}:443`);
     const usesDefault = !registry.replaced || named.some((host) => host === defaults[0]);
@@ -164,7 +165,7 @@ async function readTable(path: string, parse: (text: string) => unknown): Promis
     return /^\s*[^\s#]/m.test(text) ? { ...(parse(text) as Table) } : {};
   } catch (error) {
     // The rest of a parser's message quotes the file, tokens and all.
-    throw new UserError(`${path} cannot be read (${messageOf(error).split("\n")[0]}). Correct it and try again.`);
+    throw new UserError(`${path} cannot be read (${errorMessage(error).split("\n")[0]}). Correct it and try again.`);
   }
 }
 

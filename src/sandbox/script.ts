@@ -19,7 +19,8 @@ export async function writeScript(setup: Setup, job: Job, folder: string, preamb
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...job.path, PATH].join(delimiter));
   const services = await Promise.all(job.services.map((service, n) => serviceLines(service, join(folder, `${n}`))));
-  const [script, command] = [join(folder, "script"), join(folder, "command")];
+  const script = join(folder, "script");
+  const command = join(folder, "command");
   const lines = [
     ...preamble,
     `[ -d ${quote(home)} ] || cp -R ${quote(join(setup.scratch, "home"))} ${quote(home)}`,

@@ -54,13 +54,13 @@ const UNATTENDED = {
   UV_LINK_MODE: "copy",
 };
 
-export function userHomeOf(env: NodeJS.ProcessEnv): string {
+export function resolveUserHome(env: NodeJS.ProcessEnv): string {
   return env.HOME ?? homedir();
 }
 
 /** Builds what commands get from the user's variables and settings. Nothing in the project is read. */
-export async function surroundingsOf(env: NodeJS.ProcessEnv): Promise<Surroundings> {
-  const home = userHomeOf(env);
+export async function readSurroundings(env: NodeJS.ProcessEnv): Promise<Surroundings> {
+  const home = resolveUserHome(env);
   const registries = await readRegistries(env, home);
   const passed: Record<string, string> = {};
   for (const [spelling, value] of Object.entries(env)) {

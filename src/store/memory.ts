@@ -7,11 +7,11 @@ import { decode } from "../text/encoding";
 const HEADING = "# Notes that Crewboard's agents have kept about this project\n\n";
 const PROMPT_CHARACTERS = 4_000;
 
-const textOf = (file: string): string => (existsSync(file) ? (decode(readFileSync(file)) ?? "") : HEADING);
+const readMemory = (file: string): string => (existsSync(file) ? (decode(readFileSync(file)) ?? "") : HEADING);
 const noteOn = (line: string): string => (/^#+ /.test(line) ? "" : line.trim().replace(/^[-*](\s+|$)/, ""));
 
 export function readNotes(file: string): string[] {
-  return textOf(file).split("\n").map(noteOn).filter(Boolean);
+  return readMemory(file).split("\n").map(noteOn).filter(Boolean);
 }
 
 /** The newest notes that fit in a prompt, oldest first. */
@@ -29,12 +29,12 @@ export async function addNotes(file: string, notes: readonly string[]): Promise<
   const known = new Set(readNotes(file));
   const fresh = [...new Set(notes.map((note) => note.replace(/\s+/g, " ").trim()))].filter((note) => !known.has(note));
   if (fresh.length === 0) return;
-  const text = textOf(file).replace(/[^\n]$/, "$&\n") + fresh.map((note) => `- ${note}\n`).join("");
+  const text = readMemory(file).replace(/[^\n]$/, "$&\n") + fresh.map((note) => `- ${note}\n`).join("");
   await writeWhole(file, Buffer.from(text));
 }
 
 export async function removeNotes(file: string, notes: readonly string[]): Promise<void> {
-  const kept = textOf(file)
+  const kept = readMemory(file)
     .split("\n")
     .filter((line) => !notes.includes(noteOn(line)));
   await writeWhole(file, Buffer.from(kept.join("\n")));

@@ -1,14 +1,14 @@
-import type { ProjectConfig } from "../run/config";
-import type { Ledger } from "../run/ledger";
+import type { RunJournal } from "../run/journal";
+import type { ProjectConfig } from "../run/schema/config";
 import type { Consents } from "../store/consents";
 import type { Workspace } from "../workspace/workspace";
-import type { Terminal } from "./terminal";
+import type { CommandRunner } from "./policy/command-runner";
 
 /** What it takes to run commands for a run. */
-export interface Site {
-  ledger: Ledger;
+export interface CommandContext {
+  journal: RunJournal;
   workspace: Workspace;
   config: ProjectConfig;
   consents: Consents;
-  terminal: Terminal;
+  runner: CommandRunner;
 }

@@ -28,13 +28,15 @@ function whole(before: Items, after: Items): Span {
 }
 
 function shortest(before: string[], after: string[], within: Span): Span[] | undefined {
-  const [removed, added] = [before.slice(within.start, within.end), after.slice(within.newStart, within.newEnd)];
+  const removed = before.slice(within.start, within.end);
+  const added = after.slice(within.newStart, within.newEnd);
   const parts = diffArrays(removed, added, { maxEditLength: MAX_EDITS });
   if (!parts) return undefined;
   const spans: Span[] = [];
   let { start, newStart } = within;
   for (const { added, removed, count } of parts) {
-    const [end, newEnd] = [start + (added ? 0 : count), newStart + (removed ? 0 : count)];
+    const end = start + (added ? 0 : count);
+    const newEnd = newStart + (removed ? 0 : count);
     const last = spans.at(-1);
     if (added || removed) {
       if (last?.end === start && last.newEnd === newStart) Object.assign(last, { end, newEnd });
@@ -79,7 +81,8 @@ function betweenAnchors(before: string[], after: string[], within: Span): Span[]
 
 /** Binary search: the first index from which on `holds` is true, or the length. */
 export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
-  let [low, high] = [0, items.length];
+  let low = 0;
+  let high = items.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (holds(items[middle] as Item)) high = middle;
@@ -90,7 +93,8 @@ export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => 
 
 function diffWithin(before: string[], after: string[], within: Span, depth: number): Span[] {
   const span = narrow(before, after, within);
-  const [removed, added] = [span.end - span.start, span.newEnd - span.newStart];
+  const removed = span.end - span.start;
+  const added = span.newEnd - span.newStart;
   if (removed === 0 || added === 0) return removed + added === 0 ? [] : [span];
   const exact = shortest(before, after, span);
   if (exact) return exact;

@@ -1,7 +1,7 @@
 import { Refusal } from "../run/errors";
 import { diffLines, firstWhere, narrow } from "./diff";
 import { countStrays, type Text, toBytes, toText } from "./encoding";
-import { endingAt, endingOf, splitLines, toLf, withEnding } from "./lines";
+import { endingAt, getLineEnding, splitLines, toLf, withEnding } from "./lines";
 import { exactMatches, looseMatches, type Match } from "./match";
 import { describeMiss } from "./near-miss";
 
@@ -39,17 +39,18 @@ function keepStrays({ form }: OpenFile, removed: string, added: string): string 
 function replacement(file: OpenFile, match: Match, given: string, wanted: string): string {
   const actual = splitLines(file.text.slice(match.start, match.end));
   const lines = splitLines(wanted);
-  let [result, next] = ["", 0];
+  let result = "";
+  let next = 0;
   for (const span of diffLines(splitLines(toLf(given)), splitLines(toLf(wanted)))) {
     result += actual.slice(next, span.start).join("");
     const removed = actual.slice(span.start, span.end);
-    let ending = endingOf(actual[span.start - 1] ?? "");
+    let ending = getLineEnding(actual[span.start - 1] ?? "");
     const added = lines.slice(span.newStart, span.newEnd).map((line, offset) => {
       const indented = match.reindent ? match.reindent(line) : line;
       if (indented === undefined)
         throw new Refusal("old_text is indented further than the file. Copy the file's indentation exactly.");
       if (!line.endsWith("\n")) return indented;
-      ending = endingOf(removed[offset] ?? "") || ending || endingAt(file.text, match.start);
+      ending = getLineEnding(removed[offset] ?? "") || ending || endingAt(file.text, match.start);
       return withEnding(indented, ending);
     });
     result += file.damaged ? keepStrays(file, removed.join(""), added.join("")) : added.join("");
@@ -83,8 +84,10 @@ function applyEdit(file: OpenFile, edit: Edit): string {
   // Matching sees no CR before an LF. These are the offsets, in what it sees, of the LFs that had one.
   const returns = Array.from(file.text.matchAll(/\r\n/g), ({ index }, count) => index - count);
   const inFile = (offset: number): number => offset + firstWhere(returns, (at) => at >= offset);
-  const [given, wanted] = [edit.old_text.toWellFormed(), edit.new_text.toWellFormed()];
-  let [result, next] = ["", 0];
+  const given = edit.old_text.toWellFormed();
+  const wanted = edit.new_text.toWellFormed();
+  let result = "";
+  let next = 0;
   for (const found of findMatches(toLf(file.text.toWellFormed()), { ...edit, old_text: given })) {
     const match = { ...found, start: inFile(found.start), end: inFile(found.end) };
     if (match.start < next) continue;

@@ -4,13 +4,13 @@ export function splitLines(text: string): string[] {
 }
 
 /** Empty for a last line that has none. */
-export function endingOf(line: string): string {
+export function getLineEnding(line: string): string {
   if (!line.endsWith("\n")) return "";
   return line.endsWith("\r\n") ? "\r\n" : "\n";
 }
 
 export function withoutEnding(line: string): string {
-  return line.slice(0, line.length - endingOf(line).length);
+  return line.slice(0, line.length - getLineEnding(line).length);
 }
 
 /** A line that has no ending stays without one. */
@@ -26,5 +26,5 @@ export function toLf(text: string): string {
 export function endingAt(text: string, offset: number): string {
   const next = text.indexOf("\n", offset);
   const at = next < 0 ? text.lastIndexOf("\n") : next;
-  return endingOf(text.slice(Math.max(at - 1, 0), at + 1));
+  return getLineEnding(text.slice(Math.max(at - 1, 0), at + 1));
 }

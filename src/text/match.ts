@@ -17,7 +17,7 @@ export function exactMatches(text: string, wanted: string): Match[] {
   return matches;
 }
 
-function indentOf(line: string): string {
+function getIndent(line: string): string {
   return /^[ \t]*/.exec(line)?.[0] ?? "";
 }
 
@@ -37,7 +37,7 @@ function reindenter(pairs: { given: string; actual: string }[], tabs: boolean): 
   if (!fit) return undefined;
   return (line) => {
     if (line.trim() === "") return line;
-    const indent = indentOf(line);
+    const indent = getIndent(line);
     const width = columns(indent, fit.tab) + fit.shift;
     if (width < 0) return undefined;
     const made = tabs ? "\t".repeat(Math.floor(width / fit.tab)) + " ".repeat(width % fit.tab) : " ".repeat(width);
@@ -47,8 +47,10 @@ function reindenter(pairs: { given: string; actual: string }[], tabs: boolean): 
 
 /** Whole lines that differ only in trailing whitespace, and in indentation by one and the same shift. */
 export function looseMatches(text: string, wanted: string): Match[] {
-  const [lines, wantedLines] = [splitLines(text), splitLines(wanted)];
-  const [bare, wantedBare] = [lines.map((line) => line.trim()), wantedLines.map((line) => line.trim())];
+  const lines = splitLines(text);
+  const wantedLines = splitLines(wanted);
+  const bare = lines.map((line) => line.trim());
+  const wantedBare = wantedLines.map((line) => line.trim());
   if (wantedBare.every((line) => line === "")) return [];
   const fileHasTabs = /^\t/m.test(text);
   const matches: Match[] = [];
@@ -57,7 +59,7 @@ export function looseMatches(text: string, wanted: string): Match[] {
     if (wantedBare.every((bareLine, offset) => bare[first + offset] === bareLine)) {
       const found = lines.slice(first, first + wantedLines.length);
       const pairs = wantedLines
-        .map((given, offset) => ({ given: indentOf(given), actual: indentOf(found[offset] ?? "") }))
+        .map((given, offset) => ({ given: getIndent(given), actual: getIndent(found[offset] ?? "") }))
         .filter((_, offset) => wantedBare[offset] !== "");
       const indents = pairs.map(({ actual }) => actual).join("");
       const reindent = reindenter(pairs, indents ? indents.includes("\t") : fileHasTabs);

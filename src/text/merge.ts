@@ -1,5 +1,5 @@
 import { diffLines, firstWhere, type Span } from "./diff";
-import { endingOf, withEnding } from "./lines";
+import { getLineEnding, withEnding } from "./lines";
 
 type Range = Pick<Span, "start" | "end">;
 
@@ -8,7 +8,7 @@ export interface Splice extends Range {
   lines: string[];
 }
 
-export function splicesOf(spans: readonly Span[], after: string[]): Splice[] {
+export function toSplices(spans: readonly Span[], after: string[]): Splice[] {
   return spans.map(({ start, end, newStart, newEnd }) => ({ start, end, lines: after.slice(newStart, newEnd) }));
 }
 
@@ -56,14 +56,15 @@ function isSameChange(from: string[], wanted: Splice, made: Splice | undefined):
 
 /** Someone who makes a change by hand may put the new lines beside the old ones. Making it too would double them. */
 function repeats(wanted: Splice, neighbour: Splice): boolean {
-  const textOf = ({ lines }: Splice): string => `\n${lines.map((line) => line.trim()).join("\n")}\n`;
+  const joinTrimmed = ({ lines }: Splice): string => `\n${lines.map((line) => line.trim()).join("\n")}\n`;
   const has = (outer: string, inner: string): boolean => inner.trim() !== "" && outer.includes(inner);
-  const [ours, theirs] = [textOf(wanted), textOf(neighbour)];
+  const ours = joinTrimmed(wanted);
+  const theirs = joinTrimmed(neighbour);
   return has(ours, theirs) || has(theirs, ours);
 }
 
 function soleEnding(lines: string[]): string | undefined {
-  const endings = new Set(lines.map(endingOf));
+  const endings = new Set(lines.map(getLineEnding));
   endings.delete("");
   return endings.size > 1 ? undefined : ([...endings][0] ?? "");
 }
@@ -78,12 +79,13 @@ export function mergeLines(
   splices: readonly Splice[],
   now: string[],
 ): { lines: string[]; misfits: number[] } {
-  const [was, is] = [soleEnding(original), soleEnding(now)];
+  const was = soleEnding(original);
+  const is = soleEnding(now);
   const convert = (lines: string[]): string[] =>
     is && was !== "" && was !== is ? lines.map((line) => withEnding(line, is)) : lines;
   const from = convert(original);
   const spans = diffLines(from, now);
-  const made = splicesOf(spans, now);
+  const made = toSplices(spans, now);
   const claimed = new Set<Splice>();
   const fitting: Splice[] = [];
   const misfits: number[] = [];

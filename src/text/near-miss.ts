@@ -1,21 +1,21 @@
 import { narrow } from "./diff";
-import { keepEnds } from "./truncate";
+import { truncateMiddle } from "./truncate";
 
 const SHOWN_LINES = 30;
 const SHOWN_CHARACTERS = 300;
 /** Lines of the wanted text that are compared with each line of the file. */
 const SAMPLED_LINES = 40;
 
-function wordsOf(line: string): Set<string> {
+function collectWords(line: string): Set<string> {
   return new Set(line.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
 }
 
 /** Where the wanted lines would start if they lay over the lines that share most of their words. */
 function nearestStart(lines: string[], wanted: string[]): number | undefined {
-  const samples = wanted.slice(0, SAMPLED_LINES).map(wordsOf);
+  const samples = wanted.slice(0, SAMPLED_LINES).map(collectWords);
   const scores = new Map<number, number>();
   for (const [at, line] of lines.entries()) {
-    const words = wordsOf(line);
+    const words = collectWords(line);
     for (const [offset, sample] of samples.entries()) {
       let shared = 0;
       for (const word of sample) if (words.has(word)) shared++;
@@ -29,7 +29,7 @@ function nearestStart(lines: string[], wanted: string[]): number | undefined {
 }
 
 function quote(text: string): string {
-  const shown = JSON.stringify(keepEnds(text, SHOWN_CHARACTERS));
+  const shown = JSON.stringify(truncateMiddle(text, SHOWN_CHARACTERS));
   const odd = /[^\x20-\x7e]/u.exec(text.slice(0, 2))?.[0]?.codePointAt(0);
   return odd && odd > 0x7e ? `${shown} (U+${odd.toString(16).toUpperCase().padStart(4, "0")})` : shown;
 }
@@ -43,7 +43,8 @@ function difference(actual: string, given: string): string {
 
 /** Says how the lines most like `wanted` differ from it, and shows them. Both texts have LF endings. */
 export function describeMiss(text: string, wanted: string): string {
-  const [lines, wantedLines] = [text.split("\n"), wanted.replace(/\n$/, "").split("\n")];
+  const lines = text.split("\n");
+  const wantedLines = wanted.replace(/\n$/, "").split("\n");
   const start = nearestStart(lines, wantedLines);
   if (start === undefined) return "No lines are close to it. Read the file again and copy the text exactly.";
   const fits = (given: string, offset: number): boolean => {
@@ -59,12 +60,13 @@ export function describeMiss(text: string, wanted: string): string {
     wantedLines.findIndex((given, offset) => !fits(given, offset)),
     0,
   );
-  const [actual, given] = [lines[start + offset], wantedLines[offset] ?? ""];
+  const actual = lines[start + offset];
+  const given = wantedLines[offset] ?? "";
   const first = Math.max(start, start + offset - SHOWN_LINES / 2, 0);
   const shown = lines.slice(first, Math.min(start + wantedLines.length, first + SHOWN_LINES));
   const cause =
     actual === undefined || actual === given
       ? "It reaches past the start or the end of the file."
       : `Line ${start + offset + 1} ${difference(actual, given)}.`;
-  return `${cause} The nearest lines, from line ${first + 1}:\n${shown.map((line) => keepEnds(line, SHOWN_CHARACTERS)).join("\n")}`;
+  return `${cause} The nearest lines, from line ${first + 1}:\n${shown.map((line) => truncateMiddle(line, SHOWN_CHARACTERS)).join("\n")}`;
 }

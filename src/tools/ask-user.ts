@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import { askUser } from "../run/ledger";
+import { askUser } from "../run/journal";
 import { LIMITS } from "../run/limits";
 import type { Recording } from "./context";
 
@@ -12,8 +12,8 @@ export const askUserTool = defineTool({
     options: z.array(z.string().trim().min(1).max(200)).max(10).default([]),
   }),
   label: ({ question }) => `Asking: ${question}`,
-  async run({ question, options }, { ledger }: Recording, call) {
-    const answer = await askUser(ledger, call, { kind: "question", text: question, options });
+  async run({ question, options }, { journal }: Recording, call) {
+    const answer = await askUser(journal, call, { kind: "question", text: question, options });
     return answer === null
       ? "Nobody is there to answer. Take the most reasonable reading, state that assumption, and go on."
       : `The user answered: ${answer}`;

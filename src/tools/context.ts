@@ -1,12 +1,12 @@
-import type { Image } from "../run/conversation";
-import type { Ledger, Waiter } from "../run/ledger";
+import type { RunJournal, Waiter } from "../run/journal";
+import type { Image } from "../run/schema/conversation";
 import type { CommandResult } from "../sandbox/shell";
 import type { Copy, Files, History } from "../workspace/workspace";
 
 // What tools need of the agent that has them. Approval and confinement happen behind these, once.
 
 export interface Recording {
-  ledger: Ledger;
+  journal: RunJournal;
 }
 
 export interface Reading {

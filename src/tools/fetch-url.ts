@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Call, defineTool } from "../agent/tool";
-import { messageOf, Refusal } from "../run/errors";
+import { errorMessage, Refusal } from "../run/errors";
 import { asOutsideData } from "../text/marks";
 import type { Fetching } from "./context";
 
@@ -20,7 +20,7 @@ interface Page {
   bytes: Buffer;
 }
 
-function addressOf(written: string, base?: URL): URL {
+function parseAddress(written: string, base?: URL): URL {
   const url = URL.canParse(written, base?.href) ? new URL(written, base) : undefined;
   if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
   throw new Refusal(`Only a whole http:// or https:// address with no login in it can be fetched: ${written}`);
@@ -45,7 +45,7 @@ async function get(url: URL, stop: AbortSignal): Promise<Page | string> {
       }
     return location || { url, status, type, bytes: Buffer.concat(chunks) };
   } catch (error) {
-    const cause = late.aborted ? `no answer in ${SECONDS} s` : messageOf((error as Error).cause ?? error).trim();
+    const cause = late.aborted ? `no answer in ${SECONDS} s` : errorMessage((error as Error).cause ?? error).trim();
     throw new Refusal(
       `${url} could not be fetched (${cause || "no connection"}). Check the address, or do without it.`,
     );
@@ -61,7 +61,7 @@ async function follow(first: URL, { mayFetch }: Fetching, call: Call): Promise<P
     }
     const answer = await get(url, call.signal);
     if (typeof answer !== "string") return answer;
-    url = addressOf(answer, url);
+    url = parseAddress(answer, url);
   }
   throw new Refusal(`${first} redirects more than ${MOST_REDIRECTS} times. Do without it.`);
 }
@@ -75,7 +75,7 @@ function decoderFor(type: string): InstanceType<typeof TextDecoder> {
   }
 }
 
-async function textOf({ url, type, bytes }: Page): Promise<string> {
+async function extractText({ url, type, bytes }: Page): Promise<string> {
   if (!TEXT.test(type)) throw new Refusal(`${url} is not text, so it cannot be read. Look for a page instead.`);
   const text = decoderFor(type).decode(bytes.subarray(0, MOST_BYTES));
   if (!/html/i.test(type)) return text;
@@ -100,8 +100,8 @@ export const fetchUrl = defineTool({
   input: z.object({ url: z.string().trim(), offset: z.number().int().nonnegative().default(0) }),
   label: ({ url }) => `Fetching ${url}`,
   async run({ url, offset }, context: Fetching, call) {
-    const page = await follow(addressOf(url), context, call);
-    const text = await textOf(page);
+    const page = await follow(parseAddress(url), context, call);
+    const text = await extractText(page);
     if (offset > text.length) throw new Refusal(`The page has only ${text.length} characters. Use a smaller offset.`);
     const next = offset + PART_CHARACTERS;
     const failed = page.status >= 400;

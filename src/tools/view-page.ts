@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import type { Image } from "../run/conversation";
 import { Refusal } from "../run/errors";
+import type { Image } from "../run/schema/conversation";
 import { OUTCOME, planVisit } from "../sandbox/page-visit";
 import type { Copy } from "../workspace/workspace";
 import type { Running, Showing } from "./context";

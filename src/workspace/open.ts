@@ -1,22 +1,22 @@
 import { join, resolve } from "node:path";
 import { UserError } from "../run/errors";
-import { claimCopy, reclaimCopy } from "./copy";
-import { revParse } from "./git";
-import { blame, log } from "./history";
-import { findLeftOut } from "./left-out";
-import { liveFiles } from "./live";
-import { objectsOf } from "./objects";
+import { claimCopy, reclaimCopy } from "./copies/copy";
+import { releaseSlots } from "./copies/pool";
+import { revParse } from "./git/git";
+import { blame, log } from "./git/history";
+import { createObjects } from "./git/objects";
+import { prune } from "./git/prune";
+import { openStore } from "./git/store";
+import { credentialsIn } from "./guard/secret-values";
+import { secretText } from "./guard/secrets";
 import { entryAt, realPath } from "./paths";
-import { releaseSlots } from "./pool";
-import { prune } from "./prune";
-import { credentialsIn } from "./secret-values";
-import { secretText } from "./secrets";
-import { takeSnapshot } from "./snapshot";
-import { openStore } from "./store";
-import { openUserFolder, type UserFolder } from "./user-folder";
+import { findLeftOut } from "./source/left-out";
+import { liveFiles } from "./source/live";
+import { takeSnapshot } from "./source/snapshot";
+import { openUserFolder, type UserFolder } from "./source/user-folder";
 import type { Buffers, Workspace } from "./workspace";
 
-export { gitProblem } from "./git";
+export { gitProblem } from "./git/git";
 
 export interface WorkspaceOptions {
   folder: string;
@@ -41,7 +41,9 @@ async function secretValues(userFolder: UserFolder): Promise<string[]> {
 /** Starts no process and writes nothing: each part is made when it is first used. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
   const { env, ripgrep, buffers, shareSecrets } = options;
-  const [folder, root, dir] = [resolve(options.folder), realPath(options.folder), realPath(options.dir)];
+  const folder = resolve(options.folder);
+  const root = realPath(options.folder);
+  const dir = realPath(options.dir);
   if (!entryAt(root)?.isDirectory()) throw new UserError(`${folder} is not a folder; open the project's folder.`);
   const store = openStore(dir, env);
   const exclude = [dir, ...options.exclude.map(realPath)];
@@ -51,7 +53,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const copier = { pool, store, userFolder, live, ripgrep };
   return {
     folder,
-    objects: objectsOf(store),
+    objects: createObjects(store),
     live,
     history: {
       log: (query) => log(userFolder, env, query),

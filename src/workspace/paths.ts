@@ -36,19 +36,19 @@ export function isGitFolder(name: string): boolean {
 }
 
 /** The folders that lead to a path, outermost first. */
-export function parentsOf(path: string): string[] {
+export function listParents(path: string): string[] {
   const parent = posix.dirname(path);
-  return parent === "." ? [] : [...parentsOf(parent), parent];
+  return parent === "." ? [] : [...listParents(parent), parent];
 }
 
 /** Whether every folder on the way to `path` is there, and none is a link. */
 export function hasRealParents(root: string, path: string): boolean {
-  return parentsOf(path).every((parent) => entryAt(join(root, parent))?.isDirectory());
+  return listParents(path).every((parent) => entryAt(join(root, parent))?.isDirectory());
 }
 
 type Entry = Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">;
 
-function entriesOf(folder: string): Map<string, Entry> {
+function readEntries(folder: string): Map<string, Entry> {
   try {
     return new Map(readdirSync(folder, { withFileTypes: true }).map((entry) => [entry.name, entry]));
   } catch (error) {
@@ -62,12 +62,12 @@ function entriesOf(folder: string): Map<string, Entry> {
  * which is several times faster than asking after each file.
  */
 export function lookerIn(root: string): (path: string) => Entry | undefined {
-  const folders = new Map<string, Map<string, Entry> | undefined>([["", entriesOf(root)]]);
+  const folders = new Map<string, Map<string, Entry> | undefined>([["", readEntries(root)]]);
   const look = (path: string): Entry | undefined => {
     const slash = path.lastIndexOf("/");
     const folder = path.slice(0, Math.max(slash, 0));
     if (!folders.has(folder))
-      folders.set(folder, look(folder)?.isDirectory() ? entriesOf(join(root, folder)) : undefined);
+      folders.set(folder, look(folder)?.isDirectory() ? readEntries(join(root, folder)) : undefined);
     const entries = folders.get(folder);
     // On macOS and Windows, git's spelling of a name may differ from the disk's.
     return entries && (entries.get(path.slice(slash + 1)) ?? entryAt(join(root, path)));
@@ -76,5 +76,5 @@ export function lookerIn(root: string): (path: string) => Entry | undefined {
 }
 
 export function isBeyondLink(root: string, path: string): boolean {
-  return parentsOf(path).some((parent) => entryAt(join(root, parent))?.isSymbolicLink());
+  return listParents(path).some((parent) => entryAt(join(root, parent))?.isSymbolicLink());
 }

@@ -1,4 +1,4 @@
-import type { StoredFile, Version } from "../run/revision";
+import type { StoredFile, Version } from "../run/schema/revision";
 
 // Paths are relative to the project folder and use `/`. A method that takes a path from a model
 // confines it by real path, and throws a `Refusal` that says what to do instead.

@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { expect, test, vi } from "vitest";
-import { resultOf } from "../../src/run/result";
+import { resultOf } from "../../src/run/views/result";
 import { builds, eventsOf, eventually, ONE_TASK, project, resume } from "../support/project";
 import { call, finish, read, say, write } from "../support/script.mjs";
 

@@ -69,7 +69,9 @@ test("a second terminal answers as the first would", async () => {
 });
 
 test("a second terminal sends a note, and stops, takes, skips and retries tasks", async () => {
-  const [noted, never, again] = [gate(), gate(), gate()];
+  const noted = gate();
+  const never = gate();
+  const again = gate();
   const shop = await project({
     planner: [plan([part("api"), part("half"), part("web", { depends_on: ["half"] }), part("slow")])],
     api: [write("api/a", ""), noted.hold(finish()), finish()],

@@ -70,7 +70,9 @@ test("processes that take turns lose no update", async () => {
 
 test("waiters go in order, past one that gives up and one that fails", async () => {
   const dir = folder();
-  const [held, stop, order] = [tryLock(dir), new AbortController(), [] as number[]];
+  const held = tryLock(dir);
+  const stop = new AbortController();
+  const order = [] as number[];
   const turns = Promise.allSettled([
     withLock(dir, () => order.push(0), stop.signal),
     withLock(dir, () => Promise.reject(order.push(1))),

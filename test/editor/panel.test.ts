@@ -23,7 +23,8 @@ writeFileSync(join(folder, "broken.json"), "{ nope }\n");
 writeFileSync(join(folder, ".env"), "TOKEN=marker-of-a-secret\n");
 symlinkSync(".env", join(folder, "settings.txt"));
 
-const [api, ui] = [gate(), gate()];
+const api = gate();
+const ui = gate();
 const tasks = [task("api", "backend", ["api/**"], { uses: ["api/cart"] }), task("ui", "frontend", ["ui/**"])];
 const rest = { summary: HOSTILE, contracts: [{ key: "api/cart", value: "GET /cart" }], checks: ["node --version"] };
 const fake = await startFakeAnthropic(

@@ -9,7 +9,8 @@ import { sharedEditor } from "./support/editor.ts";
 
 // One window, which starts untrusted with two roots and ends with no folder.
 
-const [first, second] = [createShop(), createShop()];
+const first = createShop();
+const second = createShop();
 const workspace = join(first.folder, "two.code-workspace");
 const settings = { "crewboard.baseUrl": "http://127.0.0.1:1", "crewboard.model": "the-workspaces-choice" };
 writeFileSync(workspace, JSON.stringify({ folders: [{ path: "." }, { path: second.folder }], settings }));

@@ -63,7 +63,8 @@ test("a run resumes from every prefix of its journal to the same files, and pays
     },
   });
   await whole.drive();
-  const [patch, steps] = [await whole.patch(), shop.fake.requests.length];
+  const patch = await whole.patch();
+  const steps = shop.fake.requests.length;
   expect([whole.state.status, steps]).toEqual(["ready", 7]);
   expect(await whole.files()).toEqual([...Object.keys(FILES), "api/new.txt", "tags.txt", "web/a.txt"].sort());
   expect(crashes.length).toBeGreaterThan(40);
@@ -107,7 +108,8 @@ test("after Stop in the second of three calls, each has a result, and the comman
 /** From the first write to the journal that holds `text`, the disk is full for so many of its writes. */
 function fillDisk(text, writes) {
   const { appendFileSync } = fs;
-  let [full, left] = [false, writes];
+  let full = false;
+  let left = writes;
   const spy = vi.spyOn(fs, "appendFileSync").mockImplementation((file, bytes) => {
     full ||= bytes.includes(text);
     if (!full || left-- <= 0) return appendFileSync(file, bytes);
@@ -141,7 +143,8 @@ test.each([
 
 test("a full disk that git meets stops the run too, and the model is not paid to work around it", async () => {
   const shop = await project(ONE_TASK);
-  const [bin, full] = [join(shop.root, "bin"), join(shop.root, "full")];
+  const bin = join(shop.root, "bin");
+  const full = join(shop.root, "full");
   const fails = `[ -e ${full} ] && case "$*" in *fast-import*) echo "fatal: Out of diskspace" >&2; exit 128;; esac`;
   fs.mkdirSync(bin);
   fs.writeFileSync(join(bin, "git"), `#!/bin/sh\n${fails}\nPATH=\${PATH#*:} exec git "$@"\n`, { mode: 0o755 });
@@ -181,12 +184,12 @@ test("a run has one driver, and two runs in one folder do not mix", async () => 
   await eventually(() => shop.fake.requests.length === 4);
 
   const window = await shop.open(runs[0].id);
-  const [terminal] = await Promise.all([
+  const [runner] = await Promise.all([
     shop.cli(["resume", "--yes", runs[0].id]),
     expect(resume(window)).rejects.toThrow(/another window/),
     expect(resume(runs[0])).rejects.toThrow(/still going on/),
   ]);
-  expect(terminal).toMatchObject({ code: 2, stderr: expect.stringMatching(/another window/) });
+  expect(runner).toMatchObject({ code: 2, stderr: expect.stringMatching(/another window/) });
   expect(window.driver()).toBe("elsewhere");
   held.open();
   await driven;

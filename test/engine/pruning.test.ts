@@ -29,7 +29,9 @@ test("pruning removes only old runs that are decided, and what is kept can still
     { "list.txt": "a\nb\nc\nd\n" },
   );
   const solo = () => shop.run({}, { solo: true });
-  const [undecided, spent, applied] = [await solo(), await solo(), await solo()];
+  const undecided = await solo();
+  const spent = await solo();
+  const applied = await solo();
   const patch = await undecided.patch();
   await acceptAll(spent);
   await spent.undo("all");

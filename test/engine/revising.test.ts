@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { resultOf } from "../../src/run/result";
+import { resultOf } from "../../src/run/views/result";
 import { acceptAll, builds, hunksOf, ONE_TASK, part, project, proposed, resume } from "../support/project";
 import { all, approve, call, edit, finish, plan, read, task, write } from "../support/script.mjs";
 

@@ -74,8 +74,18 @@ test.for([
 });
 
 const result = (mode, name, status, passed, more) => ({
-  ...{ mode, name, repeat: 1, status, passed, tests: [{ name: "works", passed }], tasks: 1 },
-  ...{ requests: 10, tokens: 5000, cost_usd: 0.5, seconds: 60, longest_chain: 10 },
+  mode,
+  name,
+  repeat: 1,
+  status,
+  passed,
+  tests: [{ name: "works", passed }],
+  tasks: 1,
+  requests: 10,
+  tokens: 5000,
+  cost_usd: 0.5,
+  seconds: 60,
+  longest_chain: 10,
   ...more,
 });
 const RESULTS = [

@@ -4,7 +4,7 @@ import type { Provider } from "../../src/models/provider";
 import { PROVIDERS } from "../../src/models/providers";
 import { routeFor, type Want } from "../../src/models/route";
 import { UserError } from "../../src/run/errors";
-import { Settings, type SettingsInput } from "../../src/run/settings";
+import { Settings, type SettingsInput } from "../../src/run/schema/settings";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { startFakeChat } from "../support/fake-chat.mjs";
 import { say } from "../support/script.mjs";

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { PROVIDERS } from "../../src/models/providers";
-import type { Image, Reply } from "../../src/run/conversation";
+import type { Image, Reply } from "../../src/run/schema/conversation";
 import { FAKE_KEY } from "../support/fake-server.mjs";
 import { all, call, read, say } from "../support/script.mjs";
 import { serve } from "./services";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { absorb, type Chunk, emptyDraft, replyOf } from "../../src/models/chat-stream";
-import { failureOf } from "../../src/models/failures";
+import { absorb, type Chunk, emptyDraft, toReply } from "../../src/models/chat-stream";
+import { classifyFailure } from "../../src/models/failures";
 import { read, say } from "../support/script.mjs";
 import { serve } from "./services";
 import { answered, ask, listening, replyIn, user } from "./support";
@@ -79,7 +79,8 @@ test.each(["openai", "llama.cpp", "openrouter", "deepseek"])(
   "%s's cached tokens are not counted twice",
   async (name) => {
     const { model } = await serve(name, [say("Hi."), { text: "Hi.", cachedTokens: 20 }]);
-    const [cold, warm] = [await ask(model), await ask(model)];
+    const cold = await ask(model);
+    const warm = await ask(model);
     expect(warm.usage).toMatchObject({ input: Number(cold.usage?.input) - 20, cache_read: 20 });
   },
 );
@@ -163,7 +164,7 @@ test.each([
   const draft = emptyDraft();
   for (const call of pieces)
     absorb(draft, { choices: [{ delta: { tool_calls: [call] } }] } as Chunk, listening().listener);
-  const { calls } = replyOf(draft, "chat", ["used"]);
+  const { calls } = toReply(draft, "chat", ["used"]);
   expect(calls.map(({ name, input }) => [name, input])).toEqual([
     ["a", {}],
     ["b", {}],
@@ -191,7 +192,7 @@ test.each([
   [500, "", "error parsing tool call: raw='{'", "malformed"],
   [502, "", `<html>\n${"Bad gateway ".repeat(500)}</html>`, "transient"],
 ])("%i %s is classed, in one short line (%#)", (status, code, message, kind) => {
-  const failure = failureOf(
+  const failure = classifyFailure(
     { status, codes: [code], message },
     { label: "Acme", address: "http://acme.test", keyAdvice: "" },
   );

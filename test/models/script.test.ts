@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Turn } from "../../src/run/conversation";
+import type { Turn } from "../../src/run/schema/conversation";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { approve, finish, flaky, gate, overflow, read, reject, say, script, write } from "../support/script.mjs";
 import { answered, ask, closedAfterTest, listening, modelFor, replyIn, requestWith, user } from "./support";

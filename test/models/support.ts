@@ -1,8 +1,8 @@
 import { onTestFinished } from "vitest";
 import { type ModelSources, openModels } from "../../src/models/choose";
 import type { Listener, Model, ModelRequest, Outcome } from "../../src/models/model";
-import type { Reply, ToolResult, Turn } from "../../src/run/conversation";
-import { Settings, type SettingsInput } from "../../src/run/settings";
+import type { Reply, ToolResult, Turn } from "../../src/run/schema/conversation";
+import { Settings, type SettingsInput } from "../../src/run/schema/settings";
 
 export const open = (settings: SettingsInput, env = {}, more: Partial<ModelSources> = {}) =>
   openModels({ settings: Settings.parse(settings), env, ...more });

@@ -58,7 +58,8 @@ describe.for([
   }, 300_000);
 
   test("crewboard searches, builds, checks and applies", async () => {
-    const [fake, cwd] = [await fakeTeam(), project("cli")];
+    const fake = await fakeTeam();
+    const cwd = project("cli");
     expect(quietly("npm", ["exec", "--no", "--", "crewboard", "--version"], user)).toMatch(/\d+\.\d+\.\d+/);
     const unconfined = process.platform === "win32" ? ["--no-sandbox"] : [];
     const args = [join(installed, "dist", "cli.js"), "run", "Greet", "--yes", "--apply", "--json", ...unconfined];
@@ -71,7 +72,8 @@ describe.for([
   });
 
   test("a script type-checks against the API, and drives a run with it", async () => {
-    const [fake, cwd] = [await fakeTeam(), project("api")];
+    const fake = await fakeTeam();
+    const cwd = project("api");
     const program = `import { openProject } from "crewboard";
       const project = await openProject({ folder: process.cwd() });
       const run = await project.create({ request: "Greet" }, { unattended: true, sandbox: process.platform !== "win32" });

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { Feed } from "../../src/editor/panel/feed";
-import { fold } from "../../src/run/fold";
-import { ToPanel } from "../../src/run/panel-messages";
-import { foldTimeline, timelineOf } from "../../src/run/views/timeline";
+import { ToPanel } from "../../src/run/protocol/panel-messages";
+import { fold } from "../../src/run/state/fold";
+import { buildTimeline, foldTimeline } from "../../src/run/views/timeline";
 import { foldTranscript, PAGE_STEPS } from "../../src/run/views/transcript";
 import { madeUpRun, spec } from "./made-up-run";
 
@@ -81,7 +81,7 @@ test("events that come while the journal is being read are neither lost nor doub
   const all = run.journal.flatMap((event) => (event.type === "call_started" ? event.label : []));
   expect(all.length).toBeGreaterThan(303);
   expect(labels(view.transcript)).toEqual(all.slice(-PAGE_STEPS));
-  expect(asJson(view.timeline)).toEqual(asJson(timelineOf(run.journal)));
+  expect(asJson(view.timeline)).toEqual(asJson(buildTimeline(run.journal)));
 });
 
 test("an earlier page ends where the later one begins, and stays put", async () => {

@@ -1,8 +1,8 @@
-import type { EventBody, RunEvent, Streamed } from "../../src/run/events";
-import { fold, initialState } from "../../src/run/fold";
-import type { Driver } from "../../src/run/panel-messages";
-import { Plan } from "../../src/run/plan";
-import { Settings, type SettingsInput } from "../../src/run/settings";
+import type { Driver } from "../../src/run/protocol/panel-messages";
+import type { EventBody, RunEvent, Streamed } from "../../src/run/schema/events";
+import { Plan } from "../../src/run/schema/plan";
+import { Settings, type SettingsInput } from "../../src/run/schema/settings";
+import { fold, initialState } from "../../src/run/state/fold";
 
 const ROLES = ["frontend", "backend", "database", "tests"].map((name) => ({ name, skills: name, writes: true }));
 const USAGE = { input: 900, output: 300, cache_read: 4000, cache_write: 0 };
@@ -10,7 +10,11 @@ const USAGE = { input: 900, output: 300, cache_read: 4000, cache_write: 0 };
 const version = (name: string) => ({ commit: `commit-${name}`, tree: `tree-${name}` });
 
 export const spec = (id: string, more = {}) => ({
-  ...{ id, role: "backend", title: `Build ${id}`, description: `Build ${id}.`, owns: [`${id}/**`] },
+  id,
+  role: "backend",
+  title: `Build ${id}`,
+  description: `Build ${id}.`,
+  owns: [`${id}/**`],
   ...more,
 });
 
@@ -20,7 +24,9 @@ export type MadeUpRun = ReturnType<typeof madeUpRun>;
 export function madeUpRun(request = "Add tags", settings: SettingsInput = {}, startedAt = 1_000_000) {
   const first = {
     ...({ type: "run_started", run: "run-1", folder: "/project", request, images: [], roles: ROLES } as const),
-    ...{ settings: Settings.parse(settings), seq: 1, at: startedAt },
+    settings: Settings.parse(settings),
+    seq: 1,
+    at: startedAt,
   } as RunEvent & { type: "run_started" };
   const journal: RunEvent[] = [first];
   const run = {

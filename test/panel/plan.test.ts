@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { tidy, withContract, withoutTask } from "../../src/panel/plan/edits";
 import { drawBothWays, fitted, NODE_HEIGHT } from "../../src/panel/plan/graph-layout";
-import { Plan } from "../../src/run/plan";
+import { Plan } from "../../src/run/schema/plan";
 import { spec } from "./made-up-run";
 
 const plan = Plan.parse({

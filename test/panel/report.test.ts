@@ -1,6 +1,6 @@
 import { Lexer, marked } from "marked";
 import { expect, test } from "vitest";
-import { reportOf } from "../../src/run/views/report";
+import { renderReport } from "../../src/run/views/report";
 import { madeUpRun, spec } from "./made-up-run";
 
 function finished({
@@ -46,7 +46,7 @@ test.each([
   ["an unknown price", { cost: null }, ["| 5k | unknown |"]],
   ["an old failure", { outcome: "failed" }, ["failed, as it did before this change", "````\n```\n1 failing\n````"]],
 ])("the report tells %s", (_, options, wanted) => {
-  const report = reportOf(finished(options).state, ["api/a.js"]);
+  const report = renderReport(finished(options).state, ["api/a.js"]);
   for (const text of wanted) expect(report).toContain(text);
 });
 
@@ -54,7 +54,7 @@ test("a rejected hunk qualifies the checks", () => {
   const run = finished();
   run.emit({ type: "hunks_decided", revision: 1, accept: [], reject: ["h1"], fixes: [], writes: [] });
   run.emit({ type: "files_written", kept: true });
-  expect(reportOf(run.state, [])).toContain("for the whole proposal");
+  expect(renderReport(run.state, [])).toContain("for the whole proposal");
 });
 
 test.each([
@@ -71,5 +71,7 @@ test.each([
     });
     return found;
   };
-  expect(kinds(reportOf(finished({ words }).state, ["a.js"]))).toEqual(kinds(reportOf(finished().state, ["a.js"])));
+  expect(kinds(renderReport(finished({ words }).state, ["a.js"]))).toEqual(
+    kinds(renderReport(finished().state, ["a.js"])),
+  );
 });

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { Feed } from "../../src/editor/panel/feed";
-import { pageOf } from "../../src/editor/panel/page";
-import { Envelope, ToHost, type ToPanel } from "../../src/run/panel-messages";
+import { renderPage } from "../../src/editor/panel/page";
+import { Envelope, ToHost, type ToPanel } from "../../src/run/protocol/panel-messages";
 import type { MadeUpRun } from "./made-up-run";
 
 /** Playwright answers every request to it, so nothing listens there. */
@@ -46,7 +46,7 @@ export async function stage(page: Page, { dist, run, theme = THEME, onMessage }:
   }`);
   await page.route("**/*", (route) => {
     const { pathname } = new URL(route.request().url());
-    const html = { contentType: "text/html", body: pageOf(ORIGIN, ORIGIN) };
+    const html = { contentType: "text/html", body: renderPage(ORIGIN, ORIGIN) };
     return route.fulfill(pathname === "/" ? html : { path: join(dist, pathname) });
   });
   page.on("close", () => feed?.dispose());

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { cellsOf, timelineOf, totalsOf, wallTime } from "../../src/run/views/timeline";
+import { buildTimeline, sampleCells, sumActivities, wallTime } from "../../src/run/views/timeline";
 import { type MadeUpRun, madeUpRun, spec } from "./made-up-run";
 
 const HOUR = 3_600_000;
@@ -14,8 +14,11 @@ function building() {
 
 /** Each lane with a character for each second. */
 function drawn(run: MadeUpRun) {
-  const { lanes, length } = timelineOf(run.events());
-  const bars = lanes.map((lane) => [lane.agent, cellsOf(lane, length, length / 1000).map((cell) => cell?.[0] ?? " ")]);
+  const { lanes, length } = buildTimeline(run.events());
+  const bars = lanes.map((lane) => [
+    lane.agent,
+    sampleCells(lane, length, length / 1000).map((cell) => cell?.[0] ?? " "),
+  ]);
   return Object.fromEntries(bars.map(([agent, cells]) => [agent, cells.join("")]));
 }
 
@@ -42,8 +45,8 @@ test("a question and a retry are waiting, not tool or model time", () => {
   run.emit({ type: "answered", id: "q", answer: "Yes" }, 3000);
   answered();
   expect(drawn(run).api).toBe("mwwmwww");
-  const { lanes, length } = timelineOf(run.events());
-  expect(totalsOf(lanes[0], length)).toEqual({ model: 2000, tool: 0, waiting: 5000 });
+  const { lanes, length } = buildTimeline(run.events());
+  expect(sumActivities(lanes[0], length)).toEqual({ model: 2000, tool: 0, waiting: 5000 });
 });
 
 test.each([
@@ -57,5 +60,5 @@ test.each([
   if (paused) run.emit({ type: "status_changed", status: "building" });
   run.call("api", { ms: 1000 });
   expect(drawn(run).api).toBe("mmm");
-  expect(wallTime(timelineOf(run.events()), 2500)).toBe(run.now - 500);
+  expect(wallTime(buildTimeline(run.events()), 2500)).toBe(run.now - 500);
 });

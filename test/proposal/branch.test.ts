@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { commitToBranch } from "../../src/proposal/branch";
 import { decide } from "../../src/proposal/decide";
 import { carryOver } from "../../src/proposal/versions";
-import { newTask } from "../../src/run/fold-tasks";
-import { TaskSpec } from "../../src/run/plan";
+import { TaskSpec } from "../../src/run/schema/plan";
+import { newTask } from "../../src/run/state/fold-tasks";
 import { COMMIT, fingerprint } from "../workspace/fixture";
 import { numbered, proposed } from "./proposed";
 
@@ -25,15 +25,22 @@ test("makes a commit for each task in order, of the chosen changes alone, and to
   );
   credit(p, "web", ["a", "old", "new 名"], ["db"]);
   credit(p, "db", ["thing", "thing/b", "tool"]);
-  await decide(p.desk, { reject: (await p.ids("a")).slice(1) });
+  await decide(p.context, { reject: (await p.ids("a")).slice(1) });
   const before = outsideObjects(p.folder);
   const env = { ...p.env, EDITOR: "vi", GIT_INDEX_FILE: join(p.folder, ".git/index"), GIT_DIR: join(p.base, "none") };
   expect(await commitToBranch({ ...p, env }, "tags")).toEqual({ commits: 2 });
   expect(outsideObjects(p.folder)).toEqual(before);
   const log = p.sh("git -c core.quotePath=false log --reverse --format='%an: %s / %b' --name-status HEAD..tags");
   expect(log.split(/\n+/)).toEqual([
-    ...["Tester: Build db / About db.", "A\tcontract", "D\tthing", "A\tthing/b", "M\ttool"],
-    ...["Tester: Build web / About web.", "M\ta", "R100\told\tnew 名", ""],
+    "Tester: Build db / About db.",
+    "A\tcontract",
+    "D\tthing",
+    "A\tthing/b",
+    "M\ttool",
+    "Tester: Build web / About web.",
+    "M\ta",
+    "R100\told\tnew 名",
+    "",
   ]);
   expect(p.sh("git show tags:a")).toBe(numbered({ 2: "line two\n" }));
 });

@@ -35,14 +35,15 @@ function crash(folder, callsLeft, action) {
 describe("after a crash at any call", () => {
   test("an accept and an undo are finished", async () => {
     const p = await proposed(FILES, WORK);
-    const [before, after] = [contents(p.folder), contents(p.copy.root)];
+    const before = contents(p.folder);
+    const after = contents(p.copy.root);
     let calls = 0;
     for (let crashed = true; crashed; calls++) {
       crashed = await crash(p.folder, calls, p.acceptAll);
-      await finishWrites(p.desk);
+      await finishWrites(p.context);
       expect([contents(p.folder), p.state.decisions.length]).toEqual([after, 1]);
-      crashed = (await crash(p.folder, calls, () => undo(p.desk, "last"))) || crashed;
-      await finishWrites(p.desk);
+      crashed = (await crash(p.folder, calls, () => undo(p.context, "last"))) || crashed;
+      await finishWrites(p.context);
       expect([contents(p.folder), p.state.decisions.length]).toEqual([before, 0]);
     }
     expect(calls).toBeGreaterThan(12);
@@ -53,7 +54,7 @@ describe("after a crash at any call", () => {
     const before = contents(p.folder);
     for (let calls = 0; await crash(p.folder, calls, p.acceptAll); calls++) {
       p.write({ a: "mine\n" });
-      await finishWrites(p.desk);
+      await finishWrites(p.context);
       expect([p.read("a"), p.events.at(-1)]).toEqual(["mine\n", { type: "files_written", kept: false }]);
       p.write({ a: FILES.a });
       expect(contents(p.folder)).toEqual(before);
@@ -75,7 +76,7 @@ describe("a write that fails takes the others back", () => {
     const p = await proposed(FILES, WORK);
     const before = contents(p.folder);
     p.unsaved.set("z", Buffer.from(FILES.z));
-    p.desk.buffers.replace = async () => false;
+    p.context.buffers.replace = async () => false;
     await expect(p.acceptAll()).rejects.toThrow(UserError);
     expect([contents(p.folder), p.events.at(-1)]).toEqual([before, { type: "files_written", kept: false }]);
   });

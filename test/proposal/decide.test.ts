@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { conflictsOf, decide } from "../../src/proposal/decide";
+import { decide, findConflicts } from "../../src/proposal/decide";
 import { undo } from "../../src/proposal/undo";
 import { UserError } from "../../src/run/errors";
 import { contents, numbered, proposed } from "./proposed";
@@ -11,9 +11,18 @@ const TWO_HUNKS = [{ a: numbered() }, { a: numbered({ 2: "two\n", 8: "eight\n" }
 describe("every kind of file", () => {
   test("is shown, accepted byte for byte, and undone", async () => {
     const files = {
-      ...{ changed: numbered(), "gone/deep/file": "bye\n", moved: "same\n", "old name": numbered({}, 20) },
-      ...{ binary: "\0one", "run.sh": "true\n", "both.sh": "one\n", wide: utf16("a\r\nb\r\n"), marked: "\ufeffa\n" },
-      ...{ legacy: Buffer.from("a\r\ncaf\xe9\nb", "latin1"), thing: "a file\n", "pack/inner": "in a folder\n" },
+      changed: numbered(),
+      "gone/deep/file": "bye\n",
+      moved: "same\n",
+      "old name": numbered({}, 20),
+      binary: "\0one",
+      "run.sh": "true\n",
+      "both.sh": "one\n",
+      wide: utf16("a\r\nb\r\n"),
+      marked: "\ufeffa\n",
+      legacy: Buffer.from("a\r\ncaf\xe9\nb", "latin1"),
+      thing: "a file\n",
+      "pack/inner": "in a folder\n",
     };
     const p = await proposed(
       files,
@@ -47,10 +56,10 @@ describe("every kind of file", () => {
       "wide | changed | -b +c",
     ]);
     const before = contents(p.folder);
-    expect(await conflictsOf(p.desk)).toEqual([]);
+    expect(await findConflicts(p.context)).toEqual([]);
     expect((await p.acceptAll()).conflicts).toEqual([]);
     expect(contents(p.folder)).toEqual(contents(p.copy.root));
-    await undo(p.desk, "last");
+    await undo(p.context, "last");
     expect(contents(p.folder)).toEqual(before);
   });
 
@@ -61,7 +70,7 @@ describe("every kind of file", () => {
     const before = contents(p.folder);
     await p.acceptAll();
     expect(p.sh("stat -c '%n %a' *")).toBe("edited 600\nplain 700\nthere 600\ntool 644\n");
-    await undo(p.desk, "all");
+    await undo(p.context, "all");
     expect(contents(p.folder)).toEqual(before);
   });
 
@@ -92,7 +101,7 @@ describe("the user's work", () => {
     expect(await p.acceptAll()).toEqual({ written: ["a"], conflicts: [] });
     expect(p.read("a")).toBe(merged);
     p.write({ a: merged.replace("line 5", "later") });
-    await undo(p.desk, "last");
+    await undo(p.context, "last");
     expect(p.read("a")).toBe(mine.replace("line 5", "later"));
   });
 
@@ -101,13 +110,13 @@ describe("the user's work", () => {
     p.write({ a: numbered({ 8: "mine\n" }) });
     const [first, second] = await p.ids("a");
     const before = contents(p.folder);
-    expect(await conflictsOf(p.desk)).toEqual([second]);
+    expect(await findConflicts(p.context)).toEqual([second]);
     expect(await p.acceptAll()).toEqual({
       written: [],
       conflicts: [{ path: "a", reason: expect.stringMatching(/same lines/) }],
     });
     expect([contents(p.folder), p.events]).toEqual([before, []]);
-    await decide(p.desk, { accept: [first], reject: [second] });
+    await decide(p.context, { accept: [first], reject: [second] });
     expect(p.read("a")).toBe(numbered({ 2: "two\n", 8: "mine\n" }));
   });
 
@@ -133,7 +142,7 @@ describe("the user's work", () => {
       { path: expect.any(String), reason: expect.stringMatching(reason) },
     ]);
     expect(contents(p.user)).toEqual(before);
-    expect(await conflictsOf(p.desk)).toEqual(await p.ids());
+    expect(await findConflicts(p.context)).toEqual(await p.ids());
   });
 
   test("a path in .git is never written", async () => {
@@ -154,7 +163,7 @@ describe("the user's work", () => {
     p.sh(work);
     const before = contents(p.folder);
     expect(await p.acceptAll()).toEqual({ written: [], conflicts: [] });
-    await undo(p.desk, "all");
+    await undo(p.context, "all");
     expect(contents(p.folder)).toEqual(before);
   });
 
@@ -162,7 +171,7 @@ describe("the user's work", () => {
     const p = await proposed(...TWO_HUNKS);
     p.write({ a: "newer\n" });
     p.unsaved.set("a", Buffer.from("typed\n"));
-    await decide(p.desk, { reject: await p.ids() });
+    await decide(p.context, { reject: await p.ids() });
     expect([p.read("a"), `${p.unsaved.get("a")}`]).toEqual(["newer\n", "typed\n"]);
   });
 
@@ -172,7 +181,7 @@ describe("the user's work", () => {
     p.unsaved.set("a", Buffer.from(`${numbered()}typed`));
     await p.acceptAll();
     expect([p.read("a"), buffer()]).toEqual([numbered(), `${TWO_HUNKS[1].a}typed`]);
-    await undo(p.desk, "last");
+    await undo(p.context, "last");
     expect(buffer()).toBe(`${numbered()}typed`);
   });
 
@@ -186,7 +195,7 @@ describe("the user's work", () => {
     const p = await proposed({ a: numbered() }, "mkdir -p d/e; mv a d/e/b; sed -i s/2/two/ d/e/b");
     await p.acceptAll();
     p.sh("echo later >> d/e/b; touch d/mine");
-    await undo(p.desk, "last");
+    await undo(p.context, "last");
     expect([p.read("a"), Object.keys(contents(p.folder))]).toEqual([`${numbered()}later\n`, ["a", "d", "d/mine"]]);
   });
 
@@ -194,7 +203,7 @@ describe("the user's work", () => {
     const p = await proposed({}, { a: "new\n" });
     await p.acceptAll();
     p.write({ a: "new\nmine\n" });
-    expect((await undo(p.desk, "all")).conflicts).toHaveLength(1);
+    expect((await undo(p.context, "all")).conflicts).toHaveLength(1);
     expect([p.read("a"), p.state.decisions.length]).toEqual(["new\nmine\n", 1]);
   });
 });
@@ -204,15 +213,15 @@ describe("decisions", () => {
     const p = await proposed(...TWO_HUNKS);
     const [first, second] = await p.ids();
     const states = async () => (await p.proposal()).files[0].hunks.map(({ state }) => state);
-    await decide(p.desk, { accept: [first], reject: [second] });
-    await decide(p.desk, { accept: [first], reject: [first, second] });
+    await decide(p.context, { accept: [first], reject: [second] });
+    await decide(p.context, { accept: [first], reject: [first, second] });
     expect([await states(), p.events.length]).toEqual([["accepted", "rejected"], 2]);
     await p.acceptAll();
     expect(p.read("a")).toBe(TWO_HUNKS[1].a);
-    await undo(p.desk, "last");
+    await undo(p.context, "last");
     expect([await states(), p.read("a")]).toEqual([["accepted", "rejected"], numbered({ 2: "two\n" })]);
     for (const choice of [{ accept: ["unknown"] }, { fixes: [0] }])
-      await expect(decide(p.desk, choice)).rejects.toEqual(
+      await expect(decide(p.context, choice)).rejects.toEqual(
         new UserError("The proposal has changed since it was shown. Look at it again, then decide."),
       );
   });
@@ -233,9 +242,10 @@ describe("decisions", () => {
       for (let count = 50; count - 50 < order.length; count += 50) {
         history.push(contents(p.folder));
         const chosen = order.slice(0, count);
-        expect((await decide(p.desk, { accept: chosen })).conflicts).toEqual([]);
+        expect((await decide(p.context, { accept: chosen })).conflicts).toEqual([]);
         for (const { path, hunks } of files) {
-          const [expected, head] = [[...pairs[path][0]], pairs[path][1]];
+          const expected = [...pairs[path][0]];
+          const head = pairs[path][1];
           for (const { id, baseLine, headLine, removed, added } of hunks.toReversed())
             if (chosen.includes(id))
               expected.splice(baseLine, removed.length, ...head.slice(headLine, headLine + added.length));
@@ -243,7 +253,7 @@ describe("decisions", () => {
         }
       }
       for (const before of history.reverse()) {
-        await undo(p.desk, "last");
+        await undo(p.context, "last");
         expect(contents(p.folder)).toEqual(before);
       }
     }
@@ -254,24 +264,24 @@ describe("the reviewer's fixes", () => {
   test("bring the hunks under them, and leave the others open", async () => {
     const p = await proposed(...TWO_HUNKS);
     p.review(["a", "missing", "x"], ["a", "two", "two too"], ["a", "too", "2"], ["a", "line 7", "seven"]);
-    await decide(p.desk, { fixes: [1] });
+    await decide(p.context, { fixes: [1] });
     expect(p.read("a")).toBe(numbered({ 2: "two too\n" }));
     expect((await p.proposal()).fixes).toEqual([
       { finding: 1, path: "a", taken: true },
       { finding: 3, path: "a", taken: false },
     ]);
-    await decide(p.desk, { fixes: [1, 3] });
+    await decide(p.context, { fixes: [1, 3] });
     expect(p.read("a")).toBe(numbered({ 2: "two too\n", 7: "seven\n" }));
     await p.acceptAll();
     expect(p.read("a")).toBe(numbered({ 2: "two too\n", 7: "seven\n", 8: "eight\n" }));
-    await undo(p.desk, "all");
+    await undo(p.context, "all");
     expect(p.read("a")).toBe(numbered());
   });
 
   test("fit a new file twice on one line, and a file that the proposal leaves alone", async () => {
     const p = await proposed({ other: "old\n" }, { "d/a": "one two\n" });
     p.review(["d/a", "one", "1"], ["d/a", "two", "2"], ["other", "old", "new"]);
-    await decide(p.desk, { fixes: [0, 1, 2] });
+    await decide(p.context, { fixes: [0, 1, 2] });
     expect([p.read("d/a"), p.read("other")]).toEqual(["1 2\n", "new\n"]);
   });
 
@@ -287,6 +297,6 @@ test("what an accept replaced outlasts the loose objects, which a power cut may 
   p.write({ a: numbered({ 5: "mine\n" }) });
   await p.acceptAll();
   p.sh("rm -rf git/objects/??", p.dir);
-  await undo(p.desk, "all");
+  await undo(p.context, "all");
   expect(p.read("a")).toBe(numbered({ 5: "mine\n" }));
 });

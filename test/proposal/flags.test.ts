@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { flagsOf } from "../../src/proposal/flags";
+import { findFlags } from "../../src/proposal/flags";
 import { destructiveSteps } from "../../src/proposal/migrations";
 import { proposed } from "./proposed";
 
@@ -53,7 +53,7 @@ test("flags migrations and what runs by itself, and nothing else", async () => {
      mkdir -p .vscode .husky .github/workflows; echo 'DROP TABLE notes;' > README.md
      touch .vscode/{tasks,extensions}.json .husky/pre-commit .github/workflows/ci.yml .mcp.json web/mise.toml`,
   );
-  const flags = await flagsOf(p.objects, p.state.base.commit, p.state.head.commit);
+  const flags = await findFlags(p.objects, p.state.base.commit, p.state.head.commit);
   expect(flags.map(({ path, kind }) => `${kind} ${path}`).sort()).toEqual([
     "data_loss db/migrations/003.sql",
     "edited_migration db/migrations/001.sql",

@@ -2,8 +2,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { decide } from "../../src/proposal/decide";
 import { readProposal } from "../../src/proposal/read";
-import { fold, initialState } from "../../src/run/fold";
-import { Settings } from "../../src/run/settings";
+import { Settings } from "../../src/run/schema/settings";
+import { fold, initialState } from "../../src/run/state/fold";
 import { fingerprint, fixture, put, type Tree } from "../workspace/fixture";
 
 /** Numbered lines, far enough apart for each change to be its own hunk. `changes` replace lines by number. */
@@ -39,7 +39,7 @@ export async function proposed(files: Tree, work: Tree | string, setup = "") {
     events.push(event);
     fold(state, { ...JSON.parse(JSON.stringify(event)), seq: state.seq + 1, at: 0 });
   }
-  const desk = { folder, objects, buffers, state, record };
+  const context = { folder, objects, buffers, state, record };
 
   /** Opens a new revision: `work` done on top of `from`. */
   async function revise(base, from, more: Tree | string) {
@@ -57,8 +57,18 @@ export async function proposed(files: Tree, work: Tree | string, setup = "") {
   const ids = async (path?: string) =>
     (await proposal()).files.flatMap((file) => (path && file.path !== path ? [] : file.hunks.map(({ id }) => id)));
   return {
-    ...{ ...project, workspace, objects, copy, state, desk, events, unsaved, revise, proposal, ids },
-    acceptAll: async () => decide(desk, { accept: await ids() }),
+    ...project,
+    workspace,
+    objects,
+    copy,
+    state,
+    context,
+    events,
+    unsaved,
+    revise,
+    proposal,
+    ids,
+    acceptAll: async () => decide(context, { accept: await ids() }),
     read: (path: string) => fs.readFileSync(join(folder, path), "latin1"),
     write: (tree: Tree) => put(folder, tree),
     review(...fixes: [path: string, old_text: string, new_text: string][]) {

@@ -8,10 +8,10 @@ const FOUR_HUNKS = { 2: "two\n", 4: "four\n", 6: "six\n", 8: "eight\n" };
 test("the chosen version has the taken fixes and lacks what was rejected", async () => {
   const p = await proposed({ a: numbered() }, { a: numbered(FOUR_HUNKS), b: "new\n" });
   const [two, four] = await p.ids("a");
-  await decide(p.desk, { accept: [two] });
+  await decide(p.context, { accept: [two] });
   expect(await chosenVersion(p.objects, p.state)).toBe(p.state.head);
   p.review(["a", "six", "6"]);
-  await decide(p.desk, { reject: [four, ...(await p.ids("b"))], fixes: [0] });
+  await decide(p.context, { reject: [four, ...(await p.ids("b"))], fixes: [0] });
   const chosen = await chosenVersion(p.objects, p.state);
   expect(await p.textIn(chosen, "a")).toBe(numbered({ 2: "two\n", 6: "6\n", 8: "eight\n" }));
   expect(await p.textIn(chosen, "b")).toBeUndefined();
@@ -19,14 +19,14 @@ test("the chosen version has the taken fixes and lacks what was rejected", async
 
 test("a file whose removal is rejected is not replaced by a folder", async () => {
   const p = await proposed({ a: "file\n" }, "rm a; mkdir a; echo inner > a/b");
-  await decide(p.desk, { reject: await p.ids("a") });
+  await decide(p.context, { reject: await p.ids("a") });
   expect((await chosenVersion(p.objects, p.state)).tree).toBe(p.state.base.tree);
 });
 
 test("undecided hunks are carried over with their ids, and agents are told of the rest", async () => {
   const p = await proposed({ a: numbered() }, { a: numbered(FOUR_HUNKS), "d/b": "new\n" });
   const [two, four, , eight] = await p.ids("a");
-  await decide(p.desk, { accept: [two], reject: [four] });
+  await decide(p.context, { accept: [two], reject: [four] });
   p.write({ a: `top\n${numbered({ 2: "two\n", 6: "mine\n" })}`, d: "in the way\n" });
   const { version } = await p.workspace.snapshot();
   const { head, dropped } = await carryOver(p.objects, p.state, version);
@@ -56,7 +56,7 @@ test("with nothing to carry, the head is the snapshot, unless it needs other par
 test("a decision stays with its own hunk among like ones, in a revision on the same base", async () => {
   const blocks = (...lines) => lines.map((line) => `open\n${line}\nclose\n`).join("");
   const p = await proposed({ a: blocks("x", "x", "x") }, { a: blocks("y", "y", "x") });
-  await decide(p.desk, { reject: (await p.ids()).slice(1) });
+  await decide(p.context, { reject: (await p.ids()).slice(1) });
   await p.revise(p.state.base, p.state.head, { a: blocks("x", "y", "y") });
   expect((await p.proposal()).files[0].hunks).toMatchObject([
     { baseLine: 4, state: "rejected", fresh: false },

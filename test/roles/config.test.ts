@@ -1,8 +1,8 @@
 import { chmodSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { ProjectConfig } from "../../src/run/config";
-import { Settings } from "../../src/run/settings";
+import { ProjectConfig } from "../../src/run/schema/config";
+import { Settings } from "../../src/run/schema/settings";
 import { answering, builds, gave, ONE_TASK, part, project, refused } from "../support/project";
 import { finish, plan, shell, task, write } from "../support/script.mjs";
 

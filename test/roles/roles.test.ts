@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { cardsOf } from "../../src/roles/role";
-import { roleNamed, rosterOf } from "../../src/roles/roster";
+import { toRoleCards } from "../../src/roles/role";
+import { buildRoster, roleNamed } from "../../src/roles/roster";
 import { ROLE_TEMPLATE } from "../../src/roles/template";
 import { TEAM_TOOLS } from "../../src/roles/tool-names";
-import { TOOL_NAMES, toolsOf, WORKER_TOOLS } from "../../src/team/toolbox";
+import { selectTools, TOOL_NAMES, WORKER_TOOLS } from "../../src/team/tools/tool-lists";
 
 const OWN = ".crewboard/roles/mine.md";
 const CLAUDE = ".claude/agents/mine.md";
@@ -12,12 +12,12 @@ const COPILOT = ".github/agents/mine.agent.md";
 const WRITING = "edit_file write_file delete_file move_file";
 
 const roster = (files) =>
-  rosterOf(
+  buildRoster(
     Object.entries(files).map(([path, text]) => ({ path, text, foreign: !path.startsWith(".crewboard") })),
     TOOL_NAMES,
   );
 const file = (fields) => `---\n${fields}\n---\nWork well.\n`;
-const namesOf = (role, hasHosts = false) => toolsOf(role, WORKER_TOOLS, hasHosts).map(({ name }) => name);
+const namesOf = (role, hasHosts = false) => selectTools(role, WORKER_TOOLS, hasHosts).map(({ name }) => name);
 
 function mine(path, text) {
   const { roles, faults } = roster({ [path]: text });
@@ -98,12 +98,12 @@ test("disallowed tools are taken away, and a role left with none that write is k
   const role = mine(CLAUDE, file("disallowedTools: Write, Edit"));
   expect(namesOf(role)).toContain("run_command");
   expect(namesOf(role).filter((name) => WRITING.includes(name))).toEqual([]);
-  expect(cardsOf([role])).toMatchObject([{ writes: false }]);
+  expect(toRoleCards([role])).toMatchObject([{ writes: false }]);
 });
 
 test("every role that builds has one list, with fetch_url only where the run has a host", () => {
   const { roles } = roster({ [OWN]: ROLE_TEMPLATE, ".claude/agents/theirs.md": file("name: theirs") });
-  const builders = cardsOf(roles).filter(({ writes }) => writes);
+  const builders = toRoleCards(roles).filter(({ writes }) => writes);
   const lists = (hasHosts) => [...new Set(builders.map(({ name }) => `${namesOf(roleNamed(roles, name), hasHosts)}`))];
   expect(builders.map(({ name }) => name)).toEqual(expect.arrayContaining(["backend", "mine", "theirs"]));
   expect(lists(false)).toEqual([expect.not.stringMatching(/fetch_url|git_log/)]);

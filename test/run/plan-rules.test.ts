@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Plan } from "../../src/run/plan";
-import { planFaults } from "../../src/run/plan-rules";
+import { Plan } from "../../src/run/schema/plan";
+import { planFaults } from "../../src/run/schema/plan-rules";
 import { task } from "../support/script.mjs";
 
 const ROLES = [

@@ -76,13 +76,15 @@ test("the network is closed but for the hosts of each command, and refusals are 
 
 test("a refused host is reported though many refusals follow it", async () => {
   const { run } = machine("confined", assets);
-  const [first, noisy] = [(await hostServer()).host, (await hostServer()).host];
+  const first = (await hostServer()).host;
+  const noisy = (await hostServer()).host;
   const { blockedHosts } = await run(`curl -s --noproxy '' http://${first} 'http://${noisy}/[1-120]'`);
   expect(blockedHosts).toEqual([first, noisy]);
 });
 
 test("the user's registry is reached without their token, and a project cannot name another", async () => {
-  const [mine, other] = [await hostServer((_, response) => response.end("{}")), await hostServer()];
+  const mine = await hostServer((_, response) => response.end("{}"));
+  const other = await hostServer();
   const npmrc = `registry=http://${mine.host}/\n//${mine.host}/:_authToken=marker\n`;
   const files = { ".npmrc": npmrc, "it's [a] project/.npmrc": `registry=http://${other.host}/` };
   const { run, cwd, home } = machine("confined", assets, { files });

@@ -29,8 +29,10 @@ export function builtAssets(...bundles) {
 /** A user's home with a project and Crewboard's folder in it, and a shell on them. All go when the test ends. */
 export function machine(kind, assets, { env = {}, files = {} } = {}) {
   const home = temporary("sandbox-home-");
-  const [project, state] = [join(home, "it's [a] project"), join(home, "state")];
-  const [cwd, temp] = [join(state, "it's [a] copy"), join(state, "temp")];
+  const project = join(home, "it's [a] project");
+  const state = join(home, "state");
+  const cwd = join(state, "it's [a] copy");
+  const temp = join(state, "temp");
   for (const folder of [project, cwd, temp]) fs.mkdirSync(folder, { recursive: true });
   for (const [path, text] of Object.entries(files)) put(join(home, path), text);
   const options = {

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/run/limits";
-import { showingOn } from "../../src/team/screenshots";
+import { showingOn } from "../../src/team/agents/screenshots";
 import { builtAssets, hostServer, machine, put } from "./support";
 
 const assets = builtAssets("page-driver");
@@ -77,7 +77,8 @@ test("a full board takes no screenshot, and the agent still gets it", async () =
 });
 
 test("the page reaches only allowed hosts", async () => {
-  const [allowed, other] = [await hostServer(), await hostServer()];
+  const allowed = await hostServer();
+  const other = await hostServer();
   const page = [allowed, other].map(({ host }) => `<img src="http://${host}/a.png">`).join("");
   const { text } = await view({ url: "index.html" }, { page, hosts: [allowed.host] });
   expect([allowed.requests.length, other.requests.length]).toEqual([1, 0]);

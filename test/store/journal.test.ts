@@ -1,10 +1,10 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { openRecord } from "../../src/engine/record";
+import { openRecord } from "../../src/engine/runs/record";
 import { UserError } from "../../src/run/errors";
-import { resultOf } from "../../src/run/result";
-import { createJournal, journalFile, openJournal, readBatches } from "../../src/store/journal";
+import { resultOf } from "../../src/run/views/result";
+import { createJournal, journalFile, openJournal, readBatches } from "../../src/store/journal-file";
 import { project } from "../support/project";
 
 const entriesIn = (dir) => [...readBatches(dir)].flatMap(({ entries }) => entries);

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { createJournal, journalFile, openJournal } from "../../src/store/journal";
+import { createJournal, journalFile, openJournal } from "../../src/store/journal-file";
 import { fixture } from "../workspace/fixture";
 
 const synced = vi.hoisted(() => [] as number[]);

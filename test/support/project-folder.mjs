@@ -33,7 +33,8 @@ const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 /** `variables` point at a fake model. Of this process's own, only PATH is passed on. */
 export function projectFolder(dist, files, variables) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "crewboard-test-")));
-  const [folder, home] = [join(root, "shop"), join(root, "state")];
+  const folder = join(root, "shop");
+  const home = join(root, "state");
   const env = { PATH: process.env.PATH, HOME: root, CREWBOARD_HOME: home, ...variables };
   const children = new Set();
 
@@ -73,7 +74,12 @@ export function projectFolder(dist, files, variables) {
   fs.mkdirSync(folder);
   for (const [path, content] of Object.entries(files)) put(path, content);
   return {
-    ...{ root, folder, home, env, put, start },
+    root,
+    folder,
+    home,
+    env,
+    put,
+    start,
     read: (path) => fs.readFileSync(join(folder, path), "utf8"),
     /** Every file of the project, by path. */
     files: () =>

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, inject, onTestFinished, vi } from "vitest";
 import { withLock } from "../../src/disk/lock";
-import { openAsks } from "../../src/run/queries";
+import { openAsks } from "../../src/run/state/queries";
 import { startFakeAnthropic } from "./fake-anthropic.mjs";
 import { buildCommandLine, projectFolder } from "./project-folder.mjs";
 import { finish, plan, script, task, write } from "./script.mjs";
@@ -62,7 +62,10 @@ export async function project(parts, files = { "README.md": "A shop.\n" }) {
   const create = async (settings = {}, wish = {}) =>
     watched(await (await engine()).create({ request: "Add tags", ...wish }, { unattended: true, ...settings }));
   return {
-    ...{ ...place, fake, engine, create },
+    ...place,
+    fake,
+    engine,
+    create,
     open: async (id?) => watched(await (await engine()).open(id)),
     /** Creates a run that nobody attends, and drives it until it ends. */
     async run(settings = {}, wish = {}) {

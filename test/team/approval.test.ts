@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { fold, initialState } from "../../src/run/fold";
-import { Plan } from "../../src/run/plan";
-import { openAsks } from "../../src/run/queries";
-import { Settings } from "../../src/run/settings";
-import { schedule } from "../../src/team/scheduler";
+import { Plan } from "../../src/run/schema/plan";
+import { Settings } from "../../src/run/schema/settings";
+import { fold, initialState } from "../../src/run/state/fold";
+import { openAsks } from "../../src/run/state/queries";
+import { schedule } from "../../src/team/scheduler/schedule";
 import { task } from "../support/script.mjs";
 
 /** Crashes just after the plan was put to the user. `answer` is recorded with nobody driving, and the run goes on. */

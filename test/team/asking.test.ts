@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
-import { openAsks } from "../../src/run/queries";
+import { openAsks } from "../../src/run/state/queries";
 import {
   answering,
   builds,

@@ -3,11 +3,19 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matcher } from "../../src/run/glob";
 import { LIMITS } from "../../src/run/limits";
-import { allTasks, checkResults, currentReview, findEntry, isOpen, openAsks, taskOf } from "../../src/run/queries";
+import {
+  allTasks,
+  checkResults,
+  currentReview,
+  findEntry,
+  getTask,
+  isOpen,
+  openAsks,
+} from "../../src/run/state/queries";
 import { FILES, simulate } from "./simulation";
 
 function checkStart(state, { spec }) {
-  for (const dependency of spec.depends_on.map((id) => taskOf(state, id)))
+  for (const dependency of spec.depends_on.map((id) => getTask(state, id)))
     assert(!isOpen(dependency) && (dependency.merged || dependency.waived), `${spec.id} starts too early`);
   for (const { key, path, history } of state.board)
     if (path) assert.equal(state.contractsInHead.find((held) => held.key === key).version, history.length);
@@ -37,8 +45,8 @@ function invariants(seen) {
     }
     if (["task_started", "task_woke"].includes(event.type))
       assert(running.filter(({ asleep }) => !asleep).length <= state.settings.parallel, "too many tasks at once");
-    if (event.type === "task_started") checkStart(state, taskOf(state, event.task));
-    if (event.type === "task_merged") builtOn.set(event.task, versionsUsed(state, taskOf(state, event.task).spec));
+    if (event.type === "task_started") checkStart(state, getTask(state, event.task));
+    if (event.type === "task_merged") builtOn.set(event.task, versionsUsed(state, getTask(state, event.task).spec));
     if (event.type === "review_submitted") assert(!allTasks(state).some(isOpen), "a review beside an open task");
     if (["ready", "needs_attention"].includes(event.status)) checkEnd(state, builtOn);
     assert(state.repairs.length <= LIMITS.repairs && state.tasks.length <= LIMITS.tasks);
@@ -55,8 +63,21 @@ test("whatever agents and the user do, a run ends, and keeps to scopes, slots, d
   // The dice must reach what the rules are for.
   expect([...seen]).toEqual(
     expect.arrayContaining([
-      ...["ready", "needs_attention", "paused", "failed", "cancelled", "contract", "checks", "findings", "comments"],
-      ...["task_woke", "task_added", "scope_granted", "task_skipped", "task_cancelled", "partial_taken"],
+      "ready",
+      "needs_attention",
+      "paused",
+      "failed",
+      "cancelled",
+      "contract",
+      "checks",
+      "findings",
+      "comments",
+      "task_woke",
+      "task_added",
+      "scope_granted",
+      "task_skipped",
+      "task_cancelled",
+      "partial_taken",
     ]),
   );
 });

@@ -2,15 +2,15 @@
 import { newsFor, withMessages } from "../../src/board/news";
 import { entriesFor } from "../../src/roles/task-brief";
 import { UserError } from "../../src/run/errors";
-import { fold, initialState } from "../../src/run/fold";
 import { overlap } from "../../src/run/glob";
-import { Plan, TaskSpec } from "../../src/run/plan";
-import { planFaults } from "../../src/run/plan-rules";
-import { allTasks, checksOf, findAgent, findEntry, isOpen, openAsks, taskOf } from "../../src/run/queries";
-import { Settings } from "../../src/run/settings";
-import { contractFileVersions } from "../../src/team/dispatch";
-import { schedule } from "../../src/team/scheduler";
-import { steer } from "../../src/team/steering";
+import { Plan, TaskSpec } from "../../src/run/schema/plan";
+import { planFaults } from "../../src/run/schema/plan-rules";
+import { Settings } from "../../src/run/schema/settings";
+import { fold, initialState } from "../../src/run/state/fold";
+import { allTasks, findAgent, findEntry, getTask, isOpen, listChecks, openAsks } from "../../src/run/state/queries";
+import { schedule } from "../../src/team/scheduler/schedule";
+import { steer } from "../../src/team/scheduler/steering";
+import { contractFileVersions } from "../../src/team/scheduler/tasks";
 import { needs } from "../../src/team/tools/wait-for";
 
 export const FILES = ["a/1", "a/2", "b/1", "b/2", "c/1", "d/1", "e/1", "f/1"];
@@ -30,7 +30,8 @@ const MOST_STEPS = 5_000;
 export function simulate(roll, observe) {
   const pick = (list) => list[roll(list.length)];
   const some = (list, oneIn) => list.filter(() => roll(oneIn) === 0);
-  let [surprises, serial] = [roll(40), 0];
+  let surprises = roll(40);
+  let serial = 0;
   const surprise = (oneIn) => roll(oneIn) === 0 && surprises-- > 0;
   const version = () => ({ commit: `c${++serial}`, tree: `t${serial}` });
   const settings = () => Settings.parse({ parallel: 1 + roll(4), unattended: roll(3) === 0 });
@@ -92,7 +93,9 @@ export function simulate(roll, observe) {
 
   function oddStep(task) {
     const { id } = task.spec;
-    const [other, globs, spec] = [pick(state.tasks), [pick(GLOBS)], newTask(state.tasks.map(({ spec }) => spec))];
+    const other = pick(state.tasks);
+    const globs = [pick(GLOBS)];
+    const spec = newTask(state.tasks.map(({ spec }) => spec));
     const ask = { id: `ask${++serial}`, agent: id, kind: "question", text: "", options: [] };
     const finished = state.tasks.filter((one) => !isOpen(one)).map((one) => one.spec.id);
     const grown = { ...state.plan, tasks: [...state.tasks.map((one) => one.spec), spec] };
@@ -111,7 +114,7 @@ export function simulate(roll, observe) {
   }
 
   function build({ task: id, key: job }) {
-    const task = taskOf(state, id);
+    const task = getTask(state, id);
     const news = newsFor(state, id);
     const files = FILES.filter((file) => overlap([file], task.spec.owns) && roll(2));
     if (findAgent(state, id).job !== job)
@@ -147,7 +150,7 @@ export function simulate(roll, observe) {
     },
     check({ version: { tree } }) {
       const outcome = () => pick(["passed", "passed", "passed", "failed", "failed", "not_started"]);
-      const results = checksOf(state).map((command) => ({
+      const results = listChecks(state).map((command) => ({
         command,
         outcome: outcome(),
         output: "",
@@ -166,7 +169,7 @@ export function simulate(roll, observe) {
   function work(jobs) {
     if (new Set(jobs.map(({ lane }) => lane)).size < jobs.length) throw new Error("Two jobs share a lane.");
     const moves = [
-      ...jobs.filter((job) => !job.task || !taskOf(state, job.task).asleep).map((job) => () => perform[job.kind](job)),
+      ...jobs.filter((job) => !job.task || !getTask(state, job.task).asleep).map((job) => () => perform[job.kind](job)),
       ...openAsks(state).map((ask) => () => answer(ask)),
     ];
     if (moves.length === 0) throw new Error(`Nothing can move while the run is ${state.status}.`);

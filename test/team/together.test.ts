@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { resultOf } from "../../src/run/result";
+import { resultOf } from "../../src/run/views/result";
 import {
   builds,
   eventsOf,
@@ -31,8 +31,13 @@ test("wait_for gives up the only slot, brings the other's files, and refuses cyc
   });
   const run = await shop.run({ parallel: 1 });
   expect(shop.results("web")).toEqual([
-    ...[gave(), refused(/cycle/), refused(/cycle/), refused(/no task/)],
-    ...[gave(/Built api/), gave(/failed/), gave(/api/)],
+    gave(),
+    refused(/cycle/),
+    refused(/cycle/),
+    refused(/no task/),
+    gave(/Built api/),
+    gave(/failed/),
+    gave(/api/),
   ]);
   expect(shop.results("api")[0]).toEqual(refused(/cycle/));
   expect(await run.files()).toEqual(["api/index.js", "docs/index.js", "web/a"]);

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/run/errors";
 import { applyEdits, rewrite } from "../../src/text/edit";
 import { decode, toBytes, toText } from "../../src/text/encoding";
-import { keepEnds } from "../../src/text/truncate";
+import { truncateMiddle } from "../../src/text/truncate";
 
 // Files are written here as one character for each byte.
 const raw = (text) => Buffer.from(text, "latin1");
@@ -104,7 +104,8 @@ describe("applyEdits", () => {
 
   test("an edit changes only its span", () => {
     const piece = fc.constantFrom("a", " ", "\t", "\n", "\r\n", "\r", "\xe9", "\xe2\x82", "\xed\xa0\x80", utf8("é😀"));
-    const [around, word] = [fc.string({ unit: piece }), fc.string({ unit: fc.constantFrom(..."xy $&\\\n") })];
+    const around = fc.string({ unit: piece });
+    const word = fc.string({ unit: fc.constantFrom(..."xy $&\\\n") });
     fc.assert(
       fc.property(
         fc.constantFrom("", BOM),
@@ -167,13 +168,13 @@ describe("encodings", () => {
 
 describe("keepEnds", () => {
   test("keeps the start and the end, and counts the rest", () =>
-    expect(keepEnds(`start${"-".repeat(100)}end`, 43)).toBe("start-\n[… 96 characters left out …]\n---end"));
+    expect(truncateMiddle(`start${"-".repeat(100)}end`, 43)).toBe("start-\n[… 96 characters left out …]\n---end"));
 
   test("is never too long, and splits no pair", () => {
     const texts = fc.string({ unit: fc.constantFrom("a", "😀"), maxLength: 90, size: "max" });
     fc.assert(
       fc.property(texts, fc.nat(100), (text, max) => {
-        const kept = keepEnds(text, max);
+        const kept = truncateMiddle(text, max);
         expect([kept.length <= max, kept.isWellFormed(), kept === text]).toEqual([true, true, text.length <= max]);
       }),
       seeded,

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diffLines } from "../../src/text/diff";
 import { splitLines } from "../../src/text/lines";
-import { mergeLines, splice, splicesOf } from "../../src/text/merge";
+import { mergeLines, splice, toSplices } from "../../src/text/merge";
 
-const changes = (from, to) => splicesOf(diffLines(from, to), to);
+const changes = (from, to) => toSplices(diffLines(from, to), to);
 
 function merge(...texts) {
   const [from, to, now] = texts.map((text) => splitLines(text.replaceAll(" ", "\n")));

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { specOf } from "../../src/tools/mcp/spec";
+import { toToolSpec } from "../../src/tools/mcp/spec";
 import { hostServer } from "../sandbox/support";
 import { answering, builds, eventually, gave, part, project, refused, resume } from "../support/project";
 import { processesWith } from "../support/project-folder.mjs";
@@ -130,12 +130,13 @@ test.each([
 });
 
 test("a server that dawdles, freezes or dies costs one call each, and leaves no process", async () => {
-  const { spec, fields } = specOf("demo", { name: "say.it", inputSchema: { properties: { $filter: {} } } });
+  const { spec, fields } = toToolSpec("demo", { name: "say.it", inputSchema: { properties: { $filter: {} } } });
   const say = call(spec.name, { [[...fields.keys()][0]]: "a" });
   const steps = [use("dawdle"), say, use("freeze"), say, use("die"), say, use("flood")];
   const shop = await planning(steps, granted({ ...unruly, timeout_s: 2 }));
   await shop.run(ALLOWED);
-  const [late, said] = [refused(/no answer.*timed out/s), gave(/\{"\$filter":"a"\}/)];
+  const late = refused(/no answer.*timed out/s);
+  const said = gave(/\{"\$filter":"a"\}/);
   const flood = gave(/^<outside_data.*left out.*<\/outside_data>/s);
   expect(shop.results("planner")).toEqual([late, said, late, said, refused(/out of luck/), said, flood]);
   expect(shop.read("../calls").replaceAll("\n", " ")).toBe(
@@ -171,7 +172,7 @@ test("names are short, plain and distinct", () => {
     ["a", `${long}1`],
     ["a", `${long}2`],
   ];
-  const names = pairs.map(([server, name]) => specOf(server, { name, inputSchema: {} }).spec.name);
+  const names = pairs.map(([server, name]) => toToolSpec(server, { name, inputSchema: {} }).spec.name);
   expect(names.filter((name) => !/^[\w-]{1,64}$/.test(name))).toEqual([]);
   expect(new Set(names).size).toBe(pairs.length);
 });
@@ -183,5 +184,5 @@ test.each([
   [{ properties: { a: { items: [{ type: "string" }] } } }, { a: { items: { anyOf: [{ type: "string" }] } } }],
   [{ properties: { a: { minimum: 0, exclusiveMinimum: true, required: true } } }, { a: { minimum: 0 } }],
 ])("the schema %j becomes a plain object of today's draft", (inputSchema, properties) => {
-  expect(specOf("a", { name: "b", inputSchema }).spec.schema).toEqual({ type: "object", properties });
+  expect(toToolSpec("a", { name: "b", inputSchema }).spec.schema).toEqual({ type: "object", properties });
 });

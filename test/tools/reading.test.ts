@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { ATTACHED } from "../../src/run/panel-messages";
+import { ATTACHED } from "../../src/run/protocol/panel-messages";
 import { hostServer } from "../sandbox/support";
 import { answering, builds, gave, ONE_TASK, part, project, refused } from "../support/project";
 import { all, call, plan } from "../support/script.mjs";

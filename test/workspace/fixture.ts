@@ -33,7 +33,9 @@ export function fingerprint(folder: string, within = ""): Record<string, string>
 export function fixture(files: Tree = {}) {
   const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "crewboard-")));
   onTestFinished(() => fs.rmSync(base, { recursive: true, force: true }));
-  const [user, home, dir] = [join(base, "user"), join(base, "home"), join(base, "data")];
+  const user = join(base, "user");
+  const home = join(base, "home");
+  const dir = join(base, "data");
   const folder = join(user, "project");
   fs.mkdirSync(folder, { recursive: true });
   put(folder, files);
@@ -44,7 +46,15 @@ export function fixture(files: Tree = {}) {
     execFileSync("bash", ["-ec", script], { cwd, env: { ...env, ...more }, encoding: "utf8", stdio: "pipe" });
   const open = (changes: Partial<WorkspaceOptions> = {}) => openWorkspace({ ...options, ...changes });
   return {
-    ...{ base, user, home, dir, folder, env, options, sh, open },
+    base,
+    user,
+    home,
+    dir,
+    folder,
+    env,
+    options,
+    sh,
+    open,
     /** A snapshot, and a copy of it. */
     async start(changes: Partial<WorkspaceOptions> = {}) {
       const workspace = await open(changes);

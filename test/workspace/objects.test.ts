@@ -48,7 +48,9 @@ test("a commit replaces, adds and removes files, whatever their names", async ()
 test("a merge joins, marks conflicts, or gives the side that contains the other", async () => {
   const { workspace, objects, textAt, base } = await stored({ ".gitattributes": "* merge=union" });
   const side = (first: string, last: string) => commitFiles(workspace, base.commit, { "list.txt": lines(first, last) });
-  const [top, end, rival] = [await side("TOP", "end"), await side("top", "END"), await side("RIVAL", "end")];
+  const top = await side("TOP", "end");
+  const end = await side("top", "END");
+  const rival = await side("RIVAL", "end");
   const joined = await objects.merge(top.commit, end.commit);
   expect([joined.conflicts, await textAt(joined.version.commit, "list.txt")]).toEqual([[], lines("TOP", "END")]);
   expect((await objects.merge(top.commit, joined.version.commit)).version).toEqual(joined.version);

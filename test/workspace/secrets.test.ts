@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { credentialsIn } from "../../src/workspace/secret-values";
-import { isSecret, mayHoldToken } from "../../src/workspace/secrets";
+import { credentialsIn } from "../../src/workspace/guard/secret-values";
+import { isSecret, mayHoldToken } from "../../src/workspace/guard/secrets";
 import { COMMIT, captured, fixture, read, search } from "./fixture";
 
 test("secret files are told by their path, in any case", () => {

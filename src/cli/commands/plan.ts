@@ -3,11 +3,11 @@ import { dirname } from "node:path";
 import type { Command } from "commander";
 import * as z from "zod";
 import { UserError } from "../../run/errors";
-import { Plan } from "../../run/plan";
+import { Plan } from "../../run/schema/plan";
 import { projectHere } from "../here";
-import { type ModelOptions, settingsOf, withModelOptions } from "../options";
+import { type ModelOptions, toSettings, withModelOptions } from "../options";
 import { EXIT, err, out, plain } from "../output";
-import { type RequestOptions, requestOf, withRequest } from "../request";
+import { type RequestOptions, readRequest, withRequest } from "../request";
 import { summaryLines } from "../summary";
 import { watch } from "../watching";
 
@@ -27,8 +27,8 @@ export function addPlanCommand(program: Command): void {
       if (options.out && !existsSync(dirname(options.out)))
         throw new UserError(`There is no folder ${dirname(options.out)}. Make it, or name another file.`);
       const unattended = options.yes || !process.stdin.isTTY;
-      const run = await (await projectHere()).create(await requestOf(words, options), {
-        ...settingsOf(options),
+      const run = await (await projectHere()).create(await readRequest(words, options), {
+        ...toSettings(options),
         unattended,
       });
       const { state } = run;

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { readJson } from "../../engine/user-files";
-import { Plan } from "../../run/plan";
+import { readJson } from "../../engine/setup/user-files";
+import { Plan } from "../../run/schema/plan";
 import { projectHere, RUN_ARGUMENT, RUN_OPTION, runHere } from "../here";
-import { count, type DriveOptions, settingsOf, withDriveOptions } from "../options";
-import { type RequestOptions, requestOf, withRequest } from "../request";
+import { count, type DriveOptions, toSettings, withDriveOptions } from "../options";
+import { type RequestOptions, readRequest, withRequest } from "../request";
 import { driveToEnd, requireSomeone } from "../watching";
 import { PlanFile } from "./plan";
 
@@ -12,14 +12,14 @@ export function addRunCommands(program: Command): void {
     .option("--plan <file>", "build a plan that `crewboard plan` wrote")
     .option("--solo", "no planner, and one worker: for small requests")
     .action(async (words: string[], options: DriveOptions & RequestOptions & { plan?: string; solo?: boolean }) => {
-      const wish = await requestOf(words, options);
+      const wish = await readRequest(words, options);
       const filed = options.plan ? readJson(options.plan, PlanFile) : undefined;
       const request = wish.request || (filed?.request ?? filed?.summary ?? "");
       if (request.trim()) requireSomeone(options);
       const project = await projectHere();
       const run = await project.create(
         { ...wish, request, solo: options.solo, plan: filed && Plan.parse(filed) },
-        settingsOf(options),
+        toSettings(options),
       );
       process.exitCode = await driveToEnd(run, options);
     });
@@ -29,7 +29,7 @@ export function addRunCommands(program: Command): void {
     .action(async (id: string | undefined, options: DriveOptions) => {
       const run = await runHere(id);
       requireSomeone(options);
-      process.exitCode = await driveToEnd(run, options, settingsOf(options, run.state.settings));
+      process.exitCode = await driveToEnd(run, options, toSettings(options, run.state.settings));
     });
 
   withDriveOptions(program.command("revise").description("ask for changes to a proposal"))
@@ -40,7 +40,7 @@ export function addRunCommands(program: Command): void {
     .action(async (text: string, options: DriveOptions & { path?: string; line?: number; run?: string }) => {
       const run = await runHere(options.run);
       requireSomeone(options);
-      const settings = settingsOf(options, run.state.settings);
+      const settings = toSettings(options, run.state.settings);
       await run.requestChanges([
         { text, path: options.path?.replaceAll("\\", "/").replace(/^\.\//, ""), line: options.line },
       ]);

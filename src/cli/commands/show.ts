@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { Run } from "../../engine/index";
-import { isActive, openAsks } from "../../run/queries";
-import { resultOf } from "../../run/result";
-import type { RunState, Spend } from "../../run/state";
+import { isActive, openAsks } from "../../run/state/queries";
+import type { RunState, Spend } from "../../run/state/state";
 import { spendByRole } from "../../run/views/outcome";
-import { reportOf } from "../../run/views/report";
-import { type Activity, cellsOf, timelineOf } from "../../run/views/timeline";
+import { renderReport } from "../../run/views/report";
+import { resultOf } from "../../run/views/result";
+import { type Activity, buildTimeline, sampleCells } from "../../run/views/timeline";
 import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/views/wording";
 import { projectHere, RUN_ARGUMENT, runHere } from "../here";
 import { oneLine, out, plain, printJson } from "../output";
@@ -15,11 +15,11 @@ const BAR_CELLS = 48;
 const CELLS: Record<Activity, string> = { model: "█", tool: "▒", waiting: "·" };
 
 function table(rows: string[][]): string[] {
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const measureColumn = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   return rows.map((row) =>
     plain(
       row
-        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .map((cell, column) => cell.padEnd(measureColumn(column)))
         .join("  ")
         .trimEnd(),
     ),
@@ -27,10 +27,10 @@ function table(rows: string[][]): string[] {
 }
 
 function timelineLines(run: Run): string[] {
-  const { lanes, length } = timelineOf(run.events());
+  const { lanes, length } = buildTimeline(run.events());
   const rows = lanes.map((lane) => {
     const spend = run.state.spend.filter(({ agent }) => agent === lane.agent);
-    const bar = cellsOf(lane, length, BAR_CELLS).map((cell) => (cell ? CELLS[cell] : " "));
+    const bar = sampleCells(lane, length, BAR_CELLS).map((cell) => (cell ? CELLS[cell] : " "));
     return [authorText(lane.agent), bar.join(""), spend.length > 0 ? costText(spend) : ""];
   });
   const legend = Object.entries(CELLS).map(([activity, cell]) => `${cell} ${activity}`);
@@ -93,7 +93,7 @@ export function addShowCommands(program: Command): void {
       const run = await runHere(id);
       const files = await run.files();
       if (json) for (const event of [...run.events(), resultOf(run.state, files)]) printJson(event);
-      else if (markdown) out.say(plain(reportOf(run.state, files)));
+      else if (markdown) out.say(plain(renderReport(run.state, files)));
       else show(run, files);
     });
 }

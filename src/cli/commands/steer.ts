@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Run, Steer } from "../../engine/index";
 import { UserError } from "../../run/errors";
-import { openAsks } from "../../run/queries";
+import { openAsks } from "../../run/state/queries";
 import { RUN_OPTION, runHere } from "../here";
 import { out } from "../output";
 import { answerIn } from "../questions";

@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import { diagnoseModel } from "../../models/diagnose";
 import type { ListedModel, Provider, Service } from "../../models/provider";
 import { PROVIDERS } from "../../models/providers";
-import { addressOf, serviceOf } from "../../models/service";
-import { messageOf, UserError } from "../../run/errors";
-import type { Tier } from "../../run/settings";
+import { resolveAddress, resolveService } from "../../models/service";
+import { errorMessage, UserError } from "../../run/errors";
+import type { Tier } from "../../run/schema/settings";
 import { CHOOSE_MODEL, EditorError, KEY_ADVICE, oneLine, SET_KEY, tell } from "../messages";
 import { saveSettings, settingsFor } from "../settings";
 import { editorProvider } from "./editor-provider";
@@ -48,20 +48,18 @@ function working<Result>(title: string, work: (signal: AbortSignal) => Promise<R
 
 function askAddress(provider: Provider, value: string | undefined): Thenable<string | undefined> {
   return vscode.window.showInputBox({
-    ...{
-      title: TITLE,
-      prompt: "The server's address",
-      placeHolder: "http://localhost:8080/v1",
-      value,
-      ignoreFocusOut: true,
-    },
+    title: TITLE,
+    prompt: "The server's address",
+    placeHolder: "http://localhost:8080/v1",
+    value,
+    ignoreFocusOut: true,
     validateInput: (text) => {
       if (!text.trim()) return "Give the address.";
       try {
-        addressOf(provider, text, {});
+        resolveAddress(provider, text, {});
         return undefined;
       } catch (error) {
-        return messageOf(error);
+        return errorMessage(error);
       }
     },
   });
@@ -75,7 +73,7 @@ async function reach(
 ): Promise<{ service: Service; models: ListedModel[] } | undefined> {
   for (let asked = false; ; asked = true) {
     try {
-      const service = await serviceOf(
+      const service = await resolveService(
         provider,
         { baseUrl },
         { env: process.env, storedKey: keys.get, keyAdvice: KEY_ADVICE },
@@ -87,7 +85,7 @@ async function reach(
     } catch (error) {
       if (!(error instanceof UserError && error.message.includes(KEY_ADVICE))) throw error;
       const label = asked ? `${provider.label} (the last one was refused)` : provider.label;
-      if (!(await keys.ask(label, addressOf(provider, baseUrl, process.env)))) return undefined;
+      if (!(await keys.ask(label, resolveAddress(provider, baseUrl, process.env)))) return undefined;
     }
   }
 }

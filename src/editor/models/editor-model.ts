@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { estimatedUsage } from "../../models/estimate";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "../../models/model";
-import { inputOf, NO_OUTPUT, NO_REPLY, textOr, textsOf } from "../../models/wire";
-import type { Image, Reply, Turn } from "../../run/conversation";
-import { messageOf } from "../../run/errors";
+import { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../models/wire";
+import { errorMessage } from "../../run/errors";
+import type { Image, Reply, Turn } from "../../run/schema/conversation";
 
 const { LanguageModelChatMessage: Message, LanguageModelTextPart: Text } = vscode;
 
@@ -18,7 +18,9 @@ function picture({ data, media_type }: Image): vscode.LanguageModelDataPart {
 
 function asMessages(turn: Turn): vscode.LanguageModelChatMessage[] {
   if (turn.role === "assistant") {
-    const calls = turn.calls.map((call) => new vscode.LanguageModelToolCallPart(call.id, call.name, inputOf(call)));
+    const calls = turn.calls.map(
+      (call) => new vscode.LanguageModelToolCallPart(call.id, call.name, toInputObject(call)),
+    );
     const text = textOr(turn.text, calls.length > 0 ? "" : NO_REPLY);
     return [Message.Assistant([...(text ? [new Text(text)] : []), ...calls])];
   }
@@ -28,18 +30,18 @@ function asMessages(turn: Turn): vscode.LanguageModelChatMessage[] {
     return new vscode.LanguageModelToolResultPart(call, [said]);
   });
   const images = [...turn.results.flatMap((result) => result.images ?? []), ...turn.images];
-  const news = [...textsOf(turn).map((text) => new Text(text)), ...images.map(picture)];
+  const news = [...listTexts(turn).map((text) => new Text(text)), ...images.map(picture)];
   return [results, news].filter((parts) => parts.length > 0).map((parts) => Message.User(parts));
 }
 
-function failureOf(error: unknown, name: string): Failure {
+function toFailure(error: unknown, name: string): Failure {
   const code = error instanceof vscode.LanguageModelError ? error.code : undefined;
   const account = (message: string): Failure => ({ kind: "account", message });
   if (code === "NoPermissions")
     return account(`Crewboard may not use ${name}: allow it in the editor's Accounts menu.`);
   if (code === "Blocked") return account(`${name} is blocked, probably by its quota: wait, or choose another model.`);
   if (code === "NotFound") return account(`The editor no longer has ${name}: choose another model.`);
-  const message = `${name} failed: ${messageOf(error)}`;
+  const message = `${name} failed: ${errorMessage(error)}`;
   if (OVERFLOW.test(message)) return { kind: "overflow", message };
   return { kind: /filtered|off.?topic/i.test(message) ? "refused" : "transient", message };
 }
@@ -68,7 +70,7 @@ async function ask(
     }
     return { reply, usage: estimatedUsage(request, reply) };
   } catch (error) {
-    return { failure: failureOf(error, chat.name) };
+    return { failure: toFailure(error, chat.name) };
   }
 }
 

@@ -5,7 +5,7 @@ import { UserError } from "../../run/errors";
 /** Stands for the model with the largest window, so that the provider works before the user has chosen one. */
 const ANY = "any";
 
-function idOf({ vendor, id }: vscode.LanguageModelChat): string {
+function formatModelId({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
 }
 
@@ -21,11 +21,11 @@ export const editorProvider: Provider = {
   label: "The editor's models",
   needsKey: false,
   defaults: { strong: ANY, standard: ANY, cheap: ANY, fallback: ANY },
-  list: async () => (await offered()).map((model) => ({ id: idOf(model), label: model.name })),
+  list: async () => (await offered()).map((model) => ({ id: formatModelId(model), label: model.name })),
   async connect({ model: wanted }) {
     const models = (await offered()).toSorted((a, b) => b.maxInputTokens - a.maxInputTokens);
-    const chat = models.find((model) => [ANY, idOf(model), model.id, model.family].includes(wanted));
+    const chat = models.find((model) => [ANY, formatModelId(model), model.id, model.family].includes(wanted));
     if (!chat) throw new UserError(`The editor has no model "${wanted}": run “Crewboard: Choose Model”.`);
-    return (await import("./editor-model")).editorModel(idOf(chat), chat);
+    return (await import("./editor-model")).editorModel(formatModelId(chat), chat);
   },
 };

@@ -8,8 +8,8 @@ export interface Keys {
 
 /** Each key is stored under its address, so that a changed address never gets another's key. */
 export function storedKeys(secrets: vscode.SecretStorage): Keys {
-  const nameOf = (address: string): string => `key ${address}`;
-  const get = async (address: string): Promise<string | undefined> => secrets.get(nameOf(address));
+  const toSecretName = (address: string): string => `key ${address}`;
+  const get = async (address: string): Promise<string | undefined> => secrets.get(toSecretName(address));
   return {
     get,
     async ask(label, address) {
@@ -27,7 +27,7 @@ export function storedKeys(secrets: vscode.SecretStorage): Keys {
       });
       if (typed === undefined) return undefined;
       const key = typed.trim();
-      await (key ? secrets.store(nameOf(address), key) : secrets.delete(nameOf(address)));
+      await (key ? secrets.store(toSecretName(address), key) : secrets.delete(toSecretName(address)));
       return key ? "stored" : "removed";
     },
   };

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { PROVIDERS } from "../../models/providers";
 import { providerNamed } from "../../models/route";
-import { addressOf } from "../../models/service";
+import { resolveAddress } from "../../models/service";
 import { RESUME, tell } from "../messages";
 import type { Session } from "../session";
 import { settingsFor } from "../settings";
@@ -15,7 +15,7 @@ function services(): { label: string; description: string }[] {
     providerNamed(name, [...PROVIDERS, editorProvider]);
   const inUse = [settings, ...Object.values(settings.models ?? {})].flatMap(({ provider: name, base_url }) => {
     const provider = named(name);
-    const address = addressOf(
+    const address = resolveAddress(
       provider,
       base_url ?? (provider === named() ? settings.base_url : undefined),
       process.env,
@@ -25,7 +25,7 @@ function services(): { label: string; description: string }[] {
   if (inUse.length > 0) return [...new Map(inUse.map((service) => [service.description, service])).values()];
   return PROVIDERS.filter(({ needsKey }) => needsKey).map((provider) => ({
     label: provider.label,
-    description: addressOf(provider, undefined, process.env),
+    description: resolveAddress(provider, undefined, process.env),
   }));
 }
 

@@ -2,11 +2,11 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { LIMITS } from "../../run/limits";
-import { ATTACHED } from "../../run/panel-messages";
-import { fenced } from "../../run/verdict-text";
+import { ATTACHED } from "../../run/protocol/panel-messages";
+import { fenced } from "../../run/views/verdict-text";
 import { decode } from "../../text/encoding";
+import { isSecret, secretsIn } from "../../workspace/guard/secrets";
 import { inside } from "../../workspace/paths";
-import { isSecret, secretsIn } from "../../workspace/secrets";
 import { pathIn } from "../buffers";
 
 /** The planner reads a longer file itself, a part at a time. */
@@ -14,11 +14,11 @@ const TEXT_CHARACTERS = 20_000;
 const PROBLEMS_SHOWN = 50;
 const MENTION = /(?<![^\s(])@(?:"([^"\n]+)"|(\S+))/g;
 
-const foldersOf = (): string[] => vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
+const listOpenFolders = (): string[] => vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath) ?? [];
 
 /** A file's path in the workspace, unless it is outside or secret. */
 function sharedPath(uri: vscode.Uri): string | undefined {
-  const path = foldersOf().flatMap((folder) => pathIn(folder, uri) ?? [])[0];
+  const path = listOpenFolders().flatMap((folder) => pathIn(folder, uri) ?? [])[0];
   return path && !isSecret(path) ? path : undefined;
 }
 
@@ -26,7 +26,7 @@ function sharedPath(uri: vscode.Uri): string | undefined {
 async function mayQuote(file: string): Promise<boolean> {
   const resolved = (path: string): Promise<string> => realpath(path).catch(() => path);
   const real = await resolved(file);
-  for (const folder of await Promise.all(foldersOf().map(resolved))) {
+  for (const folder of await Promise.all(listOpenFolders().map(resolved))) {
     const path = inside(folder, real);
     if (path) return !secretsIn(folder, [])(path) && sharedPath(vscode.Uri.file(file)) !== undefined;
   }
@@ -78,7 +78,7 @@ async function selectionText(request: string): Promise<string | undefined> {
   return `The user has selected ${selected.label}.${quoted}`;
 }
 
-async function textOf(file: string, size: number): Promise<string | undefined> {
+async function readAttachedText(file: string, size: number): Promise<string | undefined> {
   const open = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === "file" && uri.fsPath === file);
   return open?.getText() ?? (size > LIMITS.fileBytes ? undefined : decode(await readFile(file)));
 }
@@ -92,7 +92,7 @@ async function mentionText(mention: string, folders: string[]): Promise<string |
     const found = inside(folder, file) ? await stat(file).catch(() => undefined) : undefined;
     if (!found?.isFile()) continue;
     if (!(await mayQuote(file))) return `${mention} is secret or outside the project, so its text is left out.`;
-    const whole = await textOf(file, found.size);
+    const whole = await readAttachedText(file, found.size);
     const text = from
       ? whole
           ?.split("\n")
@@ -106,7 +106,7 @@ async function mentionText(mention: string, folders: string[]): Promise<string |
 
 /** The request with the text of what it mentions, and of the selection, for as much as there is room. */
 export async function withAttachments(request: string, selection: boolean, folder?: string): Promise<string> {
-  const folders = folder ? [folder, ...foldersOf()] : foldersOf();
+  const folders = folder ? [folder, ...listOpenFolders()] : listOpenFolders();
   const mentions = [...request.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare?.replace(/[.,;:!?)]+$/, ""));
   const texts = [selection ? await selectionText(request) : undefined];
   for (const mention of new Set(mentions)) if (mention) texts.push(await mentionText(mention, folders));

@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
-import { Envelope, ToHost, type ToPanel, typedPart } from "../../run/panel-messages";
+import { Envelope, ToHost, type ToPanel, typedPart } from "../../run/protocol/panel-messages";
 import { attempt, logFault } from "../messages";
 import type { Session } from "../session";
 import { currentSelection, problemCount, withAttachments } from "./attachments";
-import { changesOf } from "./changes";
+import { summarizeChanges } from "./changes";
 import { Feed } from "./feed";
 import { fileFinder } from "./file-finder";
-import { pageOf } from "./page";
+import { renderPage } from "./page";
 
 const RUNS_SHOWN = 50;
 const EDITOR_DELAY_MS = 150;
@@ -55,7 +55,7 @@ export class Connection implements vscode.Disposable {
       vscode.languages.onDidChangeDiagnostics(() => this.sendEditorSoon()),
     ];
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
-    webview.html = pageOf(webview.asWebviewUri(assets).toString(), webview.cspSource);
+    webview.html = renderPage(webview.asWebviewUri(assets).toString(), webview.cspSource);
   }
 
   compose(text: string): void {
@@ -139,7 +139,7 @@ export class Connection implements vscode.Disposable {
   private async sendChanges(): Promise<void> {
     const { run, proposal } = this.session;
     if (!this.ready) return;
-    const changes = proposal && changesOf(proposal, await run?.chosenChecks());
+    const changes = proposal && summarizeChanges(proposal, await run?.chosenChecks());
     if (proposal !== this.session.proposal) return;
     this.feed?.flush();
     this.post({ type: "changes", changes });

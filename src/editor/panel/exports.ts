@@ -4,10 +4,10 @@ import { pipeline } from "node:stream/promises";
 import * as vscode from "vscode";
 import type { Run } from "../../engine/api";
 import { UserError } from "../../run/errors";
-import { reportOf } from "../../run/views/report";
+import { renderReport } from "../../run/views/report";
 import type { Session } from "../session";
 
-async function runOf(session: Session): Promise<Run> {
+async function requireRun(session: Session): Promise<Run> {
   await session.settled();
   if (!session.run) throw new UserError("There is no run to export. Start one with “Crewboard: Build a Feature”.");
   return session.run;
@@ -15,13 +15,13 @@ async function runOf(session: Session): Promise<Run> {
 
 /** Opens the report unsaved, since it is more often pasted into a pull request than kept. */
 export async function exportReport(session: Session): Promise<void> {
-  const { state } = await runOf(session);
-  const content = reportOf(state, session.proposal?.files.map(({ path }) => path) ?? []);
+  const { state } = await requireRun(session);
+  const content = renderReport(state, session.proposal?.files.map(({ path }) => path) ?? []);
   await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content }));
 }
 
 export async function exportEvents(session: Session): Promise<void> {
-  const run = await runOf(session);
+  const run = await requireRun(session);
   const target = await vscode.window.showSaveDialog({
     title: "Export the Run's Events",
     defaultUri: vscode.Uri.file(join(run.state.folder, `crewboard-${run.id}.jsonl`)),

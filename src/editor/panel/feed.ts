@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Run } from "../../engine/api";
-import type { RunEvent, Streamed } from "../../run/events";
-import type { Delta, Driver, ToPanel } from "../../run/panel-messages";
+import type { Delta, Driver, ToPanel } from "../../run/protocol/panel-messages";
+import type { RunEvent, Streamed } from "../../run/schema/events";
 import { emptyTimeline, foldTimeline } from "../../run/views/timeline";
 import { addStreamed, emptyTranscript, endsStream, foldTranscript } from "../../run/views/transcript";
 

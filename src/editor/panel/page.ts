@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 
 /** The webview's page. It may load only the bundle at `assets`, whose origin is `source`, and images given as data. */
-export function pageOf(assets: string, source: string): string {
+export function renderPage(assets: string, source: string): string {
   const nonce = randomUUID();
   const policy = [
     "default-src 'none'",

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { openAsks } from "../../run/queries";
+import { openAsks } from "../../run/state/queries";
 import { command } from "../messages";
 import type { Session } from "../session";
 import { Connection } from "./connection";

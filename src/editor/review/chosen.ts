@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
 import type { Run } from "../../engine/api";
-import { typedPart } from "../../run/panel-messages";
-import { OUTCOME_WORDS } from "../../run/verdict-text";
-import type { CheckResult } from "../../run/verdicts";
+import { typedPart } from "../../run/protocol/panel-messages";
+import type { CheckResult } from "../../run/schema/verdicts";
+import { OUTCOME_WORDS } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
 import { command, logFault, oneLine, output, SHOW_LOG, tell } from "../messages";
 import type { InlineReview } from "./review";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { LIMITS } from "../../run/limits";
-import type { Comment } from "../../run/verdicts";
+import type { Comment } from "../../run/schema/verdicts";
 import { command } from "../messages";
 import type { Drafts, UnsentComment } from "./drafts";
 import type { InlineReview } from "./review";

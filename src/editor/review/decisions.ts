@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Applied, Hunk, ProposedFile } from "../../engine/index";
 import { UserError } from "../../run/errors";
-import type { Choice } from "../../run/revision";
+import type { Choice } from "../../run/schema/revision";
 import { serial } from "../../run/serial";
 import { counted } from "../../run/views/wording";
 import { command, oneLine, tell, unlinked, type WayOut } from "../messages";

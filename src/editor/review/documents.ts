@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { InlineReview } from "./review";
-import { pathOf, REVIEW_SCHEME, SIDE_SCHEME } from "./uris";
+import { REVIEW_SCHEME, SIDE_SCHEME, toProjectPath } from "./uris";
 
 /** The servers of these languages report errors in interleaved text, so it gets a language that only colours. */
 const STAND_INS: Record<string, string> = { json: "crewboard-json", jsonc: "crewboard-json", css: "crewboard-css" };
@@ -8,8 +8,10 @@ const STAND_INS: Record<string, string> = { json: "crewboard-json", jsonc: "crew
 async function read(review: InlineReview, uri: vscode.Uri): Promise<Uint8Array> {
   await review.session.settled();
   if (uri.scheme === SIDE_SCHEME)
-    return (await review.session.run?.read(uri.query === "base" ? "base" : "head", pathOf(uri))) ?? new Uint8Array();
-  const layout = review.layout(pathOf(uri));
+    return (
+      (await review.session.run?.read(uri.query === "base" ? "base" : "head", toProjectPath(uri))) ?? new Uint8Array()
+    );
+  const layout = review.layout(toProjectPath(uri));
   if (!layout) throw vscode.FileSystemError.FileNotFound(uri);
   // Only a byte order mark overrules the encoding that the user has set for their files.
   const mark = vscode.workspace.getConfiguration("files").get("encoding") === "utf8" ? "" : "\ufeff";
@@ -29,7 +31,7 @@ function closeLeftovers(review: InlineReview): void {
     .flatMap(({ tabs }) => tabs)
     .filter(({ input }) => {
       const uri = input instanceof vscode.TabInputTextDiff ? input.modified : (input as { uri?: vscode.Uri })?.uri;
-      return uri && isOurs(uri) && !review.file(pathOf(uri));
+      return uri && isOurs(uri) && !review.file(toProjectPath(uri));
     });
   void vscode.window.tabGroups.close(leftovers, true);
 }

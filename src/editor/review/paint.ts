@@ -66,10 +66,16 @@ function markDecided(marks: Marks, { hunk, start, end }: Span, document: vscode.
   });
 }
 
-function marksOf(layout: Layout, conflicts: ReadonlySet<string>, document: vscode.TextDocument): Marks {
+function computeMarks(layout: Layout, conflicts: ReadonlySet<string>, document: vscode.TextDocument): Marks {
   const marks: Marks = {
-    ...{ removed: [], added: [], removedWords: [], addedWords: [] },
-    ...{ accepted: [], rejected: [], conflict: [], verdict: [] },
+    removed: [],
+    added: [],
+    removedWords: [],
+    addedWords: [],
+    accepted: [],
+    rejected: [],
+    conflict: [],
+    verdict: [],
   };
   for (const span of layout.spans) {
     const { hunk, start, firstAdded, end } = span;
@@ -95,7 +101,7 @@ export function registerPaint(review: InlineReview, media: vscode.Uri): vscode.D
     for (const editor of vscode.window.visibleTextEditors) {
       const layout = (only ?? editor.document) === editor.document && review.layoutIn(editor.document);
       if (!layout) continue;
-      const marks = marksOf(layout, review.conflicts, editor.document);
+      const marks = computeMarks(layout, review.conflicts, editor.document);
       for (const [style, type] of types) editor.setDecorations(type, marks[style]);
     }
   };

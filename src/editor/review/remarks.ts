@@ -1,8 +1,8 @@
 import type { Proposal } from "../../engine/index";
-import { currentReview } from "../../run/queries";
-import type { RunState } from "../../run/state";
-import { fenced } from "../../run/verdict-text";
-import type { Finding, Flag } from "../../run/verdicts";
+import type { Finding, Flag } from "../../run/schema/verdicts";
+import { currentReview } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import { fenced } from "../../run/views/verdict-text";
 
 /** A finding or a flag, as it opens a thread. */
 export interface Remark {
@@ -51,7 +51,11 @@ export function remarksOn(state: RunState, proposal: Proposal): Remark[] {
     const { path, line = 1, message, severity } = finding;
     const offer = proposal.fixes.find((fix) => fix.finding === index);
     return {
-      ...{ thread: `finding ${state.reviews.length} ${index}`, path, line, message, author: "Reviewer" },
+      thread: `finding ${state.reviews.length} ${index}`,
+      path,
+      line,
+      message,
+      author: "Reviewer",
       title: severity === "blocking" ? "Blocking finding" : "Suggestion",
       markdown: inert(message) + fixAsMarkdown(finding, index, offer),
       serious: severity === "blocking",
@@ -61,8 +65,15 @@ export function remarksOn(state: RunState, proposal: Proposal): Remark[] {
   const flags = state.flags.map(({ path, kind, message }, index): Remark => {
     const line = (proposal.files.find((file) => file.path === path)?.hunks[0]?.headLine ?? 0) + 1;
     return {
-      ...{ thread: `flag ${index} ${kind} ${path}`, path, line, message, author: "Crewboard" },
-      ...{ title: FLAG_TITLES[kind], markdown: inert(message), serious: true, settled: false },
+      thread: `flag ${index} ${kind} ${path}`,
+      path,
+      line,
+      message,
+      author: "Crewboard",
+      title: FLAG_TITLES[kind],
+      markdown: inert(message),
+      serious: true,
+      settled: false,
     };
   });
   return [...findings, ...flags];

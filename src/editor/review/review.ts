@@ -2,15 +2,15 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../engine/index";
-import { INTEGRATOR } from "../../run/plan";
-import { allTasks, authorOf } from "../../run/queries";
+import { INTEGRATOR } from "../../run/schema/plan";
+import type { CheckResult } from "../../run/schema/verdicts";
 import { serial } from "../../run/serial";
-import type { CheckResult } from "../../run/verdicts";
+import { allTasks, findAuthor } from "../../run/state/queries";
 import { pathIn } from "../buffers";
 import { logFault } from "../messages";
 import type { Session } from "../session";
 import { type Layout, layOut } from "./layout";
-import { pathOf, REVIEW_SCHEME } from "./uris";
+import { REVIEW_SCHEME, toProjectPath } from "./uris";
 
 export type Grouping = "task" | "folder";
 
@@ -90,7 +90,7 @@ export class InlineReview implements vscode.Disposable {
         groups.set(spec.id, { id: spec.id, title, role: spec.role, files: [] });
       }
     for (const file of proposal.files) {
-      const id = grouping === "task" ? (authorOf(run.state, file.path) ?? "") : posix.dirname(file.path);
+      const id = grouping === "task" ? (findAuthor(run.state, file.path) ?? "") : posix.dirname(file.path);
       const unowned = run.state.after ? "Contracts and earlier work" : "Contracts";
       const group = groups.get(id) ?? { id, title: grouping === "task" ? unowned : id, files: [] };
       groups.set(id, group);
@@ -117,7 +117,7 @@ export class InlineReview implements vscode.Disposable {
   /** The layout of the text that a document holds, which lags behind a decision until the editor has reloaded it. */
   layoutIn(document: vscode.TextDocument): Layout | undefined {
     if (document.uri.scheme !== REVIEW_SCHEME) return undefined;
-    const latest = this.layout(pathOf(document.uri));
+    const latest = this.layout(toProjectPath(document.uri));
     if (latest && latest !== this.shown.get(document) && latest.text === document.getText())
       this.shown.set(document, latest);
     return latest && this.shown.get(document);

@@ -3,7 +3,7 @@ import type { Drafts, UnsentComment } from "./drafts";
 import { lineOfRow, rowOfLine } from "./layout";
 import { type Remark, remarksOn, TAKE_FIX } from "./remarks";
 import type { InlineReview } from "./review";
-import { pathOf, REVIEW_SCHEME, reviewUri } from "./uris";
+import { REVIEW_SCHEME, reviewUri, toProjectPath } from "./uris";
 
 export interface DraftComment extends vscode.Comment {
   draft: UnsentComment;
@@ -47,7 +47,7 @@ export class Threads implements vscode.Disposable {
     for (const [key, { thread: known, subject }] of this.shown)
       if (known === thread)
         return { thread: key, path: subject.path, line: subject.line, about: subject.remark?.message };
-    const path = pathOf(thread.uri);
+    const path = toProjectPath(thread.uri);
     const layout = this.review.layout(path);
     const line = layout ? lineOfRow(layout, thread.range?.end.line ?? 0) : 1;
     thread.dispose();
@@ -81,7 +81,7 @@ export class Threads implements vscode.Disposable {
   private update(): void {
     const subjects = this.subjects();
     for (const [key, { thread }] of this.shown) {
-      if (subjects.get(key)?.path === pathOf(thread.uri)) continue;
+      if (subjects.get(key)?.path === toProjectPath(thread.uri)) continue;
       thread.dispose();
       this.shown.delete(key);
     }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Hunk, ProposedFile } from "../../engine/index";
-import type { CheckResult } from "../../run/verdicts";
+import type { CheckResult } from "../../run/schema/verdicts";
 import { counted } from "../../run/views/wording";
 import { oneLine } from "../messages";
 import { undecidedHunks } from "./layout";
@@ -28,7 +28,7 @@ function icon(name: string, colour?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, colour ? new vscode.ThemeColor(colour) : undefined);
 }
 
-function progressOf(files: ProposedFile[]): string | undefined {
+function describeProgress(files: ProposedFile[]): string | undefined {
   const hunks = files.flatMap((file) => file.hunks);
   const count = (state: Hunk["state"]): number => hunks.filter((hunk) => hunk.state === state).length;
   if (count("undecided") === hunks.length) return undefined;
@@ -37,7 +37,7 @@ function progressOf(files: ProposedFile[]): string | undefined {
   return count("rejected") === 0 ? "accepted" : `${count("accepted")} of ${hunks.length} accepted`;
 }
 
-function sizeOf({ hunks, opaque }: ProposedFile): string {
+function describeSize({ hunks, opaque }: ProposedFile): string {
   const lines = (side: "added" | "removed"): number => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0);
   return (
     opaque ??
@@ -49,7 +49,7 @@ function inConflict(review: InlineReview, file: ProposedFile): boolean {
   return undecidedHunks([file]).some(({ id }) => review.conflicts.has(id));
 }
 
-export function decorationOf(review: InlineReview, file: ProposedFile): vscode.FileDecoration {
+export function createDecoration(review: InlineReview, file: ProposedFile): vscode.FileDecoration {
   const decoration = (badge: string, word: string, colour: string): vscode.FileDecoration =>
     new vscode.FileDecoration(badge, word, new vscode.ThemeColor(colour));
   if (inConflict(review, file)) return decoration("!", "Conflict", "gitDecoration.conflictingResourceForeground");
@@ -63,8 +63,8 @@ function fileRow(review: InlineReview, file: ProposedFile, remarks: Remark[]): R
   const { path, from } = file;
   const open = remarks.filter((remark) => remark.path === path && !remark.settled);
   const folder = review.grouping === "task" && path.includes("/") && posix.dirname(path);
-  const size = from && file.opaque ? undefined : sizeOf(file);
-  const standing = inConflict(review, file) ? "conflict" : (progressOf([file]) ?? size);
+  const size = from && file.opaque ? undefined : describeSize(file);
+  const standing = inConflict(review, file) ? "conflict" : (describeProgress([file]) ?? size);
   const notes = open.length > 0 && counted(open.length, "note");
   return {
     path,
@@ -78,7 +78,9 @@ function fileRow(review: InlineReview, file: ProposedFile, remarks: Remark[]): R
     ]
       .filter(Boolean)
       .join(" · "),
-    tooltip: [`${path} (${sizeOf(file) || KINDS[file.kind].word})`, ...open.map(({ title }) => title)].join(" • "),
+    tooltip: [`${path} (${describeSize(file) || KINDS[file.kind].word})`, ...open.map(({ title }) => title)].join(
+      " • ",
+    ),
     // Under the document's own address, the editor would show a padlock in place of the badge.
     resourceUri: reviewUri(path).with({ query: "row" }),
     iconPath: open.some(({ serious }) => serious) ? icon("warning", "list.warningForeground") : vscode.ThemeIcon.File,
@@ -99,7 +101,7 @@ export function groupRows(review: InlineReview, remarks: Remark[]): Row[] {
       children,
       id: `${grouping} ${group.id}`,
       label: oneLine(group.title),
-      description: progressOf(group.files) ?? group.role ?? counted(group.files.length, "file"),
+      description: describeProgress(group.files) ?? group.role ?? counted(group.files.length, "file"),
       iconPath: grouping === "folder" ? icon("symbol-folder") : icon(done ? "pass" : "circle-large"),
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
       contextValue: done ? grouping : `${grouping} undecided`,
@@ -112,7 +114,11 @@ export function groupRows(review: InlineReview, remarks: Remark[]): Row[] {
 
 export function checksRow(results: CheckResult[] | undefined): Row {
   const row = (label: string, description: string, iconPath: vscode.ThemeIcon, command?: string): Row => ({
-    ...{ id: "checks", label, description, iconPath, contextValue: command && "checks" },
+    id: "checks",
+    label,
+    description,
+    iconPath,
+    contextValue: command && "checks",
     command: command ? { title: label, command } : undefined,
   });
   if (!results)

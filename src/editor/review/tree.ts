@@ -4,10 +4,10 @@ import type { Drafts } from "./drafts";
 import { undecidedHunks } from "./layout";
 import { remarksOn } from "./remarks";
 import type { InlineReview } from "./review";
-import { checksRow, decorationOf, draftsRow, groupRows, type Row } from "./tree-items";
-import { pathOf, REVIEW_SCHEME } from "./uris";
+import { checksRow, createDecoration, draftsRow, groupRows, type Row } from "./tree-items";
+import { REVIEW_SCHEME, toProjectPath } from "./uris";
 
-function rowsOf(review: InlineReview, drafts: Drafts): Row[] {
+function buildRows(review: InlineReview, drafts: Drafts): Row[] {
   const { run, proposal } = review.session;
   if (!run || !proposal) return [];
   return [
@@ -17,7 +17,7 @@ function rowsOf(review: InlineReview, drafts: Drafts): Row[] {
   ];
 }
 
-function summaryOf(review: InlineReview): string {
+function summarizeReview(review: InlineReview): string {
   if (!review.open) return "in progress";
   const revision = review.session.proposal?.revision.number ?? 1;
   const left = undecidedHunks(review.files).length;
@@ -38,13 +38,15 @@ export function registerTree(review: InlineReview, drafts: Drafts): vscode.Dispo
     },
   });
   const update = (): void => {
-    rows = rowsOf(review, drafts);
-    view.description = summaryOf(review);
+    rows = buildRows(review, drafts);
+    view.description = summarizeReview(review);
     changes.fire(undefined);
   };
   const follow = (editor: vscode.TextEditor | undefined): void => {
     if (!view.visible || editor?.document.uri.scheme !== REVIEW_SCHEME) return;
-    const row = rows.flatMap((top) => top.children ?? top).find(({ path }) => path === pathOf(editor.document.uri));
+    const row = rows
+      .flatMap((top) => top.children ?? top)
+      .find(({ path }) => path === toProjectPath(editor.document.uri));
     if (row) view.reveal(row).then(undefined, logFault);
   };
   return vscode.Disposable.from(
@@ -55,8 +57,8 @@ export function registerTree(review: InlineReview, drafts: Drafts): vscode.Dispo
     vscode.window.registerFileDecorationProvider({
       onDidChangeFileDecorations: changes.event,
       provideFileDecoration: (uri) => {
-        const file = uri.scheme === REVIEW_SCHEME ? review.file(pathOf(uri)) : undefined;
-        return file && decorationOf(review, file);
+        const file = uri.scheme === REVIEW_SCHEME ? review.file(toProjectPath(uri)) : undefined;
+        return file && createDecoration(review, file);
       },
     }),
     command("crewboard.groupByTask", () => review.groupBy("task")),

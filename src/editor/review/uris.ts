@@ -13,6 +13,6 @@ export function sideUri(side: "base" | "head", path: string): vscode.Uri {
   return vscode.Uri.from({ scheme: SIDE_SCHEME, path: `/${path}`, query: side });
 }
 
-export function pathOf(uri: vscode.Uri): string {
+export function toProjectPath(uri: vscode.Uri): string {
   return uri.path.slice(1);
 }

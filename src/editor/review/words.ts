@@ -12,7 +12,7 @@ const MOST_LINES = 400;
 const LONGEST_LINE = 1_000;
 const LEAST_LIKENESS = 0.5;
 
-function tokensOf(line: string): string[] {
+function splitIntoTokens(line: string): string[] {
   return line.length > LONGEST_LINE ? [] : (line.match(/[\p{L}\p{N}_]+|\s+|./gu) ?? []);
 }
 
@@ -28,9 +28,9 @@ function likeness(before: string[], after: string[]): number {
 /** The words that differ between each removed line and the added line most like it. A rewritten line has none. */
 export function changedWords(removed: string[], added: string[]): { removed: Stretch[]; added: Stretch[] } {
   const changed = { removed: [] as Stretch[], added: [] as Stretch[] };
-  const afters = added.slice(0, MOST_LINES).map(tokensOf);
+  const afters = added.slice(0, MOST_LINES).map(splitIntoTokens);
   let next = 0;
-  for (const [line, before] of removed.slice(0, MOST_LINES).map(tokensOf).entries()) {
+  for (const [line, before] of removed.slice(0, MOST_LINES).map(splitIntoTokens).entries()) {
     const scores = afters.slice(next, next + LOOK_AHEAD).map((after) => likeness(before, after));
     const best = Math.max(...scores);
     if (best < LEAST_LIKENESS) continue;

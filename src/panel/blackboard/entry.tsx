@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { BoardEntry, RunState } from "../../run/state";
+import type { BoardEntry, RunState } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
 import { Button } from "../parts/button";
 import { Diff, Picture } from "../parts/code";
@@ -19,18 +19,18 @@ const NAMESPACE_ICONS = new Map([
   ["messages", "comment"],
 ]);
 
-export const namespaceOf = ({ key }: BoardEntry): string => (key.includes("/") ? key.slice(0, key.indexOf("/")) : "");
+export const getNamespace = ({ key }: BoardEntry): string => (key.includes("/") ? key.slice(0, key.indexOf("/")) : "");
 
 export function entryMark(entry: BoardEntry): Mark {
   if (entry.contract) return { icon: "law", tone: "quiet", label: "contract" };
-  const icon = entry.history.at(-1)?.image ? "file-media" : NAMESPACE_ICONS.get(namespaceOf(entry));
+  const icon = entry.history.at(-1)?.image ? "file-media" : NAMESPACE_ICONS.get(getNamespace(entry));
   return { icon: icon ?? "note", tone: "quiet" };
 }
 
 export const clockText = (at: number): string => new Date(at).toLocaleTimeString(undefined, { timeStyle: "medium" });
 
 /** The tasks whose brief names the entry, and the agents that have read it. */
-export function usersOf({ tasks, agents }: RunState, { key, history }: BoardEntry): string[] {
+export function listUsers({ tasks, agents }: RunState, { key, history }: BoardEntry): string[] {
   const named = tasks.filter(({ spec }) => spec.uses.includes(key)).map(({ spec }) => spec.id);
   const readers = agents.filter(({ id, seen }) => id !== history.at(-1)?.author && seen.some((one) => one.key === key));
   return [...new Set([...named, ...readers.map(({ id }) => id)])];
@@ -51,7 +51,8 @@ export function Versions({ entry: { key, path, history } }: { entry: BoardEntry 
   const [picked, setPicked] = useState<number>();
   const [compare, setCompare] = useState(false);
   const number = Math.min(picked ?? history.length, history.length);
-  const [version, previous] = [history[number - 1], history[number - 2]];
+  const version = history[number - 1];
+  const previous = history[number - 2];
   if (!version) return null;
   const pick = (next: number): void => setPicked(next === history.length ? undefined : next);
   return (

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Message } from "../../run/state";
+import type { Message } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
 import { Paged } from "../parts/layout";
 import { Markdown } from "../parts/markdown";

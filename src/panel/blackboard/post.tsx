@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { BoardKey, BoardValue, RESERVED_KEY } from "../../run/plan";
-import { findEntry } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import { BoardKey, BoardValue, RESERVED_KEY } from "../../run/schema/plan";
+import { findEntry } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
 import { steer } from "../host";
 import { kept } from "../kept";
@@ -20,7 +20,7 @@ interface Post {
 
 export const posting = kept<Post | undefined>("posting", undefined);
 
-function faultOf(state: RunState, { key, value, version }: Post): string | undefined {
+function findFault(state: RunState, { key, value, version }: Post): string | undefined {
   if (RESERVED_KEY.test(key)) return "Only Crewboard posts in that namespace. Choose another, such as notes/.";
   if (version === undefined && findEntry(state, key)) return "An entry has that key. Open it to change it.";
   const [ofKey] = BoardKey.safeParse(key).error?.issues ?? [];
@@ -32,7 +32,7 @@ export function PostForm({ state, post }: { state: RunState; post: Post }): VNod
   const { key, value, version } = post;
   const entry = version === undefined ? undefined : findEntry(state, key);
   const newer = entry && entry.history.length !== version ? entry.history.at(-1) : undefined;
-  const fault = faultOf(state, post);
+  const fault = findFault(state, post);
   async function submit(): Promise<void> {
     if (!(await steer({ type: "post", key, value, expected_version: entry?.history.length }))) return;
     posting.set(undefined);

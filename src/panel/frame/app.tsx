@@ -1,8 +1,8 @@
 import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { messageOf } from "../../run/errors";
-import type { RunState } from "../../run/state";
+import { errorMessage } from "../../run/errors";
+import type { RunState } from "../../run/state/state";
 import { send } from "../host";
 import { Button } from "../parts/button";
 import { BAD } from "../parts/icon";
@@ -42,7 +42,7 @@ export function App(): VNode | null {
     return (
       <main class="page">
         <Remark mark={BAD} boxed>
-          <p>The panel met an unexpected error: {messageOf(fault)}. The run is not affected.</p>
+          <p>The panel met an unexpected error: {errorMessage(fault)}. The run is not affected.</p>
           <div class="buttons">
             <Button onClick={() => send({ type: "ready" }).then(forget)}>Reload the Panel</Button>
           </div>

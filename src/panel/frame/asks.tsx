@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { type Ask, takesFreeText } from "../../run/asks";
-import { findTask, openAsks } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import { type Ask, takesFreeText } from "../../run/schema/asks";
+import { findTask, openAsks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
 import { steer } from "../host";
 import { kept } from "../kept";

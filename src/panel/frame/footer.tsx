@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { EVERYONE } from "../../run/plan";
-import { findTask, isActive, openAsks } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import { EVERYONE } from "../../run/schema/plan";
+import { findTask, isActive, openAsks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { steer } from "../host";
 import { kept } from "../kept";
 import { Say } from "../parts/fields";
@@ -9,7 +9,7 @@ import { openAgent } from "../place";
 import { Approval } from "../plan/approval";
 import { RequestBox } from "../request/request-box";
 
-function listenerOf(state: RunState, view: string): string {
+function chooseRecipient(state: RunState, view: string): string {
   if (state.planStage === "drafting" && state.answer === undefined) return "planner";
   const open = (view === "tasks" && openAgent.get()) || EVERYONE;
   if (open === "reviewer") return state.status === "reviewing" ? open : EVERYONE;
@@ -22,7 +22,7 @@ function listenerOf(state: RunState, view: string): string {
 function boxFor(state: RunState, view: string): VNode | undefined {
   if (openAsks(state).some(({ kind }) => kind === "plan")) return <Approval state={state} />;
   if (state.status === "cancelled") return undefined;
-  const to = listenerOf(state, view);
+  const to = chooseRecipient(state, view);
   if (to === EVERYONE && !isActive(state.status) && state.status !== "paused") return <RequestBox followUp />;
   return (
     <Say

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { typedPart } from "../../run/panel-messages";
-import { hasWorkLeft, isActive, totalOf } from "../../run/queries";
-import type { RunState } from "../../run/state";
-import { explain, type Stop } from "../../run/stops";
+import { typedPart } from "../../run/protocol/panel-messages";
+import { explain, type Stop } from "../../run/schema/stops";
+import { hasWorkLeft, isActive, sumSpend } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { costText, dollarsText, STATUS_WORDS, tokensText } from "../../run/views/wording";
 import { runCommand } from "../host";
 import { Button } from "../parts/button";
@@ -24,7 +24,7 @@ function statusText(state: RunState): string {
 }
 
 function costHint({ spend, settings }: RunState): string {
-  const { cost_usd } = totalOf(spend);
+  const { cost_usd } = sumSpend(spend);
   if (cost_usd === null) return "The cost is unknown, because a model has no known price.";
   return `${dollarsText(cost_usd)} of a budget of ${dollarsText(settings.budget_usd)}, for ${tokensText(spend)} tokens`;
 }

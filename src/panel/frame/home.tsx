@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { PastRun } from "../../run/panel-messages";
-import { isActive, openAsks } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import type { PastRun } from "../../run/protocol/panel-messages";
+import { isActive, openAsks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { dollarsText, STATUS_WORDS } from "../../run/views/wording";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";

@@ -1,6 +1,6 @@
-import type { RunStatus } from "../../run/events";
-import { isActive } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import type { RunStatus } from "../../run/schema/events";
+import { isActive } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { BAD, BUSY, GOOD, type Mark, WARN } from "../parts/icon";
 import { isDriven } from "../store";
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RunState } from "../../run/state";
+import type { RunState } from "../../run/state/state";
 import { pickedView } from "../place";
 import { VIEWS, type View } from "../views";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { OUTCOME_WORDS } from "../../run/verdict-text";
-import type { CheckResult } from "../../run/verdicts";
+import type { CheckResult } from "../../run/schema/verdicts";
+import { OUTCOME_WORDS } from "../../run/views/verdict-text";
 import { durationText } from "../../run/views/wording";
 import { send, steer } from "../host";
 import { Button } from "./button";

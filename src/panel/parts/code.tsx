@@ -1,6 +1,6 @@
 import "./code.css";
 import type { ComponentChildren, VNode } from "preact";
-import type { Image } from "../../run/conversation";
+import type { Image } from "../../run/schema/conversation";
 
 const DIFF_LINES = 600;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour codes.
@@ -30,11 +30,11 @@ export function Output({ text }: { text: string }): VNode {
 
 /** Lines that each start with `+`, `-` or something else. */
 export function Diff({ lines }: { lines: string[] }): VNode {
-  const kindOf = (line: string): string => ({ "+": "added", "-": "removed" })[line.charAt(0)] ?? "";
+  const classifyLine = (line: string): string => ({ "+": "added", "-": "removed" })[line.charAt(0)] ?? "";
   return (
     <Block kind="diff">
       {lines.slice(0, DIFF_LINES).map((line, index) => (
-        <span key={index} class={kindOf(line)}>
+        <span key={index} class={classifyLine(line)}>
           {line || " "}
         </span>
       ))}

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { PLAN_ANSWERS } from "../../run/asks";
-import { checkResults, openAsks } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import { PLAN_ANSWERS } from "../../run/schema/asks";
+import { checkResults, openAsks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
 import { steer } from "../host";
 import { kept } from "../kept";
@@ -11,7 +11,7 @@ import { Say } from "../parts/fields";
 import { BAD, WARN } from "../parts/icon";
 import { Remark } from "../parts/layout";
 import { pickedView } from "../place";
-import { draftOf, faultsOf, revert, save } from "./draft";
+import { findFaults, getDraft, revert, save } from "./draft";
 
 const feedback = kept("feedback", "");
 
@@ -25,8 +25,8 @@ function showStuckCheck(): void {
 }
 
 export function Approval({ state }: { state: RunState }): VNode {
-  const draft = draftOf(state);
-  const faults = draft ? faultsOf(state, draft) : [];
+  const draft = getDraft(state);
+  const faults = draft ? findFaults(state, draft) : [];
 
   async function answer(text: string): Promise<boolean> {
     const ask = openAsks(state).find(({ kind }) => kind === "plan");

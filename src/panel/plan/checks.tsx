@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { checkResults } from "../../run/queries";
+import { checkResults } from "../../run/state/queries";
 import { Button } from "../parts/button";
 import { Check } from "../parts/check";
 import { Field } from "../parts/fields";

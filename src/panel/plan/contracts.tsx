@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Contract } from "../../run/plan";
-import { currentValue, findEntry } from "../../run/queries";
+import type { Contract } from "../../run/schema/plan";
+import { currentValue, findEntry } from "../../run/state/queries";
 import { Value } from "../blackboard/value";
 import { Button } from "../parts/button";
 import { Field } from "../parts/fields";

@@ -1,6 +1,6 @@
-import { Plan } from "../../run/plan";
-import { type PlanFault, planFaults } from "../../run/plan-rules";
-import type { RunState } from "../../run/state";
+import { Plan } from "../../run/schema/plan";
+import { type PlanFault, planFaults } from "../../run/schema/plan-rules";
+import type { RunState } from "../../run/state/state";
 import { steer } from "../host";
 import { kept } from "../kept";
 import { tidy } from "./edits";
@@ -14,7 +14,7 @@ const draft = kept<{ round: number; plan: Plan } | undefined>("plan", undefined)
 /** The part of the plan whose form is open: `task ID`, `contract INDEX` or `checks`. */
 export const editing = kept<string | undefined>("editing", undefined);
 
-export function draftOf(state: RunState): Plan | undefined {
+export function getDraft(state: RunState): Plan | undefined {
   const { round, plan } = draft.get() ?? {};
   return state.planStage === "proposed" && round === state.planFeedback.length ? plan : undefined;
 }
@@ -30,7 +30,7 @@ export function revert(): void {
 
 const judged = new WeakMap<Plan, PlanFault[]>();
 
-export function faultsOf(state: RunState, plan: Plan): PlanFault[] {
+export function findFaults(state: RunState, plan: Plan): PlanFault[] {
   const malformed = (): PlanFault[] =>
     Plan.safeParse(plan).error?.issues.map(({ path, message }) => ({
       tasks: [],
@@ -45,13 +45,13 @@ const saves = new WeakMap<Plan, Promise<boolean>>();
 
 /** Gives whether the run now has the plan that the panel shows. */
 export async function save(state: RunState): Promise<boolean> {
-  const plan = draftOf(state);
+  const plan = getDraft(state);
   if (!plan) return true;
-  if (faultsOf(state, plan).length > 0) return false;
+  if (findFaults(state, plan).length > 0) return false;
   const saving = saves.get(plan) ?? steer({ type: "edit_plan", plan: tidy(plan) });
   saves.set(plan, saving);
   const saved = await saving;
   saves.delete(plan);
-  if (saved && draftOf(state) === plan) draft.set(undefined);
+  if (saved && getDraft(state) === plan) draft.set(undefined);
   return saved;
 }

@@ -1,4 +1,4 @@
-import type { Contract, Plan, TaskSpec } from "../../run/plan";
+import type { Contract, Plan, TaskSpec } from "../../run/schema/plan";
 
 const filled = (lines: string[]): string[] => lines.map((line) => line.trim()).filter(Boolean);
 const optional = (text: string | undefined): string | undefined => text?.trim() || undefined;
@@ -12,8 +12,10 @@ export function tidy(plan: Plan): Plan {
     contracts: plan.contracts.map((contract) => ({ ...contract, path: optional(contract.path) })),
     tasks: plan.tasks.map((task) => ({
       ...task,
-      ...{ owns: filled(task.owns), acceptance: filled(task.acceptance) },
-      ...{ verify: optional(task.verify), model: optional(task.model) },
+      owns: filled(task.owns),
+      acceptance: filled(task.acceptance),
+      verify: optional(task.verify),
+      model: optional(task.model),
     })),
   };
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Plan } from "../../run/plan";
-import type { RunState } from "../../run/state";
+import type { Plan } from "../../run/schema/plan";
+import type { RunState } from "../../run/state/state";
 import { Button } from "../parts/button";
 import { change, editing, save } from "./draft";
 

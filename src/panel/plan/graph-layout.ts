@@ -22,7 +22,7 @@ export interface Drawing {
 }
 
 /** The longest chain before each node. A plan that is being edited may have a cycle, so the rounds are counted. */
-function depthsOf(count: number, pairs: { from: number; to: number }[]): number[] {
+function computeDepths(count: number, pairs: { from: number; to: number }[]): number[] {
   const depths = new Array<number>(count).fill(0);
   for (let round = 0; round <= count; round++) {
     const short = pairs.filter(({ from, to }) => (depths[to] ?? 0) <= (depths[from] ?? 0));
@@ -42,7 +42,7 @@ function draw(links: Link[], across: boolean): Drawing {
   const pairs = links.flatMap(({ after }, to) =>
     links.flatMap(({ id }, from) => (from !== to && after.includes(id) ? [{ from, to }] : [])),
   );
-  const depths = depthsOf(links.length, pairs);
+  const depths = computeDepths(links.length, pairs);
   // Left alone, the library draws a task as late as it could start. It starts as early as it can.
   for (const { from, to } of pairs)
     graph.setEdge(`n${from}`, `n${to}`, { minlen: Math.max(1, (depths[to] ?? 0) - (depths[from] ?? 0)) });
@@ -54,7 +54,10 @@ function draw(links: Link[], across: boolean): Drawing {
     return across ? { x: x + (sign * NODE_WIDTH) / 2, y } : { x, y: y + (sign * NODE_HEIGHT) / 2 };
   };
   return {
-    ...{ across, width: graph.graph().width, height: graph.graph().height, nodeWidth: NODE_WIDTH },
+    across,
+    width: graph.graph().width,
+    height: graph.graph().height,
+    nodeWidth: NODE_WIDTH,
     corners: links.map((_, index) => ({ x: centre(index).x - NODE_WIDTH / 2, y: centre(index).y - NODE_HEIGHT / 2 })),
     edges: pairs.map(({ from, to }) => {
       // The library's points alternate between the gaps and the ranks. Only the ranks have nodes to steer around.
@@ -89,11 +92,12 @@ export function fitted([across, down]: [Drawing, Drawing], room: number): Drawin
 }
 
 /** An SVG path through the points, with an arrowhead at the last. */
-export function pathOf(points: Point[], across: boolean): string {
+export function drawPath(points: Point[], across: boolean): string {
   const curves = points.map(({ x, y }, index) => {
     const last = points[index - 1];
     if (!last) return `M${x},${y}`;
-    const [midX, midY] = [(last.x + x) / 2, (last.y + y) / 2];
+    const midX = (last.x + x) / 2;
+    const midY = (last.y + y) / 2;
     return across ? `C${midX},${last.y} ${midX},${y} ${x},${y}` : `C${last.x},${midY} ${x},${midY} ${x},${y}`;
   });
   return curves.join("") + (across ? "m-4,-3 l4,3 l-4,3" : "m-3,-4 l3,4 l3,-4");

@@ -1,15 +1,15 @@
 import "./graph.css";
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { TaskSpec } from "../../run/plan";
-import { ancestors } from "../../run/plan-rules";
-import type { RunState } from "../../run/state";
+import type { TaskSpec } from "../../run/schema/plan";
+import { ancestors } from "../../run/schema/plan-rules";
+import type { RunState } from "../../run/state/state";
 import { isWorking } from "../frame/status";
 import { BUSY, Icon, type Mark } from "../parts/icon";
 import { dotted } from "../parts/layout";
 import { pickedView, showAgent } from "../place";
 import { reviewerProgress, taskProgress } from "../tasks/progress";
-import { drawBothWays, fitted, type Link, NODE_HEIGHT, pathOf } from "./graph-layout";
+import { drawBothWays, drawPath, fitted, type Link, NODE_HEIGHT } from "./graph-layout";
 
 /** Below this width a node has room for a task's id but not for its title. */
 const TITLE_PX = 150;
@@ -22,7 +22,7 @@ interface Node {
 }
 
 /** Leaves out each dependency that another implies, and leads the last tasks to the end. */
-function linksOf(specs: TaskSpec[]): Link[] {
+function listLinks(specs: TaskSpec[]): Link[] {
   const links = specs.map(({ id, depends_on }) => {
     const implied = depends_on.map((other) => ancestors(specs, other)).filter((before) => !before.has(id));
     return { id, after: depends_on.filter((other) => !implied.some((before) => before.has(other))) };
@@ -50,7 +50,7 @@ export function TaskGraph({ nodes, end, onPick, onPickEnd }: Props): VNode {
   }, []);
   const specs = nodes.map(({ spec }) => spec);
   const shape = JSON.stringify(specs.map(({ id, depends_on }) => [id, depends_on]));
-  const drawings = useMemo(() => drawBothWays(linksOf(specs)), [shape]);
+  const drawings = useMemo(() => drawBothWays(listLinks(specs)), [shape]);
   const { across, width, height, nodeWidth, corners, edges } = fitted(drawings, room);
   const roomy = nodeWidth >= TITLE_PX;
 
@@ -74,7 +74,7 @@ export function TaskGraph({ nodes, end, onPick, onPickEnd }: Props): VNode {
       >
         <svg width={width} height={height} aria-hidden="true">
           {edges.map(({ from, to, points }) => (
-            <path key={`${from} ${to}`} d={pathOf(points, across)} />
+            <path key={`${from} ${to}`} d={drawPath(points, across)} />
           ))}
         </svg>
         {nodes.map(({ spec: { id, title, role, depends_on }, mark }, index) => {

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
-import type { TaskSpec } from "../../run/plan";
+import type { TaskSpec } from "../../run/schema/plan";
 import { Choices, Field } from "../parts/fields";
 import { BAD, Icon, type Mark } from "../parts/icon";
 import { Disclosure, dotted, Remark } from "../parts/layout";
 import { Markdown } from "../parts/markdown";
-import { change, editing, faultsOf } from "./draft";
+import { change, editing, findFaults } from "./draft";
 import { withoutTask, withTask } from "./edits";
 import { EditButton, Form, type PlanProps } from "./form";
 
@@ -102,7 +102,7 @@ export function TaskCard(props: PlanProps & { spec: TaskSpec }): VNode {
   const { state, plan, spec, editable } = props;
   const { id, title, role, model, depends_on, owns } = spec;
   if (editable && editing.get() === `task ${id}`) return <TaskForm {...props} />;
-  const faults = editable ? faultsOf(state, plan).filter(({ tasks }) => tasks.includes(id)) : [];
+  const faults = editable ? findFaults(state, plan).filter(({ tasks }) => tasks.includes(id)) : [];
   const summary = (
     <>
       <Icon {...roleMark(role)} />

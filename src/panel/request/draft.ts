@@ -1,5 +1,5 @@
-import { Image } from "../../run/conversation";
 import { LIMITS } from "../../run/limits";
+import { Image } from "../../run/schema/conversation";
 import { kept } from "../kept";
 
 export const requestText = kept("request", "", "always");
@@ -16,7 +16,7 @@ export function addToRequest(text: string): void {
   if (!present) requestText.set(before.trim() ? `${before.trimEnd()}\n${text}` : text);
 }
 
-function base64Of(file: File): Promise<string> {
+function readAsBase64(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result).replace(/^[^,]*,/, ""));
@@ -35,7 +35,7 @@ export async function attachImages(files: File[]): Promise<string | undefined> {
       fault = `${file.name} is over ${LIMITS.imageBytes / 2 ** 20} MiB. Scale it down.`;
     else if (requestImages.get().length >= LIMITS.images) fault = `A request takes ${LIMITS.images} images at most.`;
     else {
-      const data = await base64Of(file);
+      const data = await readAsBase64(file);
       requestImages.set([...requestImages.get(), { media_type, data }]);
     }
   }

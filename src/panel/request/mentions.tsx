@@ -51,7 +51,7 @@ export function useMentions(before: string, replace: (length: number, text: stri
   const options = query === undefined || dismissed ? [] : optionsFor(query);
   const current = options[index] ?? options[0];
   const take = ({ mention }: Option): void => replace((query?.length ?? 0) + 1, `${mention} `);
-  const idOf = (option: Option): string => `mention-${options.indexOf(option)}`;
+  const toOptionId = (option: Option): string => `mention-${options.indexOf(option)}`;
 
   function onKey({ key, shiftKey, isComposing }: KeyboardEvent): boolean {
     if (!current || shiftKey || isComposing) return false;
@@ -68,7 +68,7 @@ export function useMentions(before: string, replace: (length: number, text: stri
       {options.map((option) => (
         <div
           key={option.mention}
-          id={idOf(option)}
+          id={toOptionId(option)}
           class="line"
           role="option"
           tabIndex={-1}
@@ -85,5 +85,5 @@ export function useMentions(before: string, replace: (length: number, text: stri
       ))}
     </div>
   );
-  return { list, active: current && idOf(current), onKey };
+  return { list, active: current && toOptionId(current), onKey };
 }

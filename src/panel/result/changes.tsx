@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Changes, PanelCommand } from "../../run/panel-messages";
-import { isActive } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import type { Changes, PanelCommand } from "../../run/protocol/panel-messages";
+import { isActive } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import { totalOf } from "../../run/queries";
-import type { RunState, Spend } from "../../run/state";
+import { sumSpend } from "../../run/state/queries";
+import type { RunState, Spend } from "../../run/state/state";
 import { spendByRole } from "../../run/views/outcome";
 import { dollarsText, tokensText } from "../../run/views/wording";
 import { Section } from "../parts/layout";
 
 function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: string }): VNode {
-  const { cost_usd } = totalOf(spend);
+  const { cost_usd } = sumSpend(spend);
   return (
     <tr>
       <th scope="row" title={models}>

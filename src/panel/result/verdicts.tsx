@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { checkResults, checksOf, failedBefore, isActive } from "../../run/queries";
-import type { RunState } from "../../run/state";
-import { placeOf } from "../../run/verdict-text";
-import type { Finding } from "../../run/verdicts";
-import { requirementsOf, whyUnverified } from "../../run/views/outcome";
+import type { Finding } from "../../run/schema/verdicts";
+import { checkResults, failedBefore, isActive, listChecks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import { listRequirements, whyUnverified } from "../../run/views/outcome";
+import { formatLocation } from "../../run/views/verdict-text";
 import { isWorking } from "../frame/status";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";
@@ -15,7 +15,7 @@ import { Markdown } from "../parts/markdown";
 import { store } from "../store";
 
 export function Checks({ state }: { state: RunState }): VNode {
-  const commands = checksOf(state);
+  const commands = listChecks(state);
   const { changes } = store;
   const active = isActive(state.status);
   const built = state.head?.tree !== state.base?.tree || !active;
@@ -68,7 +68,7 @@ function FindingView({ finding, index, current }: { finding: Finding; index: num
       }
     >
       <Button look="link" onClick={() => send({ type: "review", path, line })}>
-        {placeOf(finding)}
+        {formatLocation(finding)}
       </Button>
       <Markdown text={message} />
       {fix && offered && (
@@ -116,7 +116,7 @@ export function Review({ state }: { state: RunState }): VNode {
 }
 
 export function Requirements({ state }: { state: RunState }): VNode | null {
-  const requirements = requirementsOf(state);
+  const requirements = listRequirements(state);
   if (requirements.length === 0) return null;
   const judged = requirements.some(({ met }) => met !== undefined);
   const remark = judged

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RunState, TaskState } from "../../run/state";
+import type { RunState, TaskState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
 import { send, steer } from "../host";
 import { Button } from "../parts/button";
@@ -8,7 +8,7 @@ import { Markdown } from "../parts/markdown";
 import { DetailHead } from "../parts/split";
 import { openAgent } from "../place";
 import { TaskBrief } from "../plan/task-card";
-import type { Member } from "./crew";
+import type { AgentRow } from "./agent-rows";
 import { TranscriptView } from "./transcript";
 
 function Controls({ task: { spec, status, waived } }: { task: TaskState }): VNode {
@@ -60,7 +60,7 @@ function Touched({ paths, state }: { paths: string[]; state: RunState }): VNode 
   );
 }
 
-export function MemberDetail({ member, state }: { member: Member; state: RunState }): VNode {
+export function MemberDetail({ member, state }: { member: AgentRow; state: RunState }): VNode {
   const { id, title, task, mark, role, model, time, cost, touched } = member;
   const pass = task && task.pass > 1 && `pass ${task.pass}`;
   return (

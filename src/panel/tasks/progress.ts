@@ -1,5 +1,5 @@
-import { findAgent, findTask } from "../../run/queries";
-import type { RunState, TaskState } from "../../run/state";
+import { findAgent, findTask } from "../../run/state/queries";
+import type { RunState, TaskState } from "../../run/state/state";
 import { isWorking, PAUSED } from "../frame/status";
 import { BAD, BUSY, GOOD, IDLE, type Mark, WARN } from "../parts/icon";
 

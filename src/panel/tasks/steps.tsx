@@ -16,7 +16,7 @@ const TOOL_ICONS: [RegExp, string][] = [
   [/^(finish|submit_.*)$/, "check"],
 ];
 
-function markOf({ name, started, result }: Call, working: boolean): Mark {
+function chooseMark({ name, started, result }: Call, working: boolean): Mark {
   if (result?.failed) return { ...BAD, label: "failed" };
   if (started && !result && working) return { ...BUSY, label: "running" };
   return { icon: TOOL_ICONS.find(([names]) => names.test(name))?.[1] ?? "tools", tone: "quiet" };
@@ -26,7 +26,7 @@ function CallStep({ call, working }: { call: Call; working: boolean }): VNode {
   const { name, label, input, edits, result } = call;
   const summary = (
     <>
-      <Icon {...markOf(call, working)} />
+      <Icon {...chooseMark(call, working)} />
       <span class="clipped grow" title={label}>
         {label}
       </span>

@@ -1,7 +1,7 @@
 import "./transcript.css";
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { Streamed } from "../../run/events";
+import type { Streamed } from "../../run/schema/events";
 import type { Step } from "../../run/views/transcript";
 import { counted } from "../../run/views/wording";
 import { send } from "../host";

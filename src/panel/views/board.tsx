@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { RESERVED_KEY } from "../../run/plan";
-import { currentValue, findEntry } from "../../run/queries";
-import type { BoardEntry, RunState } from "../../run/state";
+import { RESERVED_KEY } from "../../run/schema/plan";
+import { currentValue, findEntry } from "../../run/state/queries";
+import type { BoardEntry, RunState } from "../../run/state/state";
 import { authorText, counted } from "../../run/views/wording";
-import { entryMark, namespaceOf, usersOf, Versions } from "../blackboard/entry";
+import { entryMark, getNamespace, listUsers, Versions } from "../blackboard/entry";
 import { Messages } from "../blackboard/messages";
 import { PostForm, posting } from "../blackboard/post";
 import { Button } from "../parts/button";
@@ -18,13 +18,13 @@ const NEW = " new";
 /** What agents and the user posted comes before what Crewboard did. */
 function inOrder(a: BoardEntry, b: BoardEntry): number {
   const late = ({ key }: BoardEntry): number => Number(RESERVED_KEY.test(key));
-  return late(a) - late(b) || namespaceOf(a).localeCompare(namespaceOf(b));
+  return late(a) - late(b) || getNamespace(a).localeCompare(getNamespace(b));
 }
 
 function EntryRow({ entry, state, heads }: { entry: BoardEntry; state: RunState; heads: boolean }): VNode {
   const { key, history } = entry;
-  const namespace = namespaceOf(entry);
-  const users = usersOf(state, entry);
+  const namespace = getNamespace(entry);
+  const users = listUsers(state, entry);
   return (
     <>
       {heads && <h2 class="group">{namespace || "general"}</h2>}
@@ -46,7 +46,7 @@ function EntryRow({ entry, state, heads }: { entry: BoardEntry; state: RunState;
 
 function List({ state }: { state: RunState }): VNode {
   const entries = state.board.toSorted(inOrder);
-  const firsts = new Map(entries.toReversed().map((entry) => [namespaceOf(entry), entry]));
+  const firsts = new Map(entries.toReversed().map((entry) => [getNamespace(entry), entry]));
   const last = state.messages.at(-1);
   function begin(): void {
     if (posting.get()?.version !== undefined || !posting.get()) posting.set({ key: "", value: "" });
@@ -67,7 +67,7 @@ function List({ state }: { state: RunState }): VNode {
       )}
       <Paged items={entries}>
         {(entry) => (
-          <EntryRow key={entry.key} entry={entry} state={state} heads={firsts.get(namespaceOf(entry)) === entry} />
+          <EntryRow key={entry.key} entry={entry} state={state} heads={firsts.get(getNamespace(entry)) === entry} />
         )}
       </Paged>
       {entries.length === 0 && (
@@ -98,7 +98,7 @@ function Detail({ title, tools, children }: { title: string; tools?: VNode | fal
   );
 }
 
-function detailOf(state: RunState, key: string): VNode | undefined {
+function renderDetail(state: RunState, key: string): VNode | undefined {
   const post = posting.get();
   if (key === MESSAGES)
     return (
@@ -114,7 +114,7 @@ function detailOf(state: RunState, key: string): VNode | undefined {
     );
   const entry = findEntry(state, key);
   if (!entry) return undefined;
-  const users = usersOf(state, entry);
+  const users = listUsers(state, entry);
   const facts = dotted(entry.contract && "Contract", entry.path, users.length > 0 && `used by ${users.join(", ")}`);
   const edit = (): void => posting.set({ key, value: currentValue(entry), version: entry.history.length });
   return (
@@ -132,7 +132,7 @@ function detailOf(state: RunState, key: string): VNode | undefined {
 
 export function BoardView({ state }: { state: RunState }): VNode {
   const key = openEntry.get();
-  const detail = key === undefined ? undefined : detailOf(state, key);
+  const detail = key === undefined ? undefined : renderDetail(state, key);
   return (
     <Split list={<List state={state} />} open={detail && key}>
       {detail ?? <Empty icon="note">Choose an entry to read it and compare its versions.</Empty>}

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { isActive } from "../../run/queries";
-import type { RunState } from "../../run/state";
-import { concernsOf } from "../../run/views/outcome";
+import { isActive } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import { listConcerns } from "../../run/views/outcome";
 import { pickedView } from "../place";
 import { BoardView } from "./board";
 import { PlanView } from "./plan";
@@ -23,7 +23,7 @@ export const VIEWS: [View, ...View[]] = [
   { id: "tasks", title: "Tasks", Body: TasksView },
   { id: "board", title: "Board", Body: BoardView },
   { id: "timeline", title: "Timeline", Body: TimelineView },
-  { id: "result", title: "Result", Body: ResultView, flagged: (state) => concernsOf(state).length > 0 },
+  { id: "result", title: "Result", Body: ResultView, flagged: (state) => listConcerns(state).length > 0 },
 ];
 
 function stageView({ status, planStage, answer }: RunState): string {

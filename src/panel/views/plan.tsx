@@ -1,15 +1,15 @@
 import "../plan/plan.css";
 import type { VNode } from "preact";
 import { LIMITS } from "../../run/limits";
-import { openAsks } from "../../run/queries";
-import type { RunState } from "../../run/state";
+import { openAsks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { Button } from "../parts/button";
 import { BAD } from "../parts/icon";
 import { Remark, Section } from "../parts/layout";
 import { Markdown } from "../parts/markdown";
 import { PlanChecks } from "../plan/checks";
 import { Contracts } from "../plan/contracts";
-import { change, draftOf, editing, faultsOf } from "../plan/draft";
+import { change, editing, findFaults, getDraft } from "../plan/draft";
 import { newTask } from "../plan/edits";
 import type { PlanProps } from "../plan/form";
 import { RunGraph, TaskGraph } from "../plan/graph";
@@ -20,7 +20,7 @@ import { TranscriptView } from "../tasks/transcript";
 const PATHS_NAMED = 8;
 
 function ProposedGraph({ state, plan, editable }: PlanProps): VNode {
-  const faulty = editable ? faultsOf(state, plan).flatMap(({ tasks }) => tasks) : [];
+  const faulty = editable ? findFaults(state, plan).flatMap(({ tasks }) => tasks) : [];
   const nodes = plan.tasks.map((spec) => ({
     spec,
     mark: faulty.includes(spec.id) ? { ...BAD, label: "has a fault" } : roleMark(spec.role),
@@ -80,7 +80,7 @@ function LeftOut({ icon, why, paths }: { icon: string; why: string; paths: strin
 }
 
 export function PlanView({ state }: { state: RunState }): VNode {
-  const plan = draftOf(state) ?? state.plan;
+  const plan = getDraft(state) ?? state.plan;
   if (!plan || state.planStage === "drafting")
     return <TranscriptView agent="planner" working={plannerProgress(state).mark.tone === "busy"} />;
   const editable = state.planStage === "proposed" && openAsks(state).some(({ kind }) => kind === "plan");

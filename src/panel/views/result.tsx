@@ -1,7 +1,7 @@
 import "../result/result.css";
 import type { VNode } from "preact";
-import type { RunState } from "../../run/state";
-import { concernsOf } from "../../run/views/outcome";
+import type { RunState } from "../../run/state/state";
+import { listConcerns } from "../../run/views/outcome";
 import { runCommand, send } from "../host";
 import { Button } from "../parts/button";
 import { WARN } from "../parts/icon";
@@ -14,7 +14,7 @@ import { Checks, Requirements, Review } from "../result/verdicts";
 import { store } from "../store";
 
 function Concerns({ state }: { state: RunState }): VNode | null {
-  const concerns = concernsOf(state);
+  const concerns = listConcerns(state);
   if (concerns.length === 0) return null;
   return (
     <Section title="Needs attention" remark={concerns.length}>

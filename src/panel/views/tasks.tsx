@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
-import type { RunState } from "../../run/state";
+import type { RunState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
 import { dotted } from "../parts/layout";
 import { Row, Split } from "../parts/split";
 import { openAgent, showAgent } from "../place";
 import { RunGraph } from "../plan/graph";
-import { crewOf } from "../tasks/crew";
+import { listAgentRows } from "../tasks/agent-rows";
 import { MemberDetail } from "../tasks/detail";
 
 export function TasksView({ state }: { state: RunState }): VNode {
-  const crew = crewOf(state);
+  const crew = listAgentRows(state);
   const open = crew.find(({ id }) => id === openAgent.get());
   const list = crew.map(({ id, mark, title, role, line, touched, time, cost }) => (
     <Row

@@ -1,9 +1,9 @@
 import "./timeline.css";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { ENGINE } from "../../run/plan";
-import type { RunState } from "../../run/state";
-import { Activity, cellsOf, type Lane, runTime, totalsOf, wallTime } from "../../run/views/timeline";
+import { ENGINE } from "../../run/schema/plan";
+import type { RunState } from "../../run/state/state";
+import { Activity, type Lane, runTime, sampleCells, sumActivities, wallTime } from "../../run/views/timeline";
 import { authorText, counted, durationText } from "../../run/views/wording";
 import { entryMark, Versions } from "../blackboard/entry";
 import { Messages } from "../blackboard/messages";
@@ -24,7 +24,7 @@ const WORDS: Record<Activity, string> = { model: "model", tool: "tools", waiting
 const moment = kept<number | undefined>("moment", undefined);
 
 /** One path for all the stretches of an activity. Waiting is drawn thin, so colour is not the only sign. */
-function barsOf(cells: (Activity | undefined)[], activity: Activity): string {
+function drawBars(cells: (Activity | undefined)[], activity: Activity): string {
   const [top, height] = { model: [0, 12], tool: [2, 8], waiting: [5, 2] }[activity];
   const marks = cells.map((cell) => (cell === activity ? "x" : " ")).join("");
   return [...marks.matchAll(/x+/g)]
@@ -33,8 +33,8 @@ function barsOf(cells: (Activity | undefined)[], activity: Activity): string {
 }
 
 function LaneView({ lane, length }: { lane: Lane; length: number }): VNode {
-  const cells = cellsOf(lane, length, CELLS);
-  const totals = totalsOf(lane, length);
+  const cells = sampleCells(lane, length, CELLS);
+  const totals = sumActivities(lane, length);
   const spent = Activity.options.filter((activity) => totals[activity] > 0);
   const summary = spent.map((activity) => `${WORDS[activity]} ${durationText(totals[activity])}`).join(", ");
   return (
@@ -42,7 +42,7 @@ function LaneView({ lane, length }: { lane: Lane; length: number }): VNode {
       <span class="clipped">{lane.agent === ENGINE ? "checks" : lane.agent}</span>
       <svg viewBox={`0 0 ${CELLS} 12`} preserveAspectRatio="none" role="img" aria-label={summary}>
         {spent.map((activity) => (
-          <path key={activity} class={`spent-${activity}`} d={barsOf(cells, activity)} />
+          <path key={activity} class={`spent-${activity}`} d={drawBars(cells, activity)} />
         ))}
       </svg>
       <span class="figure">{durationText(totals.model + totals.tool)}</span>

@@ -1,6 +1,6 @@
-import { checkResults, checksOf, currentReview, findTask } from "../queries";
-import type { RunState, Spend, TaskState } from "../state";
-import type { Review } from "../verdicts";
+import type { Review } from "../schema/verdicts";
+import { checkResults, currentReview, findTask, listChecks } from "../state/queries";
+import type { RunState, Spend, TaskState } from "../state/state";
 
 // What a run came to, as the panel's Result view and the report both tell it.
 
@@ -18,7 +18,7 @@ export function spendByRole(state: RunState): { role: string; spend: Spend[] }[]
 export type Requirement = Omit<Review["requirements"][number], "met"> & { met?: boolean };
 
 /** The reviewer's verdict on each requirement. Without `met`, it has not been judged on the head as it is now. */
-export function requirementsOf(state: RunState): Requirement[] {
+export function listRequirements(state: RunState): Requirement[] {
   const judged = currentReview(state)?.requirements ?? [];
   const planned = state.plan?.requirements ?? [];
   // A reviewer that judged as many as were planned may have reworded them.
@@ -44,7 +44,7 @@ function taskConcern(state: RunState, { spec, status, stop, waived, partial }: T
 }
 
 /** What deserves a look before anything is accepted, besides the checks and the review. */
-export function concernsOf(state: RunState): Concern[] {
+export function listConcerns(state: RunState): Concern[] {
   const conflicts = new Set(state.dropped.filter(({ why }) => why === "conflict").map(({ path }) => path));
   return [
     ...shownTasks(state).flatMap((task) => {
@@ -59,6 +59,6 @@ export function concernsOf(state: RunState): Concern[] {
 
 /** Why no check vouches for the head, if none does. */
 export function whyUnverified(state: RunState): string | undefined {
-  if (checksOf(state).length === 0) return "Not verified: this run has no checks.";
+  if (listChecks(state).length === 0) return "Not verified: this run has no checks.";
   return checkResults(state, state.head?.tree) ? undefined : "Not verified: the checks have not run on this result.";
 }

@@ -1,9 +1,9 @@
-import { checkResults, currentReview, failedBefore, totalOf } from "../queries";
-import type { RunState, Spend } from "../state";
-import { explain } from "../stops";
-import { fenced, OUTCOME_WORDS, placeOf } from "../verdict-text";
-import type { CheckResult } from "../verdicts";
-import { concernsOf, requirementsOf, shownTasks, spendByRole, whyUnverified } from "./outcome";
+import { explain } from "../schema/stops";
+import type { CheckResult } from "../schema/verdicts";
+import { checkResults, currentReview, failedBefore, sumSpend } from "../state/queries";
+import type { RunState, Spend } from "../state/state";
+import { listConcerns, listRequirements, shownTasks, spendByRole, whyUnverified } from "./outcome";
+import { fenced, formatLocation, OUTCOME_WORDS } from "./verdict-text";
 import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
 
 const TITLE_CHARACTERS = 100;
@@ -45,7 +45,7 @@ function heading({ request }: RunState): string {
 
 function requirements(state: RunState): string {
   return list(
-    requirementsOf(state).map(({ requirement, met, evidence }) => {
+    listRequirements(state).map(({ requirement, met, evidence }) => {
       const remark = met === undefined ? "not reviewed" : evidence;
       return `[${met ? "x" : " "}] ${prose(requirement)}${remark ? ` (${prose(remark)})` : ""}`;
     }),
@@ -89,13 +89,15 @@ function review(state: RunState): string {
   const { approved, score, summary, findings } = current;
   return paragraphs([
     `${approved ? "Approved" : "Not approved"} by the reviewing agent, ${score}/10. ${prose(summary)}`,
-    list(findings.map((finding) => `${code(placeOf(finding))} (${finding.severity}): ${prose(finding.message)}`)),
+    list(
+      findings.map((finding) => `${code(formatLocation(finding))} (${finding.severity}): ${prose(finding.message)}`),
+    ),
   ]);
 }
 
 function cost(state: RunState): string {
   const row = (name: string, models: string[], spend: Spend[]): string[] => {
-    const { cost_usd } = totalOf(spend);
+    const { cost_usd } = sumSpend(spend);
     const dollars = cost_usd === null ? "unknown" : dollarsText(cost_usd);
     return [name, [...new Set(models)].join(", "), tokensText(spend), dollars].map(prose);
   };
@@ -110,7 +112,7 @@ function cost(state: RunState): string {
 }
 
 function work(state: RunState, files: string[]): string[] {
-  const concerns = concernsOf(state).map(({ path, text }) => (path ? `${code(path)}: ` : "") + prose(text));
+  const concerns = listConcerns(state).map(({ path, text }) => (path ? `${code(path)}: ` : "") + prose(text));
   return [
     prose(state.plan?.summary ?? ""),
     section("Needs attention", list(concerns)),
@@ -124,7 +126,7 @@ function work(state: RunState, files: string[]): string[] {
 }
 
 /** A run as Markdown, fit for a pull request. `files` are the paths that its proposal changes. */
-export function reportOf(state: RunState, files: string[]): string {
+export function renderReport(state: RunState, files: string[]): string {
   const { status, stop, settings, answer, id } = state;
   return `${paragraphs([
     heading(state),

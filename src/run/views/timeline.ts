@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { RunEvent } from "../events";
-import { ENGINE } from "../plan";
-import { isActive } from "../queries";
+import type { RunEvent } from "../schema/events";
+import { ENGINE } from "../schema/plan";
+import { isActive } from "../state/queries";
 
 // Times here are milliseconds on the run's own clock. It stands still while the run is stopped or awaits approval,
 // so that a night's pause does not squeeze the work into a sliver.
@@ -44,7 +44,7 @@ export function wallTime({ starts }: Timeline, time: number): number {
   return start ? start.at + time - start.time : 0;
 }
 
-function laneOf(timeline: Timeline, agent: string): Lane {
+function ensureLane(timeline: Timeline, agent: string): Lane {
   const known = timeline.lanes.find((lane) => lane.agent === agent);
   if (known) return known;
   const lane: Lane = { agent, spans: [] };
@@ -79,7 +79,7 @@ export function foldTimeline(timeline: Timeline, event: RunEvent): void {
   if (event.type === "run_resumed" && timeline.running) setClock(timeline, true, event.at);
   timeline.length = runTime(timeline, event.at);
   const now = timeline.length;
-  const become = (agent: string, activity?: Activity): void => turn(laneOf(timeline, agent), now, activity);
+  const become = (agent: string, activity?: Activity): void => turn(ensureLane(timeline, agent), now, activity);
   if (event.type === "run_started") setClock(timeline, true, event.at);
   else if (event.type === "status_changed") {
     const running = isActive(event.status) && event.status !== "awaiting_approval";
@@ -92,7 +92,7 @@ export function foldTimeline(timeline: Timeline, event: RunEvent): void {
   else if (event.type === "review_submitted") become("reviewer");
   else if (event.type === "checks_ran") {
     const ms = event.results.reduce((sum, result) => sum + result.ms, 0);
-    if (timeline.running) ended(laneOf(timeline, ENGINE), now, "tool", ms);
+    if (timeline.running) ended(ensureLane(timeline, ENGINE), now, "tool", ms);
   } else if (event.type === "asked") {
     const lane = timeline.lanes.find(({ agent, open }) => agent === event.ask.agent && open);
     if (lane) turn(Object.assign(lane, { ask: event.ask.id }), now, "waiting");
@@ -100,7 +100,7 @@ export function foldTimeline(timeline: Timeline, event: RunEvent): void {
     for (const lane of timeline.lanes) if (lane.ask === event.id && lane.open) turn(lane, now, "tool");
   } else if ("task" in event) {
     if (event.type in AFTER_TASK_EVENT) become(event.task, AFTER_TASK_EVENT[event.type]);
-  } else if ("agent" in event) foldStep(laneOf(timeline, event.agent), now, event);
+  } else if ("agent" in event) foldStep(ensureLane(timeline, event.agent), now, event);
 }
 
 const AFTER_TASK_EVENT: Partial<Record<RunEvent["type"], Activity | undefined>> = {
@@ -127,30 +127,30 @@ function foldStep(lane: Lane, now: number, event: RunEvent): void {
   }
 }
 
-export function timelineOf(events: Iterable<RunEvent>): Timeline {
+export function buildTimeline(events: Iterable<RunEvent>): Timeline {
   const timeline = emptyTimeline();
   for (const event of events) foldTimeline(timeline, event);
   return timeline;
 }
 
-function spansOf({ spans, open }: Lane, length: number): Span[] {
+function listSpans({ spans, open }: Lane, length: number): Span[] {
   return open && open.from < length ? [...spans, { ...open, to: length }] : spans;
 }
 
 const noTime = (): Record<Activity, number> => ({ model: 0, tool: 0, waiting: 0 });
 
 /** How long a lane spent on each activity, when the clock shows `length`. */
-export function totalsOf(lane: Lane, length: number): Record<Activity, number> {
+export function sumActivities(lane: Lane, length: number): Record<Activity, number> {
   const totals = noTime();
-  for (const { activity, from, to } of spansOf(lane, length)) totals[activity] += to - from;
+  for (const { activity, from, to } of listSpans(lane, length)) totals[activity] += to - from;
   return totals;
 }
 
 /** A lane cut into `count` equal cells, each with what took most of its time. That bounds any drawing of it. */
-export function cellsOf(lane: Lane, length: number, count: number): (Activity | undefined)[] {
+export function sampleCells(lane: Lane, length: number, count: number): (Activity | undefined)[] {
   const width = Math.max(length, 1) / count;
   const cells = Array.from({ length: count }, noTime);
-  for (const { activity, from, to } of spansOf(lane, length)) {
+  for (const { activity, from, to } of listSpans(lane, length)) {
     for (let index = Math.floor(from / width); index * width < to; index++) {
       const cell = cells[index];
       if (cell) cell[activity] += Math.min(to, (index + 1) * width) - Math.max(from, index * width);

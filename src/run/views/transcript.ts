@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { ToolCall } from "../conversation";
-import { type RunEvent, Streamed } from "../events";
-import { EVERYONE } from "../plan";
+import type { ToolCall } from "../schema/conversation";
+import { type RunEvent, Streamed } from "../schema/events";
+import { EVERYONE } from "../schema/plan";
 
 /** A transcript holds one page of steps, so that neither the panel's memory nor its DOM grows with the run. */
 export const PAGE_STEPS = 120;
@@ -51,13 +51,15 @@ function clip(text: string): string {
   return structuredClone(clipped);
 }
 
-const linesOf = (text: string): string[] => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []);
+const splitLines = (text: string): string[] => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []);
 
 /** The lines that both texts start or end with are context. */
 function editAsDiff(before: string, after: string): string {
-  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const old = splitLines(before);
+  const fresh = splitLines(after);
   const shorter = Math.min(old.length, fresh.length);
-  let [start, end] = [0, 0];
+  let start = 0;
+  let end = 0;
   while (start < shorter && old[start] === fresh[start]) start++;
   while (start + end < shorter && old.at(-1 - end) === fresh.at(-1 - end)) end++;
   const marked = (mark: string, lines: string[]): string[] => lines.map((line) => mark + line);
@@ -72,7 +74,7 @@ function editAsDiff(before: string, after: string): string {
 const Edits = z.object({ edits: z.array(z.object({ old_text: z.string(), new_text: z.string() })) });
 const Written = z.object({ content: z.string() });
 
-function inputOf({ name, input }: ToolCall): Pick<Call, "input" | "edits"> {
+function describeInput({ name, input }: ToolCall): Pick<Call, "input" | "edits"> {
   const edits = name === "edit_file" && Edits.safeParse(input).data?.edits;
   if (edits) {
     const diffs = edits.map(({ old_text, new_text }) => editAsDiff(old_text, new_text));
@@ -85,14 +87,14 @@ function inputOf({ name, input }: ToolCall): Pick<Call, "input" | "edits"> {
   return { input: clip(fields.map(([field, value]) => `${field}: ${plain(value)}`).join("\n")), edits: false };
 }
 
-function stepsOf(event: RunEvent, agent: string): Step[] {
+function toSteps(event: RunEvent, agent: string): Step[] {
   const said = (kind: "prompt" | "thinking" | "text" | "notice", text = ""): Step[] =>
     text.trim() ? [{ kind, text: clip(text) }] : [];
   if (event.type === "message_sent") {
     const heard = event.to === agent || (event.to === EVERYONE && event.from !== agent);
     return heard ? [{ kind: "message", from: event.from, text: event.text }] : [];
   }
-  if (subjectOf(event) !== agent) return [];
+  if (findSubject(event) !== agent) return [];
   if (event.type === "prompted") return said("prompt", event.text);
   if (event.type === "model_retrying") return said("notice", `Trying again: ${event.reason}`);
   if (event.type === "task_failed" || event.type === "stage_failed") return said("notice", event.stop.message);
@@ -110,14 +112,14 @@ function stepsOf(event: RunEvent, agent: string): Step[] {
         name: call.name,
         label: call.name,
         started: false,
-        ...inputOf(call),
+        ...describeInput(call),
       }),
     ),
   ];
 }
 
 /** The agent or task that an event is about. */
-function subjectOf(event: RunEvent): string | undefined {
+function findSubject(event: RunEvent): string | undefined {
   if ("task" in event) return event.task;
   return "agent" in event ? event.agent : undefined;
 }
@@ -133,7 +135,7 @@ function changeCall({ steps }: Transcript, id: string, change: Partial<Call>): v
 export function endsStream(event: RunEvent, agent: string): boolean {
   if (event.type === "run_resumed" || (event.type === "status_changed" && event.stop)) return true;
   const ends = ["model_called", "model_retrying", "call_finished", "task_failed", "task_cancelled", "task_skipped"];
-  return ends.includes(event.type) && subjectOf(event) === agent;
+  return ends.includes(event.type) && findSubject(event) === agent;
 }
 
 /** Adds streamed text in place, and keeps only the end of a long stream. */
@@ -155,6 +157,6 @@ export function foldTranscript(transcript: Transcript, event: RunEvent): void {
   }
   const room = until - transcript.earlier - steps.length;
   if (room <= 0) return;
-  steps.push(...stepsOf(event, agent).slice(0, room));
+  steps.push(...toSteps(event, agent).slice(0, room));
   transcript.earlier += steps.splice(0, steps.length - PAGE_STEPS).length;
 }

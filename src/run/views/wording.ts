@@ -1,7 +1,7 @@
-import type { RunStatus } from "../events";
-import { ENGINE, USER } from "../plan";
-import { totalOf } from "../queries";
-import type { Spend } from "../state";
+import type { RunStatus } from "../schema/events";
+import { ENGINE, USER } from "../schema/plan";
+import { sumSpend } from "../state/queries";
+import type { Spend } from "../state/state";
 
 // A run's figures and states as people read them, the same in every place that shows them.
 
@@ -27,7 +27,7 @@ export function dollarsText(usd: number): string {
 }
 
 export function tokensText(spend: readonly Spend[]): string {
-  const { tokens } = totalOf(spend);
+  const { tokens } = sumSpend(spend);
   const about = spend.some(({ usage }) => usage.estimated) ? "~" : "";
   if (tokens < 1000) return `${about}${tokens}`;
   return about + (tokens < 999_500 ? `${Math.round(tokens / 1000)}k` : `${(tokens / 1e6).toFixed(1)}M`);
@@ -35,7 +35,7 @@ export function tokensText(spend: readonly Spend[]): string {
 
 /** Dollars, or tokens where a price is unknown. */
 export function costText(spend: readonly Spend[]): string {
-  const { cost_usd } = totalOf(spend);
+  const { cost_usd } = sumSpend(spend);
   return cost_usd === null ? `${tokensText(spend)} tokens` : dollarsText(cost_usd);
 }
 

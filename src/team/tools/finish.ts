@@ -2,18 +2,18 @@ import * as z from "zod";
 import { type Call, defineTool, type Output } from "../../agent/tool";
 import { unheardMessages } from "../../board/news";
 import { Refusal } from "../../run/errors";
-import type { EventBody, FinishRefusal } from "../../run/events";
-import { notice } from "../../run/ledger";
+import { notice } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
-import { INTEGRATOR, USER } from "../../run/plan";
-import { findAgent } from "../../run/queries";
+import type { EventBody, FinishRefusal } from "../../run/schema/events";
+import { INTEGRATOR, USER } from "../../run/schema/plan";
+import { findAgent } from "../../run/state/queries";
 import { decode } from "../../text/encoding";
-import { keepEnds } from "../../text/truncate";
+import { truncateMiddle } from "../../text/truncate";
 import type { Ran } from "../../tools/context";
 import type { Change } from "../../workspace/workspace";
-import { outdatedContracts } from "../dispatch";
-import { headOf, writeContracts } from "../head";
-import type { Worker } from "../worker";
+import type { Worker } from "../agents/worker";
+import { getHead, writeContracts } from "../jobs/head";
+import { outdatedContracts } from "../scheduler/tasks";
 
 interface Objection {
   reason: FinishRefusal;
@@ -22,7 +22,7 @@ interface Objection {
 }
 
 const HANDOFF_CHARACTERS = 3_000;
-const listed = (paths: readonly string[]): string => keepEnds(paths.join(", "), 4_000);
+const listed = (paths: readonly string[]): string => truncateMiddle(paths.join(", "), 4_000);
 
 function refuse({ task }: Worker, call: Call, objections: Objection[]): Output {
   const events = objections.map(
@@ -35,7 +35,7 @@ function refuse({ task }: Worker, call: Call, objections: Objection[]): Output {
 }
 
 /** The news itself comes with the result. */
-function refuseIfBehind({ ledger: { state }, task }: Worker): void {
+function refuseIfBehind({ journal: { state }, task }: Worker): void {
   const outdated = outdatedContracts(state, task.spec.id);
   if (outdated.length > 0)
     throw new Refusal(`Not finished: ${outdated.join(", ")} changed. Follow the new version, then finish again.`);
@@ -49,10 +49,10 @@ function conflictIn(files: string[]): Objection {
 }
 
 /** Names the files that the agent wrote and that no commit will carry. Empty if there are none. */
-async function leftOutNote({ task, copy, ledger }: Worker, captured: Change[]): Promise<string> {
+async function leftOutNote({ task, copy, journal }: Worker, captured: Change[]): Promise<string> {
   const { id } = task.spec;
   const kept = new Set(captured.map(({ path }) => path));
-  const paths = await copy.uncaptured(findAgent(ledger.state, id)?.touched.filter((path) => !kept.has(path)) ?? []);
+  const paths = await copy.uncaptured(findAgent(journal.state, id)?.touched.filter((path) => !kept.has(path)) ?? []);
   return paths.length > 0 ? `Left out of the work of ${id}, as ignored by git or secret: ${listed(paths)}.` : "";
 }
 
@@ -109,25 +109,25 @@ async function verify(worker: Worker, call: Call, command: string): Promise<Outp
   const text = [`Your verify command fails: ${command}`, result.output, ...result.remarks].join("\n");
   if (refusals.filter(({ reason }) => reason === "verify").length + 1 < LIMITS.verifyRefusals)
     return refuse(worker, call, [{ reason: "verify", files: [], text }]);
-  const message = `Its verify command (${command}) failed ${LIMITS.verifyRefusals} times, last with: ${keepEnds(result.output.trim(), HANDOFF_CHARACTERS) || "no output."}`;
+  const message = `Its verify command (${command}) failed ${LIMITS.verifyRefusals} times, last with: ${truncateMiddle(result.output.trim(), HANDOFF_CHARACTERS) || "no output."}`;
   const failed: EventBody = { type: "task_failed", task: spec.id, stop: { name: "verify_failed", message } };
   return call.conclude([...(await worker.partialWork()), failed], { text, failed: true, ends: true });
 }
 
 /** Merges the commit into the head and ends the task, unless they conflict. */
 function join(worker: Worker, call: Call, commit: string, said: string, leftOut: string): Promise<Output | undefined> {
-  const { crew, task } = worker;
-  const { objects } = crew.workspace;
-  return crew.withHead(async () => {
-    await writeContracts(crew);
-    const old = headOf(crew.ledger.state).commit;
+  const { context, task } = worker;
+  const { objects } = context.workspace;
+  return context.withHead(async () => {
+    await writeContracts(context);
+    const old = getHead(context.journal.state).commit;
     const { version: head, conflicts } = await objects.merge(old, commit);
     if (conflicts.length > 0) return undefined;
     const files = (await objects.changes(old, head.commit)).map(({ path }) => path);
     refuseIfBehind(worker);
     // The reviewer reads the summary, and can send the task back.
-    const summary = keepEnds(leftOut ? `${said}\n\n${leftOut}` : said, LIMITS.boardValueCharacters);
-    if (leftOut) notice(crew.ledger, leftOut);
+    const summary = truncateMiddle(leftOut ? `${said}\n\n${leftOut}` : said, LIMITS.boardValueCharacters);
+    if (leftOut) notice(context.journal, leftOut);
     return call.conclude([{ type: "task_merged", task: task.spec.id, summary, files, head }], {
       text: "Merged.",
       ends: true,

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { defineTool } from "../../agent/tool";
-import { ALLOW, REFUSE } from "../../run/asks";
 import { Refusal } from "../../run/errors";
-import { askUser } from "../../run/ledger";
-import { TaskDraft, type TaskSpec } from "../../run/plan";
-import { planFaults } from "../../run/plan-rules";
-import { isOpen } from "../../run/queries";
-import type { RunState } from "../../run/state";
-import type { Worker } from "../worker";
+import { askUser } from "../../run/journal";
+import { ALLOW, REFUSE } from "../../run/schema/asks";
+import { TaskDraft, type TaskSpec } from "../../run/schema/plan";
+import { planFaults } from "../../run/schema/plan-rules";
+import { isOpen } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import type { Worker } from "../agents/worker";
 
 function refuseIfFaulty({ plan, tasks, roles }: RunState, spec: TaskSpec): void {
   if (!plan) return;
@@ -26,8 +26,8 @@ export const proposeTask = defineTool({
   description: "Add a task for work that the request needs and no task covers.",
   input: z.object({ task: TaskDraft }),
   label: ({ task }) => `Proposing ${task.id}`,
-  async run({ task: spec }, { ledger }: Worker, call) {
-    const { state } = ledger;
+  async run({ task: spec }, { journal }: Worker, call) {
+    const { state } = journal;
     refuseIfFaulty(state, spec);
     if (!state.settings.unattended) {
       const detail = [
@@ -38,7 +38,7 @@ export const proposeTask = defineTool({
         .filter(Boolean)
         .join("\n");
       const text = `${call.agent} proposes a new ${spec.role} task: ${spec.title}`;
-      if ((await askUser(ledger, call, { kind: "task", text, detail, options: [ALLOW, REFUSE] })) !== ALLOW)
+      if ((await askUser(journal, call, { kind: "task", text, detail, options: [ALLOW, REFUSE] })) !== ALLOW)
         throw new Refusal("The user did not want that task. Go on with your own, and mention the gap in your summary.");
       refuseIfFaulty(state, spec);
     }

@@ -2,9 +2,9 @@ import * as z from "zod";
 import { defineTool } from "../../agent/tool";
 import { Refusal } from "../../run/errors";
 import { globFault, overlap } from "../../run/glob";
-import { isOpen } from "../../run/queries";
-import { protection } from "../scope";
-import type { Worker } from "../worker";
+import { isOpen } from "../../run/state/queries";
+import type { Worker } from "../agents/worker";
+import { protection } from "../policy/write-scope";
 
 export const requestScope = defineTool({
   name: "request_scope",
@@ -12,10 +12,10 @@ export const requestScope = defineTool({
   input: z.object({ paths: z.array(z.string()).min(1).max(50), reason: z.string() }),
   label: ({ paths }) => `Asking for ${paths.join(", ")}`,
   async run({ paths }, worker: Worker, call) {
-    const { ledger, task, crew } = worker;
-    const { state } = ledger;
+    const { journal, task, context } = worker;
+    const { state } = journal;
     for (const glob of paths) {
-      const fault = globFault(glob) ?? protection(state, crew.config, glob);
+      const fault = globFault(glob) ?? protection(state, context.config, glob);
       if (fault) throw new Refusal(`Nothing was granted: "${glob}" ${fault}.`);
     }
     const refuseIfOwned = (): void => {

@@ -2,15 +2,15 @@ import * as z from "zod";
 import { defineTool } from "../../agent/tool";
 import { bullets } from "../../roles/handoff";
 import { Refusal } from "../../run/errors";
-import { configured, Plan, TaskDraft } from "../../run/plan";
-import { planFaults } from "../../run/plan-rules";
+import { configured, Plan, TaskDraft } from "../../run/schema/plan";
+import { planFaults } from "../../run/schema/plan-rules";
 import type { Recording } from "../../tools/context";
-import type { Crew } from "../crew";
-import type { Reach } from "../reach";
-import { contractPathFaults } from "../scope";
+import type { ReadAccess } from "../agents/read-access";
+import type { RunContext } from "../context";
+import { contractPathFaults } from "../policy/write-scope";
 
-export interface Planner extends Reach, Recording {
-  crew: Crew;
+export interface Planner extends ReadAccess, Recording {
+  context: RunContext;
 }
 
 export const submitPlan = defineTool({
@@ -18,11 +18,11 @@ export const submitPlan = defineTool({
   description: "Hand in the plan. Faults come back to you to correct.",
   input: Plan.extend({ tasks: z.array(TaskDraft) }),
   label: () => "Submitting the plan",
-  async run(draft, { crew, ledger, files }: Planner, call) {
-    const plan = configured(draft, crew.config);
+  async run(draft, { context, journal, files }: Planner, call) {
+    const plan = configured(draft, context.config);
     const faults = [
-      ...planFaults(plan, ledger.state.roles).map(({ message }) => message),
-      ...(await contractPathFaults(plan, files, crew)),
+      ...planFaults(plan, journal.state.roles).map(({ message }) => message),
+      ...(await contractPathFaults(plan, files, context)),
     ];
     if (faults.length > 0)
       throw new Refusal(`The plan was not taken. Correct this, and submit all of it again:\n${bullets(faults)}`);

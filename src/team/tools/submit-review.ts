@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { defineTool } from "../../agent/tool";
 import { LIMITS } from "../../run/limits";
-import { Review } from "../../run/verdicts";
-import type { Reach } from "../reach";
-import type { Workbench } from "../workbench";
+import { Review } from "../../run/schema/verdicts";
+import type { Environment } from "../agents/environment";
+import type { ReadAccess } from "../agents/read-access";
 
-export interface Reviewer extends Workbench, Reach {
+export interface Reviewer extends Environment, ReadAccess {
   /** The tree under review. */
   tree: string;
 }

@@ -2,17 +2,18 @@ import * as z from "zod";
 import { defineTool } from "../../agent/tool";
 import { quoted } from "../../board/quote";
 import { Refusal } from "../../run/errors";
-import { findTask, isOpen } from "../../run/queries";
-import type { RunState, TaskState } from "../../run/state";
-import { blockersOf } from "../dispatch";
-import type { Worker } from "../worker";
+import { findTask, isOpen } from "../../run/state/queries";
+import type { RunState, TaskState } from "../../run/state/state";
+import type { Worker } from "../agents/worker";
+import { findBlockers } from "../scheduler/tasks";
 
 /** Whether `task` cannot end before `other` has. */
 export function needs(state: RunState, task: TaskState, other: TaskState): boolean {
   const chain = new Set([task]);
   for (const link of chain) {
     const awaited = link.asleep?.on === "task" ? findTask(state, link.asleep.id) : undefined;
-    for (const next of link.status === "pending" ? blockersOf(state, link) : awaited ? [awaited] : []) chain.add(next);
+    for (const next of link.status === "pending" ? findBlockers(state, link) : awaited ? [awaited] : [])
+      chain.add(next);
   }
   return chain.has(other);
 }
@@ -23,8 +24,8 @@ export const waitFor = defineTool({
   input: z.object({ task: z.string() }),
   label: ({ task }) => `Waiting for ${task}`,
   async run({ task: id }, worker: Worker, call) {
-    const { ledger, task } = worker;
-    const { state } = ledger;
+    const { journal, task } = worker;
+    const { state } = journal;
     const awaited = state.tasks.find(({ spec }) => spec.id === id);
     if (!awaited)
       throw new Refusal(
@@ -35,7 +36,7 @@ export const waitFor = defineTool({
     );
     if (isOpen(awaited) && !task.asleep) {
       if (needs(state, awaited, task)) throw cycle;
-      ledger.record({ type: "task_slept", task: call.agent, on: "task", id });
+      journal.record({ type: "task_slept", task: call.agent, on: "task", id });
     }
     await call.until(() => !task.asleep);
     if (awaited.status === "pending" && needs(state, awaited, task)) throw cycle;

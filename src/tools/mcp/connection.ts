@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
-import { messageOf } from "../../run/errors";
+import { errorMessage } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { endProcesses, interrupt, MARK } from "../../sandbox/processes";
 import type { Launch } from "./definition";
@@ -60,11 +60,12 @@ function startSession(launch: Launch): Session {
   }
 
   return {
-    ...{ client, connected },
+    client,
+    connected,
     explain(error) {
-      const cause = error instanceof Error && error.cause ? `: ${messageOf(error.cause)}` : "";
+      const cause = error instanceof Error && error.cause ? `: ${errorMessage(error.cause)}` : "";
       const words = said.trim() && ` (it last said: ${said.trim()})`;
-      return new Error(`${messageOf(error).slice(0, LAST_WORDS)}${cause}${words}`);
+      return new Error(`${errorMessage(error).slice(0, LAST_WORDS)}${cause}${words}`);
     },
     async end() {
       // The library ends only its own child, which for `npx` or a script is not the server.

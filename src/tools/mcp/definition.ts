@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { basename, resolve, sep } from "node:path";
-import type { McpServer } from "../../run/config";
 import { UserError } from "../../run/errors";
+import type { McpServer } from "../../run/schema/config";
 
 /** A server as a file of the project describes it. */
 export interface Definition {
@@ -65,7 +65,7 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
       return value;
     });
 
-  function launchOf({ command, args = [], cwd = ".", url, type, envFile, headers }: McpServer): Launch {
+  function toLaunch({ command, args = [], cwd = ".", url, type, envFile, headers }: McpServer): Launch {
     if (envFile) throw new UserError(`envFile is not supported; name each variable under "env", as \${env:NAME}`);
     if (command && url) throw new UserError('it has both a "command" and a "url"; keep one');
     if (command) {
@@ -78,7 +78,7 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
     return { type: type === "sse" ? "sse" : "http", url: new URL(fill(url)), headers: mapValues(headers, fill) };
   }
 
-  const launch = launchOf(server);
+  const launch = toLaunch(server);
   const given = [...variables].flatMap(([name, value]) => (CREDENTIAL.test(name) ? value : []));
   return { launch, variables, secrets: [...given, ...writtenSecrets(server)] };
 }

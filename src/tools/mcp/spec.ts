@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { ToolSpec } from "../../run/conversation";
-import { keepEnds } from "../../text/truncate";
+import type { ToolSpec } from "../../run/schema/conversation";
+import { truncateMiddle } from "../../text/truncate";
 
 // One name or schema that a model's API refuses would fail every request of the agent that has it.
 
@@ -40,7 +40,7 @@ function modern(value: unknown): unknown {
 }
 
 /** `fields` gives the server's own name for each field of the spec. */
-export function specOf(
+export function toToolSpec(
   server: string,
   tool: { name: string; description?: string; inputSchema: unknown },
 ): { spec: ToolSpec; fields: Map<string, string> } {
@@ -62,7 +62,7 @@ export function specOf(
   return {
     spec: {
       name: safeName(name, isAmbiguous ? `${server}/${tool.name}` : name, /[^\w-]/g),
-      description: keepEnds(tool.description?.trim() || tool.name, DESCRIPTION_CHARACTERS),
+      description: truncateMiddle(tool.description?.trim() || tool.name, DESCRIPTION_CHARACTERS),
       schema,
     },
     fields: new Map(entries.map(([name]) => [field(name), name])),

@@ -1,16 +1,16 @@
 import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/client";
 import type { Output, Tool } from "../../agent/tool";
-import { Image } from "../../run/conversation";
-import { messageOf, Refusal } from "../../run/errors";
+import { errorMessage, Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
+import { Image } from "../../run/schema/conversation";
 import { asOutsideData, withoutSecrets } from "../../text/marks";
-import { keepEnds } from "../../text/truncate";
+import { truncateMiddle } from "../../text/truncate";
 import type { Connection } from "./connection";
-import { specOf } from "./spec";
+import { toToolSpec } from "./spec";
 
 const RESULT_CHARACTERS = LIMITS.resultCharacters - 1_000;
 
-function outputOf({ content, structuredContent, isError }: CallToolResult): Output {
+function toOutput({ content, structuredContent, isError }: CallToolResult): Output {
   const images: Image[] = [];
   const parts = content.map((block) => {
     if (block.type === "text") return block.text;
@@ -30,10 +30,10 @@ export function serverTool(
   server: { name: string; connection: Connection; secrets: readonly string[] },
   listed: ListedTool,
 ): Tool<unknown> {
-  const { spec, fields } = specOf(server.name, listed);
+  const { spec, fields } = toToolSpec(server.name, listed);
   const title = `${server.name}/${listed.name}`;
   const asData = (text: string): string =>
-    asOutsideData(keepEnds(withoutSecrets(text, server.secrets), RESULT_CHARACTERS), title);
+    asOutsideData(truncateMiddle(withoutSecrets(text, server.secrets), RESULT_CHARACTERS), title);
   return {
     name: spec.name,
     spec: () => spec,
@@ -51,10 +51,10 @@ export function serverTool(
         .call(listed.name, Object.fromEntries(given), call.signal)
         .catch((error: unknown) => {
           throw new Error(
-            `its server gave no answer, and the call may have taken effect.\n${asData(messageOf(error))}`,
+            `its server gave no answer, and the call may have taken effect.\n${asData(errorMessage(error))}`,
           );
         });
-      const output = outputOf(result);
+      const output = toOutput(result);
       return { ...output, text: asData(output.text) };
     },
   };

@@ -108,6 +108,10 @@ export async function launchDesktop(options: EditorOptions, profile: Profile): P
 export const desktopArguments = (options: EditorOptions, profile: Profile): string[] => [
   ...(options.folder ? [options.folder] : []),
   ...profileFlags(profile.folder),
-  ...["--no-sandbox", "--disable-updates", "--skip-welcome", "--skip-release-notes", "--use-inmemory-secretstorage"],
+  "--no-sandbox",
+  "--disable-updates",
+  "--skip-welcome",
+  "--skip-release-notes",
+  "--use-inmemory-secretstorage",
   ...(options.askForTrust ? [] : ["--disable-workspace-trust"]),
 ];

@@ -1,0 +1,103 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { toRoleCards } from "../../roles/role";
+import { UserError } from "../../run/errors";
+import { LIMITS } from "../../run/limits";
+import type { ProjectConfig } from "../../run/schema/config";
+import { Image } from "../../run/schema/conversation";
+import type { Earlier, EventBody } from "../../run/schema/events";
+import { parseUserInput } from "../../run/schema/parse";
+import { configured, ENGINE, Plan, USER } from "../../run/schema/plan";
+import { planFaults } from "../../run/schema/plan-rules";
+import { Settings, type SettingsInput } from "../../run/schema/settings";
+import { createJournal } from "../../store/journal-file";
+import { contractPathFaults } from "../../team/policy/write-scope";
+import type { Workspace } from "../../workspace/workspace";
+import type { RunRequest } from "../api";
+import { type ProjectContext, runsDir } from "../setup/project-context";
+import { loadRunInputs, type RunInputs } from "../setup/run-inputs";
+import { findRun, newRunId } from "./list";
+import { openRecord, type RunRecord, stamp } from "./record";
+
+const TITLE_CHARACTERS = 80;
+
+function checkRequest({ request, images = [] }: RunRequest): void {
+  if (!request.trim()) throw new UserError("The request is empty. Say what to build.");
+  if (request.length > LIMITS.requestCharacters)
+    throw new UserError(
+      `A request has at most ${LIMITS.requestCharacters} characters. Put the rest in a file of the project, and name that.`,
+    );
+  parseUserInput(z.array(Image).max(LIMITS.images), images, "the images");
+  if (images.some(({ data }) => Buffer.byteLength(data, "base64") > LIMITS.imageBytes))
+    throw new UserError(`An image has at most ${LIMITS.imageBytes / 2 ** 20} MiB. Scale it down.`);
+}
+
+function earlierRun(project: ProjectContext, id: string): Earlier {
+  const record = findRun(project, id);
+  if (record.isHeldElsewhere()) throw new UserError(`Run ${id} is still going on. Wait for it, or stop it first.`);
+  const { request, answer, plan, tasks, decisions } = record.state;
+  const summaries = tasks.map(({ spec, status, summary }) => `${spec.id} (${status}): ${summary ?? spec.title}`);
+  const accepted = new Set(decisions.flatMap(({ writes }) => writes.map(({ path }) => path)));
+  return { run: id, request, summary: answer ?? [plan?.summary, ...summaries].join("\n"), accepted: [...accepted] };
+}
+
+function soloPlan(request: string): Plan {
+  const title = request.trim().replace(/\s+/g, " ").slice(0, TITLE_CHARACTERS);
+  const task = {
+    id: "solo",
+    role: "generalist",
+    title,
+    description: "Build all that the request asks for.",
+    owns: ["**"],
+  };
+  return Plan.parse({ summary: "One agent builds the whole request.", tasks: [task] });
+}
+
+export async function refuseFaultyPaths(plan: Plan, workspace: Workspace, config: ProjectConfig): Promise<void> {
+  const [fault] = await contractPathFaults(plan, workspace.live, { workspace, config });
+  if (fault) throw new UserError(fault);
+}
+
+async function givenPlan(
+  { plan, solo, request }: RunRequest,
+  { config, guidance, workspace }: RunInputs,
+): Promise<EventBody[]> {
+  if (plan && solo) throw new UserError("A solo run has no plan. Give one or the other.");
+  if (solo)
+    return [
+      { type: "plan_proposed", plan: configured(soloPlan(request), config), by: ENGINE },
+      { type: "plan_approved", by: ENGINE },
+    ];
+  if (!plan) return [];
+  const parsed = parseUserInput(Plan, plan, "the plan");
+  const faults = planFaults(parsed, toRoleCards(guidance.roles));
+  if (faults.length > 0) throw new UserError(`Correct the plan. ${faults.map(({ message }) => message).join(" ")}`);
+  await refuseFaultyPaths(parsed, workspace, config);
+  return [{ type: "plan_proposed", plan: configured(parsed, config), by: USER }];
+}
+
+/** Records nothing unless the request, the settings and the project's files are all in order. */
+export async function createRun(
+  project: ProjectContext,
+  wish: RunRequest,
+  given: SettingsInput,
+): Promise<{ record: RunRecord; inputs: RunInputs }> {
+  checkRequest(wish);
+  const settings = parseUserInput(Settings, given, "the settings");
+  const after = wish.after === undefined ? undefined : earlierRun(project, wish.after);
+  const inputs = await loadRunInputs(project, settings);
+  const run = newRunId();
+  const started: EventBody = {
+    type: "run_started",
+    run,
+    folder: project.folder,
+    request: wish.request.trim(),
+    images: wish.images ?? [],
+    settings,
+    roles: toRoleCards(inputs.guidance.roles),
+    after,
+  };
+  const dir = join(runsDir(project), run);
+  createJournal(dir, stamp([started, ...(await givenPlan(wish, inputs))], 0));
+  return { record: openRecord(dir), inputs };
+}

@@ -1,0 +1,58 @@
+import { openModels } from "../../models/choose";
+import { UserError } from "../../run/errors";
+import { CONFIG_FILE } from "../../run/schema/config";
+import { parseUserInput } from "../../run/schema/parse";
+import { Settings, type SettingsInput } from "../../run/schema/settings";
+import { counted } from "../../run/views/wording";
+import { definitionFault } from "../../tools/mcp/definition";
+import { gitProblem } from "../../workspace/open";
+import type { Diagnosis } from "../api";
+import { createSandbox } from "../runs/command-context";
+import { readServers } from "./mcp-files";
+import { openProjectWorkspace, type ProjectContext } from "./project-context";
+import { loadGuidance, readConfig } from "./run-inputs";
+
+const MODEL_PATIENCE_MS = 20_000;
+
+async function examine(subject: string, test: () => Promise<Diagnosis[] | string>): Promise<Diagnosis[]> {
+  try {
+    const found = await test();
+    return typeof found === "string" ? [{ subject, ok: true, detail: found }] : found;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return [{ subject, ok: false, detail: error.message }];
+  }
+}
+
+function unless(problem: string | undefined, detail: string): string {
+  if (problem) throw new UserError(problem);
+  return detail;
+}
+
+export async function doctor(project: ProjectContext, given: SettingsInput): Promise<Diagnosis[]> {
+  const sandbox = createSandbox(project);
+  const findings = await Promise.all([
+    examine("git", async () => unless(await gitProblem(project.env), "It is installed, and new enough.")),
+    examine("sandbox", async () =>
+      unless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it."),
+    ),
+    examine("project", async () => {
+      const config = readConfig(project);
+      if (await gitProblem(project.env)) return [];
+      const { roles, rules, faults } = await loadGuidance(project, await openProjectWorkspace(project));
+      const servers = readServers(project.folder, config, roles);
+      const unresolved = servers.definitions.flatMap(
+        (definition) => definitionFault(definition, project.folder, project.env) ?? [],
+      );
+      return unless(
+        [...faults, ...servers.faults, ...unresolved].join(" "),
+        `${counted(roles.length, "role")}, ${counted(rules.length, "file")} of rules and ${counted(servers.definitions.length, "granted MCP server")}; no fault in them or in ${CONFIG_FILE}.`,
+      );
+    }),
+    examine("models", async () => {
+      const models = await openModels({ ...project, settings: parseUserInput(Settings, given, "the settings") });
+      return models.diagnose(AbortSignal.timeout(MODEL_PATIENCE_MS));
+    }),
+  ]);
+  return findings.flat();
+}

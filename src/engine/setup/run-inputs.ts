@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Models, openModels } from "../../models/choose";
+import { type Guidance, readGuidance } from "../../roles/guidance";
+import { UserError } from "../../run/errors";
+import { CONFIG_FILE, ProjectConfig } from "../../run/schema/config";
+import type { Settings } from "../../run/schema/settings";
+import { TOOL_NAMES } from "../../team/tools/tool-lists";
+import { secretsIn } from "../../workspace/guard/secrets";
+import { gitProblem } from "../../workspace/open";
+import type { Workspace } from "../../workspace/workspace";
+import { openProjectWorkspace, type ProjectContext } from "./project-context";
+import { readJson, readText } from "./user-files";
+
+/** All that can be wrong with a run before its first request has been found right. */
+export interface RunInputs {
+  settings: Settings;
+  models: Models;
+  config: ProjectConfig;
+  workspace: Workspace;
+  guidance: Guidance;
+}
+
+export function readConfig({ folder }: ProjectContext): ProjectConfig {
+  const file = join(folder, CONFIG_FILE);
+  return existsSync(file) ? readJson(file, ProjectConfig, CONFIG_FILE) : ProjectConfig.parse({});
+}
+
+export function loadGuidance(
+  { home, folder }: ProjectContext,
+  workspace: Workspace,
+  shared: string[] = [],
+): Promise<Guidance> {
+  const globalRules = join(home, "AGENTS.md");
+  return readGuidance({
+    files: workspace.live,
+    area: { root: folder, isSecret: secretsIn(folder, shared) },
+    globalRules: existsSync(globalRules) ? readText(globalRules) : undefined,
+    toolNames: TOOL_NAMES,
+  });
+}
+
+export async function loadRunInputs(project: ProjectContext, settings: Settings): Promise<RunInputs> {
+  const config = readConfig(project);
+  const workspace = await openProjectWorkspace(project, settings.share_secrets);
+  // These run together, since they are all that stands before the first request. Faults are told in this order.
+  const problem = gitProblem(project.env);
+  const guidance = loadGuidance(project, workspace, settings.share_secrets);
+  guidance.catch(() => {});
+  const models = await openModels({ ...project, settings });
+  const fault = await problem;
+  if (fault) throw new UserError(fault);
+  return { settings, models, config, workspace, guidance: await guidance };
+}

@@ -1,0 +1,130 @@
+import { overlap } from "../run/glob";
+import type { CheckResult } from "../run/schema/verdicts";
+import { listChecks } from "../run/state/queries";
+import type { RunState } from "../run/state/state";
+import { fenced, formatLocation, OUTCOME_WORDS } from "../run/views/verdict-text";
+import { truncateMiddle } from "../text/truncate";
+import type { Guidance, Rule } from "./guidance";
+import { bullets, type Section, sections } from "./handoff";
+import type { Role } from "./role";
+import type { TaskRecord } from "./track-record";
+
+// The parts that several briefs share.
+
+export interface PromptContext {
+  guidance: Guidance;
+  /** The project's lasting notes. */
+  notes: string[];
+  records: TaskRecord[];
+  shell: string;
+  /** The names of the services that start with every command, and of the variables that commands get. */
+  services: string[];
+  variables: string[];
+  protectedGlobs: string[];
+}
+
+const RULES_CHARACTERS = 40_000;
+const DROPPED_CHARACTERS = 12_000;
+const OUTPUT_CHARACTERS = 12_000;
+
+/** Rules past the limit are named, so that the agent can read them. */
+function rulesAsText(rules: readonly Rule[]): string {
+  let room = RULES_CHARACTERS;
+  const shown = rules.map(({ path, text, globs }) => {
+    const from = `From ${path}${globs ? `, for ${globs.join(", ")}` : ""}`;
+    const part = text.slice(0, Math.max(0, room));
+    room -= text.length;
+    return `${from}:\n${part}${part === text ? "" : "\n[Read the rest in the file.]"}`;
+  });
+  return shown.join("\n\n");
+}
+
+/** What every agent of a run is told about the project. */
+export function projectSections({ guidance, notes, shell, services, variables }: PromptContext): Section[] {
+  const commands = [
+    `Commands run in ${shell}.`,
+    services.length > 0 && `Each gets its own empty ${services.join(" and ")}, gone when the command ends.`,
+    variables.length > 0 && `These variables are set: ${variables.join(", ")}.`,
+  ];
+  return [
+    ["The project's rules, which you must follow", rulesAsText(guidance.rules.filter(({ globs }) => !globs))],
+    [
+      "Skills, to read when one fits your work",
+      bullets(guidance.skills.map(({ name, description, path }) => `${name} (${path}): ${description}`)),
+    ],
+    ["Notes that agents kept in earlier runs", bullets(notes)],
+    ["Commands", commands.filter(Boolean).join(" ")],
+  ];
+}
+
+export function localRules({ guidance }: PromptContext, scope: readonly string[]): Section {
+  return [
+    "Rules for parts of the project",
+    rulesAsText(guidance.rules.filter(({ globs }) => globs && overlap(globs, scope))),
+  ];
+}
+
+/** The request, and whatever the user has said since that changes it. */
+export function requestSections(state: RunState): Section[] {
+  const { request, after, asks, planFeedback, comments, dropped } = state;
+  const answers = asks.filter(({ kind, answer }) => kind === "question" && answer);
+  const said = [
+    ...answers.map(({ text, answer }) => `Asked "${text}", they answered: ${answer}`),
+    ...planFeedback.map((feedback) => `On a plan: ${feedback}`),
+    ...comments.map(
+      (comment) => `On the proposal${comment.path ? `, at ${formatLocation(comment)}` : ""}: ${comment.text}`,
+    ),
+  ];
+  const hunks = (why: string): string =>
+    truncateMiddle(
+      dropped
+        .filter((hunk) => hunk.why === why)
+        .map(({ path, patch }) => `${path}\n${fenced(patch, "diff")}`)
+        .join("\n"),
+      DROPPED_CHARACTERS,
+    );
+  return [
+    ["The user's request", request],
+    [
+      "It follows an earlier run",
+      after &&
+        `That run was asked: ${after.request}\nIts outcome: ${after.summary}\nThe user accepted changes in: ${after.accepted.join(", ") || "no file"}. Those, and the changes not yet decided, are in the files that you see.`,
+    ],
+    ["What the user has said since", bullets(said)],
+    ["Changes that the user rejected, which must not come back", hunks("rejected")],
+    ["Changes that were dropped because the user edited the same lines", hunks("conflict")],
+  ];
+}
+
+export function planSections(state: RunState): Section[] {
+  const { plan } = state;
+  const commands = [plan?.setup && `Setup: ${plan.setup}`, ...listChecks(state).map((check) => `Check: ${check}`)];
+  return [
+    ["The plan", plan?.summary],
+    ["Requirements", bullets(plan?.requirements ?? [])],
+    ["Assumptions", bullets(plan?.assumptions ?? [])],
+    ["Setup and checks", bullets(commands.filter((line) => typeof line === "string"))],
+  ];
+}
+
+/** The output of what did not pass, beside what the same check gave before the run. */
+export function checkReport(now: readonly CheckResult[], before: readonly CheckResult[] | undefined): string {
+  const output = ({ output }: CheckResult): string => fenced(truncateMiddle(output, OUTPUT_CHARACTERS));
+  const report = now.map((result, index) => {
+    const line = `\`${result.command}\` ${OUTCOME_WORDS[result.outcome]}`;
+    if (result.outcome === "passed") return `${line}.`;
+    const earlier = before?.[index];
+    const history =
+      earlier &&
+      (earlier.outcome === "passed"
+        ? "It passed before this run."
+        : `It ${OUTCOME_WORDS[earlier.outcome]} before this run too, with:\n${output(earlier)}`);
+    return [`${line}:`, output(result), history].filter(Boolean).join("\n");
+  });
+  return report.join("\n\n");
+}
+
+/** The system prompt of the planner or the reviewer, which shares it with nobody. */
+export function ownSystem(role: Role, promptContext: PromptContext): string {
+  return `${role.instructions}\n\n${sections(projectSections(promptContext))}`;
+}

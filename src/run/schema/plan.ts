@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { LIMITS } from "../limits";
+
+export const TaskSpec = z.object({
+  id: z.string().describe("Short: letters, digits, - and _"),
+  role: z.string(),
+  title: z.string(),
+  description: z.string(),
+  owns: z.array(z.string()).describe("Globs of the files it may write"),
+  reads: z.array(z.string()).optional().describe("Files that it is shown at the start"),
+  depends_on: z.array(z.string()).default([]),
+  uses: z.array(z.string()).default([]).describe("Contract keys"),
+  acceptance: z.array(z.string()).default([]),
+  verify: z.string().optional().describe("A command that must pass before it can finish"),
+  /** Only the user sets this, by editing the plan. */
+  model: z.string().optional(),
+});
+export type TaskSpec = z.infer<typeof TaskSpec>;
+
+/** A task as an agent may ask for one. */
+export const TaskDraft = TaskSpec.omit({ model: true });
+
+export const BoardKey = z
+  .string()
+  .regex(/^\S(.{0,118}\S)?$/, "must be one line of at most 120 characters, such as api/tags");
+export const BoardValue = z.string().max(LIMITS.boardValueCharacters);
+
+export const Contract = z.object({
+  key: BoardKey,
+  value: BoardValue,
+  path: z.string().optional().describe("A new file, in no task's scope, that holds the value in every copy"),
+});
+export type Contract = z.infer<typeof Contract>;
+
+export const Plan = z.object({
+  summary: z.string(),
+  requirements: z.array(z.string()).default([]).describe("What the user asked for, one checkable sentence each"),
+  assumptions: z.array(z.string()).default([]).describe("What you decided where the request is silent"),
+  tasks: z.array(TaskSpec),
+  contracts: z.array(Contract).default([]),
+  setup: z.string().optional().describe("A command that installs packages and generates ignored code"),
+  setup_inputs: z
+    .array(z.string())
+    .optional()
+    .describe("Globs of the files whose change makes setup necessary again; by default, any file"),
+  checks: z.array(z.string()).default([]).describe("Commands that must pass on the merged result"),
+});
+export type Plan = z.infer<typeof Plan>;
+
+/** What a plan needs to know of a role that can be given tasks. */
+export const RoleCard = z.object({ name: z.string(), skills: z.string(), writes: z.boolean() });
+export type RoleCard = z.infer<typeof RoleCard>;
+
+export const INTEGRATOR = "integrator";
+/** The author of whatever the person at the keyboard sends or posts. No task may have this id. */
+export const USER = "@user";
+/** The author of what Crewboard itself posts. */
+export const ENGINE = "@crewboard";
+export const EVERYONE = "all";
+export const RESERVED_IDS = ["planner", "reviewer", INTEGRATOR, "summary", EVERYONE];
+/** Namespaces of the blackboard in which only Crewboard posts. */
+export const RESERVED_KEY = /^(tasks|checks|reviews|messages|handoffs|screenshots)\//;
+
+export const Commands = z.object({
+  setup: z.string().optional(),
+  setup_inputs: z.array(z.string()).optional(),
+  checks: z.array(z.string()).optional(),
+});
+export type Commands = z.infer<typeof Commands>;
+
+/** The project's own setup and checks replace a plan's. */
+export function configured(plan: Plan, config: Commands): Plan {
+  const { setup = plan.setup, checks = plan.checks } = config;
+  const setup_inputs = config.setup_inputs ?? (config.setup ? undefined : plan.setup_inputs);
+  return { ...plan, setup, setup_inputs, checks };
+}

@@ -1,0 +1,156 @@
+import type { Ask } from "../schema/asks";
+import type { Image, Usage } from "../schema/conversation";
+import type { Cause, Earlier, FinishRefusal, KeyVersion, RunStatus } from "../schema/events";
+import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
+import type { Decision, DroppedHunk, FileWrite, Revision, Version } from "../schema/revision";
+import type { Settings } from "../schema/settings";
+import type { Stop } from "../schema/stops";
+import type { CheckRun, Comment, Flag, Review } from "../schema/verdicts";
+
+// The state is plain JSON, so that it can be posted to the panel. It holds lists and no records,
+// because ids and keys come from models, and `constructor` is a fine name for a task.
+
+export type TaskStatus = "pending" | "running" | "done" | "failed" | "skipped" | "cancelled";
+
+export interface TaskState {
+  /** Its `owns` includes what was granted later. */
+  spec: TaskSpec;
+  status: TaskStatus;
+  /** How often it has been started. */
+  pass: number;
+  /** Failed attempts since it was last opened. After one, it runs on the fallback model. */
+  failures: number;
+  causes: Cause[];
+  /** Set while it runs but holds no slot. */
+  asleep?: { on: "task" | "ask"; id: string };
+  refusals: { reason: FinishRefusal; files: string[] }[];
+  /** Some work of it is in the head, whatever became of it since. */
+  merged: boolean;
+  waived: boolean;
+  summary?: string;
+  stop?: Stop;
+  /** What an attempt that did not finish had written. */
+  partial?: { commit: string; files: string[]; fate: "kept" | "wanted" | "taken" };
+}
+
+export interface AgentState {
+  id: string;
+  role: string;
+  /** The job of its latest conversation. */
+  job?: string;
+  model?: string;
+  /** What it is doing now, for people. */
+  doing?: string;
+  replies: number;
+  /** Time in the model and in tools. */
+  ms: number;
+  /** Whether a call of its present pass has finished. */
+  acted: boolean;
+  /** Files that its tools wrote, or that it merged. */
+  touched: string[];
+  /** The board entries that it follows, each at the last version that it was shown. */
+  seen: KeyVersion[];
+  /** Indexes of the messages that its present pass was shown. */
+  heard: number[];
+}
+
+export interface BoardEntry {
+  key: string;
+  contract: boolean;
+  path?: string;
+  /** Oldest first: version n is at n - 1. */
+  history: { value: string; author: string; at: number; image?: Image }[];
+}
+
+export interface Message {
+  from: string;
+  to: string;
+  text: string;
+  at: number;
+}
+
+export interface Spend {
+  agent: string;
+  role: string;
+  model: string;
+  calls: number;
+  usage: Usage;
+  /** Null where the price is unknown. */
+  cost_usd: number | null;
+}
+
+export interface RunState {
+  id: string;
+  folder: string;
+  request: string;
+  after?: Earlier;
+  settings: Settings;
+  roles: RoleCard[];
+  seq: number;
+  startedAt: number;
+  updatedAt: number;
+  status: RunStatus;
+  /** Why it is not going on or not ready. */
+  stop?: Stop;
+  halt?: Stop;
+
+  base?: Version;
+  head?: Version;
+  wantsSnapshot: boolean;
+  /** The user has decided something since the snapshot, so any further work needs a new one. */
+  decidedSinceSnapshot: boolean;
+  withheld: string[];
+  oversized: string[];
+  dropped: DroppedHunk[];
+
+  plan?: Plan;
+  /** What the project's config said when it was last read. */
+  configured: Commands;
+  planStage: "drafting" | "proposed" | "approved";
+  /** Unset again once the config has changed the commands that were approved. */
+  approvedBy?: string;
+  /** What the user said to each plan that they sent back. */
+  planFeedback: string[];
+  /** The reply to a request that was only a question. */
+  answer?: string;
+  /** Set while the planner or the reviewer has given up. */
+  stageFailure?: Stop;
+  /** Goes up whenever the planner or the reviewer has to start afresh. */
+  epoch: number;
+
+  tasks: TaskState[];
+  /** Runs like a task, but is no part of the plan. It counts as done until it is needed. */
+  integrator: TaskState;
+  /** For each changed file, the task that wrote it last. */
+  authors: { path: string; task: string }[];
+  agents: AgentState[];
+  spend: Spend[];
+
+  board: BoardEntry[];
+  /** The version of each contract file in the head. */
+  contractsInHead: KeyVersion[];
+  messages: Message[];
+  asks: (Ask & { answer?: string | null })[];
+  allowedHosts: string[];
+  notices: string[];
+  /** The notes that join the project's memory when something of the latest revision is applied. */
+  remembered: string[];
+
+  checkRuns: CheckRun[];
+  /** The failing trees that the integrator was given since the limits were last reset. */
+  repairs: string[];
+  flags: Flag[];
+  /** `routed`: its blocking findings have gone to their tasks. */
+  reviews: (Review & { tree: string; stale: boolean; routed?: boolean })[];
+  /** Reviews since the limits were last reset. */
+  reviewRounds: number;
+  /** The user's requests for changes. Those in `unrouted` have not reached a task yet. */
+  comments: Comment[];
+  unrouted: Comment[];
+
+  revisions: Revision[];
+  /** Those that stand, oldest first. */
+  decisions: Decision[];
+  /** Set between the record of a decision or an undo and the record that its files were written. */
+  writing?: { writes: FileWrite[]; decisions: Decision[]; base?: Version };
+}

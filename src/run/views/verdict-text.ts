@@ -1,0 +1,33 @@
+import type { CheckResult, Finding, Review } from "../schema/verdicts";
+
+// Checks and reviews as Markdown, for the blackboard, for agents and for reports.
+
+export const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
+  passed: "passed",
+  failed: "failed",
+  not_started: "could not start",
+};
+
+/** A code block that no run of backticks in the text can end. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}
+
+export function checksAsText(results: readonly CheckResult[]): string {
+  return fenced(results.map(({ command, outcome }) => `${OUTCOME_WORDS[outcome]}: ${command}`).join("\n"));
+}
+
+export function formatLocation({ path, line }: { path?: string; line?: number }): string {
+  return [path, line].filter(Boolean).join(":");
+}
+
+export function findingAsText(finding: Finding): string {
+  return `${formatLocation(finding)} (${finding.severity}): ${finding.message}`;
+}
+
+export function reviewAsText({ approved, score, summary, findings }: Review): string {
+  const list = findings.map((finding) => `- ${findingAsText(finding)}`).join("\n");
+  return `${approved ? "Approved" : "Not approved"}, ${score}/10. ${summary}\n\n${list}`.trim();
+}

@@ -1,0 +1,97 @@
+import { Refusal } from "../../run/errors";
+import { matcher } from "../../run/glob";
+import type { Waiter } from "../../run/journal";
+import { LIMITS } from "../../run/limits";
+import type { RunState } from "../../run/state/state";
+import type { CommandResult } from "../../sandbox/shell";
+import { truncateMiddle } from "../../text/truncate";
+import type { CommandRequest, Recording, Running } from "../../tools/context";
+import type { Change, Copy } from "../../workspace/workspace";
+import { askForHost } from "../policy/consent";
+import type { CommandContext } from "../site";
+
+/** A copy in which commands can run. */
+export interface Environment extends Recording, Running {
+  copy: Copy;
+  /** Runs the plan's setup unless the copy has had it for these inputs. Gives its result if it ran and failed. */
+  setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined>;
+  /** Whether setup, and not the agent, made this change. */
+  isFromSetup(change: Change): boolean;
+}
+
+const SETUP_OUTPUT_CHARACTERS = 4_000;
+const HOSTS_ASKED = 3;
+
+export function copyOwner({ id }: RunState, job: string): string {
+  return `${id}/${job}`;
+}
+
+const toSignature = ({ path, after }: Change): string => `${after?.blob} ${after?.mode} ${path}`;
+
+export function createEnvironment({ journal, workspace, runner }: CommandContext, copy: Copy): Environment {
+  const fromSetup = new Set<string>();
+  let setUpAt: string | undefined;
+  /** How many hosts were allowed when setup last failed. One more may be what it lacked. */
+  let failedWithHosts: number | undefined;
+  let lastLook: Change[] | undefined;
+
+  async function needsSetup(): Promise<boolean> {
+    if (failedWithHosts !== undefined && failedWithHosts < journal.state.allowedHosts.length) return true;
+    if (setUpAt === undefined || setUpAt === copy.base) return setUpAt === undefined;
+    const isInput = matcher(journal.state.plan?.setup_inputs ?? ["**"]);
+    return (await workspace.objects.changes(setUpAt, copy.base)).some(({ path }) => isInput(path));
+  }
+
+  async function setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined> {
+    const command = journal.state.plan?.setup?.trim();
+    if (!command || !(await needsSetup())) return undefined;
+    const before = new Set((await copy.capture()).map(toSignature));
+    const result = await runner.run(copy, { command, seconds: LIMITS.commandSeconds, onOutput }, waiter);
+    for (const signature of (await copy.capture()).map(toSignature))
+      if (!before.has(signature)) fromSetup.add(signature);
+    setUpAt = copy.base;
+    failedWithHosts = result.exit === 0 ? undefined : journal.state.allowedHosts.length;
+    return result.exit === 0 ? undefined : result;
+  }
+
+  /** A command that worked without a host did not need it. */
+  async function hostRemarks({ exit, blockedHosts }: CommandResult, waiter: Waiter): Promise<string[]> {
+    const remarks: string[] = [];
+    for (const host of exit === 0 ? [] : blockedHosts.slice(0, HOSTS_ASKED)) {
+      const allowed = await askForHost(journal, host, waiter);
+      remarks.push(
+        `[The sandbox blocked ${host}. ${allowed ? "The user has now allowed it, so run the command again." : "Do without it."}]`,
+      );
+    }
+    return remarks;
+  }
+
+  return {
+    journal,
+    copy,
+    setUp,
+    isFromSetup: (change) => fromSetup.has(toSignature(change)),
+    async run(request, waiter) {
+      const remarks: string[] = [];
+      const failed = await setUp(waiter, request.onOutput).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) throw error;
+        remarks.push("[Setup was not allowed to run.]");
+        return undefined;
+      });
+      if (failed) {
+        remarks.push(
+          `[Before this command, the project's setup failed:\n${truncateMiddle(failed.output, SETUP_OUTPUT_CHARACTERS)}]`,
+        );
+        remarks.push(...(await hostRemarks(failed, waiter)));
+      }
+      const result = await runner.run(copy, request, waiter);
+      return { ...result, remarks: [...remarks, ...(await hostRemarks(result, waiter))] };
+    },
+    async changedLately() {
+      const now = await copy.capture();
+      const known = new Set((lastLook ?? now).map(toSignature));
+      lastLook = now;
+      return now.filter((change) => !known.has(toSignature(change))).map(({ path }) => path);
+    },
+  };
+}

@@ -1,0 +1,112 @@
+import { Refusal } from "../../run/errors";
+import type { EventBody } from "../../run/schema/events";
+import { currentValue } from "../../run/state/queries";
+import type { TaskState } from "../../run/state/state";
+import type { Writing } from "../../tools/context";
+import type { Change, Copy } from "../../workspace/workspace";
+import type { RunContext } from "../context";
+import { getHead, writeContracts } from "../jobs/head";
+import { writeFault } from "../policy/write-scope";
+import { createEnvironment, type Environment } from "./environment";
+import { createReadAccess, type ReadAccess } from "./read-access";
+
+/** A task at work in its copy: the context of a worker's tools. */
+export interface Worker extends Environment, ReadAccess, Writing {
+  context: RunContext;
+  task: TaskState;
+  /** Rewrites the files of the contracts that have changed. */
+  refreshContracts(): Promise<void>;
+  /** What it has changed inside its scope, and what its commands changed outside. */
+  survey(): Promise<{ own: Change[]; strays: Change[] }>;
+  /** A commit of these changes on the copy's base. */
+  commit(changes: readonly Change[]): Promise<string>;
+  /** The record of what an unfinished attempt has written, if anything. */
+  partialWork(): Promise<EventBody[]>;
+  /** Brings what others have merged into the copy, keeping all that was done there. Says how that went. */
+  update(): Promise<string>;
+  /** Merges the head into a commit and makes the copy hold the result, with markers where they conflict. */
+  catchUp(commit: string): Promise<{ commit: string; conflicts: string[] }>;
+}
+
+export function openWorker(context: RunContext, task: TaskState, copy: Copy): Worker {
+  const { journal, config, workspace } = context;
+  const { state } = journal;
+  const { objects } = workspace;
+  const environment = createEnvironment(context, copy);
+  const written = new Map<string, number>();
+
+  async function isContractAsWritten({ path, after }: Change): Promise<boolean> {
+    const contract = state.board.find((entry) => entry.path === path);
+    if (!contract || !after) return false;
+    const [bytes = new Uint8Array()] = await objects.readBlobs([after.blob]);
+    return contract.history.some(({ value }) => Buffer.from(value).equals(bytes));
+  }
+
+  const worker: Worker = {
+    ...environment,
+    ...createReadAccess(context, copy),
+    context,
+    task,
+    async writable(given, options) {
+      const target = await copy.resolve(given, options);
+      const fault = writeFault(state, config, task, target.path);
+      if (fault) throw new Refusal(fault);
+      return target;
+    },
+    async refreshContracts() {
+      for (const entry of state.board) {
+        const { key, path, history } = entry;
+        if (!path || history.length === (written.get(key) ?? 1)) continue;
+        written.set(key, history.length);
+        await copy.write(path, Buffer.from(currentValue(entry))).catch((error: unknown) => {
+          // A command has put something in the file's way. That never reaches the head, and the news has the value.
+          if (!(error instanceof Refusal)) throw error;
+        });
+      }
+    },
+    async survey() {
+      const own: Change[] = [];
+      const strays: Change[] = [];
+      for (const change of await copy.capture()) {
+        if (!writeFault(state, config, task, change.path)) own.push(change);
+        else if (!environment.isFromSetup(change) && !(await isContractAsWritten(change))) strays.push(change);
+      }
+      return { own, strays };
+    },
+    async commit(changes) {
+      if (changes.length === 0) return copy.base;
+      return (await objects.commit(copy.base, new Map(changes.map(({ path, after }) => [path, after])))).commit;
+    },
+    async partialWork() {
+      const { own } = await worker.survey();
+      if (own.length === 0) return [];
+      return [
+        {
+          type: "partial_kept",
+          task: task.spec.id,
+          commit: await worker.commit(own),
+          files: own.map(({ path }) => path),
+        },
+      ];
+    },
+    async update() {
+      if (copy.base === getHead(state).commit) return "";
+      const { own, strays } = await worker.survey();
+      const { conflicts } = await worker.catchUp(await worker.commit([...own, ...strays]));
+      if (conflicts.length === 0) return " Your copy now holds all that has been merged.";
+      return ` What has been merged conflicts with your work. Settle the markers in ${conflicts.join(", ")}.`;
+    },
+    async catchUp(commit) {
+      await context.withHead(() => writeContracts(context));
+      const head = getHead(state).commit;
+      const { version, conflicts } = await objects.merge(commit, head);
+      // On record before the markers are in the files, so that no crash can let them pass for the agent's work.
+      if (conflicts.length > 0)
+        journal.record({ type: "finish_refused", task: task.spec.id, reason: "conflict", files: conflicts });
+      await copy.moveTo(version.commit, head);
+      written.clear();
+      return { commit: version.commit, conflicts };
+    },
+  };
+  return worker;
+}

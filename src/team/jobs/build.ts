@@ -1,0 +1,95 @@
+import { filesToShow, readExcerpts } from "../../roles/excerpts";
+import { handoffAsText } from "../../roles/handoff";
+import { roleNamed } from "../../roles/roster";
+import { entriesFor, taskHandoff, workerSystem } from "../../roles/task-brief";
+import { INTEGRATOR } from "../../run/schema/plan";
+import type { Stop } from "../../run/schema/stops";
+import { findAgent, getTask } from "../../run/state/queries";
+import type { TaskState } from "../../run/state/state";
+import { copyOwner } from "../agents/environment";
+import { runTeamAgent } from "../agents/team-agent";
+import { openWorker, type Worker } from "../agents/worker";
+import { type JobContext, type RunContext, selectModel } from "../context";
+import { buildJob } from "../scheduler/tasks";
+import { WORKER_TOOLS } from "../tools/tool-lists";
+import { getHead } from "./head";
+
+const LOST: Stop = { name: "lost_copy", message: "Its copy of the project was removed while the run was stopped." };
+
+async function attempt(
+  context: RunContext,
+  task: TaskState,
+  shift: JobContext,
+  opening: Promise<Worker>,
+): Promise<Stop | undefined> {
+  const { journal, promptContext, images } = context;
+  const { state } = journal;
+  const { id, model } = task.spec;
+  const role = roleNamed(promptContext.guidance.roles, task.spec.role);
+  const named = filesToShow(task);
+  const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : "";
+  return runTeamAgent(context, shift, {
+    id,
+    task: id === INTEGRATOR ? undefined : id,
+    role,
+    offered: WORKER_TOOLS,
+    model: await selectModel(context, role, { model, fallback: task.failures > 0 }),
+    async context() {
+      const worker = await opening;
+      await worker.refreshContracts();
+      return worker;
+    },
+    brief({ compacting }) {
+      const handoff = taskHandoff(state, task, role, promptContext, compacting ? "" : excerpts);
+      const told = {
+        system: workerSystem(state, promptContext),
+        text: handoffAsText(handoff),
+        entries: entriesFor(state, task),
+        images,
+      };
+      return task.causes.length > 0 ? { ...told, handoff } : told;
+    },
+  });
+}
+
+/** One pass of a task: from the head and a brief to a merge or a failure. A pause keeps its copy for later. */
+export async function build(context: RunContext, id: string, shift: JobContext): Promise<void> {
+  const { journal, workspace } = context;
+  const { state } = journal;
+  const task = getTask(state, id);
+  const { pass } = task;
+  const owner = copyOwner(state, shift.job);
+  const agent = findAgent(state, id);
+  const begun = agent?.job === shift.job;
+  const kept = begun ? await workspace.reclaimCopy(owner) : undefined;
+  if (begun && agent.acted && !kept) {
+    shift.signal.throwIfAborted();
+    journal.record({ type: "task_failed", task: id, stop: LOST });
+    return;
+  }
+
+  const opening = Promise.resolve(kept ?? workspace.claimCopy(owner, getHead(state).commit)).then((copy) =>
+    openWorker(context, task, copy),
+  );
+  // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
+  opening.catch(() => {});
+  try {
+    const stop = await attempt(context, task, shift, opening);
+    if (stop) {
+      const partial = await (await opening).partialWork();
+      shift.signal.throwIfAborted();
+      journal.record(...partial, { type: "task_failed", task: id, stop });
+    }
+  } finally {
+    const worker = await opening;
+    if (task.status === "cancelled" || task.status === "skipped") journal.record(...(await worker.partialWork()));
+    if (task.status !== "running" || task.pass !== pass) await worker.copy.release();
+  }
+}
+
+/** A task that was stopped or skipped while nothing drove it has had no job to record what it wrote. */
+export async function keepAbandonedWork(context: RunContext, task: TaskState): Promise<void> {
+  if (task.status !== "cancelled" && task.status !== "skipped") return;
+  const copy = await context.workspace.reclaimCopy(copyOwner(context.journal.state, buildJob(task).key));
+  if (copy) context.journal.record(...(await openWorker(context, task, copy).partialWork()));
+}

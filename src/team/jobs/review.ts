@@ -1,0 +1,58 @@
+import { CHARACTERS_PER_TOKEN } from "../../agent/conversation";
+import { handoffAsText } from "../../roles/handoff";
+import { ownSystem } from "../../roles/prompt-context";
+import { reviewHandoff } from "../../roles/review-brief";
+import { roleNamed } from "../../roles/roster";
+import { copyOwner, createEnvironment } from "../agents/environment";
+import { createReadAccess } from "../agents/read-access";
+import { runTeamAgent } from "../agents/team-agent";
+import { type JobContext, type RunContext, selectModel } from "../context";
+import { REVIEWER_TOOLS } from "../tools/tool-lists";
+import { flagHead } from "./flags";
+import { getHead } from "./head";
+
+const DIFF_CHARACTERS = 240_000;
+
+export async function review(context: RunContext, shift: JobContext): Promise<void> {
+  const { journal, workspace, promptContext, images } = context;
+  const { state } = journal;
+  const { objects } = workspace;
+  const { commit, tree } = getHead(state);
+  const base = state.base?.commit ?? commit;
+  const role = roleNamed(promptContext.guidance.roles, "reviewer");
+  const [model, patch, changes] = await Promise.all([
+    selectModel(context, role),
+    objects.patch(base, commit, { exact: false }),
+    objects.changes(base, commit),
+    flagHead(context),
+  ]);
+  const room = Math.min(DIFF_CHARACTERS, Math.floor((model.model.contextTokens * CHARACTERS_PER_TOKEN) / 3));
+  const diff = { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path), room };
+
+  const opening = workspace
+    .claimCopy(copyOwner(state, "review"), commit)
+    .then((copy) => ({ ...createEnvironment(context, copy), ...createReadAccess(context, copy), context, tree }));
+  // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
+  opening.catch(() => {});
+  try {
+    const stop = await runTeamAgent(context, shift, {
+      id: role.name,
+      role,
+      model,
+      offered: REVIEWER_TOOLS,
+      context: () => opening,
+      brief() {
+        const handoff = reviewHandoff(state, promptContext, diff);
+        return { system: ownSystem(role, promptContext), text: handoffAsText(handoff), images, handoff };
+      },
+    });
+    if (stop)
+      journal.record({
+        type: "stage_failed",
+        agent: role.name,
+        stop: { ...stop, message: `There is no review. ${stop.message}` },
+      });
+  } finally {
+    await (await opening).copy.release();
+  }
+}

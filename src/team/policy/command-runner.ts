@@ -1,0 +1,83 @@
+import { notice, type RunJournal, type Waiter } from "../../run/journal";
+import type { ProjectConfig } from "../../run/schema/config";
+import { RECIPES } from "../../sandbox/recipes";
+import type { CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
+import type { Consents } from "../../store/consents";
+import { withoutSecrets } from "../../text/marks";
+import type { CommandRequest } from "../../tools/context";
+import type { Copy } from "../../workspace/workspace";
+import { allowedHosts, permitSurroundings, permitUnconfined, permitUnixSockets } from "./consent";
+
+/** The one way in which a run executes anything: confined, or with permission, and with secrets struck out. */
+export interface CommandRunner {
+  /** Throws a `Refusal` if the command may not run. */
+  run(copy: Copy, request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
+  /** Whether commands can run without anyone being asked. */
+  isOpen(): Promise<boolean>;
+  /** The values that are struck out. */
+  secrets(): Promise<string[]>;
+}
+
+interface Parts {
+  journal: RunJournal;
+  config: ProjectConfig;
+  consents: Consents;
+  sandbox: Sandbox;
+  unconfined: Shell;
+  secrets(): Promise<string[]>;
+}
+
+export function listServices({ services }: ProjectConfig): Service[] {
+  return services.flatMap((service) => (typeof service === "string" ? (RECIPES[service] ?? []) : service));
+}
+
+export function createCommandRunner({ journal, config, consents, sandbox, unconfined, secrets }: Parts): CommandRunner {
+  const { settings } = journal.state;
+  let known: Promise<string[]> | undefined;
+  const knownSecrets = (): Promise<string[]> => (known ??= secrets());
+
+  async function isOpen(): Promise<boolean> {
+    const problem = settings.sandbox
+      ? await sandbox.problem()
+      : "The sandbox is turned off, so commands run with your rights.";
+    if (problem) notice(journal, problem);
+    return !problem || !settings.sandbox;
+  }
+
+  async function shellFor(command: string, waiter: Waiter): Promise<Shell> {
+    if (await isOpen()) return settings.sandbox ? sandbox : unconfined;
+    await permitUnconfined(journal, consents, command, waiter);
+    await permitSurroundings(journal, consents, config, waiter);
+    return unconfined;
+  }
+
+  return {
+    isOpen,
+    secrets: knownSecrets,
+    async run(copy, { seconds, onStart, onOutput, ...request }, waiter) {
+      const [prepared, values] = await Promise.all([copy.prepareForCommands(waiter.signal), knownSecrets(), isOpen()]);
+      const shell = await shellFor(request.command, waiter);
+      const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
+      const unixSockets =
+        request.unixSockets ||
+        (config.unix_sockets && shell === sandbox && (await permitUnixSockets(journal, consents, waiter)));
+      const redact = (text: string): string => withoutSecrets(text, values);
+      waiter.signal.throwIfAborted();
+      onStart?.();
+      const result = await shell.run({
+        ...request,
+        ...prepared,
+        env: { ...prepared.env, ...config.env },
+        cwd: copy.root,
+        temp: copy.temp,
+        services: listServices(config),
+        hosts,
+        unixSockets,
+        timeoutMs: seconds * 1000,
+        signal: waiter.signal,
+        onOutput: onOutput && ((text) => onOutput(redact(text))),
+      });
+      return { ...result, output: redact(result.output) };
+    },
+  };
+}

@@ -1,0 +1,121 @@
+import { Refusal } from "../../run/errors";
+import { askUser, notice, type RunJournal, type Waiter } from "../../run/journal";
+import { ALLOW, REFUSE } from "../../run/schema/asks";
+import { CONFIG_FILE, type ProjectConfig } from "../../run/schema/config";
+import { USER } from "../../run/schema/plan";
+import { listChecks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import { authorText } from "../../run/views/wording";
+import type { Consents } from "../../store/consents";
+
+const ONCE = "Allow once";
+const ALWAYS = "Allow everything in this run";
+
+/** `npm test` of `npm test -- a.js`. A command that could hold a second one has none. */
+function findCommandPrefix(command: string): string | undefined {
+  if (!/^[\w@%+,./:= \-"']+$/.test(command)) return undefined;
+  return /^[\w./-]+( [a-z][\w:./-]*)?(?= |$)/.exec(command)?.[0];
+}
+
+function approvedWithPlan(state: RunState, command: string): boolean {
+  const shown = [state.plan?.setup, ...listChecks(state), ...(state.plan?.tasks.map(({ verify }) => verify) ?? [])];
+  return state.approvedBy === USER && shown.includes(command);
+}
+
+/** Where there is no sandbox. Throws a `Refusal` unless the user allows the command. */
+export async function permitUnconfined(
+  journal: RunJournal,
+  consents: Consents,
+  command: string,
+  waiter: Waiter,
+): Promise<void> {
+  const { state } = journal;
+  const prefix = findCommandPrefix(command);
+  const grant = `command ${prefix}`;
+  const allowedAll = state.asks.some(({ kind, answer }) => kind === "command" && answer === ALWAYS);
+  if (allowedAll || approvedWithPlan(state, command) || (prefix && consents.has(grant))) return;
+  const forProject = `Allow "${prefix}" in this project`;
+  const answer = await askUser(journal, waiter, {
+    kind: "command",
+    topic: command,
+    text: `There is no sandbox. May ${authorText(waiter.agent)} run this with your rights?`,
+    detail: command,
+    options: [ONCE, ...(prefix ? [forProject] : []), ALWAYS, REFUSE],
+  });
+  if (answer === forProject) consents.add(grant);
+  if (answer === REFUSE) throw new Refusal("The user refused this command. Go on without it.");
+  if (answer === null)
+    throw new Refusal(
+      "Commands cannot run: there is no sandbox, and nobody to allow them. Go on without, and say what is unverified.",
+    );
+}
+
+/** Asks once for the project whether something that its own files ask for may reach beyond the sandbox. */
+export async function consentTo(
+  journal: RunJournal,
+  consents: Consents,
+  waiter: Waiter,
+  { advice, ...request }: { text: string; detail: string; advice?: string },
+): Promise<boolean> {
+  const grant = `${request.text} ${request.detail}`;
+  if (consents.has(grant)) return true;
+  const answer = await askUser(
+    journal,
+    { ...waiter, key: "project" },
+    { kind: "consent", topic: grant, ...request, options: [ALLOW, REFUSE] },
+  );
+  if (answer === ALLOW && !consents.has(grant)) consents.add(grant);
+  if (answer === null)
+    notice(
+      journal,
+      `${request.text} Nobody was there to agree, so this was refused: ${request.detail}${advice ? ` ${advice}` : ""}`,
+    );
+  return answer === ALLOW;
+}
+
+/** With no sandbox, a variable such as BASH_ENV or a service's command does what the command that was shown does not. */
+export async function permitSurroundings(
+  journal: RunJournal,
+  consents: Consents,
+  { env, services }: ProjectConfig,
+  waiter: Waiter,
+): Promise<void> {
+  const own = services.filter((service) => typeof service !== "string");
+  if (own.length + Object.keys(env).length === 0) return;
+  const text = `There is no sandbox, and ${CONFIG_FILE} asks that every command comes with these variables and services.`;
+  if (!(await consentTo(journal, consents, waiter, { text, detail: JSON.stringify({ env, services: own }) })))
+    throw new Refusal(
+      "Commands cannot run: the project's variables and services were not allowed. Go on without, and say what is unverified.",
+    );
+}
+
+export function permitUnixSockets(journal: RunJournal, consents: Consents, waiter: Waiter): Promise<boolean> {
+  const text = `${CONFIG_FILE} asks that commands may use Unix sockets, which makes the sandbox weaker.`;
+  return consentTo(journal, consents, waiter, { text, detail: '"unix_sockets": true' });
+}
+
+/** The hosts that the user has allowed. Those that the project names count only once the user agrees. */
+export async function allowedHosts(
+  journal: RunJournal,
+  consents: Consents,
+  wanted: readonly string[],
+  waiter: Waiter,
+): Promise<string[]> {
+  const { settings, allowedHosts: granted } = journal.state;
+  const own = [...settings.allow_hosts, ...granted];
+  const extra = wanted.filter((host) => !own.includes(host));
+  const request = { text: `${CONFIG_FILE} asks that agents may reach these hosts.`, detail: extra.join(", ") };
+  return extra.length > 0 && (await consentTo(journal, consents, waiter, request)) ? [...own, ...extra] : own;
+}
+
+/** Asks for a host that an agent could not reach, once in a run. */
+export async function askForHost(journal: RunJournal, host: string, waiter: Waiter): Promise<boolean> {
+  const text = `${authorText(waiter.agent)} wants to reach ${host}. Allow that host for this run?`;
+  const answer = await askUser(
+    journal,
+    { ...waiter, key: "run" },
+    { kind: "host", topic: host, text, options: [ALLOW, REFUSE] },
+  );
+  if (answer === ALLOW && !journal.state.allowedHosts.includes(host)) journal.record({ type: "host_allowed", host });
+  return answer === ALLOW;
+}

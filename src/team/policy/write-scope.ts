@@ -1,0 +1,66 @@
+import { Refusal } from "../../run/errors";
+import { matcher } from "../../run/glob";
+import type { ProjectConfig } from "../../run/schema/config";
+import type { Plan } from "../../run/schema/plan";
+import { isOpen } from "../../run/state/queries";
+import type { RunState, TaskState } from "../../run/state/state";
+import { confine } from "../../workspace/guard/confine";
+import { isSecret } from "../../workspace/guard/secrets";
+import type { Files } from "../../workspace/workspace";
+import type { CommandContext } from "../site";
+
+/** Why no agent may write a path, whatever its scope. */
+export function protection(
+  { board }: Pick<RunState, "board">,
+  config: ProjectConfig,
+  path: string,
+): string | undefined {
+  if (isSecret(path) || /(^|\/)\.git(\/|$)/i.test(path)) return "is out of every agent's reach";
+  const contract = board.find((entry) => entry.path?.toLowerCase() === path.toLowerCase());
+  if (contract) return `is the file of the contract "${contract.key}", which changes only through board_write`;
+  if (matcher([".crewboard", ".crewboard/**"])(path)) return "holds Crewboard's own settings";
+  const named = config.protected.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
+  return matcher(named)(path) ? "is protected by the project's config" : undefined;
+}
+
+/** Why this task may not write this path, and what to do instead. */
+export function writeFault(state: RunState, config: ProjectConfig, task: TaskState, path: string): string | undefined {
+  const why = protection(state, config, path);
+  if (why) return `${path} ${why}. Leave the file as it is.`;
+  if (matcher(task.spec.owns)(path)) return undefined;
+  const owner = state.tasks.find((other) => isOpen(other) && matcher(other.spec.owns)(path));
+  const way = owner
+    ? `It belongs to ${owner.spec.id}: tell them what you need with send_message.`
+    : "Ask for it with request_scope.";
+  return `${path} is outside your scope (${task.spec.owns.join(", ") || "you only read"}). ${way}`;
+}
+
+/** The faults of a plan that show only beside the project's files. */
+export async function contractPathFaults(
+  { contracts }: Plan,
+  files: Files,
+  { workspace, config }: Pick<CommandContext, "workspace" | "config">,
+): Promise<string[]> {
+  const paths = contracts.flatMap(({ path }) => path ?? []);
+  const existing = paths.length > 0 ? (await files.list({})).map((path) => path.toLowerCase()) : [];
+  const within = (path: string, other: string): boolean => `${path}/`.startsWith(`${other}/`);
+  return paths.flatMap((path) => {
+    const lower = path.toLowerCase();
+    if (path.startsWith("./")) return [`Write the contract's path ${path} without "./".`];
+    if (protection({ board: [] }, config, path)) return [`A contract cannot have the protected path ${path}.`];
+    const taken = [...existing, ...paths.filter((other) => other !== path).map((other) => other.toLowerCase())].find(
+      (other) => within(lower, other) || within(other, lower),
+    );
+    if (taken)
+      return [
+        `A contract's path must be a new file, and ${path} meets ${taken}. Leave the path out, and let that file's owner implement the contract.`,
+      ];
+    try {
+      confine({ root: workspace.folder, isSecret }, path);
+      return [];
+    } catch (error) {
+      if (error instanceof Refusal) return [`A contract cannot have the path ${path}. ${error.message}`];
+      throw error;
+    }
+  });
+}

@@ -1,0 +1,72 @@
+import { existsSync, type Stats, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { writeWhole } from "../../disk/whole-file";
+import { sharedBy } from "../guard/secrets";
+import { hasRealParents, isBeyondLink } from "../paths";
+import { isVirtualEnvironment } from "../source/installed";
+import { findLeftOut } from "../source/left-out";
+import type { CommandNeeds } from "../workspace";
+import type { Checkout } from "./checkout";
+import { type Move, mirror, PNPM_RECORD } from "./mirror";
+import { createOwnGit } from "./own-git";
+import { GO_CACHE, readSlotState, updateState } from "./pool";
+import { removeWithin } from "./remove";
+
+function getPnpmStore({ temp }: Checkout): string {
+  return join(temp, "pnpm-store");
+}
+
+/** Puts into a copy what commands need and commits do not carry. */
+export async function prepare(checkout: Checkout, owner: string, base: string, signal?: AbortSignal): Promise<void> {
+  const { userFolder, root } = checkout;
+  const leftOut = await findLeftOut(userFolder, await userFolder.listed());
+  const installed = leftOut.installed.filter((path) => hasRealParents(root, path));
+  const shared = leftOut.secrets.filter(sharedBy(userFolder.shareSecrets)).filter((path) => !isBeyondLink(root, path));
+  for (const path of readSlotState(checkout).installed ?? [])
+    if (!installed.includes(path)) await removeWithin(root, path);
+  await updateState(checkout, owner, { installed, shared });
+
+  // Links are followed here: a `node_modules` or an `.env` that is one becomes the copy's own.
+  const sourceAt = (path: string): Stats | undefined =>
+    statSync(join(userFolder.root, path), { throwIfNoEntry: false });
+  const move: Move = {
+    from: [userFolder.root, userFolder.folder],
+    to: root,
+    pnpmStore: getPnpmStore(checkout),
+    signal,
+  };
+  for (const path of installed) await mirror(move, path, sourceAt(path));
+  for (const path of shared)
+    if (sourceAt(path)?.isFile())
+      await writeWhole(join(root, path), await readFile(join(userFolder.root, path)), { mode: 0o600 });
+  await createOwnGit(checkout, base, [...installed, ...shared]);
+  await updateState(checkout, owner, { prepared: true });
+}
+
+/** The outermost one: the user's, or one that a command has made under a usual name. */
+function virtualEnvironment(root: string, installed: readonly string[]): string | undefined {
+  const [folder] = [...installed, ".venv", "venv"]
+    .filter((path) => isVirtualEnvironment(root, path))
+    .sort((a, b) => a.split("/").length - b.split("/").length);
+  return folder && join(root, folder);
+}
+
+export function commandNeeds(checkout: Checkout): CommandNeeds {
+  const { root, temp, store } = checkout;
+  const { installed = [] } = readSlotState(checkout);
+  const needs: CommandNeeds = {
+    env: { GOCACHE: join(temp, GO_CACHE) },
+    path: [],
+    readable: [join(store.path, "objects")],
+  };
+  const python = virtualEnvironment(root, installed);
+  if (python) {
+    needs.env.VIRTUAL_ENV = python;
+    needs.path.push(join(python, process.platform === "win32" ? "Scripts" : "bin"));
+  }
+  // npm warns of a setting that it does not know, so this is only for projects that use pnpm.
+  if (installed.some((folder) => existsSync(join(checkout.userFolder.root, folder, "..", PNPM_RECORD))))
+    for (const name of ["npm_config_store_dir", "pnpm_config_store_dir"]) needs.env[name] = getPnpmStore(checkout);
+  return needs;
+}

@@ -1,0 +1,63 @@
+import { Refusal } from "../../run/errors";
+import { confine, type Located } from "../guard/confine";
+import { isUnder } from "../paths";
+import { notFound, readLocated, refuseOversized, select } from "../search/reading";
+import { grep, walk } from "../search/ripgrep";
+import type { Buffers, Files } from "../workspace";
+import { isInstalled } from "./installed";
+import { unsavedFiles } from "./unsaved";
+import type { UserFolder } from "./user-folder";
+
+function outOfReach(path: string): Refusal {
+  return new Refusal(
+    `${path} is ignored by git, so it is the user's own and out of reach. Work from the source files.`,
+  );
+}
+
+/** The user's folder under a snapshot's rules, without the wait for one. Installed dependencies can be read too. */
+export function liveFiles(userFolder: UserFolder, program: string, buffers: Buffers | undefined): Files {
+  const { root } = userFolder;
+  const ripgrep = { program, root };
+
+  const locate = (asked = ""): Located => {
+    const place = confine(userFolder, asked);
+    if (userFolder.isExcluded(place.path)) throw notFound(place.path);
+    return place;
+  };
+
+  const filesAround = async ({ path, stats }: Located): Promise<string[]> => {
+    if (stats && isInstalled(root, path))
+      return (await walk(ripgrep, path)).filter((file) => !userFolder.isSecret(file));
+    const { files } = await userFolder.list();
+    const unsaved = [...(await unsavedFiles(userFolder, buffers)).keys()];
+    const paths = [...files, ...unsaved.filter((file) => !files.has(file))];
+    if (path === "" || paths.some((file) => isUnder(path, file))) return paths;
+    if (!stats) throw notFound(path);
+    if ((await userFolder.ignoreSources([path])).size > 0) throw outOfReach(path);
+    return [];
+  };
+
+  const list: Files["list"] = async ({ path, glob }) => {
+    const place = locate(path);
+    return select(await filesAround(place), place.path, glob);
+  };
+
+  return {
+    list,
+    search: async (query) => grep(ripgrep, query, await list(query), await unsavedFiles(userFolder, buffers)),
+    async read(asked) {
+      const place = locate(asked);
+      const { path } = place;
+      const unsaved = (await unsavedFiles(userFolder, buffers)).get(path);
+      if (unsaved) {
+        refuseOversized(path, unsaved.length);
+        return unsaved;
+      }
+      if (place.stats?.isFile() && !isInstalled(root, path)) {
+        const isListed = (await userFolder.listed()).files.has(path) || (await userFolder.list()).files.has(path);
+        if (!isListed) throw outOfReach(path);
+      }
+      return readLocated(userFolder, place);
+    },
+  };
+}
