@@ -46,14 +46,14 @@ export async function startApp({ server, dataVariable }, folder, dataFile) {
     await closed;
   };
 
-  const client = (cookies) => clientOf(address, new Map(cookies));
+  const client = (cookies) => createClient(address, new Map(cookies));
   const answers = () => child.exitCode === null && client().get("/");
   if (await until(answers).catch(() => false)) return { ...client(), address, client, stop };
   await stop();
   throw new Error(`${server} did not start: ${errors}`);
 }
 
-function clientOf(address, cookies) {
+function createClient(address, cookies) {
   const call = (method) => async (path, json) => {
     const cookie = [...cookies].map((pair) => pair.join("=")).join("; ");
     const response = await fetch(address + path, {

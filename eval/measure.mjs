@@ -12,7 +12,7 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
  */
 export function longestChain(events) {
   const chains = new Map();
-  const chainOf = (agent) => chains.get(agent) ?? 0;
+  const getChain = (agent) => chains.get(agent) ?? 0;
   const longest = () => Math.max(0, ...chains.values());
   const awaited = new Map();
   const awaits = (task, ...others) => awaited.set(task, [...(awaited.get(task) ?? []), ...others]);
@@ -21,7 +21,7 @@ export function longestChain(events) {
 
   for (const event of events) {
     const { type, agent, task } = event;
-    if (type === "model_called") chains.set(agent, (ALONE.includes(agent) ? longest() : chainOf(agent)) + 1);
+    if (type === "model_called") chains.set(agent, (ALONE.includes(agent) ? longest() : getChain(agent)) + 1);
     else if (type === "plan_proposed") for (const spec of event.plan.tasks) awaited.set(spec.id, spec.depends_on);
     else if (type === "task_added") awaits(event.spec.id, event.by, ...event.spec.depends_on);
     else if (type === "board_written" && chains.has(event.author)) lastToWrite = event.author;
@@ -32,7 +32,7 @@ export function longestChain(events) {
       if (event.on === "task") awaits(task, event.id);
     } else if (type === "task_started" || type === "task_woke") {
       const before = [task, ...ALONE, ...(awaited.get(task) ?? []), ...(type === "task_started" ? [lastToEnd] : [])];
-      chains.set(task, Math.max(...before.map(chainOf)));
+      chains.set(task, Math.max(...before.map(getChain)));
     }
   }
   return longest();

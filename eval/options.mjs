@@ -8,7 +8,7 @@ const positive = (isValid, what) => (text) => {
   throw new InvalidArgumentError(`Give ${what} above zero.`);
 };
 const whole = positive(Number.isInteger, "a whole number");
-const namesOf = (list) => list.map(({ name }) => name).join(", ");
+const joinNames = (list) => list.map(({ name }) => name).join(", ");
 
 /** Each model and address has a folder of its own, so that one's results are never taken for another's. */
 function defaultOut({ provider = "anthropic", model, baseUrl }) {
@@ -28,7 +28,7 @@ function defaultOut({ provider = "anthropic", model, baseUrl }) {
 export function readOptions() {
   const command = new Command("npm run eval --")
     .description("Builds each case and tries its hidden tests. Run it again to go on where it stopped.")
-    .argument("[names...]", `cases (${namesOf(CASES)}) or changes for the reviewer (${namesOf(CHANGES)})`)
+    .argument("[names...]", `cases (${joinNames(CASES)}) or changes for the reviewer (${joinNames(CHANGES)})`)
     .option("--solo", "the baseline: no planner, and one worker")
     .option("--reviews", "run the reviewer's set in place of the cases")
     .option("--repeats <n>", "runs of each", whole, 1)

@@ -12,8 +12,8 @@ const FIGURES = {
 };
 const HEADINGS = Object.values(FIGURES).map(([heading]) => heading);
 
-function groups(results, keyOf) {
-  return [...new Set(results.map(keyOf))].map((key) => [key, results.filter((result) => keyOf(result) === key)]);
+function groups(results, getKey) {
+  return [...new Set(results.map(getKey))].map((key) => [key, results.filter((result) => getKey(result) === key)]);
 }
 
 function totals(results) {

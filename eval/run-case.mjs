@@ -12,7 +12,7 @@ export async function runCase(definition, attempt, { work, folder, env, resumed 
   // With no planner to find the project's check, the baseline is given it.
   const solo = ["--solo", ...(definition.project.folder ? ["--check", "npm test"] : [])];
   const start = resumed ? ["resume"] : ["run", definition.request, ...(attempt.mode === "solo" ? solo : [])];
-  const child = spawn(process.execPath, [cli, ...start, "--yes", "--json", ...flagsOf(settings)], {
+  const child = spawn(process.execPath, [cli, ...start, "--yes", "--json", ...toFlags(settings)], {
     cwd: folder,
     env,
     stdio: ["ignore", "pipe", "inherit"],
@@ -36,7 +36,7 @@ export async function runCase(definition, attempt, { work, folder, env, resumed 
   return { status: result.status, passed: tests.every(({ passed }) => passed), tests };
 }
 
-function flagsOf({ provider, model, base_url, budget_usd, max_tokens }) {
+function toFlags({ provider, model, base_url, budget_usd, max_tokens }) {
   return Object.entries({ provider, model, "base-url": base_url, budget: budget_usd, "max-tokens": max_tokens })
     .filter(([, value]) => value !== undefined)
     .flatMap(([name, value]) => [`--${name}`, String(value)]);

@@ -58,7 +58,7 @@ export async function runReview(change, attempt, { work, folder, env, resumed },
     ? project.open()
     : project.create({ request: change.request, plan: planFor(change) }, driven));
 
-  const reviewOf = (events) => events.find(({ type }) => type === "review_submitted")?.review;
+  const findReview = (events) => events.find(({ type }) => type === "review_submitted")?.review;
   let stopped;
   const record = (event) => {
     if (event.type !== "model_called" || event.agent === "reviewer") attempt.record(event);
@@ -67,10 +67,10 @@ export async function runReview(change, attempt, { work, folder, env, resumed },
   const recorded = attempt.events().at(-1)?.seq ?? 0;
   for (const event of run.events()) if (event.seq > recorded) record(event);
   run.subscribe({ onEvent: record });
-  if (!reviewOf(attempt.events())) await run.drive({ settings: driven });
+  if (!findReview(attempt.events())) await run.drive({ settings: driven });
   await stopped;
 
-  const review = reviewOf(attempt.events());
+  const review = findReview(attempt.events());
   if (review) return judge(change, review);
   console.error(run.state.stop?.message ?? `The run ended ${run.state.status}, with no review.`);
   return run.state.status === "paused" ? undefined : { verdict: "no review" };

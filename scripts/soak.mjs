@@ -25,14 +25,14 @@ const PAGES = Array.from({ length: 12 }, (_, at) => `page-${at}.txt`);
 const LINGERER = `sleep 600.${process.pid}`;
 const STRAY_PATIENCE_MS = 10_000;
 
-const filesOf = (each) =>
+const listFiles = (each) =>
   Object.fromEntries(TASKS.flatMap((id) => each(id).map(([name, text]) => [`${id}/${name}`, text])));
-const BEFORE = filesOf((id) => [
+const BEFORE = listFiles((id) => [
   ["list.txt", "a\r\n"],
   ["old.txt", id],
 ]);
 const AFTER = {
-  ...filesOf((id) => [["list.txt", "a\r\nb\r\n"], ["new.txt", id], ...PAGES.map((page) => [page, page])]),
+  ...listFiles((id) => [["list.txt", "a\r\nb\r\n"], ["new.txt", id], ...PAGES.map((page) => [page, page])]),
   "contract.txt": "v1\n",
 };
 
@@ -55,10 +55,10 @@ function respond({ agent, body }) {
     all(...PAGES.map((page) => write(`${agent}/${page}`, page))),
     finish(),
   ];
-  return steps[stepOf(body)] ?? finish();
+  return steps[createStep(body)] ?? finish();
 }
 
-const stepOf = ({ messages }) => messages.filter(({ role }) => role === "assistant").length;
+const createStep = ({ messages }) => messages.filter(({ role }) => role === "assistant").length;
 
 let seed = Number(options.seed);
 function random() {
@@ -104,7 +104,7 @@ async function attempt(project, fake, args, lines) {
   const after = recorded(project);
   const paid = (agent) => before.filter((line) => line.type === "model_called" && line.agent === agent).length;
   tally.lost_steps += before.filter((line, at) => !isDeepStrictEqual(line, after[at])).length;
-  tally.lost_steps += fake.requests.slice(asked).filter(({ agent, body }) => stepOf(body) < paid(agent)).length;
+  tally.lost_steps += fake.requests.slice(asked).filter(({ agent, body }) => createStep(body) < paid(agent)).length;
   return code === null;
 }
 

@@ -82,7 +82,7 @@ describe("commands", () => {
       JSON.stringify([menus, keybindings, views]).replace(/"(command|id)":"[^"]*"|view == \S+?(?=[ "])/g, ""),
       /crewboard\.(\w+)/g,
     );
-    const set = found(/function contextOf.*?\n}/s.exec(source)?.[0] ?? "", /^ {4}(\w+):/gm);
+    const set = found(/function computeContextKeys.*?\n}/s.exec(source)?.[0] ?? "", /^ {4}(\w+):/gm);
     expect(asked.sort()).toEqual(set.sort());
   });
 

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { startFakeAnthropic } from "../../test/support/fake-anthropic.mjs";
 import { script } from "../../test/support/script.mjs";
 import { packExtension, stageExtension } from "../vsix.mjs";
-import { loadTypeScript, projectOf, report, tempDir } from "./harness.mjs";
+import { loadTypeScript, createProject, report, tempDir } from "./harness.mjs";
 import { partsFor } from "./team.mjs";
 
 /** Long enough for the editor's own start to be over. */
@@ -78,7 +78,7 @@ export async function editor(runs) {
   const blockFile = join(tempDir(), "block");
   async function inEditor(vsix, measure) {
     const fake = await startFakeAnthropic(script(partsFor([[], [], [], [0, 1], [2]], 300)));
-    const options = { folder: projectOf(30), vsix, developmentPath: probe(blockFile), env: fake.env };
+    const options = { folder: createProject(30), vsix, developmentPath: probe(blockFile), env: fake.env };
     const profile = createProfile(options);
     const window = await launchCodeServer(options, profile);
     try {

@@ -2,17 +2,17 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { all, edit, finish, plan, task, write } from "../../test/support/script.mjs";
-import { crewboard, modulePath, projectOf, report, runArgs, tempDir } from "./harness.mjs";
+import { crewboard, modulePath, createProject, report, runArgs, tempDir } from "./harness.mjs";
 
 const range = (count) => Array.from({ length: count }, (_, n) => n);
-const soloOf = (steps) => ({ planner: [plan([task("solo", "backend", ["**"])])], solo: [...steps, finish()] });
-const oneEdit = soloOf([edit(modulePath(0), "LIMIT = 10;", "LIMIT = 99;")]);
+const soloScript = (steps) => ({ planner: [plan([task("solo", "backend", ["**"])])], solo: [...steps, finish()] });
+const oneEdit = soloScript([edit(modulePath(0), "LIMIT = 10;", "LIMIT = 99;")]);
 const runWith = (parts, place) =>
-  crewboard([...runArgs, "--max-steps", "9999", "--budget", "9999"], { folder: projectOf(30), parts, ...place });
+  crewboard([...runArgs, "--max-steps", "9999", "--budget", "9999"], { folder: createProject(30), parts, ...place });
 
 function copyOfProject(files) {
   const folder = tempDir();
-  cpSync(projectOf(files), folder, { recursive: true });
+  cpSync(createProject(files), folder, { recursive: true });
   return folder;
 }
 
@@ -27,12 +27,12 @@ async function applyHunks(hunks) {
     range(hunks * 10)
       .map((n) => `const line${n} = "${n % 10 ? "kept" : word}";\n`)
       .join("");
-  await afterRun(soloOf([write("long.js", text("old"))]), "apply", place);
-  return afterRun(soloOf([write("long.js", text("new"))]), "apply", place);
+  await afterRun(soloScript([write("long.js", text("old"))]), "apply", place);
+  return afterRun(soloScript([write("long.js", text("new"))]), "apply", place);
 }
 
 async function withStoredRuns(count) {
-  const place = { folder: projectOf(30), home: tempDir() };
+  const place = { folder: createProject(30), home: tempDir() };
   await runWith(oneEdit, place);
   const store = join(place.home, "crewboard");
   const runs = join(store, readdirSync(store)[0], "runs");
@@ -43,10 +43,10 @@ async function withStoredRuns(count) {
 
 const writes = (count) => range(count).map((n) => write(`notes/${n}.md`, `Note ${n}.\n`));
 const JOBS = [
-  ["files: a run", 500, (count) => runWith(oneEdit, { folder: projectOf(count) })],
-  ["steps: a run", 30, (count) => runWith(soloOf(writes(count)))],
-  ["journal events: `show`", 1_500, (count) => afterRun(soloOf([all(...writes(count / 3))]), "show")],
-  ["changed files: `apply`", 100, (count) => afterRun(soloOf([all(...writes(count))]), "apply")],
+  ["files: a run", 500, (count) => runWith(oneEdit, { folder: createProject(count) })],
+  ["steps: a run", 30, (count) => runWith(soloScript(writes(count)))],
+  ["journal events: `show`", 1_500, (count) => afterRun(soloScript([all(...writes(count / 3))]), "show")],
+  ["changed files: `apply`", 100, (count) => afterRun(soloScript([all(...writes(count))]), "apply")],
   ["hunks in one file: `apply`", 100, applyHunks],
   ["stored runs: `runs`", 50, async (count) => crewboard(["runs"], await withStoredRuns(count))],
   ["stored runs: a run", 50, async (count) => runWith(oneEdit, await withStoredRuns(count))],

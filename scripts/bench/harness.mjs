@@ -59,7 +59,7 @@ function moduleText(n) {
 
 const projects = new Map();
 /** A committed project of small modules. No run changes it, so one of each size serves all. */
-export function projectOf(files) {
+export function createProject(files) {
   if (projects.has(files)) return projects.get(files);
   const folder = tempDir();
   for (let n = 0; n < files - 1; n++) {
@@ -81,9 +81,10 @@ function procFile(pid, name) {
   }
 }
 
-const mibOf = (pid, field) => Number(new RegExp(`${field}:\\s+(\\d+)`).exec(procFile(pid, "status"))?.[1] ?? 0) / 1024;
-const childrenOf = (pid) => procFile(pid, `task/${pid}/children`).split(" ").filter(Boolean);
-const treeMib = (pid) => childrenOf(pid).reduce((sum, child) => sum + treeMib(child), mibOf(pid, "VmRSS"));
+const readMib = (pid, field) =>
+  Number(new RegExp(`${field}:\\s+(\\d+)`).exec(procFile(pid, "status"))?.[1] ?? 0) / 1024;
+const listChildren = (pid) => procFile(pid, `task/${pid}/children`).split(" ").filter(Boolean);
+const treeMib = (pid) => listChildren(pid).reduce((sum, child) => sum + treeMib(child), readMib(pid, "VmRSS"));
 
 /** The engine with its git and ripgrep, and apart from them the sandbox with its commands. Linux only. */
 function watchMemory(pid) {
@@ -92,13 +93,13 @@ function watchMemory(pid) {
   const timer = setInterval(() => {
     const own = procFile(pid, "cmdline");
     // A child that has not yet become its program shows its parent's pages.
-    const children = childrenOf(pid).filter((child) => procFile(child, "cmdline") !== own);
+    const children = listChildren(pid).filter((child) => procFile(child, "cmdline") !== own);
     const isSandbox = (child) => procFile(child, "cmdline").includes("broker.js");
     const sum = (pids) => pids.reduce((total, child) => total + treeMib(child), 0);
     peak.engine = Math.max(
       peak.engine,
-      mibOf(pid, "VmHWM"),
-      mibOf(pid, "VmRSS") + sum(children.filter((child) => !isSandbox(child))),
+      readMib(pid, "VmHWM"),
+      readMib(pid, "VmRSS") + sum(children.filter((child) => !isSandbox(child))),
     );
     peak.sandbox = Math.max(peak.sandbox, sum(children.filter(isSandbox)));
   }, SAMPLE_MS);

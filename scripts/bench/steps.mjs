@@ -1,6 +1,6 @@
 // The engine's own overhead: twelve steps against a model that answers at once.
 import { call, edit, finish, plan, read, shell, task, write } from "../../test/support/script.mjs";
-import { crewboard, git, median, modulePath, projectOf, report, runArgs, tempDir } from "./harness.mjs";
+import { crewboard, git, median, modulePath, createProject, report, runArgs, tempDir } from "./harness.mjs";
 
 const EDITED = [0, 1, 2].map(modulePath);
 const WORKLOAD = {
@@ -19,7 +19,7 @@ const WORKLOAD = {
 
 async function measure(files, home) {
   const { fake, started, wallMs, engine, sandbox } = await crewboard(runArgs, {
-    folder: projectOf(files),
+    folder: createProject(files),
     home,
     parts: WORKLOAD,
   });
@@ -48,7 +48,7 @@ export async function size(runs) {
     const few = await measure(30, small);
     const many = await measure(50_000, large);
     const started = performance.now();
-    git(projectOf(50_000), "worktree", "add", "-q", "--detach", tempDir());
+    git(createProject(50_000), "worktree", "add", "-q", "--detach", tempDir());
     const worktreeMs = performance.now() - started;
     const ratio = (name) => many[name] / few[name];
     const added = many["Whole run with plan and review, ms"] - few["Whole run with plan and review, ms"];

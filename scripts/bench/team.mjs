@@ -1,11 +1,11 @@
 // What a team costs: time beyond the critical path, use of the prompt cache, and memory for each further agent.
 import { approve, edit, finish, plan, read, task, write } from "../../test/support/script.mjs";
-import { crewboard, modulePath, projectOf, report, runArgs } from "./harness.mjs";
+import { crewboard, modulePath, createProject, report, runArgs } from "./harness.mjs";
 
 const REPLY_MS = 1_500;
 const ROLES = ["database", "backend", "frontend", "tests", "docs"];
 
-function stepsOf(n) {
+function createSteps(n) {
   const path = modulePath(n);
   return [
     read(path),
@@ -24,7 +24,7 @@ export function partsFor(dependencies, hold) {
   const parts = {
     planner: [plan(tasks)],
     reviewer: [approve()],
-    ...Object.fromEntries(tasks.map(({ id }, n) => [id, stepsOf(n)])),
+    ...Object.fromEntries(tasks.map(({ id }, n) => [id, createSteps(n)])),
   };
   return Object.fromEntries(
     Object.entries(parts).map(([agent, replies]) => [agent, replies.map((reply) => ({ ...reply, hold }))]),
@@ -33,8 +33,8 @@ export function partsFor(dependencies, hold) {
 
 async function fiveTasks() {
   const parts = partsFor([[], [], [], [0, 1], [2]], REPLY_MS);
-  const { fake, wallMs } = await crewboard(runArgs, { folder: projectOf(30), parts });
-  const criticalMs = (1 + 2 * stepsOf(0).length + 1) * REPLY_MS;
+  const { fake, wallMs } = await crewboard(runArgs, { folder: createProject(30), parts });
+  const criticalMs = (1 + 2 * createSteps(0).length + 1) * REPLY_MS;
   const usages = fake.requests.filter((request) => request.task).map(({ usage }) => usage);
   const sum = (count) => usages.reduce((total, usage) => total + count(usage), 0);
   const cached = (usage) => usage.cache_read_input_tokens;
@@ -48,7 +48,7 @@ async function fiveTasks() {
 
 async function furtherAgents() {
   const peakWith = async (agents) =>
-    (await crewboard(runArgs, { folder: projectOf(30), parts: partsFor(Array(agents).fill([]), 100) })).engine;
+    (await crewboard(runArgs, { folder: createProject(30), parts: partsFor(Array(agents).fill([]), 100) })).engine;
   return { "Memory for each further agent, MiB": ((await peakWith(4)) - (await peakWith(1))) / 3 };
 }
 

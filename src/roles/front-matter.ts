@@ -6,7 +6,7 @@ export interface Document {
   fields: Record<string, unknown>;
   body: string;
   /** The line of the file on which a field is set. */
-  lineOf(field: string): number;
+  findLine(field: string): number;
 }
 
 const OPENING = /^\s*---[ \t]*\n/;
@@ -48,12 +48,12 @@ export function parseDocument(text: string, path: string): Document {
   const findLine = (field: string): number =>
     lines.findIndex((line) => line.toLowerCase().split(":", 1)[0]?.trim() === field) + 1 || 1;
   const rest = whole.replace(OPENING, "");
-  if (rest === whole) return { fields: {}, body: whole.trim(), lineOf: findLine };
+  if (rest === whole) return { fields: {}, body: whole.trim(), findLine };
   const closing = CLOSING.exec(rest);
   if (!closing) throw new UserError(`${path}:${findLine("---")}: the front matter has no closing "---".`);
   try {
     const body = rest.slice(closing.index + closing[0].length).trim();
-    return { fields: parseLooseFields(rest.slice(0, closing.index).replaceAll("\u00a0", " ")), body, lineOf: findLine };
+    return { fields: parseLooseFields(rest.slice(0, closing.index).replaceAll("\u00a0", " ")), body, findLine };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     throw new UserError(`${path}:${findLine("---") + (error.mark?.line ?? 0) + 1}: ${error.reason}.`);

@@ -59,8 +59,8 @@ export function parseRole(
   toolNames: readonly string[],
   builtIn: readonly Role[],
 ): Role {
-  const { fields, body, lineOf } = parseDocument(text, path);
-  const fault = (field: string, problem: string): UserError => new UserError(`${path}:${lineOf(field)}: ${problem}.`);
+  const { fields, body, findLine } = parseDocument(text, path);
+  const fault = (field: string, problem: string): UserError => new UserError(`${path}:${findLine(field)}: ${problem}.`);
   if (!text.trim()) throw fault("name", "the file is empty");
   const stray = foreign ? undefined : Object.keys(fields).find((field) => !(field in Fields.shape));
   if (stray) throw fault(stray, `there is no field "${stray}"; use ${Object.keys(Fields.shape).join(", ")}`);
