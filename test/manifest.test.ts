@@ -1,11 +1,18 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { activate } from "../src/editor/extension";
+import { settingsFor } from "../src/editor/settings";
 import { PROVIDERS } from "../src/models/providers";
 import { Settings } from "../src/run/schema/settings";
+import { anything, contextKeys, registeredCommands } from "./support/fake-vscode";
+
+vi.mock("vscode", async () => (await import("./support/fake-vscode")).vscode);
+
+activate(anything);
 
 const read = (path: string) => readFileSync(path, "utf8");
-const sourceOf = (folder: string) =>
+const readSource = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((path) => /\.(tsx?|md)$/.test(path))
     .map((path) => read(join(folder, path)))
@@ -16,9 +23,9 @@ const missing = (wanted: string[], present: string[]) => wanted.filter((name) =>
 const manifest = JSON.parse(read("package.json"));
 const { commands, menus, keybindings, configuration, views } = manifest.contributes;
 const contributed = JSON.stringify(manifest.contributes);
-const source = sourceOf("src/editor");
+/** Icons and calls of commands are strings that only some state of the editor would show, so they are searched for. */
+const source = readSource("src/editor");
 const declared = commands.map(({ command }) => command);
-const registered = found(source, /\b(?:command|inTurn)\(\s*"(crewboard\.\w+)"/g);
 const settings = Object.assign({}, ...configuration.map(({ properties }) => properties));
 
 test("uses only the stable API, which code-server does not enforce", () => {
@@ -64,7 +71,7 @@ describe("commands", () => {
   });
 
   test("each that is declared has code", () => {
-    expect(missing(declared, registered)).toEqual([]);
+    expect(missing(declared, registeredCommands)).toEqual([]);
   });
 
   test("each that a menu, a key or a link names is declared", () => {
@@ -74,16 +81,15 @@ describe("commands", () => {
 
   test("each that the code calls has code", () => {
     const called = found(source, /(?:command: |executeCommand\()"(crewboard\.\w+)"/g);
-    expect(missing(called, registered)).toEqual([]);
+    expect(missing(called, registeredCommands)).toEqual([]);
   });
 
   test("each condition asks for what the code sets", () => {
     const asked = found(
       JSON.stringify([menus, keybindings, views]).replace(/"(command|id)":"[^"]*"|view == \S+?(?=[ "])/g, ""),
-      /crewboard\.(\w+)/g,
+      /(crewboard\.\w+)/g,
     );
-    const set = found(/function computeContextKeys.*?\n}/s.exec(source)?.[0] ?? "", /^ {4}(\w+):/gm);
-    expect(asked.sort()).toEqual(set.sort());
+    expect(new Set(asked)).toEqual(new Set(contextKeys));
   });
 
   test("each key is in the manual", () => {
@@ -93,10 +99,8 @@ describe("commands", () => {
 });
 
 describe("settings", () => {
-  const names = [...read("src/editor/settings.ts").matchAll(/^ {2}(\w+): "(\w+)",$/gm)].map(([, engine, editor]) => ({
-    engine,
-    id: `crewboard.${editor}`,
-  }));
+  const { unattended, ...ids } = settingsFor();
+  const names = Object.entries(ids).map(([engine, id]) => ({ engine, id }));
 
   test("are the engine's, with its defaults", () => {
     const defaults = Settings.parse({});
