@@ -9,7 +9,7 @@ import { ProjectConfig } from "../src/run/schema/config";
 import { Settings } from "../src/run/schema/settings";
 import { TOOL_NAMES } from "../src/team/tools/tool-lists";
 
-const PAGES = ["README.md", "CONTRIBUTING.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
+const PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
 const text = (page) => readFileSync(page, "utf8");
 const manual = PAGES.map(text).join("\n");
 const found = (pattern, within = manual) => [...new Set([...within.matchAll(pattern)].map(([, name]) => name))];
@@ -61,4 +61,38 @@ test("every link and source path in the manual leads to a file", () => {
   );
   const paths = found(/`((?:src|test|scripts)\/[\w./-]+)`/g, text("CONTRIBUTING.md") + text("docs/architecture.md"));
   expect([...links, ...paths].filter((path) => !path.includes("NAME") && !existsSync(path))).toEqual([]);
+});
+
+test("every link to a section leads to a heading", () => {
+  const anchors = (page) =>
+    found(/^#+ (.+)$/gm, text(page)).map((heading) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const links = PAGES.flatMap((page) =>
+    found(/\]\((?!https?:)([^)]*#[^)]+)\)/g, text(page)).map((link) => {
+      const [file, anchor] = link.split("#");
+      return { page, target: file ? join(dirname(page), file) : page, anchor };
+    }),
+  );
+  expect(links.length).toBeGreaterThan(3);
+  expect(links.filter(({ target, anchor }) => !anchors(target).includes(anchor))).toEqual([]);
+});
+
+test("every message that the troubleshooting page quotes is in the source", () => {
+  const source = readdirSync("src", { recursive: true, encoding: "utf8" })
+    .filter((path) => /\.tsx?$/.test(path))
+    .map((path) => text(join("src", path)))
+    .join("\n");
+  const firstCells = found(/^\| (`.+?`) \|/gm, text("docs/troubleshooting.md"));
+  const messages = firstCells.flatMap((cell) => found(/`([^`]+)`/g, cell));
+  // The page writes "…" where a message has a value filled in.
+  const isInSource = (message) => {
+    const literal = message.replace(/^…/, "").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    return new RegExp(literal.replaceAll("…", ".+")).test(source);
+  };
+  expect(messages.length).toBeGreaterThan(3);
+  expect(messages.filter((message) => !isInSource(message))).toEqual([]);
 });
