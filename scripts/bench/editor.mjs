@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { startFakeAnthropic } from "../../test/support/fake-anthropic.mjs";
 import { script } from "../../test/support/script.mjs";
 import { packExtension, stageExtension } from "../vsix.mjs";
-import { loadTypeScript, createProject, report, tempDir } from "./harness.mjs";
+import { createProject, loadTypeScript, report, tempDir } from "./harness.mjs";
 import { partsFor } from "./team.mjs";
 
 /** Long enough for the editor's own start to be over. */

@@ -2,7 +2,7 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { all, edit, finish, plan, task, write } from "../../test/support/script.mjs";
-import { crewboard, modulePath, createProject, report, runArgs, tempDir } from "./harness.mjs";
+import { createProject, crewboard, modulePath, report, runArgs, tempDir } from "./harness.mjs";
 
 const range = (count) => Array.from({ length: count }, (_, n) => n);
 const soloScript = (steps) => ({ planner: [plan([task("solo", "backend", ["**"])])], solo: [...steps, finish()] });

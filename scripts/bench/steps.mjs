@@ -1,6 +1,6 @@
 // The engine's own overhead: twelve steps against a model that answers at once.
 import { call, edit, finish, plan, read, shell, task, write } from "../../test/support/script.mjs";
-import { crewboard, git, median, modulePath, createProject, report, runArgs, tempDir } from "./harness.mjs";
+import { createProject, crewboard, git, median, modulePath, report, runArgs, tempDir } from "./harness.mjs";
 
 const EDITED = [0, 1, 2].map(modulePath);
 const WORKLOAD = {

@@ -1,6 +1,6 @@
 // What a team costs: time beyond the critical path, use of the prompt cache, and memory for each further agent.
 import { approve, edit, finish, plan, read, task, write } from "../../test/support/script.mjs";
-import { crewboard, modulePath, createProject, report, runArgs } from "./harness.mjs";
+import { createProject, crewboard, modulePath, report, runArgs } from "./harness.mjs";
 
 const REPLY_MS = 1_500;
 const ROLES = ["database", "backend", "frontend", "tests", "docs"];

@@ -1,14 +1,12 @@
 import type { Provider } from "../models/provider";
-import type { Applied, Proposal } from "../proposal/proposal";
 import type { Image } from "../run/schema/conversation";
 import type { RunEvent, RunStatus, Streamed } from "../run/schema/events";
 import type { Plan } from "../run/schema/plan";
-import type { Choice } from "../run/schema/revision";
 import type { SettingsInput } from "../run/schema/settings";
 import type { Steer } from "../run/schema/steering";
-import type { CheckResult, Comment } from "../run/schema/verdicts";
 import type { RunState } from "../run/state/state";
 import type { Buffers } from "../workspace/workspace";
+import type { ProposalActions } from "./proposal/api";
 
 // How the editor, the command line and a user's script start, follow, steer and decide runs.
 // Whatever the user can mend is thrown as a `UserError`.
@@ -73,7 +71,7 @@ export interface RunListener {
   onStreamed?(streamed: Streamed): void;
 }
 
-export interface Run {
+export interface Run extends ProposalActions {
   readonly id: string;
   /** One object for as long as the run is open, which changes in place. */
   readonly state: RunState;
@@ -93,28 +91,4 @@ export interface Run {
   stop(): Promise<void>;
   /** With no driver the command is recorded, and takes effect at the next `drive`. */
   steer(command: Steer): Promise<void>;
-
-  proposal(): Promise<Proposal | undefined>;
-  /** The proposal against the snapshot, as `git apply` takes it. */
-  patch(): Promise<Uint8Array>;
-  /** Every path that the proposal adds, changes or removes. */
-  files(): Promise<string[]>;
-  /** A file's bytes in the current revision, if it is there. */
-  read(side: "base" | "head", path: string): Promise<Uint8Array | undefined>;
-  /** The ids of the undecided hunks whose lines the user has changed since. */
-  conflicts(): Promise<string[]>;
-  /** All or nothing. What is decided already is passed over. Refused while the run is driven. */
-  decide(choice: Partial<Choice>): Promise<Applied>;
-  /** Takes back the last decision, or all of them. */
-  undo(which: "last" | "all"): Promise<Applied>;
-  /** Records the comments. The next `drive` revises the proposal. */
-  requestChanges(comments: Comment[]): Promise<void>;
-  /** The checks' results for the chosen state: the proposal with its taken fixes, less what was rejected. */
-  chosenChecks(): Promise<CheckResult[] | undefined>;
-  /** Runs the checks on the chosen state. `settings` are as for `drive`. */
-  checkChosen(signal: AbortSignal, settings?: SettingsInput): Promise<CheckResult[]>;
-  /** A copy that holds the chosen state, for the user to work in until they release it. */
-  checkOutChosen(): Promise<{ folder: string; release(): Promise<void> }>;
-  /** Commits the chosen state to a new branch of the user's repository, one commit for each task. */
-  commitToBranch(name: string): Promise<{ commits: number }>;
 }

@@ -1,25 +1,12 @@
-import { randomUUID } from "node:crypto";
-import { commitToBranch } from "../proposal/branch";
-import { decide, findConflicts } from "../proposal/decide";
-import { readProposal } from "../proposal/read";
-import { undo } from "../proposal/undo";
-import { chosenVersion } from "../proposal/versions";
 import { UserError } from "../run/errors";
 import type { RunJournal } from "../run/journal";
 import { parseUserInput } from "../run/schema/parse";
-import type { Version } from "../run/schema/revision";
-import { Settings } from "../run/schema/settings";
+import { Settings, type SettingsInput } from "../run/schema/settings";
 import { Steer } from "../run/schema/steering";
-import { Comment } from "../run/schema/verdicts";
 import { serial } from "../run/serial";
-import { currentRevision } from "../run/state/fold-proposal";
-import { checkResults } from "../run/state/queries";
-import { copyOwner } from "../team/agents/environment";
-import { check } from "../team/jobs/check";
-import { describeCheckFailure } from "../team/scheduler/verification";
 import type { Run } from "./api";
-import { recoverWrites, withApplyLock } from "./runs/apply-lock";
-import { withCommandContext } from "./runs/command-context";
+import { createProposalActions } from "./proposal/actions";
+import { withApplyLock } from "./runs/apply-lock";
 import { refuseFaultyPaths } from "./runs/create";
 import { driveRun } from "./runs/drive";
 import { saveDigest } from "./runs/list";
@@ -37,7 +24,6 @@ const BUSY = "The run is still going on. Wait for it, or stop it first.";
 export async function openRun(project: ProjectContext, record: RunRecord, prepared?: RunInputs): Promise<Run> {
   const { state } = record;
   const workspace = prepared?.workspace ?? (await openProjectWorkspace(project, state.settings.share_secrets));
-  const { objects } = workspace;
   const inTurn = serial();
   let fresh = prepared;
   let driving: Promise<unknown> | undefined;
@@ -67,12 +53,11 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
       await hold(async (journal) => applyCommand(journal, command));
   }
 
-  async function chosen(): Promise<Version> {
-    if (!currentRevision(state)) throw new UserError("This run has no proposal. Resume it, or start another.");
-    return chosenVersion(objects, state);
-  }
+  const resolveSettings = (given?: SettingsInput): Settings =>
+    parseUserInput(Settings, { ...state.settings, ...PER_DRIVE, ...given }, "the settings");
 
   return {
+    ...createProposalActions({ project, record, workspace, hold, occupy, resolveSettings }),
     id: state.id,
     state,
     steer,
@@ -98,68 +83,5 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
       if (record.journal || record.isHeldElsewhere()) await steer({ type: "stop_run" });
       await driving;
     },
-
-    proposal: () => readProposal(objects, state),
-    async patch() {
-      const revision = currentRevision(state);
-      if (!revision) return new Uint8Array();
-      // `git apply` reads paths from the top of the repository, and silently skips those outside the folder it runs in.
-      return objects.patch(revision.base.commit, revision.head.commit, {
-        exact: true,
-        prefix: await workspace.prefix(),
-      });
-    },
-    async files() {
-      const revision = currentRevision(state);
-      return revision
-        ? (await objects.changes(revision.base.commit, revision.head.commit)).map(({ path }) => path)
-        : [];
-    },
-    async read(side, path) {
-      const commit = currentRevision(state)?.[side].commit;
-      const file = commit && (await objects.find(commit, [path])).get(path);
-      return file ? (await objects.readBlobs([file.blob]))[0] : undefined;
-    },
-    conflicts: () => findConflicts({ ...project, objects, state }),
-    async decide(choice) {
-      await recoverWrites(project);
-      return hold((journal) => withApplyLock(project, journal, (context) => decide(context, choice)));
-    },
-    async undo(which) {
-      await recoverWrites(project);
-      return hold((journal) => withApplyLock(project, journal, (context) => undo(context, which)));
-    },
-    requestChanges: (given) =>
-      hold(async (journal) => {
-        const comments = parseUserInput(Comment.array(), given, "the comments").filter(({ text }) => text.trim());
-        if (comments.length === 0) throw new UserError("Say what should change.");
-        await chosen();
-        // Asking again, after a drive that could not start, is not asking twice.
-        const unheard = comments.filter(
-          (comment) => !state.unrouted.some((known) => JSON.stringify(known) === JSON.stringify(comment)),
-        );
-        journal.record({ type: "changes_requested", comments: unheard });
-      }),
-
-    chosenChecks: async () => (currentRevision(state) ? checkResults(state, (await chosen()).tree) : undefined),
-    checkChosen: (signal, given) =>
-      occupy(async (journal, stopped) => {
-        const version = await chosen();
-        const settings = parseUserInput(Settings, { ...state.settings, ...PER_DRIVE, ...given }, "the settings");
-        journal.record({ type: "settings_changed", settings });
-        await withCommandContext(project, { journal, workspace, config: readConfig(project), keys: [] }, (context) =>
-          check(context, version, { job: "checks", signal: AbortSignal.any([signal, stopped]) }),
-        );
-        const stop = state.status === "ready" && describeCheckFailure(checkResults(state, state.head?.tree) ?? []);
-        if (stop) journal.record({ type: "status_changed", status: "needs_attention", stop });
-        return checkResults(state, version.tree) ?? [];
-      }),
-    async checkOutChosen() {
-      // Not under the run's own name, since a drive that ends releases those.
-      const copy = await workspace.claimCopy(`try/${copyOwner(state, randomUUID())}`, (await chosen()).commit);
-      await copy.prepareForCommands();
-      return { folder: copy.root, release: () => copy.release() };
-    },
-    commitToBranch: (name) => commitToBranch({ ...project, objects, state }, name),
   };
 }

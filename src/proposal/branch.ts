@@ -11,15 +11,15 @@ import { listParents } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
 import { planCommits } from "./commits";
 import { summarizeDecisions } from "./decision-summary";
-import { draftFor } from "./draft";
-import { put } from "./folder";
-import { listPaths, type Step, stepsWritten } from "./steps";
-import { chosenSteps } from "./versions";
+import { listPaths, readWrittenSteps, type Step } from "./steps";
+import { writeUserFile } from "./user-files";
+import { planChosenSteps } from "./versions";
+import { planWrites } from "./write-plan";
 
 const SUBMODULE = "160000";
 
 /** Words git's failures for the user. */
-function explained(git: Repository): Repository {
+function withUserErrors(git: Repository): Repository {
   return (args, input) =>
     git(args, input).catch((error: unknown) => {
       throw new UserError(`No branch was made, because git ${args[0]} failed: ${errorMessage(error).trim()}`);
@@ -37,7 +37,7 @@ function refuse(message: string): () => never {
   };
 }
 
-async function checkBranch(git: Repository, name: string): Promise<void> {
+async function validateNewBranch(git: Repository, name: string): Promise<void> {
   const invalid = refuse(`"${name}" is not a valid name for a branch. Choose one such as add-tags.`);
   // Git expands names such as @{-1}, and would take a leading dash for an option.
   if (name.startsWith("-") || (await git(["check-ref-format", "--branch", name]).catch(invalid)) !== name) invalid();
@@ -76,17 +76,17 @@ async function stage(
   await git(["checkout-index", "-z", "--stdin"], asRecords(concerned));
 
   const folder = join(tree, prefix);
-  const { files, sights, misfits } = await draftFor({ folder }, steps);
-  if (misfits.length > 0)
+  const { files, found, conflicts } = await planWrites({ folder }, steps);
+  if (conflicts.length > 0)
     throw new UserError(
-      `The changes to ${[...new Set(misfits.map(({ path }) => path))].join(", ")} cannot be separated from work that is ` +
+      `The changes to ${[...new Set(conflicts.map(({ path }) => path))].join(", ")} cannot be separated from work that is ` +
         "not in your last commit, or no longer fit it. Commit that work first, or apply the proposal instead.",
     );
   const staging = [...files].flatMap(([path, content]) => (content ? [path] : []));
   for (const [path, content] of files) if (!content) await rm(join(folder, path));
   for (const path of staging) {
     await rm(join(folder, path), { recursive: true, force: true });
-    await put(folder, path, files.get(path) ?? null);
+    await writeUserFile(folder, path, files.get(path) ?? null);
   }
   await git(["update-index", "--add", "--replace", "-z", "--stdin"], asRecords(staging.map((path) => prefix + path)));
   const staged = await readIndex(git);
@@ -95,7 +95,7 @@ async function stage(
     const old = committed.get(prefix + path);
     const blob = staged.get(prefix + path)?.blob;
     // A file system may not keep the mode that was checked out.
-    const mode = old && content?.mode === sights.get(path)?.content?.mode ? old.mode : content?.mode;
+    const mode = old && content?.mode === found.get(path)?.content?.mode ? old.mode : content?.mode;
     if (!content || !blob || !mode) entries.set(path, null);
     else if (old?.blob !== blob || old.mode !== mode) entries.set(path, { blob, mode });
   }
@@ -109,25 +109,25 @@ export async function commitToBranch(
 ): Promise<{ commits: number }> {
   const revision = currentRevision(state);
   if (!revision) throw new UserError("This run has proposed no changes, so there is nothing to commit.");
-  const repository = explained(repositoryAt(folder, env));
+  const repository = withUserErrors(repositoryAt(folder, env));
   const [gitDir, prefix] = await Promise.all([
     repository(["rev-parse", "--absolute-git-dir"]),
     repository(["rev-parse", "--show-prefix"]),
   ]).catch(
     refuse("This folder is not in a git repository that git will open. Run git init, or apply the proposal instead."),
   );
-  await checkBranch(repository, name);
+  await validateNewBranch(repository, name);
   let parent = await repository(["rev-parse", "--quiet", "--verify", "HEAD"]);
   // What was accepted before a revision is in its base, yet it is the run's work and not the user's.
-  const accepted = await stepsWritten(objects, summarizeDecisions(state, revision).earlier);
-  const steps = [...accepted, ...(await chosenSteps(objects, state, revision))];
+  const accepted = await readWrittenSteps(objects, summarizeDecisions(state, revision).earlier);
+  const steps = [...accepted, ...(await planChosenSteps(objects, state, revision))];
 
   const scratch = await mkdtemp(join(tmpdir(), "crewboard-"));
   try {
     const tree = join(scratch, "tree");
     await mkdir(tree);
     const own = { GIT_DIR: gitDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: join(scratch, "index") };
-    const git = explained(repositoryAt(tree, env, { own }));
+    const git = withUserErrors(repositoryAt(tree, env, { own }));
     const reset = ["read-tree", parent || "--empty"];
     await git(reset);
     const entries = await stage(git, tree, prefix, steps);

@@ -1,9 +1,9 @@
 import type { Revision } from "../run/schema/revision";
 import type { Change, Objects } from "../workspace/workspace";
 import { forEachYielding } from "../workspace/yielding";
-import { load } from "./content";
+import { loadContents } from "./content";
 import { cutIntoHunks, type FileChange } from "./hunks";
-import { findRenames, type Placed } from "./renames";
+import { type FileAtPath, findRenames } from "./renames";
 
 /** The present revision, the one before it, and one to spare. */
 const KEPT = 3;
@@ -11,11 +11,11 @@ const recent = new WeakMap<Objects, Map<string, Promise<FileChange[]>>>();
 
 async function compare(objects: Objects, { base, head }: Revision): Promise<FileChange[]> {
   const changes = await objects.changes(base.commit, head.commit);
-  const getContent = await load(
+  const getContent = await loadContents(
     objects,
     changes.flatMap(({ before, after }) => [before, after]),
   );
-  const side = (change: Change, which: "before" | "after"): (Placed & { blob: string })[] => {
+  const side = (change: Change, which: "before" | "after"): (FileAtPath & { blob: string })[] => {
     const file = change[which];
     const content = getContent(change[which]);
     return file && content ? [{ path: change.path, blob: file.blob, content }] : [];
@@ -24,7 +24,7 @@ async function compare(objects: Objects, { base, head }: Revision): Promise<File
   const added = changes.flatMap((change) => (change.before ? [] : side(change, "after")));
   const renames = await findRenames(removed, added);
   const moved = new Set(renames.values());
-  const removedAt = new Map<string | undefined, Placed>(removed.map((file) => [file.path, file]));
+  const removedAt = new Map<string | undefined, FileAtPath>(removed.map((file) => [file.path, file]));
   const files: FileChange[] = [];
   await forEachYielding(changes, (change) => {
     if (moved.has(change.path)) return;

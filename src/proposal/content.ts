@@ -46,7 +46,7 @@ export function sameContent(a: Content | null, b: Content | null): boolean {
 type Stored = StoredFile & { permissions?: number };
 
 /** Reads the files in one go, and gives the function that looks each of them up. */
-export async function load(
+export async function loadContents(
   objects: Objects,
   files: readonly (Stored | null)[],
 ): Promise<(file: Stored | null) => Content | null> {
@@ -80,6 +80,6 @@ export async function storeContents(
 export async function readCommit(objects: Objects, commit: string, paths: readonly string[]): Promise<Contents> {
   if (paths.length === 0) return new Map();
   const found = await objects.find(commit, paths);
-  const getContent = await load(objects, [...found.values()]);
+  const getContent = await loadContents(objects, [...found.values()]);
   return new Map(paths.map((path) => [path, getContent(found.get(path) ?? null)]));
 }

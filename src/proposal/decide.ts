@@ -4,10 +4,10 @@ import { currentRevision } from "../run/state/fold-proposal";
 import type { ApplyContext } from "./apply-context";
 import { readChanges } from "./changes";
 import { isUndecided, summarizeDecisions } from "./decision-summary";
-import { carryOut, conflictsIn, draftFor } from "./draft";
-import { fixSteps, hunksUnder, listFixes } from "./fixes";
+import { findRequiredHunks, listFixes, planFixSteps } from "./fixes";
 import type { Applied } from "./proposal";
 import { planSteps } from "./steps";
+import { executePlan, planWrites, toFailedResult } from "./write-plan";
 import { finishWrites } from "./writes";
 
 const OUTDATED = "The proposal has changed since it was shown. Look at it again, then decide.";
@@ -27,18 +27,18 @@ export async function decide(context: ApplyContext, choice: Partial<Choice>): Pr
   const needed = fixes.flatMap((index) => {
     const fix = offered.find(({ finding }) => finding === index);
     if (!fix) throw new UserError(OUTDATED);
-    return hunksUnder(fix, changes);
+    return findRequiredHunks(fix, changes);
   });
   const accept = new Set([...(choice.accept ?? []), ...needed].filter((id) => !decided.accepted.has(id)));
   const reject = [...new Set(choice.reject)].filter((id) => isUndecided(decided, id) && !accept.has(id));
   if (accept.size + reject.length + fixes.length === 0) return { written: [], conflicts: [] };
 
-  const fixing = fixSteps(offered, decided.fixes, fixes);
-  if (fixing.misfits.length > 0) return conflictsIn(fixing.misfits);
+  const fixing = planFixSteps(offered, decided.fixes, fixes);
+  if (fixing.conflicts.length > 0) return toFailedResult(fixing.conflicts);
   const steps = await planSteps(changes, decided.accepted, (id) => accept.has(id));
-  return carryOut(
+  return executePlan(
     context,
-    await draftFor(context, [...steps, ...fixing.steps]),
+    await planWrites(context, [...steps, ...fixing.steps]),
     (writes) => ({ type: "hunks_decided", revision: revision.number, accept: [...accept], reject, fixes, writes }),
     () => true,
   );
@@ -50,9 +50,9 @@ export async function findConflicts(context: Omit<ApplyContext, "record">): Prom
   if (!revision) return [];
   const decided = summarizeDecisions(context.state, revision);
   const changes = await readChanges(context.objects, revision);
-  const { misfits } = await draftFor(
+  const { conflicts } = await planWrites(
     context,
     await planSteps(changes, decided.accepted, (id) => isUndecided(decided, id)),
   );
-  return [...new Set(misfits.flatMap(({ ids }) => ids))];
+  return [...new Set(conflicts.flatMap(({ ids }) => ids))];
 }

@@ -7,7 +7,7 @@ import { applyEdits } from "../text/edit";
 import type { Objects } from "../workspace/workspace";
 import { type Content, isLink, readCommit, sameBytes, toLines } from "./content";
 import type { FileChange } from "./hunks";
-import type { Misfit, Step } from "./steps";
+import type { Conflict, Step } from "./steps";
 
 type Edit = NonNullable<Finding["fix"]>;
 
@@ -19,7 +19,7 @@ export interface Fix {
   head: Content;
 }
 
-const known = new WeakMap<Finding[], Fix[]>();
+const fixesByReview = new WeakMap<Finding[], Fix[]>();
 
 function tryEdit(bytes: Uint8Array, edit: Edit): Uint8Array | Refusal {
   try {
@@ -38,7 +38,7 @@ function fits(bytes: Uint8Array, fix: Edit): boolean {
 /** The fixes of the head's last review. A finding whose fix does not fit is shown as a remark alone. */
 export async function listFixes(objects: Objects, state: RunState, { head }: Revision): Promise<Fix[]> {
   const findings = state.reviews.findLast(({ tree }) => tree === head.tree)?.findings ?? [];
-  const cached = known.get(findings);
+  const cached = fixesByReview.get(findings);
   if (cached) return cached;
   const files = await readCommit(
     objects,
@@ -49,12 +49,12 @@ export async function listFixes(objects: Objects, state: RunState, { head }: Rev
     const head = files.get(path);
     return edit && head && !isLink(head) && fits(head.bytes, edit) ? [{ finding, path, edit, head }] : [];
   });
-  known.set(findings, fixes);
+  fixesByReview.set(findings, fixes);
   return fixes;
 }
 
 /** The hunks that a fix cannot be made without. */
-export function hunksUnder({ path, edit, head }: Fix, changes: readonly FileChange[]): string[] {
+export function findRequiredHunks({ path, edit, head }: Fix, changes: readonly FileChange[]): string[] {
   const change = changes.find((one) => one.path === path);
   if (!change) return [];
   const ids = change.hunks.map(({ id }) => id);
@@ -71,22 +71,22 @@ export function hunksUnder({ path, edit, head }: Fix, changes: readonly FileChan
 }
 
 /** The steps that make the `wanted` fixes, in order, after those that are `taken`. */
-export function fixSteps(
+export function planFixSteps(
   fixes: readonly Fix[],
   taken: readonly number[],
   wanted: readonly number[],
-): { steps: Step[]; misfits: Misfit[] } {
+): { steps: Step[]; conflicts: Conflict[] } {
   const fixed = new Map<string, Content>();
   const steps: Step[] = [];
-  const misfits: Misfit[] = [];
+  const conflicts: Conflict[] = [];
   for (const { finding, path, edit, head } of [...taken, ...wanted].flatMap(
     (index) => fixes.find(({ finding }) => finding === index) ?? [],
   )) {
     const from = fixed.get(path) ?? head;
     const bytes = tryEdit(from.bytes, edit);
     if (bytes instanceof Refusal) {
-      const twin = sameBytes(from, { ...head, bytes: applyEdits(head.bytes, [edit]) });
-      if (!twin) misfits.push({ path, reason: "two of the reviewer's fixes change the same text", ids: [] });
+      const isDuplicate = sameBytes(from, { ...head, bytes: applyEdits(head.bytes, [edit]) });
+      if (!isDuplicate) conflicts.push({ path, reason: "two of the reviewer's fixes change the same text", ids: [] });
       continue;
     }
     const to = { ...from, bytes };
@@ -94,5 +94,5 @@ export function fixSteps(
     if (wanted.includes(finding))
       steps.push({ path, from: { path, content: from }, to: { path, content: to }, ids: [] });
   }
-  return { steps, misfits };
+  return { steps, conflicts };
 }

@@ -2,8 +2,8 @@ import type { Flag } from "../run/schema/verdicts";
 import { decode } from "../text/encoding";
 import type { Change, Objects } from "../workspace/workspace";
 import { forEachYielding } from "../workspace/yielding";
-import { load } from "./content";
-import { destructiveSteps, isMigration } from "./migrations";
+import { loadContents } from "./content";
+import { findDestructiveStatements, isMigration } from "./migrations";
 
 const SHOWN_STATEMENTS = 3;
 const SHOWN_CHARACTERS = 100;
@@ -29,7 +29,7 @@ const INSTALL_SCRIPT = /^((pre|post)?(install|prepare)|prepublish|dependencies|(
 const HOOK_FIELDS = ["husky", "simple-git-hooks", "lint-staged"];
 
 /** What a manifest runs unasked, by name. */
-function selfRunningScripts(text: string): Map<string, string> {
+function readAutomaticScripts(text: string): Map<string, string> {
   try {
     const manifest: Record<string, object | undefined> = JSON.parse(text);
     const scripts = Object.entries(manifest.scripts ?? {}).filter(([name]) => INSTALL_SCRIPT.test(name));
@@ -41,7 +41,7 @@ function selfRunningScripts(text: string): Map<string, string> {
   }
 }
 
-function listed(statements: string[]): string {
+function formatStatements(statements: string[]): string {
   const shown = statements
     .slice(0, SHOWN_STATEMENTS)
     .map((text) => (text.length > SHOWN_CHARACTERS ? `${[...text].slice(0, SHOWN_CHARACTERS).join("")}…` : text));
@@ -49,22 +49,26 @@ function listed(statements: string[]): string {
   return shown.join(" · ") + (more > 0 ? ` and ${more} more` : "");
 }
 
-function flagsOfFile({ path, before, after }: Change, old: string, next: string): Flag[] {
+function findFileFlags({ path, before, after }: Change, old: string, next: string): Flag[] {
   const flags: Flag[] = [];
   if (isMigration(path)) {
-    const known = new Set(destructiveSteps(path, old));
-    const steps = destructiveSteps(path, next).filter((step) => !known.has(step));
+    const known = new Set(findDestructiveStatements(path, old));
+    const steps = findDestructiveStatements(path, next).filter((step) => !known.has(step));
     if (steps.length > 0)
-      flags.push({ path, kind: "data_loss", message: `This migration drops or rewrites data: ${listed(steps)}` });
+      flags.push({
+        path,
+        kind: "data_loss",
+        message: `This migration drops or rewrites data: ${formatStatements(steps)}`,
+      });
     if (before && before.blob !== after?.blob) {
       const message = `An existing migration is ${after ? "edited" : "removed"}. A database that has run it will not follow.`;
       flags.push({ path, kind: "edited_migration", message });
     }
   }
   if (MANIFEST.test(path)) {
-    const known = selfRunningScripts(old);
-    const scripts = [...selfRunningScripts(next)].filter(([name, value]) => known.get(name) !== value);
-    const message = `This runs by itself on an install or a commit: ${listed(scripts.map((script) => script.join(": ")))}`;
+    const known = readAutomaticScripts(old);
+    const scripts = [...readAutomaticScripts(next)].filter(([name, value]) => known.get(name) !== value);
+    const message = `This runs by itself on an install or a commit: ${formatStatements(scripts.map((script) => script.join(": ")))}`;
     if (scripts.length > 0) flags.push({ path, kind: "runs_by_itself", message });
   }
   const message = after && SELF_RUNNING.find(({ pattern }) => pattern.test(path))?.message;
@@ -75,7 +79,7 @@ function flagsOfFile({ path, before, after }: Change, old: string, next: string)
 export async function findFlags(objects: Objects, base: string, head: string): Promise<Flag[]> {
   const changes = await objects.changes(base, head);
   const read = new Set(changes.filter(({ path }) => isMigration(path) || MANIFEST.test(path)));
-  const getContent = await load(
+  const getContent = await loadContents(
     objects,
     [...read].flatMap(({ before, after }) => [before, after]),
   );
@@ -85,7 +89,7 @@ export async function findFlags(objects: Objects, base: string, head: string): P
       const content = read.has(change) && getContent(file);
       return (content && decode(content.bytes)) || "";
     };
-    flags.push(...flagsOfFile(change, getText(change.before), getText(change.after)));
+    flags.push(...findFileFlags(change, getText(change.before), getText(change.after)));
   });
   return flags;
 }

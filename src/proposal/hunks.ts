@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { LIMITS } from "../run/limits";
-import { diffLines, narrow, type Span } from "../text/diff";
+import { diffLines, type Span, trimCommonEnds } from "../text/diff";
 import { type Content, isLink, type Lines, MODES, sameForm, toLines } from "./content";
-import type { Placed } from "./renames";
+import type { FileAtPath } from "./renames";
 
 export type HunkSpan = Span & { id: string };
 
@@ -10,8 +10,8 @@ export type HunkSpan = Span & { id: string };
 export interface FileChange {
   /** Its path in the head, unless it is removed. */
   path: string;
-  before: Placed | null;
-  after: Placed | null;
+  before: FileAtPath | null;
+  after: FileAtPath | null;
   /** Both sides, if they can be shown as text. A side with no file has no lines. */
   text?: { base: string[]; head: string[] };
   /** Set if its hunks can be made one by one. Without it there is one hunk, for the whole file. */
@@ -57,14 +57,14 @@ function joinNeighbours(spans: Span[], base: string[]): Span[] {
     const last = joined.at(-1);
     const near = last && span.start - last.end <= MAX_FILLER_LINES;
     if (near && base.slice(last.end, span.start).every((line) => FILLER.test(line)))
-      Object.assign(last, { end: span.end, newEnd: span.newEnd });
-    else joined.push({ ...span });
+      joined[joined.length - 1] = { ...last, end: span.end, newEnd: span.newEnd };
+    else joined.push(span);
   }
   return joined;
 }
 
 /** An id names its place by the lines around it and how often they came before, so other changes do not move it. */
-function identify(name: string, spans: Span[], base: string[], head: string[]): HunkSpan[] {
+function assignIds(name: string, spans: Span[], base: string[], head: string[]): HunkSpan[] {
   const firstLines = new Set(spans.map(({ start }) => base[start]));
   const seen = new Map<string, number>();
   const hunks: HunkSpan[] = [];
@@ -81,12 +81,12 @@ function identify(name: string, spans: Span[], base: string[], head: string[]): 
   return hunks;
 }
 
-function modeNote(before: Content | undefined, after: Content | undefined): string | undefined {
+function describeModeChange(before: Content | undefined, after: Content | undefined): string | undefined {
   if (!before || !after || before.mode === after.mode) return undefined;
   return after.mode === MODES.executable ? "made executable" : "no longer executable";
 }
 
-export function cutIntoHunks(path: string, before: Placed | null, after: Placed | null): FileChange {
+export function cutIntoHunks(path: string, before: FileAtPath | null, after: FileAtPath | null): FileChange {
   const name = `${before?.path}\0${after?.path}`;
   const sides = [before, after].flatMap((side) => side?.content ?? []);
   const whole = (span: Span): HunkSpan[] => [
@@ -100,12 +100,12 @@ export function cutIntoHunks(path: string, before: Placed | null, after: Placed 
   if (old === undefined || next === undefined) return opaque("binary");
 
   const text = { base: old?.lines ?? [], head: next?.lines ?? [] };
-  const change = { path, before, after, text, note: modeNote(before?.content, after?.content) };
-  const span = narrow(text.base, text.head);
+  const change = { path, before, after, text, note: describeModeChange(before?.content, after?.content) };
+  const span = trimCommonEnds(text.base, text.head);
   const alike = span.start === span.end && span.newStart === span.newEnd;
   if (old && next && !sameForm(old.form, next.form))
     return { ...change, note: "its encoding or byte order mark changed", hunks: whole(alike ? NO_LINES : span) };
   if (!old || !next || alike) return { ...change, hunks: whole(alike ? NO_LINES : span) };
   const spans = joinNeighbours(alignBlocks(diffLines(text.base, text.head), text.base, text.head), text.base);
-  return { ...change, form: next.form, hunks: identify(name, spans, text.base, text.head) };
+  return { ...change, form: next.form, hunks: assignIds(name, spans, text.base, text.head) };
 }

@@ -9,7 +9,7 @@ const DOWN_BLOCK =
   /^\s*(def (self\.)?(down|downgrade|backwards?|reverse|revert)(\b|_)|\w+\.down\b|((export|const|async|function|fn|public|protected|override|void) )*down\s*[(:=]|module\.exports\.down\b)/i;
 
 /** Text that does not run when the migration does. */
-const INERT = [
+const NOT_EXECUTED = [
   /\/\*[\s\S]*?\*\//g,
   /(^|[ \t])(--|#|\/\/).*/gm,
   /reverse_sql\s*=\s*("""[\s\S]*?"""|'''[\s\S]*?'''|".*?"|'.*?'|\[[\s\S]*?\])/g,
@@ -50,9 +50,9 @@ function withoutDownStep(text: string): string {
 }
 
 /** The statements that drop or rewrite data when a migration is applied, each as the line that it starts on. */
-export function destructiveSteps(path: string, text: string): string[] {
+export function findDestructiveStatements(path: string, text: string): string[] {
   if (DOWN_FILE.test(path)) return [];
-  const up = INERT.reduce((rest, pattern) => rest.replace(pattern, ""), withoutDownStep(text));
+  const up = NOT_EXECUTED.reduce((rest, pattern) => rest.replace(pattern, ""), withoutDownStep(text));
   const found = DESTRUCTIVE.flatMap((pattern) => Array.from(up.matchAll(pattern), ({ index }) => index));
   const lineAt = (index: number): string =>
     up

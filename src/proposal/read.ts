@@ -5,15 +5,15 @@ import type { Objects } from "../workspace/workspace";
 import { forEachYielding } from "../workspace/yielding";
 import { readChanges } from "./changes";
 import { summarizeDecisions } from "./decision-summary";
-import { hunksUnder, listFixes } from "./fixes";
+import { findRequiredHunks, listFixes } from "./fixes";
 import type { FileChange } from "./hunks";
 import type { Hunk, Proposal, ProposedFile } from "./proposal";
 
-type Shown = Omit<ProposedFile, "hunks"> & { hunks: Omit<Hunk, "state" | "fresh">[] };
+type DisplayFile = Omit<ProposedFile, "hunks"> & { hunks: Omit<Hunk, "state" | "fresh">[] };
 
-const shown = new WeakMap<FileChange, Shown>();
+const displayFiles = new WeakMap<FileChange, DisplayFile>();
 
-function show({ path, before, after, text, note, hunks: spans }: FileChange): Shown {
+function toDisplayFile({ path, before, after, text, note, hunks: spans }: FileChange): DisplayFile {
   const display = (lines: string[] = []): string[] => lines.map((line) => withoutEnding(line).toWellFormed());
   const baseLines = display(text?.base);
   const hunks = spans.map(({ id, start, end, newStart, newEnd }) => ({
@@ -44,8 +44,8 @@ export async function readProposal(objects: Objects, state: RunState): Promise<P
   const seen = earlier && new Set(earlier.flatMap(({ hunks }) => hunks.map(({ id }) => id)));
   const files: ProposedFile[] = [];
   await forEachYielding(changes, (change) => {
-    const file = shown.get(change) ?? show(change);
-    shown.set(change, file);
+    const file = displayFiles.get(change) ?? toDisplayFile(change);
+    displayFiles.set(change, file);
     const hunks = file.hunks.map((hunk): Hunk => {
       const state = accepted.has(hunk.id) ? "accepted" : rejected.has(hunk.id) ? "rejected" : "undecided";
       return { ...hunk, state, fresh: seen !== undefined && !seen.has(hunk.id) };
@@ -57,7 +57,7 @@ export async function readProposal(objects: Objects, state: RunState): Promise<P
     files,
     fixes: fixes.map((fix) => {
       const offer = { finding: fix.finding, path: fix.path, taken: taken.includes(fix.finding) };
-      const onRejected = rejected.size > 0 && hunksUnder(fix, changes).some((id) => rejected.has(id));
+      const onRejected = rejected.size > 0 && findRequiredHunks(fix, changes).some((id) => rejected.has(id));
       return onRejected ? { ...offer, onRejected } : offer;
     }),
   };

@@ -1,19 +1,20 @@
+import { posix } from "node:path";
 import { forEachYielding } from "../workspace/yielding";
 import { type Content, toLines } from "./content";
 
-export interface Placed {
+export interface FileAtPath {
   path: string;
   content: Content;
 }
 
 /** The share of lines that two files must have in common, as in git. */
-const LIKENESS = 0.5;
+const MIN_SIMILARITY = 0.5;
 /** A line that more removed files have says nothing about any of them, and following it would cost their square. */
-const MAX_HOLDERS = 8;
+const MAX_FILES_PER_LINE = 8;
 
-type Candidate = Placed & { blob: string };
+type Candidate = FileAtPath & { blob: string };
 
-function collectTraits({ blob, content }: Candidate): Set<string> {
+function collectDistinctLines({ blob, content }: Candidate): Set<string> {
   const lines = toLines(content)?.lines.map((line) => line.trim()) ?? [blob];
   return new Set(lines.filter((line) => /[\p{L}\p{N}]/u.test(line)));
 }
@@ -21,27 +22,30 @@ function collectTraits({ blob, content }: Candidate): Set<string> {
 /** For each added file that is a removed one under a new name, perhaps edited, the old path by the new. */
 export async function findRenames(removed: Candidate[], added: Candidate[]): Promise<Map<string, string>> {
   if (removed.length === 0 || added.length === 0) return new Map();
-  const holders = new Map<string, { path: string; size: number }[]>();
+  const filesByLine = new Map<string, { path: string; size: number }[]>();
   await forEachYielding(removed, (file) => {
-    const traits = collectTraits(file);
-    const holder = { path: file.path, size: traits.size };
-    for (const trait of traits) holders.get(trait)?.push(holder) ?? holders.set(trait, [holder]);
+    const lines = collectDistinctLines(file);
+    const source = { path: file.path, size: lines.size };
+    for (const line of lines) {
+      const sources = filesByLine.get(line) ?? [];
+      sources.push(source);
+      filesByLine.set(line, sources);
+    }
   });
   const pairs: { from: string; to: string; score: number }[] = [];
-  const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
   await forEachYielding(added, (file) => {
-    const traits = collectTraits(file);
-    const telling = new Map<{ path: string; size: number }, number>();
+    const lines = collectDistinctLines(file);
+    const sharedLines = new Map<{ path: string; size: number }, number>();
     let common = 0;
-    for (const trait of traits) {
-      const having = holders.get(trait) ?? [];
-      if (having.length > MAX_HOLDERS) common++;
-      else for (const holder of having) telling.set(holder, (telling.get(holder) ?? 0) + 1);
+    for (const line of lines) {
+      const sources = filesByLine.get(line) ?? [];
+      if (sources.length > MAX_FILES_PER_LINE) common++;
+      else for (const source of sources) sharedLines.set(source, (sharedLines.get(source) ?? 0) + 1);
     }
-    for (const [{ path, size }, count] of telling) {
-      const likeness = Math.min(count + common, size) / Math.max(size, traits.size);
-      const tieBreak = baseName(path) === baseName(file.path) ? 0.001 : 0;
-      if (likeness > LIKENESS) pairs.push({ from: path, to: file.path, score: likeness + tieBreak });
+    for (const [{ path, size }, count] of sharedLines) {
+      const similarity = Math.min(count + common, size) / Math.max(size, lines.size);
+      const tieBreak = posix.basename(path) === posix.basename(file.path) ? 0.001 : 0;
+      if (similarity > MIN_SIMILARITY) pairs.push({ from: path, to: file.path, score: similarity + tieBreak });
     }
   });
   const renames = new Map<string, string>();

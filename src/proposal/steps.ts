@@ -5,15 +5,15 @@ import { toLf } from "../text/lines";
 import { mergeLines, type Splice, splice, toSplices } from "../text/merge";
 import type { Objects } from "../workspace/workspace";
 import { forEachYielding } from "../workspace/yielding";
-import { type Content, type Contents, isLink, load, MODES, sameBytes, sameForm, toLines } from "./content";
+import { type Content, type Contents, isLink, loadContents, MODES, sameBytes, sameForm, toLines } from "./content";
 import type { FileChange } from "./hunks";
-import type { Placed } from "./renames";
+import type { FileAtPath } from "./renames";
 
 /** A change to one file, which can be laid over that file as someone else has left it. */
 export interface Step {
   path: string;
-  from: Placed | null;
-  to: Placed | null;
+  from: FileAtPath | null;
+  to: FileAtPath | null;
   /** The hunks that it makes. */
   ids: string[];
   /** Each of those hunks' lines, counted in `from`. Without them, the two sides are compared. */
@@ -21,7 +21,7 @@ export interface Step {
 }
 
 /** What could not be made. The rest of its step was. */
-export interface Misfit {
+export interface Conflict {
   path: string;
   reason: string;
   ids: string[];
@@ -44,7 +44,7 @@ function planStep(change: FileChange, made: ReadonlySet<string>, wanted: (id: st
       splices.push({ start: start + shift, end: end + shift, lines: text.head.slice(newStart, newEnd) });
   }
   // A new name or mode comes with the first hunk.
-  const version = (lines: string[]): Placed => ({
+  const version = (lines: string[]): FileAtPath => ({
     path,
     content: { mode: after.content.mode, bytes: toBytes({ form, text: lines.join("") }) },
   });
@@ -65,13 +65,16 @@ export async function planSteps(
 }
 
 /** The steps that recorded writes made, in order. */
-export async function stepsWritten(objects: Objects, decisions: readonly { writes: FileWrite[] }[]): Promise<Step[]> {
+export async function readWrittenSteps(
+  objects: Objects,
+  decisions: readonly { writes: FileWrite[] }[],
+): Promise<Step[]> {
   const all = decisions.flatMap(({ writes }) => writes);
-  const getContent = await load(
+  const getContent = await loadContents(
     objects,
     all.flatMap(({ before, after }) => [before, after]),
   );
-  const side = (write: FileWrite, which: "before" | "after"): Placed | null => {
+  const side = (write: FileWrite, which: "before" | "after"): FileAtPath | null => {
     const content = getContent(write[which]);
     return content && { path: write.path, content };
   };
@@ -112,56 +115,58 @@ function mergeBytes(
   to: Content,
   now: Content,
   given: Splice[] | undefined,
-): { bytes: Uint8Array; misfits: number[] } | undefined {
-  if (sameBytes(now, from) || sameBytes(now, to)) return { bytes: to.bytes, misfits: [] };
-  if (sameBytes(from, to) && isLink(now) === isLink(from)) return { bytes: now.bytes, misfits: [] };
+): { bytes: Uint8Array; conflicts: number[] } | undefined {
+  if (sameBytes(now, from) || sameBytes(now, to)) return { bytes: to.bytes, conflicts: [] };
+  if (sameBytes(from, to) && isLink(now) === isLink(from)) return { bytes: now.bytes, conflicts: [] };
   const [old, next, present] = [from, to, now].map(toLines);
   if (!old || !next || !present) return undefined;
   const splices = given ?? toSplices(diffLines(old.lines, next.lines), next.lines);
-  const { lines, misfits } = mergeLines(old.lines, splices, present.lines);
-  if (misfits.length > 0 && (!given || misfits.length === splices.length)) return undefined;
+  const { lines, conflicts } = mergeLines(old.lines, splices, present.lines);
+  if (conflicts.length > 0 && (!given || conflicts.length === splices.length)) return undefined;
   const form = sameForm(old.form, next.form) ? present.form : next.form;
-  return { bytes: toBytes({ form, text: lines.join("") }), misfits };
+  return { bytes: toBytes({ form, text: lines.join("") }), conflicts };
 }
 
-const TAKEN = "another file is there already";
-const CHANGED = "the same lines have been changed since";
+const PATH_TAKEN = "another file is there already";
+const LINES_CHANGED = "the same lines have been changed since";
 
-function lay(files: Contents, { path, from, to, ids, splices }: Step): Misfit | undefined {
-  const misfit = (reason: string): Misfit => ({ path, reason, ids });
+function applyStep(files: Contents, { path, from, to, ids, splices }: Step): Conflict | undefined {
+  const conflict = (reason: string): Conflict => ({ path, reason, ids });
   const there = files.get(to?.path ?? path) ?? null;
   if (!from) {
+    if (there && to && !sameText(there, to.content)) return conflict(PATH_TAKEN);
     if (!there) files.set(path, to?.content ?? null);
-    return there && to && !sameText(there, to.content) ? misfit(TAKEN) : undefined;
+    return undefined;
   }
   const source = files.get(from.path) ?? null;
   if (!to) {
-    if (source && !sameText(source, from.content)) return misfit("it has changes that removing it would lose");
+    if (source && !sameText(source, from.content)) return conflict("it has changes that removing it would lose");
     files.set(from.path, null);
     return undefined;
   }
   // With no source, the file may have been moved already.
   const now = source ?? there;
-  if (!now) return misfit("it has been removed or moved since");
+  if (!now) return conflict("it has been removed or moved since");
   const merged = mergeBytes(from.content, to.content, now, splices);
-  if (!merged) return misfit(toLines(now) && toLines(from.content) ? CHANGED : "it has been changed since");
+  if (!merged) return conflict(toLines(now) && toLines(from.content) ? LINES_CHANGED : "it has been changed since");
   const content = { bytes: merged.bytes, ...mergeMode(from.content, to.content, now) };
-  if (there && there !== now && !sameBytes(there, content)) return misfit(TAKEN);
-  files.set(from.path, null).set(to.path, content);
-  if (merged.misfits.length === 0) return undefined;
-  return { path, reason: CHANGED, ids: merged.misfits.flatMap((index) => ids[index] ?? []) };
+  if (there && there !== now && !sameBytes(there, content)) return conflict(PATH_TAKEN);
+  files.set(from.path, null);
+  files.set(to.path, content);
+  if (merged.conflicts.length === 0) return undefined;
+  return { path, reason: LINES_CHANGED, ids: merged.conflicts.flatMap((index) => ids[index] ?? []) };
 }
 
 /** The files with as much of each step as fits. `present` holds every path of the steps. */
-export async function layAll(
+export async function applySteps(
   present: Contents,
   steps: readonly Step[],
-): Promise<{ files: Contents; misfits: Misfit[] }> {
+): Promise<{ files: Contents; conflicts: Conflict[] }> {
   const files = new Map(present);
-  const misfits: Misfit[] = [];
+  const conflicts: Conflict[] = [];
   await forEachYielding(steps, (step) => {
-    const misfit = lay(files, step);
-    if (misfit) misfits.push(misfit);
+    const conflict = applyStep(files, step);
+    if (conflict) conflicts.push(conflict);
   });
-  return { files, misfits };
+  return { files, conflicts };
 }

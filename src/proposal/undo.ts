@@ -2,24 +2,26 @@ import type { Decision, Version } from "../run/schema/revision";
 import { currentRevision } from "../run/state/fold-proposal";
 import type { ApplyContext } from "./apply-context";
 import { summarizeDecisions } from "./decision-summary";
-import { carryOut, draftFor } from "./draft";
 import type { Applied } from "./proposal";
-import { type Step, stepsWritten } from "./steps";
-import { layOver } from "./versions";
+import { readWrittenSteps, type Step } from "./steps";
+import { applyToVersion } from "./versions";
+import { executePlan, planWrites } from "./write-plan";
 import { finishWrites } from "./writes";
 
-async function stepsBack({ objects }: ApplyContext, decisions: readonly Decision[]): Promise<Step[]> {
-  return (await stepsWritten(objects, decisions)).map((step) => ({ ...step, from: step.to, to: step.from })).reverse();
+async function planReverseSteps({ objects }: ApplyContext, decisions: readonly Decision[]): Promise<Step[]> {
+  return (await readWrittenSteps(objects, decisions))
+    .map((step) => ({ ...step, from: step.to, to: step.from }))
+    .reverse();
 }
 
 /** What an earlier revision applied is in this one's base. Taken out of that too, it is offered as hunks again. */
-async function baseWithout(context: ApplyContext, undone: readonly Decision[]): Promise<Version | undefined> {
+async function buildBaseWithout(context: ApplyContext, undone: readonly Decision[]): Promise<Version | undefined> {
   const revision = currentRevision(context.state);
   if (!revision) return undefined;
   const earlier = summarizeDecisions(context.state, revision).earlier.filter((decision) => undone.includes(decision));
-  const steps = await stepsBack(context, earlier);
+  const steps = await planReverseSteps(context, earlier);
   if (steps.length === 0) return undefined;
-  return (await layOver(context.objects, { base: revision.base, onto: revision.base }, steps, [])).version;
+  return (await applyToVersion(context.objects, { base: revision.base, onto: revision.base }, steps, [])).version;
 }
 
 /** Takes back the last decision or all of them, and keeps what the user has changed since. All or nothing. */
@@ -27,13 +29,13 @@ export async function undo(context: ApplyContext, which: "last" | "all"): Promis
   await finishWrites(context);
   const undone = context.state.decisions.slice(which === "last" ? -1 : 0);
   if (undone.length === 0) return { written: [], conflicts: [] };
-  const [steps, base] = await Promise.all([stepsBack(context, undone), baseWithout(context, undone)]);
+  const [steps, base] = await Promise.all([planReverseSteps(context, undone), buildBaseWithout(context, undone)]);
   const made = new Set(
     undone.flatMap(({ writes }) => writes.flatMap(({ after, folders }) => (after && folders) ?? [])),
   );
-  return carryOut(
+  return executePlan(
     context,
-    await draftFor(context, steps),
+    await planWrites(context, steps),
     (writes) => ({ type: "decisions_undone", decisions: undone.map(({ id }) => id), writes, base }),
     (folder) => made.has(folder),
   );

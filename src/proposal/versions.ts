@@ -8,22 +8,22 @@ import type { Objects } from "../workspace/workspace";
 import { readChanges } from "./changes";
 import { readCommit, sameContent, storeContents } from "./content";
 import { isUndecided, summarizeDecisions } from "./decision-summary";
-import { fixSteps, listFixes } from "./fixes";
+import { listFixes, planFixSteps } from "./fixes";
 import type { FileChange, HunkSpan } from "./hunks";
-import { layAll, listPaths, planSteps, type Step } from "./steps";
+import { applySteps, listPaths, planSteps, type Step } from "./steps";
 
 const PATCH_CHARACTERS = 1_500;
 const CONTEXT_LINES = 2;
 
 /** Lays as much of the steps as fits over a version that grew from `base`. Gives the hunks that did not fit. */
-export async function layOver(
+export async function applyToVersion(
   objects: Objects,
   { base, onto, parents }: { base: Version; onto: Version; parents?: string[] },
   steps: Step[],
   others: string[],
-): Promise<{ version: Version; misfits: string[] }> {
+): Promise<{ version: Version; conflicts: string[] }> {
   const present = await readCommit(objects, onto.commit, [...new Set([...listPaths(steps), ...others])]);
-  const trial = await layAll(present, steps);
+  const trial = await applySteps(present, steps);
   // A tree cannot have a file and a folder of one name, and what is there already stays.
   const since = onto.tree === base.tree ? [] : await objects.changes(base.commit, onto.commit);
   const staying = new Set([
@@ -34,9 +34,9 @@ export async function layOver(
   const isBlocked = ({ to }: Step): boolean =>
     to !== null && (folders.has(to.path) || listParents(to.path).some((folder) => staying.has(folder)));
   const blocked = steps.filter(isBlocked);
-  const { files, misfits } =
+  const { files, conflicts } =
     blocked.length > 0
-      ? await layAll(
+      ? await applySteps(
           present,
           steps.filter((step) => !isBlocked(step)),
         )
@@ -49,22 +49,22 @@ export async function layOver(
   );
   const entries = new Map(changed.map(([path, content]) => [path, stored(content)]));
   const version = entries.size > 0 || parents ? await objects.commit(onto.commit, entries, parents) : onto;
-  return { version, misfits: [...blocked, ...misfits].flatMap(({ ids }) => ids) };
+  return { version, conflicts: [...blocked, ...conflicts].flatMap(({ ids }) => ids) };
 }
 
-function removedBy(changes: readonly FileChange[]): string[] {
+function listRemovedPaths(changes: readonly FileChange[]): string[] {
   return changes.flatMap(({ before, after }) => (before && before.path !== after?.path ? [before.path] : []));
 }
 
 /** The steps from a revision's base to the chosen state: every hunk that is not rejected, then the taken fixes. */
-export async function chosenSteps(objects: Objects, state: RunState, revision: Revision): Promise<Step[]> {
+export async function planChosenSteps(objects: Objects, state: RunState, revision: Revision): Promise<Step[]> {
   const { rejected, fixes } = summarizeDecisions(state, revision);
   const hunks = await planSteps(await readChanges(objects, revision), new Set(), (id) => !rejected.has(id));
-  return [...hunks, ...fixSteps(await listFixes(objects, state, revision), [], fixes).steps];
+  return [...hunks, ...planFixSteps(await listFixes(objects, state, revision), [], fixes).steps];
 }
 
 /** The head with the taken fixes, less the rejected hunks. */
-export async function chosenVersion(objects: Objects, state: RunState): Promise<Version> {
+export async function buildChosenVersion(objects: Objects, state: RunState): Promise<Version> {
   const revision = currentRevision(state);
   const head = revision?.head ?? state.head;
   if (!head) throw new Error("The run has no snapshot yet.");
@@ -72,8 +72,13 @@ export async function chosenVersion(objects: Objects, state: RunState): Promise<
   const { rejected, fixes } = summarizeDecisions(state, revision);
   if (rejected.size + fixes.length === 0) return head;
   const { base } = revision;
-  const others = removedBy(await readChanges(objects, revision));
-  const { version } = await layOver(objects, { base, onto: base }, await chosenSteps(objects, state, revision), others);
+  const others = listRemovedPaths(await readChanges(objects, revision));
+  const { version } = await applyToVersion(
+    objects,
+    { base, onto: base },
+    await planChosenSteps(objects, state, revision),
+    others,
+  );
   return version.tree === head.tree ? head : version;
 }
 
@@ -108,16 +113,16 @@ export async function carryOver(
   const decided = summarizeDecisions(state, revision);
   const changes = await readChanges(objects, revision);
   const steps = await planSteps(changes, decided.accepted, (id) => isUndecided(decided, id));
-  const { version, misfits } = await layOver(
+  const { version, conflicts } = await applyToVersion(
     objects,
     { base: revision.base, onto, parents },
     steps,
-    removedBy(changes),
+    listRemovedPaths(changes),
   );
-  const unfit = new Set(misfits);
+  const conflicting = new Set(conflicts);
   const dropped = changes.flatMap((change) =>
     change.hunks.flatMap((hunk): DroppedHunk[] => {
-      const why = decided.rejected.has(hunk.id) ? "rejected" : unfit.has(hunk.id) ? "conflict" : undefined;
+      const why = decided.rejected.has(hunk.id) ? "rejected" : conflicting.has(hunk.id) ? "conflict" : undefined;
       return why ? [{ path: change.path, patch: formatHunkPatch(change, hunk), why }] : [];
     }),
   );

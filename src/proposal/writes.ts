@@ -1,41 +1,45 @@
 import { errorMessage, UserError } from "../run/errors";
 import type { FileWrite } from "../run/schema/revision";
 import type { ApplyContext } from "./apply-context";
-import { type Content, load, MODES, sameBytes, sameContent } from "./content";
-import { look, prune, put, removeLeftover, type Sight } from "./folder";
+import { type Content, loadContents, MODES, sameBytes, sameContent } from "./content";
+import { inspectPath, type PathState, removeEmptyFolders, removeTempFile, writeUserFile } from "./user-files";
 
 type Write = Pick<FileWrite, "path" | "folders"> & { before: Content | null; after: Content | null };
 type Unsaved = ReadonlyMap<string, Uint8Array> | undefined;
 
 /** What the user sees at a path: its unsaved text if it has any, else what is on disk. */
-export async function lookAsUser(folder: string, unsaved: Unsaved, path: string): Promise<Sight> {
-  const sight = await look(folder, path);
+export async function inspectWithUnsaved(folder: string, unsaved: Unsaved, path: string): Promise<PathState> {
+  const entry = await inspectPath(folder, path);
   const bytes = unsaved?.get(path);
-  if (!bytes || sight.obstacle || sight.fault || sight.content?.mode === MODES.link) return sight;
-  return { ...sight, content: { mode: MODES.plain, ...sight.content, bytes } };
+  if (!bytes || entry.obstacle || entry.fault || entry.content?.mode === MODES.link) return entry;
+  return { ...entry, content: { mode: MODES.plain, ...entry.content, bytes } };
 }
 
 /** False if the file is neither as it was nor as it should be, which only the user can have caused. */
-async function write(
+async function writeIfUnchanged(
   { folder, buffers }: ApplyContext,
   unsaved: Unsaved,
   { path, before, after }: Write,
 ): Promise<boolean> {
-  const { content, obstacle, fault, missing } = await lookAsUser(folder, unsaved, path);
+  const { content, obstacle, fault, missing } = await inspectWithUnsaved(folder, unsaved, path);
   if (fault) return false;
-  if (missing.length === 0) await removeLeftover(folder, path);
+  if (missing.length === 0) await removeTempFile(folder, path);
   if (sameContent(content, after)) return true;
   if (obstacle || !(sameBytes(content, before) || sameBytes(content, after))) return false;
-  if (!buffers || !content || !unsaved?.has(path)) await put(folder, path, after);
+  if (!buffers || !content || !unsaved?.has(path)) await writeUserFile(folder, path, after);
   else return after !== null && buffers.replace(path, content.bytes, after.bytes);
   return true;
 }
 
 /** Removals come first, since a file may take the place of a folder, or a folder that of a file. */
-async function inOrder(context: ApplyContext, writes: Write[], make: (write: Write) => Promise<void>): Promise<void> {
+async function forEachInWriteOrder(
+  context: ApplyContext,
+  writes: Write[],
+  make: (write: Write) => Promise<void>,
+): Promise<void> {
   const removals = writes.filter(({ after }) => !after);
   for (const one of removals) await make(one);
-  await prune(
+  await removeEmptyFolders(
     context.folder,
     removals.flatMap(({ folders }) => folders ?? []),
   );
@@ -45,8 +49,8 @@ async function inOrder(context: ApplyContext, writes: Write[], make: (write: Wri
 async function rollBack(context: ApplyContext, writes: Write[]): Promise<void> {
   const unsaved = await context.buffers?.unsaved();
   const inverse = writes.map((one) => ({ ...one, before: one.after, after: one.before }));
-  await inOrder(context, inverse, async (one) => {
-    await write(context, unsaved, one).catch((error: unknown) => {
+  await forEachInWriteOrder(context, inverse, async (one) => {
+    await writeIfUnchanged(context, unsaved, one).catch((error: unknown) => {
       throw new UserError(
         `Could not put ${one.path} back (${errorMessage(error)}). Mend that and try again: its old content is safe.`,
       );
@@ -56,15 +60,15 @@ async function rollBack(context: ApplyContext, writes: Write[]): Promise<void> {
 
 /** Makes the writes that are recorded, or else none of them. Gives the error that says why not. */
 export async function makeWrites(context: ApplyContext, recorded: FileWrite[]): Promise<UserError | undefined> {
-  const getContent = await load(
+  const getContent = await loadContents(
     context.objects,
     recorded.flatMap(({ before, after }) => [before, after]),
   );
   const writes = recorded.map((one) => ({ ...one, before: getContent(one.before), after: getContent(one.after) }));
   const unsaved = await context.buffers?.unsaved();
   try {
-    await inOrder(context, writes, async (one) => {
-      const written = await write(context, unsaved, one).catch((error: unknown) => {
+    await forEachInWriteOrder(context, writes, async (one) => {
+      const written = await writeIfUnchanged(context, unsaved, one).catch((error: unknown) => {
         throw new UserError(
           `Could not write ${one.path} (${errorMessage(error)}), so no file was changed. Mend that and try again.`,
         );

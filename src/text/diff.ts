@@ -15,19 +15,25 @@ const MAX_EDITS = 600;
 const MAX_DEPTH = 4;
 
 /** The span without what both sides start and end with. */
-export function narrow(before: Items, after: Items, span: Span = whole(before, after)): Span {
-  const left = { ...span };
-  const open = (): boolean => left.start < left.end && left.newStart < left.newEnd;
-  for (; open() && before[left.start] === after[left.newStart]; left.start++) left.newStart++;
-  for (; open() && before[left.end - 1] === after[left.newEnd - 1]; left.end--) left.newEnd--;
-  return left;
+export function trimCommonEnds(before: Items, after: Items, span: Span = spanAll(before, after)): Span {
+  const rest = { ...span };
+  const hasBothSides = (): boolean => rest.start < rest.end && rest.newStart < rest.newEnd;
+  while (hasBothSides() && before[rest.start] === after[rest.newStart]) {
+    rest.start++;
+    rest.newStart++;
+  }
+  while (hasBothSides() && before[rest.end - 1] === after[rest.newEnd - 1]) {
+    rest.end--;
+    rest.newEnd--;
+  }
+  return rest;
 }
 
-function whole(before: Items, after: Items): Span {
+function spanAll(before: Items, after: Items): Span {
   return { start: 0, end: before.length, newStart: 0, newEnd: after.length };
 }
 
-function shortest(before: string[], after: string[], within: Span): Span[] | undefined {
+function findShortestDiff(before: string[], after: string[], within: Span): Span[] | undefined {
   const removed = before.slice(within.start, within.end);
   const added = after.slice(within.newStart, within.newEnd);
   const parts = diffArrays(removed, added, { maxEditLength: MAX_EDITS });
@@ -39,15 +45,17 @@ function shortest(before: string[], after: string[], within: Span): Span[] | und
     const newEnd = newStart + (removed ? 0 : count);
     const last = spans.at(-1);
     if (added || removed) {
-      if (last?.end === start && last.newEnd === newStart) Object.assign(last, { end, newEnd });
+      const continuesLast = last?.end === start && last.newEnd === newStart;
+      if (continuesLast) spans[spans.length - 1] = { ...last, end, newEnd };
       else spans.push({ start, end, newStart, newEnd });
     }
-    [start, newStart] = [end, newEnd];
+    start = end;
+    newStart = newEnd;
   }
   return spans;
 }
 
-function uniquePlaces(lines: string[], start: number, end: number): Map<string, number | undefined> {
+function indexUniqueLines(lines: string[], start: number, end: number): Map<string, number | undefined> {
   const places = new Map<string, number | undefined>();
   for (const [offset, line] of lines.slice(start, end).entries())
     places.set(line, places.has(line) ? undefined : start + offset);
@@ -61,26 +69,27 @@ interface Anchor {
 }
 
 /** The stretches between the longest run of lines that each side has once, in the same order (patience diff). */
-function betweenAnchors(before: string[], after: string[], within: Span): Span[] {
-  const newPlaces = uniquePlaces(after, within.newStart, within.newEnd);
+function splitAtUniqueLines(before: string[], after: string[], within: Span): Span[] {
+  const newPlaces = indexUniqueLines(after, within.newStart, within.newEnd);
   const piles: Anchor[] = [];
-  for (const [line, at] of uniquePlaces(before, within.start, within.end)) {
+  for (const [line, at] of indexUniqueLines(before, within.start, within.end)) {
     const newAt = newPlaces.get(line);
     if (at === undefined || newAt === undefined) continue;
-    const pile = firstWhere(piles, (top) => top.newAt > newAt);
+    const pile = findFirstIndex(piles, (top) => top.newAt > newAt);
     piles[pile] = { at, newAt, previous: piles[pile - 1] };
   }
   const gaps: Span[] = [];
   let { end, newEnd } = within;
   for (let anchor = piles.at(-1); anchor; anchor = anchor.previous) {
     gaps.push({ start: anchor.at + 1, end, newStart: anchor.newAt + 1, newEnd });
-    [end, newEnd] = [anchor.at, anchor.newAt];
+    end = anchor.at;
+    newEnd = anchor.newAt;
   }
   return [{ ...within, end, newEnd }, ...gaps.reverse()];
 }
 
 /** Binary search: the first index from which on `holds` is true, or the length. */
-export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
+export function findFirstIndex<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
   let low = 0;
   let high = items.length;
   while (low < high) {
@@ -92,17 +101,17 @@ export function firstWhere<Item>(items: readonly Item[], holds: (item: Item) => 
 }
 
 function diffWithin(before: string[], after: string[], within: Span, depth: number): Span[] {
-  const span = narrow(before, after, within);
+  const span = trimCommonEnds(before, after, within);
   const removed = span.end - span.start;
   const added = span.newEnd - span.newStart;
   if (removed === 0 || added === 0) return removed + added === 0 ? [] : [span];
-  const exact = shortest(before, after, span);
+  const exact = findShortestDiff(before, after, span);
   if (exact) return exact;
-  const gaps = depth < MAX_DEPTH ? betweenAnchors(before, after, span) : [];
+  const gaps = depth < MAX_DEPTH ? splitAtUniqueLines(before, after, span) : [];
   return gaps.length > 1 ? gaps.flatMap((gap) => diffWithin(before, after, gap, depth + 1)) : [span];
 }
 
 /** Where two lists of lines differ, in order. Where the shortest answer would cost too much, the spans are wider. */
 export function diffLines(before: string[], after: string[]): Span[] {
-  return diffWithin(before, after, whole(before, after), 0);
+  return diffWithin(before, after, spanAll(before, after), 0);
 }

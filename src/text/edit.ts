@@ -1,5 +1,5 @@
 import { Refusal } from "../run/errors";
-import { diffLines, firstWhere, narrow } from "./diff";
+import { diffLines, findFirstIndex, trimCommonEnds } from "./diff";
 import { countStrays, type Text, toBytes, toText } from "./encoding";
 import { endingAt, getLineEnding, splitLines, toLf, withEnding } from "./lines";
 import { exactMatches, looseMatches, type Match } from "./match";
@@ -22,7 +22,7 @@ function open(bytes: Uint8Array): OpenFile {
 
 /** What a reader sees as U+FFFD stays the byte that it was, and only ASCII goes in between. */
 function keepStrays({ form }: OpenFile, removed: string, added: string): string {
-  const { start, end, newEnd } = narrow(removed.toWellFormed(), added);
+  const { start, end, newEnd } = trimCommonEnds(removed.toWellFormed(), added);
   const inserted = added.slice(start, newEnd);
   const foreign = /\P{ASCII}/u.exec(inserted)?.[0];
   if (foreign === undefined) return removed.slice(0, start) + inserted + removed.slice(end);
@@ -83,7 +83,7 @@ function findMatches(text: string, { old_text, new_text, replace_all }: Edit): M
 function applyEdit(file: OpenFile, edit: Edit): string {
   // Matching sees no CR before an LF. These are the offsets, in what it sees, of the LFs that had one.
   const returns = Array.from(file.text.matchAll(/\r\n/g), ({ index }, count) => index - count);
-  const inFile = (offset: number): number => offset + firstWhere(returns, (at) => at >= offset);
+  const inFile = (offset: number): number => offset + findFirstIndex(returns, (at) => at >= offset);
   const given = edit.old_text.toWellFormed();
   const wanted = edit.new_text.toWellFormed();
   let result = "";

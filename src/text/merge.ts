@@ -1,4 +1,4 @@
-import { diffLines, firstWhere, type Span } from "./diff";
+import { diffLines, findFirstIndex, type Span } from "./diff";
 import { getLineEnding, withEnding } from "./lines";
 
 type Range = Pick<Span, "start" | "end">;
@@ -19,7 +19,7 @@ export function splice(lines: string[], splices: readonly Splice[]): string[] {
 }
 
 /** Neighbours do not collide. Two insertions in one place do, since nothing says which comes first. */
-function collide(a: Range, b: Range): boolean {
+function overlap(a: Range, b: Range): boolean {
   return (a.start < b.end && b.start < a.end) || (a.start === b.end && b.start === a.end);
 }
 
@@ -28,7 +28,11 @@ function touch(a: Range, b: Range): boolean {
 }
 
 /** The stretch of `from` that `wanted` and `made` cover, as each of them leaves it, and where `wanted` lies in it. */
-function outcomes(from: string[], wanted: Splice, made: Splice[]): { ours: string[]; theirs: string[]; at: Range } {
+function applyBothWays(
+  from: string[],
+  wanted: Splice,
+  made: Splice[],
+): { ours: string[]; theirs: string[]; at: Range } {
   const start = Math.min(wanted.start, made[0]?.start ?? wanted.start);
   const stretch = from.slice(start, Math.max(wanted.end, made.at(-1)?.end ?? 0));
   const shifted = (one: Splice): Splice => ({ ...one, start: one.start - start, end: one.end - start });
@@ -37,12 +41,12 @@ function outcomes(from: string[], wanted: Splice, made: Splice[]): { ours: strin
 }
 
 /** Whether the changes that collide with `wanted` hold it, perhaps among others. */
-function holds(from: string[], wanted: Splice, made: Splice[]): boolean {
-  const { ours, theirs, at } = outcomes(from, wanted, made);
+function containsChange(from: string[], wanted: Splice, made: Splice[]): boolean {
+  const { ours, theirs, at } = applyBothWays(from, wanted, made);
   const shrinks = wanted.lines.length < wanted.end - wanted.start;
   return !diffLines(ours, theirs).some((span) =>
     // Where lines are to go, a new neighbour may be one of them, edited.
-    shrinks && span.newEnd > span.newStart ? touch(span, at) : at.end > at.start && collide(span, at),
+    shrinks && span.newEnd > span.newStart ? touch(span, at) : at.end > at.start && overlap(span, at),
   );
 }
 
@@ -50,12 +54,12 @@ function holds(from: string[], wanted: Splice, made: Splice[]): boolean {
 function isSameChange(from: string[], wanted: Splice, made: Splice | undefined): boolean {
   if (made?.lines.length !== wanted.lines.length || made.end - made.start !== wanted.end - wanted.start) return false;
   if (wanted.lines.length > 0 && wanted.end > wanted.start) return false;
-  const { ours, theirs } = outcomes(from, wanted, [made]);
+  const { ours, theirs } = applyBothWays(from, wanted, [made]);
   return ours.every((line, index) => line === theirs[index]);
 }
 
 /** Someone who makes a change by hand may put the new lines beside the old ones. Making it too would double them. */
-function repeats(wanted: Splice, neighbour: Splice): boolean {
+function duplicatesNeighbour(wanted: Splice, neighbour: Splice): boolean {
   const joinTrimmed = ({ lines }: Splice): string => `\n${lines.map((line) => line.trim()).join("\n")}\n`;
   const has = (outer: string, inner: string): boolean => inner.trim() !== "" && outer.includes(inner);
   const ours = joinTrimmed(wanted);
@@ -63,7 +67,7 @@ function repeats(wanted: Splice, neighbour: Splice): boolean {
   return has(ours, theirs) || has(theirs, ours);
 }
 
-function soleEnding(lines: string[]): string | undefined {
+function findUniformEnding(lines: string[]): string | undefined {
   const endings = new Set(lines.map(getLineEnding));
   endings.delete("");
   return endings.size > 1 ? undefined : ([...endings][0] ?? "");
@@ -78,9 +82,9 @@ export function mergeLines(
   original: string[],
   splices: readonly Splice[],
   now: string[],
-): { lines: string[]; misfits: number[] } {
-  const was = soleEnding(original);
-  const is = soleEnding(now);
+): { lines: string[]; conflicts: number[] } {
+  const was = findUniformEnding(original);
+  const is = findUniformEnding(now);
   const convert = (lines: string[]): string[] =>
     is && was !== "" && was !== is ? lines.map((line) => withEnding(line, is)) : lines;
   const from = convert(original);
@@ -88,15 +92,15 @@ export function mergeLines(
   const made = toSplices(spans, now);
   const claimed = new Set<Splice>();
   const fitting: Splice[] = [];
-  const misfits: number[] = [];
+  const conflicts: number[] = [];
   for (const [index, given] of splices.entries()) {
     const wanted = { ...given, lines: convert(given.lines) };
-    const first = firstWhere(made, ({ end }) => end >= wanted.start);
-    const last = firstWhere(made, ({ start }) => start > wanted.end);
+    const first = findFirstIndex(made, ({ end }) => end >= wanted.start);
+    const last = findFirstIndex(made, ({ start }) => start > wanted.end);
     const near = made.slice(Math.max(first - 1, 0), last + 1);
-    const colliding = near.filter((one) => collide(one, wanted));
+    const colliding = near.filter((one) => overlap(one, wanted));
     if (colliding.length > 0) {
-      if (!holds(from, wanted, colliding)) misfits.push(index);
+      if (!containsChange(from, wanted, colliding)) conflicts.push(index);
       for (const one of colliding) claimed.add(one);
       continue;
     }
@@ -105,16 +109,16 @@ export function mergeLines(
       claimed.add(twin);
       continue;
     }
-    if (near.some((one) => touch(one, wanted) && repeats(wanted, one))) {
-      misfits.push(index);
+    if (near.some((one) => touch(one, wanted) && duplicatesNeighbour(wanted, one))) {
+      conflicts.push(index);
       continue;
     }
-    const previous = spans[firstWhere(spans, ({ end }) => end > wanted.start) - 1];
+    const previous = spans[findFirstIndex(spans, ({ end }) => end > wanted.start) - 1];
     const shift = previous ? previous.newEnd - previous.end : 0;
     fitting.push({ start: wanted.start + shift, end: wanted.end + shift, lines: wanted.lines });
   }
   const lines = splice(now, fitting);
   // One side may have dropped the final line ending while the other added lines after it.
   const ended = lines.map((line, at) => (at === lines.length - 1 || line.endsWith("\n") ? line : line + (is || "\n")));
-  return { lines: ended, misfits };
+  return { lines: ended, conflicts };
 }

@@ -1,4 +1,4 @@
-import { narrow } from "./diff";
+import { trimCommonEnds } from "./diff";
 import { truncateMiddle } from "./truncate";
 
 const SHOWN_LINES = 30;
@@ -35,7 +35,7 @@ function quote(text: string): string {
 }
 
 function difference(actual: string, given: string): string {
-  const { start, end, newEnd } = narrow(actual, given);
+  const { start, end, newEnd } = trimCommonEnds(actual, given);
   if (actual.trim() === given.trim())
     return `differs in indentation or trailing space: the file has ${quote(actual)} and old_text ${quote(given)}`;
   return `has ${quote(actual.slice(start, end))} at column ${start + 1}, where old_text has ${quote(given.slice(start, newEnd))}`;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { findFlags } from "../../src/proposal/flags";
-import { destructiveSteps } from "../../src/proposal/migrations";
+import { findDestructiveStatements } from "../../src/proposal/migrations";
 import { proposed } from "./proposed";
 
 test.each([
@@ -20,7 +20,7 @@ test.each([
   ["js", "exports.down = () => {};\nexports.up = (knex) => knex.schema.dropTableIfExists('notes');"],
   ["js", "export const up = (knex) => knex('notes').del();"],
 ])("loses data, in %s: %j", (extension, text) =>
-  expect(destructiveSteps(`migrations/2.${extension}`, text)).toHaveLength(1),
+  expect(findDestructiveStatements(`migrations/2.${extension}`, text)).toHaveLength(1),
 );
 
 test.each([
@@ -36,7 +36,9 @@ test.each([
   ["rb", "  def up\n    create_table :tags\n  end\n  def down\n    drop_table :tags\n  end"],
   ["js", "exports.down = (knex) =>\n  knex.schema.dropTable('tags');"],
   ["ts", "export async function down(knex: Knex) {\n  await knex.schema.dropTable('tags');\n}"],
-])("is safe, in %s: %j", (extension, text) => expect(destructiveSteps(`migrations/2.${extension}`, text)).toEqual([]));
+])("is safe, in %s: %j", (extension, text) =>
+  expect(findDestructiveStatements(`migrations/2.${extension}`, text)).toEqual([]),
+);
 
 test("flags migrations and what runs by itself, and nothing else", async () => {
   const manifest = (scripts) => JSON.stringify({ scripts: { prepare: "husky", ...scripts } });

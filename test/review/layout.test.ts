@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
-import { layOut, lineOfRow, rowOfLine } from "../../src/editor/review/layout";
-import { inert } from "../../src/editor/review/remarks";
-import { changedWords } from "../../src/editor/review/words";
+import { layOut, lineToRow, rowToLine } from "../../src/editor/review/layout";
+import { escapeMarkdown } from "../../src/editor/review/remarks";
+import { findChangedWords } from "../../src/editor/review/words";
 
 const seeded = { seed: 4, numRuns: 300 };
 const size = fc.integer({ min: 0, max: 3 });
@@ -41,10 +41,10 @@ test("a proposed line and its row map to each other, whatever is decided", () =>
       expect(layout.text).toBe(rows.join("\n"));
       for (const [index, text] of head.entries()) {
         if (!rows.includes(text)) continue;
-        expect(rowOfLine(layout, index + 1)).toBe(rows.indexOf(text));
-        expect(lineOfRow(layout, rows.indexOf(text))).toBe(index + 1);
+        expect(lineToRow(layout, index + 1)).toBe(rows.indexOf(text));
+        expect(rowToLine(layout, rows.indexOf(text))).toBe(index + 1);
       }
-      expect([rowOfLine(layout, -3), rowOfLine(layout, 999)]).toEqual([0, rows.length - 1]);
+      expect([lineToRow(layout, -3), lineToRow(layout, 999)]).toEqual([0, rows.length - 1]);
     }),
     seeded,
   );
@@ -57,7 +57,7 @@ test.each([
   { removed: ["one thing here"], added: ["quite another matter"], gone: [], come: [] },
   { removed: ["gone"], added: [], gone: [], come: [] },
 ])("highlights the words that turn $removed into $added", ({ removed, added, gone, come }) => {
-  const words = changedWords(removed, added);
+  const words = findChangedWords(removed, added);
   expect(words.removed.map(({ line, from, to }) => removed[line].slice(from, to))).toEqual(gone);
   expect(words.added.map(({ line, from, to }) => added[line].slice(from, to))).toEqual(come);
 });
@@ -80,7 +80,7 @@ test("a model's text is never a link, an image or markup in a comment", () => {
   ];
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces)), (parts) => {
-      expect(marked.parse(inert(parts.join("")))).not.toMatch(/<(a|img|b|h1)[ >]/);
+      expect(marked.parse(escapeMarkdown(parts.join("")))).not.toMatch(/<(a|img|b|h1)[ >]/);
     }),
     { ...seeded, numRuns: 3000 },
   );

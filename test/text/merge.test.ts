@@ -8,8 +8,8 @@ const changes = (from, to) => toSplices(diffLines(from, to), to);
 
 function merge(...texts) {
   const [from, to, now] = texts.map((text) => splitLines(text.replaceAll(" ", "\n")));
-  const { lines, misfits } = mergeLines(from, changes(from, to), now);
-  return [lines.join("").replaceAll("\n", " "), misfits];
+  const { lines, conflicts } = mergeLines(from, changes(from, to), now);
+  return [lines.join("").replaceAll("\n", " "), conflicts];
 }
 
 test.each([
@@ -34,8 +34,8 @@ test.each([
   ["the endings were converted", "a b c ", "a x b c ", "a\r b\r C\r ", "a\r x\r b\r C\r ", []],
   ["mixed endings were made uniform", "a\r b c ", "A\r b c ", "a b c ", "A b c ", []],
   ["lines added after a dropped final newline", "a b ", "a B", "a b c ", "a B c ", []],
-])("merging where %s", (_, from, to, now, expected, misfits) =>
-  expect(merge(from, to, now)).toEqual([expected, misfits]),
+])("merging where %s", (_, from, to, now, expected, conflicts) =>
+  expect(merge(from, to, now)).toEqual([expected, conflicts]),
 );
 
 test("the spans turn one side into the other", () => {
@@ -56,7 +56,7 @@ test("changes to different lines are both kept, however close", () => {
         lines.flatMap(({ by, count }, at) => (authors.includes(by) ? Array(count).fill(`${by} ${at}\n`) : `${at}\n`));
       expect(mergeLines(side(), changes(side(), side("agent")), side("user"))).toEqual({
         lines: side("agent", "user"),
-        misfits: [],
+        conflicts: [],
       });
     }),
     { seed: 20, numRuns: 1_000 },

@@ -6,32 +6,31 @@ import { serial } from "../../run/serial";
 import { counted } from "../../run/views/wording";
 import { command, oneLine, tell, unlinked, type WayOut } from "../messages";
 import { isUndecided, undecidedHunks } from "./layout";
-import { cursorIn, hunkInSight, showHunk, step } from "./navigation";
-import type { Group, InlineReview } from "./review";
-import { fileAt, type Target } from "./targets";
+import { findVisibleHunk, getCursor, goToAdjacentHunk, showHunk } from "./navigation";
+import type { Group, InlineReview, Target } from "./review";
 
 type Verdict = "accept" | "reject";
 
 const UNDO: WayOut = { title: "Undo", command: "crewboard.undo" };
 const RUN_CHECKS: WayOut = { title: "Run Checks", command: "crewboard.runChecks" };
 
-function sayConflicts({ conflicts }: Applied, lead: string): string {
+function describeConflicts({ conflicts }: Applied, lead: string): string {
   const named = conflicts.slice(0, 3).map(({ path, reason }) => `${path} (${reason.replace(/\.$/, "")})`);
   return `${lead}: ${named.join(", ")}${conflicts.length > 3 ? ` and ${conflicts.length - 3} more` : ""}.`;
 }
 
-async function offerWayAround(review: InlineReview, choice: Partial<Choice>, applied: Applied): Promise<void> {
+async function reportConflicts(review: InlineReview, choice: Partial<Choice>, applied: Applied): Promise<void> {
   const rest = choice.accept?.filter((id) => !review.conflicts.has(id)) ?? [];
   const partly = rest.length > 0 && rest.length !== choice.accept?.length && !choice.fixes;
   const buttons = ["Show Conflict", ...(partly ? ["Accept the Rest"] : [])];
-  const text = sayConflicts(applied, "Nothing was accepted, because of a conflict");
+  const text = describeConflicts(applied, "Nothing was accepted, because of a conflict");
   const picked = await vscode.window.showWarningMessage(unlinked(text), ...buttons);
   const file = review.files.find(({ path, from }) => applied.conflicts.some((c) => [path, from].includes(c.path)));
   if (picked === "Accept the Rest") await vscode.commands.executeCommand("crewboard.acceptHunks", rest);
   else if (picked && file) await showHunk(review, file.path, file.hunks.find(({ id }) => review.conflicts.has(id))?.id);
 }
 
-async function sumUp(review: InlineReview): Promise<void> {
+async function showTally(review: InlineReview): Promise<void> {
   await review.settled();
   const hunks = review.files.flatMap((file) => file.hunks);
   const accepted = hunks.filter(({ state }) => state === "accepted").length;
@@ -48,10 +47,10 @@ async function decide(review: InlineReview, choice: Partial<Choice>): Promise<bo
   await session.settled();
   if (applied.conflicts.length > 0) {
     await review.refresh();
-    void offerWayAround(review, choice, applied);
+    void reportConflicts(review, choice, applied);
     return false;
   }
-  if (!choice.fixes && undecidedHunks(review.files).length === 0) await sumUp(review);
+  if (!choice.fixes && undecidedHunks(review.files).length === 0) await showTally(review);
   return true;
 }
 
@@ -68,18 +67,18 @@ async function advance(
   stayInFile: boolean,
 ): Promise<void> {
   const layout = review.layout(path);
-  const onShow = cursorIn(review)?.layout.file.path === path;
-  if (!layout || !onShow || !vscode.workspace.getConfiguration("crewboard").get("review.autoAdvance")) return;
+  const activePath = getCursor(review)?.layout.file.path === path;
+  if (!layout || !activePath || !vscode.workspace.getConfiguration("crewboard").get("review.autoAdvance")) return;
   if (stayInFile && layout.file.hunks.some(isUndecided)) return;
   const row = layout.spans.find(({ hunk }) => hunk.id === decided?.id)?.start ?? 0;
-  await step(review, 1, { path, row: row - 1 });
+  await goToAdjacentHunk(review, 1, { path, row: row - 1 });
 }
 
 async function decideHunk(review: InlineReview, verdict: Verdict, target: Target): Promise<void> {
   const clicked = target instanceof vscode.Uri ? undefined : target?.hunk;
-  const cursor = cursorIn(review);
-  const file = fileAt(review, target);
-  const id = clicked ?? (cursor && hunkInSight(cursor)?.id);
+  const cursor = getCursor(review);
+  const file = review.resolveFile(target);
+  const id = clicked ?? (cursor && findVisibleHunk(cursor)?.id);
   const hunk = file?.hunks.find((candidate) => candidate.id === id);
   if (file && hunk) {
     if (await decideHunks(review, verdict, [hunk])) await advance(review, file.path, hunk, clicked !== undefined);
@@ -88,17 +87,18 @@ async function decideHunk(review: InlineReview, verdict: Verdict, target: Target
 
 async function decideFiles(review: InlineReview, verdict: Verdict, files: (ProposedFile | undefined)[]): Promise<void> {
   const chosen = files.filter((file) => file !== undefined);
-  const onShow = cursorIn(review)?.layout.file.path;
+  const activePath = getCursor(review)?.layout.file.path;
   const made = await decideHunks(review, verdict, undecidedHunks(chosen));
-  if (made && onShow && chosen.some(({ path }) => path === onShow)) await advance(review, onShow, undefined, false);
+  if (made && activePath && chosen.some(({ path }) => path === activePath))
+    await advance(review, activePath, undefined, false);
 }
 
 /** The group that a row of the tree or an id names, or else the task of the file on show. */
-async function groupAt(review: InlineReview, target?: string | { group: Group }): Promise<Group | undefined> {
+async function resolveGroup(review: InlineReview, target?: string | { group: Group }): Promise<Group | undefined> {
   if (typeof target === "object") return review.groups().find(({ id }) => id === target.group.id);
   const tasks = review.groups("task");
   if (target !== undefined) return tasks.find(({ id }) => id === target);
-  const file = cursorIn(review)?.layout.file;
+  const file = getCursor(review)?.layout.file;
   if (file) return tasks.find(({ files }) => files.some(({ path }) => path === file.path));
   const picks = tasks
     .filter(({ files }) => undecidedHunks(files).length > 0)
@@ -114,38 +114,42 @@ async function undo(review: InlineReview, which: "last" | "all"): Promise<void> 
   await review.session.settled();
   if (applied.conflicts.length > 0)
     throw new UserError(
-      `${sayConflicts(applied, "Nothing was undone, because of a conflict")} Revert your edits there first.`,
+      `${describeConflicts(applied, "Nothing was undone, because of a conflict")} Revert your edits there first.`,
     );
   const [id] = [...last.accept, ...last.reject];
   const file = review.files.find(({ hunks }) => hunks.some((hunk) => hunk.id === id));
-  if (file && cursorIn(review)) await showHunk(review, file.path, id);
+  if (file && getCursor(review)) await showHunk(review, file.path, id);
 }
 
 export function registerDecisions(review: InlineReview): vscode.Disposable {
   const queue = serial();
   /** A key pressed twice must act on the second hunk, so each command waits for the cursor to get there. */
-  function inTurn<Arguments extends unknown[]>(
+  function queuedCommand<Arguments extends unknown[]>(
     id: `crewboard.${string}`,
     action: (...args: Arguments) => Promise<unknown>,
   ): vscode.Disposable {
     return command(id, (...args: Arguments) => queue(() => review.session.settled().then(() => action(...args))));
   }
   const byTask = (verdict: Verdict) => async (target?: string | { group: Group }) =>
-    decideFiles(review, verdict, (await groupAt(review, target))?.files ?? []);
+    decideFiles(review, verdict, (await resolveGroup(review, target))?.files ?? []);
   return vscode.Disposable.from(
-    inTurn("crewboard.acceptHunk", (target: Target) => decideHunk(review, "accept", target)),
-    inTurn("crewboard.rejectHunk", (target: Target) => decideHunk(review, "reject", target)),
-    inTurn("crewboard.acceptHunks", (accept: string[]) => decide(review, { accept })),
-    inTurn("crewboard.acceptFile", (target: Target) => decideFiles(review, "accept", [fileAt(review, target)])),
-    inTurn("crewboard.rejectFile", (target: Target) => decideFiles(review, "reject", [fileAt(review, target)])),
-    inTurn("crewboard.acceptTask", byTask("accept")),
-    inTurn("crewboard.rejectTask", byTask("reject")),
-    inTurn("crewboard.acceptFolder", byTask("accept")),
-    inTurn("crewboard.rejectFolder", byTask("reject")),
-    inTurn("crewboard.acceptAll", () => decideFiles(review, "accept", review.files)),
-    inTurn("crewboard.rejectAll", () => decideFiles(review, "reject", review.files)),
-    inTurn("crewboard.takeFix", (finding: number) => decide(review, { fixes: [finding] })),
-    inTurn("crewboard.undo", () => undo(review, "last")),
-    inTurn("crewboard.undoAll", () => undo(review, "all")),
+    queuedCommand("crewboard.acceptHunk", (target: Target) => decideHunk(review, "accept", target)),
+    queuedCommand("crewboard.rejectHunk", (target: Target) => decideHunk(review, "reject", target)),
+    queuedCommand("crewboard.acceptHunks", (accept: string[]) => decide(review, { accept })),
+    queuedCommand("crewboard.acceptFile", (target: Target) =>
+      decideFiles(review, "accept", [review.resolveFile(target)]),
+    ),
+    queuedCommand("crewboard.rejectFile", (target: Target) =>
+      decideFiles(review, "reject", [review.resolveFile(target)]),
+    ),
+    queuedCommand("crewboard.acceptTask", byTask("accept")),
+    queuedCommand("crewboard.rejectTask", byTask("reject")),
+    queuedCommand("crewboard.acceptFolder", byTask("accept")),
+    queuedCommand("crewboard.rejectFolder", byTask("reject")),
+    queuedCommand("crewboard.acceptAll", () => decideFiles(review, "accept", review.files)),
+    queuedCommand("crewboard.rejectAll", () => decideFiles(review, "reject", review.files)),
+    queuedCommand("crewboard.takeFix", (finding: number) => decide(review, { fixes: [finding] })),
+    queuedCommand("crewboard.undo", () => undo(review, "last")),
+    queuedCommand("crewboard.undoAll", () => undo(review, "all")),
   );
 }

@@ -2,10 +2,9 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../engine/index";
 import { command } from "../messages";
-import { lineOfRow } from "./layout";
-import { cursorIn } from "./navigation";
-import type { InlineReview } from "./review";
-import { fileAt, type Target } from "./targets";
+import { rowToLine } from "./layout";
+import { getCursor } from "./navigation";
+import type { InlineReview, Target } from "./review";
 import { sideUri } from "./uris";
 
 /** The editor's own views of a proposed file. */
@@ -13,9 +12,9 @@ export function registerDiffs(review: InlineReview): vscode.Disposable {
   const { executeCommand } = vscode.commands;
   const onFile =
     (action: (file: ProposedFile, options: vscode.TextDocumentShowOptions) => unknown) => (target: Target) => {
-      const file = fileAt(review, target);
-      const place = cursorIn(review);
-      const line = place && place.layout.file === file ? lineOfRow(place.layout, place.row) - 1 : undefined;
+      const file = review.resolveFile(target);
+      const place = getCursor(review);
+      const line = place && place.layout.file === file ? rowToLine(place.layout, place.row) - 1 : undefined;
       return file && action(file, { selection: line === undefined ? undefined : new vscode.Range(line, 0, line, 0) });
     };
   return vscode.Disposable.from(

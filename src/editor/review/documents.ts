@@ -1,9 +1,13 @@
 import * as vscode from "vscode";
 import type { InlineReview } from "./review";
-import { REVIEW_SCHEME, SIDE_SCHEME, toProjectPath } from "./uris";
+import { isReviewUri, REVIEW_SCHEME, SIDE_SCHEME, toProjectPath } from "./uris";
 
 /** The servers of these languages report errors in interleaved text, so it gets a language that only colours. */
-const STAND_INS: Record<string, string> = { json: "crewboard-json", jsonc: "crewboard-json", css: "crewboard-css" };
+const COLOUR_ONLY_LANGUAGES: Record<string, string> = {
+  json: "crewboard-json",
+  jsonc: "crewboard-json",
+  css: "crewboard-css",
+};
 
 async function read(review: InlineReview, uri: vscode.Uri): Promise<Uint8Array> {
   await review.session.settled();
@@ -22,23 +26,19 @@ function refuse(uri: vscode.Uri): never {
   throw vscode.FileSystemError.NoPermissions(uri);
 }
 
-function isOurs({ scheme }: vscode.Uri): boolean {
-  return scheme === REVIEW_SCHEME || scheme === SIDE_SCHEME;
-}
-
-function closeLeftovers(review: InlineReview): void {
+function closeStaleTabs(review: InlineReview): void {
   const leftovers = vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
     .filter(({ input }) => {
       const uri = input instanceof vscode.TabInputTextDiff ? input.modified : (input as { uri?: vscode.Uri })?.uri;
-      return uri && isOurs(uri) && !review.file(toProjectPath(uri));
+      return uri && isReviewUri(uri) && !review.file(toProjectPath(uri));
     });
   void vscode.window.tabGroups.close(leftovers, true);
 }
 
-function quieten(document: vscode.TextDocument): void {
-  const standIn = document.uri.scheme === REVIEW_SCHEME && STAND_INS[document.languageId];
-  if (standIn) void vscode.languages.setTextDocumentLanguage(document, standIn);
+function setColourOnlyLanguage(document: vscode.TextDocument): void {
+  const language = document.uri.scheme === REVIEW_SCHEME && COLOUR_ONLY_LANGUAGES[document.languageId];
+  if (language) void vscode.languages.setTextDocumentLanguage(document, language);
 }
 
 /** Serves the review's documents as a file system, whose tabs, unlike a content provider's, outlive a reload. */
@@ -57,16 +57,16 @@ export function registerDocuments(review: InlineReview): vscode.Disposable {
     rename: refuse,
   };
   const isReadonly = new vscode.MarkdownString("This is a proposal. Accept a change, then edit it in your file.");
-  vscode.workspace.textDocuments.forEach(quieten);
+  vscode.workspace.textDocuments.forEach(setColourOnlyLanguage);
   return vscode.Disposable.from(
     ...[REVIEW_SCHEME, SIDE_SCHEME].map((scheme) =>
       vscode.workspace.registerFileSystemProvider(scheme, files, { isReadonly, isCaseSensitive: true }),
     ),
-    vscode.workspace.onDidOpenTextDocument(quieten),
+    vscode.workspace.onDidOpenTextDocument(setColourOnlyLanguage),
     review.session.onDidChangeProposal(() => {
       mtime = Math.max(mtime + 1, Date.now());
-      closeLeftovers(review);
-      const uris = vscode.workspace.textDocuments.map(({ uri }) => uri).filter(isOurs);
+      closeStaleTabs(review);
+      const uris = vscode.workspace.textDocuments.map(({ uri }) => uri).filter(isReviewUri);
       changes.fire(uris.map((uri) => ({ type: vscode.FileChangeType.Changed, uri })));
     }),
   );

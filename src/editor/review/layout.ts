@@ -38,7 +38,7 @@ export function layOut(file: ProposedFile): Layout {
 }
 
 /** The row of a line of the file as proposed, which counts from 1. A rejected line gives its hunk's row. */
-export function rowOfLine({ spans, rowCount }: Layout, line: number): number {
+export function lineToRow({ spans, rowCount }: Layout, line: number): number {
   const span = spans.findLast(({ hunk }) => hunk.headLine < line);
   let row = line - 1;
   if (span) {
@@ -51,7 +51,7 @@ export function rowOfLine({ spans, rowCount }: Layout, line: number): number {
 }
 
 /** The line of the file as proposed. A removed row gives the line that takes its place. */
-export function lineOfRow({ spans }: Layout, row: number): number {
+export function rowToLine({ spans }: Layout, row: number): number {
   const span = spans.findLast(({ start }) => start <= row);
   if (!span) return row + 1;
   const { headLine, added } = span.hunk;

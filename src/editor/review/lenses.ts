@@ -6,7 +6,7 @@ import type { InlineReview } from "./review";
 import { REVIEW_SCHEME } from "./uris";
 
 /** An editor that loses the focus just after it opens or changes does not ask for its lenses again by itself. */
-const REMINDER_MS = 500;
+const REFRESH_AGAIN_MS = 500;
 
 function label(title: string): vscode.Command {
   return { title, command: "" };
@@ -18,7 +18,7 @@ function lens(row: number, command: vscode.Command): vscode.CodeLens {
   return new vscode.CodeLens(new vscode.Range(row, 0, row, 0), { ...command, title });
 }
 
-function remarks(file: ProposedFile, hunk: Hunk): string[] {
+function describeHunk(file: ProposedFile, hunk: Hunk): string[] {
   const note = file.opaque ?? file.note;
   const sameText = hunk.added.length > 0 && hunk.added.join("\n") === hunk.removed.join("\n");
   return [
@@ -32,7 +32,7 @@ function remarks(file: ProposedFile, hunk: Hunk): string[] {
   ].filter((remark) => remark !== false);
 }
 
-function actions(review: InlineReview, file: ProposedFile, hunk: Hunk, row: number): vscode.Command[] {
+function listActions(review: InlineReview, file: ProposedFile, hunk: Hunk, row: number): vscode.Command[] {
   if (!review.open) return [label("$(loading~spin) The team is still working")];
   const { path } = file;
   const target = [{ path, hunk: hunk.id }];
@@ -64,18 +64,18 @@ export function registerLenses(review: InlineReview): vscode.Disposable {
     const layout = review.layoutIn(document);
     if (!layout) return [];
     return undecidedSpans(layout).flatMap(({ hunk, start, end }) => {
-      const about = remarks(layout.file, hunk).join(" · ");
+      const about = describeHunk(layout.file, hunk).join(" · ");
       const commands = [
-        ...actions(review, layout.file, hunk, Math.max(start, end - 1)),
+        ...listActions(review, layout.file, hunk, Math.max(start, end - 1)),
         ...(about ? [label(about)] : []),
       ];
       return commands.map((command) => lens(start, command));
     });
   };
-  let reminder: NodeJS.Timeout | undefined;
-  const remind = (): void => {
-    clearTimeout(reminder);
-    reminder = setTimeout(() => changes.fire(), REMINDER_MS);
+  let timer: NodeJS.Timeout | undefined;
+  const refreshLater = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => changes.fire(), REFRESH_AGAIN_MS);
   };
   return vscode.Disposable.from(
     vscode.languages.registerCodeLensProvider(
@@ -84,11 +84,11 @@ export function registerLenses(review: InlineReview): vscode.Disposable {
     ),
     review.onDidChange(() => {
       changes.fire();
-      remind();
+      refreshLater();
     }),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === REVIEW_SCHEME && remind()),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === REVIEW_SCHEME && refreshLater()),
     vscode.window.onDidChangeVisibleTextEditors((editors) => {
-      if (editors.some(({ document }) => document.uri.scheme === REVIEW_SCHEME)) remind();
+      if (editors.some(({ document }) => document.uri.scheme === REVIEW_SCHEME)) refreshLater();
     }),
   );
 }

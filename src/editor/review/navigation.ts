@@ -4,11 +4,11 @@ import type { Hunk } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import { pathIn } from "../buffers";
 import { command, tell } from "../messages";
-import { isUndecided, type Layout, rowOfLine, type Span, undecidedSpans } from "./layout";
+import { isUndecided, type Layout, lineToRow, type Span, undecidedSpans } from "./layout";
 import type { InlineReview } from "./review";
 import { reviewUri } from "./uris";
 
-const RELOAD_PATIENCE_MS = 3_000;
+const RELOAD_TIMEOUT_MS = 3_000;
 
 export interface Cursor {
   editor: vscode.TextEditor;
@@ -17,24 +17,24 @@ export interface Cursor {
 }
 
 /** Where the cursor is, if it is in a review. */
-export function cursorIn(review: InlineReview): Cursor | undefined {
+export function getCursor(review: InlineReview): Cursor | undefined {
   const editor = vscode.window.activeTextEditor;
   const layout = editor && review.layoutIn(editor.document);
   return layout && { editor, layout, row: editor.selection.active.line };
 }
 
 /** The undecided hunk at the cursor, or else the nearest. Never one that the user cannot see. */
-export function hunkInSight({ editor, layout, row }: Cursor): Hunk | undefined {
+export function findVisibleHunk({ editor, layout, row }: Cursor): Hunk | undefined {
   const distance = ({ start, end }: Span): number => Math.max(start - row, row - end + 1, 0);
-  const inSight = ({ start, end }: Span): boolean =>
+  const isVisible = ({ start, end }: Span): boolean =>
     editor.visibleRanges.some((range) => start <= range.end.line && end >= range.start.line);
   return undecidedSpans(layout)
-    .filter(inSight)
+    .filter(isVisible)
     .sort((a, b) => distance(a) - distance(b))[0]?.hunk;
 }
 
 /** The editor takes a moment to reload a document after a decision, and its rows move when it does. */
-function reloaded(review: InlineReview, document: vscode.TextDocument, path: string): Promise<void> {
+function waitForReload(review: InlineReview, document: vscode.TextDocument, path: string): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       clearTimeout(patience);
@@ -44,7 +44,7 @@ function reloaded(review: InlineReview, document: vscode.TextDocument, path: str
     const look = (): void => {
       if (review.layoutIn(document) === review.layout(path)) done();
     };
-    const patience = setTimeout(done, RELOAD_PATIENCE_MS);
+    const patience = setTimeout(done, RELOAD_TIMEOUT_MS);
     const listener = vscode.workspace.onDidChangeTextDocument(look);
     look();
   });
@@ -52,7 +52,7 @@ function reloaded(review: InlineReview, document: vscode.TextDocument, path: str
 
 async function show(review: InlineReview, path: string, rowIn: (layout: Layout) => number): Promise<void> {
   const editor = await vscode.window.showTextDocument(reviewUri(path));
-  await reloaded(review, editor.document, path);
+  await waitForReload(review, editor.document, path);
   const layout = review.layoutIn(editor.document);
   const row = layout ? rowIn(layout) : 0;
   editor.selection = new vscode.Selection(row, 0, row, 0);
@@ -66,7 +66,7 @@ export function showHunk(review: InlineReview, path: string, id: string | undefi
 }
 
 /** Goes to the next undecided hunk after a row of a file, or the one before it, on through the files and around. */
-export async function step(
+export async function goToAdjacentHunk(
   review: InlineReview,
   direction: 1 | -1,
   from?: { path: string; row: number },
@@ -99,14 +99,14 @@ async function reviewChanges(review: InlineReview, path?: unknown, line?: number
   // A finding may be about a file that the proposal leaves alone.
   if (typeof path === "string" && !named) await showUnchanged(review, path, line);
   else if (!file) tell("info", "There are no changes to review yet.");
-  else if (named && line) await show(review, file.path, (layout) => rowOfLine(layout, line));
+  else if (named && line) await show(review, file.path, (layout) => lineToRow(layout, line));
   else await showHunk(review, file.path, (file.hunks.find(isUndecided) ?? file.hunks[0])?.id);
 }
 
 export function registerNavigation(review: InlineReview): vscode.Disposable {
   const move = (direction: 1 | -1): Promise<void> => {
-    const cursor = cursorIn(review);
-    return step(review, direction, cursor && { path: cursor.layout.file.path, row: cursor.row });
+    const cursor = getCursor(review);
+    return goToAdjacentHunk(review, direction, cursor && { path: cursor.layout.file.path, row: cursor.row });
   };
   return vscode.Disposable.from(
     command("crewboard.reviewChanges", (path?: unknown, line?: number) => reviewChanges(review, path, line)),

@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import type { Session } from "../session";
-import { registerChosen } from "./chosen";
+import { registerChoiceCommands } from "./choice-commands";
 import { registerComments } from "./comments";
 import { registerDecisions } from "./decisions";
+import { registerDecorations } from "./decorations";
 import { registerDiffs } from "./diffs";
 import { registerDocuments } from "./documents";
 import { Drafts } from "./drafts";
 import { registerLenses } from "./lenses";
 import { registerNavigation } from "./navigation";
-import { registerPaint } from "./paint";
 import { InlineReview } from "./review";
 import { Threads } from "./threads";
 import { registerTree } from "./tree";
@@ -22,13 +22,13 @@ export function registerReview(context: vscode.ExtensionContext, session: Sessio
     review,
     threads,
     registerDocuments(review),
-    registerPaint(review, media),
+    registerDecorations(review, media),
     registerLenses(review),
     registerNavigation(review),
     registerDecisions(review),
     registerDiffs(review),
     registerComments(review, drafts, threads),
-    registerChosen(review),
+    registerChoiceCommands(review),
     registerTree(review, drafts),
   );
   return review;

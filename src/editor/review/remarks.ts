@@ -26,7 +26,7 @@ const FLAG_TITLES: Record<Flag["kind"], string> = {
 };
 
 /** Markdown that shows the text as it is, but for `code`. With all punctuation escaped, no address becomes a link. */
-export function inert(text: string): string {
+export function escapeMarkdown(text: string): string {
   const escaped = text.replace(/`[^`\r\n]+`|[!-/:-@[-`{-~]/g, (found) => (found.length > 1 ? found : `\\${found}`));
   return escaped.replace(/\r\n?|\n/g, "  \n");
 }
@@ -46,7 +46,7 @@ function fixAsMarkdown({ fix }: Finding, index: number, offer: Proposal["fixes"]
   return `\n\n${diff}\n\n${offer ? action : "This fix does not fit the file."}`;
 }
 
-export function remarksOn(state: RunState, proposal: Proposal): Remark[] {
+export function listRemarks(state: RunState, proposal: Proposal): Remark[] {
   const findings = (currentReview(state)?.findings ?? []).map((finding, index): Remark => {
     const { path, line = 1, message, severity } = finding;
     const offer = proposal.fixes.find((fix) => fix.finding === index);
@@ -57,7 +57,7 @@ export function remarksOn(state: RunState, proposal: Proposal): Remark[] {
       message,
       author: "Reviewer",
       title: severity === "blocking" ? "Blocking finding" : "Suggestion",
-      markdown: inert(message) + fixAsMarkdown(finding, index, offer),
+      markdown: escapeMarkdown(message) + fixAsMarkdown(finding, index, offer),
       serious: severity === "blocking",
       settled: offer?.taken ?? false,
     };
@@ -71,7 +71,7 @@ export function remarksOn(state: RunState, proposal: Proposal): Remark[] {
       message,
       author: "Crewboard",
       title: FLAG_TITLES[kind],
-      markdown: inert(message),
+      markdown: escapeMarkdown(message),
       serious: true,
       settled: false,
     };

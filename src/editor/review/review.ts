@@ -10,9 +10,12 @@ import { pathIn } from "../buffers";
 import { logFault } from "../messages";
 import type { Session } from "../session";
 import { type Layout, layOut } from "./layout";
-import { REVIEW_SCHEME, toProjectPath } from "./uris";
+import { isReviewUri, REVIEW_SCHEME, toProjectPath } from "./uris";
 
 export type Grouping = "task" | "folder";
+
+/** What a command is given: by a title button, by a lens or a row of the tree, or by a key or the palette. */
+export type Target = vscode.Uri | { path: string; hunk?: string } | undefined;
 
 export interface Group {
   /** A task's id, or a folder's path. */
@@ -106,6 +109,14 @@ export class InlineReview implements vscode.Disposable {
 
   file(path: string): ProposedFile | undefined {
     return this.session.proposal?.files.find((file) => file.path === path);
+  }
+
+  /** The file that a command is aimed at. Without a target, that of the active editor. */
+  resolveFile(target: Target): ProposedFile | undefined {
+    const named = target ?? vscode.window.activeTextEditor?.document.uri;
+    if (!(named instanceof vscode.Uri)) return named && this.file(named.path);
+    const path = isReviewUri(named) ? toProjectPath(named) : pathIn(this.session.project?.folder ?? "", named);
+    return path === undefined ? undefined : this.file(path);
   }
 
   layout(path: string): Layout | undefined {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Drafts, UnsentComment } from "./drafts";
-import { lineOfRow, rowOfLine } from "./layout";
-import { type Remark, remarksOn, TAKE_FIX } from "./remarks";
+import { lineToRow, rowToLine } from "./layout";
+import { listRemarks, type Remark, TAKE_FIX } from "./remarks";
 import type { InlineReview } from "./review";
 import { REVIEW_SCHEME, reviewUri, toProjectPath } from "./uris";
 
@@ -49,7 +49,7 @@ export class Threads implements vscode.Disposable {
         return { thread: key, path: subject.path, line: subject.line, about: subject.remark?.message };
     const path = toProjectPath(thread.uri);
     const layout = this.review.layout(path);
-    const line = layout ? lineOfRow(layout, thread.range?.end.line ?? 0) : 1;
+    const line = layout ? rowToLine(layout, thread.range?.end.line ?? 0) : 1;
     thread.dispose();
     return { thread: `comment ${line} ${path}`, path, line };
   }
@@ -68,7 +68,7 @@ export class Threads implements vscode.Disposable {
     const { run, proposal } = this.review.session;
     const subjects = new Map<string, Subject>();
     if (!run || !proposal) return subjects;
-    for (const remark of remarksOn(run.state, proposal))
+    for (const remark of listRemarks(run.state, proposal))
       if (this.review.file(remark.path)) subjects.set(remark.thread, { ...remark, remark, drafts: [] });
     for (const draft of this.drafts.all) {
       const subject = subjects.get(draft.thread) ?? { path: draft.path, line: draft.line, drafts: [] };
@@ -87,7 +87,7 @@ export class Threads implements vscode.Disposable {
     }
     for (const [key, subject] of subjects) {
       const layout = this.review.layout(subject.path);
-      const row = layout ? rowOfLine(layout, subject.line) : 0;
+      const row = layout ? lineToRow(layout, subject.line) : 0;
       const range = new vscode.Range(row, 0, row, 0);
       const before = this.shown.get(key);
       const thread = before?.thread ?? this.controller.createCommentThread(reviewUri(subject.path), range, []);

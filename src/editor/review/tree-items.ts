@@ -64,14 +64,14 @@ function fileRow(review: InlineReview, file: ProposedFile, remarks: Remark[]): R
   const open = remarks.filter((remark) => remark.path === path && !remark.settled);
   const folder = review.grouping === "task" && path.includes("/") && posix.dirname(path);
   const size = from && file.opaque ? undefined : describeSize(file);
-  const standing = inConflict(review, file) ? "conflict" : (describeProgress([file]) ?? size);
+  const status = inConflict(review, file) ? "conflict" : (describeProgress([file]) ?? size);
   const notes = open.length > 0 && counted(open.length, "note");
   return {
     path,
     id: `file ${path}`,
     label: posix.basename(path),
     description: [
-      standing,
+      status,
       notes,
       from && `from ${posix.dirname(from) === posix.dirname(path) ? posix.basename(from) : from}`,
       folder,

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { command, logFault } from "../messages";
 import type { Drafts } from "./drafts";
 import { undecidedHunks } from "./layout";
-import { remarksOn } from "./remarks";
+import { listRemarks } from "./remarks";
 import type { InlineReview } from "./review";
 import { checksRow, createDecoration, draftsRow, groupRows, type Row } from "./tree-items";
 import { REVIEW_SCHEME, toProjectPath } from "./uris";
@@ -13,7 +13,7 @@ function buildRows(review: InlineReview, drafts: Drafts): Row[] {
   return [
     ...(review.open ? [checksRow(review.checks)] : []),
     ...(review.open && drafts.all.length > 0 ? [draftsRow(drafts.all.length)] : []),
-    ...groupRows(review, remarksOn(run.state, proposal)),
+    ...groupRows(review, listRemarks(run.state, proposal)),
   ];
 }
 

@@ -16,3 +16,7 @@ export function sideUri(side: "base" | "head", path: string): vscode.Uri {
 export function toProjectPath(uri: vscode.Uri): string {
   return uri.path.slice(1);
 }
+
+export function isReviewUri({ scheme }: vscode.Uri): boolean {
+  return scheme === REVIEW_SCHEME || scheme === SIDE_SCHEME;
+}

@@ -73,7 +73,7 @@ async function commitToBranch(run: Run): Promise<void> {
   tell("info", `Made ${counted(commits, "commit")} on ${name.trim()}.`);
 }
 
-export function registerChosen(review: InlineReview): vscode.Disposable {
+export function registerChoiceCommands(review: InlineReview): vscode.Disposable {
   const onRun = (action: (run: Run) => Promise<void>) => () => review.session.run && action(review.session.run);
   return vscode.Disposable.from(
     command("crewboard.runChecks", () => runChecks(review)),

@@ -4,54 +4,53 @@ import { listParents } from "../workspace/paths";
 import { forEachYielding } from "../workspace/yielding";
 import type { ApplyContext } from "./apply-context";
 import { type Contents, sameContent, storeContents } from "./content";
-import { goesWith, type Sight } from "./folder";
 import type { Applied } from "./proposal";
-import { layAll, listPaths, type Misfit, type Step } from "./steps";
-import { lookAsUser, makeWrites } from "./writes";
+import { applySteps, type Conflict, listPaths, type Step } from "./steps";
+import { isEmptiedBy, type PathState } from "./user-files";
+import { inspectWithUnsaved, makeWrites } from "./writes";
 
 /** What some steps would make of a folder. */
-export interface Draft {
+export interface WritePlan {
   steps: readonly Step[];
-  sights: Map<string, Sight>;
+  found: Map<string, PathState>;
   /** Only the files that would change. */
   files: Contents;
-  misfits: Misfit[];
+  conflicts: Conflict[];
 }
 
-export async function draftFor(
+export async function planWrites(
   { folder, buffers }: Pick<ApplyContext, "folder" | "buffers">,
   steps: readonly Step[],
-): Promise<Draft> {
+): Promise<WritePlan> {
   const unsaved = await buffers?.unsaved();
-  const sights = new Map<string, Sight>();
-  await forEachYielding(listPaths(steps), async (path) => sights.set(path, await lookAsUser(folder, unsaved, path)));
-  const laid = await layAll(new Map([...sights].map(([path, { content }]) => [path, content])), steps);
-  const files = new Map(
-    [...laid.files].filter(([path, next]) => !sameContent(sights.get(path)?.content ?? null, next)),
+  const found = new Map<string, PathState>();
+  await forEachYielding(listPaths(steps), async (path) =>
+    found.set(path, await inspectWithUnsaved(folder, unsaved, path)),
   );
+  const laid = await applySteps(new Map([...found].map(([path, { content }]) => [path, content])), steps);
+  const files = new Map([...laid.files].filter(([path, next]) => !sameContent(found.get(path)?.content ?? null, next)));
   const removed = new Set([...files].flatMap(([path, content]) => (content ? [] : [path])));
 
-  const hindrance = async (path: string): Promise<string | undefined> => {
-    const { content, obstacle, fault } = sights.get(path) ?? {};
+  const findObstacle = async (path: string): Promise<string | undefined> => {
+    const { content, obstacle, fault } = found.get(path) ?? {};
     const next = files.get(path);
     if (fault || next === undefined) return fault;
     if (unsaved?.has(path) && next?.mode !== content?.mode) return "it has unsaved changes; save or revert it first";
-    if (!obstacle || (await goesWith(folder, obstacle, removed))) return undefined;
+    if (!obstacle || (await isEmptiedBy(folder, obstacle, removed))) return undefined;
     return obstacle === path ? "a folder is in its place" : `${obstacle}, a file or link, is in its way`;
   };
-  const hindered = new Map<string, Misfit>();
+  const blocked = new Map<string, Conflict>();
   for (const step of steps)
     for (const path of listPaths([step])) {
-      const reason = await hindrance(path);
-      if (reason)
-        hindered.set(step.path, { path, reason, ids: [...(hindered.get(step.path)?.ids ?? []), ...step.ids] });
+      const reason = await findObstacle(path);
+      if (reason) blocked.set(step.path, { path, reason, ids: [...(blocked.get(step.path)?.ids ?? []), ...step.ids] });
     }
-  const misfits = [...hindered.values(), ...laid.misfits.filter(({ path }) => !hindered.has(path))];
-  return { steps, sights, files, misfits };
+  const conflicts = [...blocked.values(), ...laid.conflicts.filter(({ path }) => !blocked.has(path))];
+  return { steps, found, files, conflicts };
 }
 
-export function conflictsIn(misfits: readonly Misfit[]): Applied {
-  const reasons = new Map(misfits.toReversed().map(({ path, reason }) => [path, reason]));
+export function toFailedResult(conflicts: readonly Conflict[]): Applied {
+  const reasons = new Map(conflicts.toReversed().map(({ path, reason }) => [path, reason]));
   return { written: [], conflicts: [...reasons].map(([path, reason]) => ({ path, reason })).reverse() };
 }
 
@@ -59,14 +58,14 @@ export function conflictsIn(misfits: readonly Misfit[]): Applied {
  * Records the event with the draft's writes, and makes them, all or none.
  * `mayGo` picks the folders that are removed with their last file.
  */
-export async function carryOut(
+export async function executePlan(
   context: ApplyContext,
-  { steps, sights, files, misfits }: Draft,
+  { steps, found, files, conflicts }: WritePlan,
   event: (writes: FileWrite[]) => EventBody,
   mayGo: (folder: string) => boolean,
 ): Promise<Applied> {
-  if (misfits.length > 0) return conflictsIn(misfits);
-  const before = (path: string): Sight["content"] => sights.get(path)?.content ?? null;
+  if (conflicts.length > 0) return toFailedResult(conflicts);
+  const before = (path: string): PathState["content"] => found.get(path)?.content ?? null;
   const stored = await storeContents(
     context.objects,
     [...files].flatMap(([path, after]) => [before(path), after]),
@@ -75,7 +74,7 @@ export async function carryOut(
     steps.flatMap(({ from, to }) => (from && to && files.get(from.path) === null ? [[to.path, from.path]] : [])),
   );
   const writes = [...files].map(([path, after]): FileWrite => {
-    const folders = after ? (sights.get(path)?.missing ?? []) : listParents(path).filter(mayGo);
+    const folders = after ? (found.get(path)?.missing ?? []) : listParents(path).filter(mayGo);
     return {
       path,
       before: stored(before(path)),

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { counted } from "../../run/views/wording";
 import { isUndecided, type Layout, type Span } from "./layout";
 import type { InlineReview } from "./review";
-import { changedWords, type Stretch } from "./words";
+import { findChangedWords, type WordRange } from "./words";
 
 type Style = "removed" | "added" | "removedWords" | "addedWords" | "accepted" | "rejected" | "conflict" | "verdict";
 type Marks = Record<Style, vscode.DecorationOptions[]>;
@@ -50,7 +50,7 @@ function rows(start: number, end: number): vscode.DecorationOptions[] {
   return end > start ? [{ range: new vscode.Range(start, 0, end - 1, 0) }] : [];
 }
 
-function stretches(firstRow: number, found: Stretch[]): vscode.DecorationOptions[] {
+function wordRanges(firstRow: number, found: WordRange[]): vscode.DecorationOptions[] {
   return found.map(({ line, from, to }) => ({ range: new vscode.Range(firstRow + line, from, firstRow + line, to) }));
 }
 
@@ -83,17 +83,17 @@ function computeMarks(layout: Layout, conflicts: ReadonlySet<string>, document: 
       markDecided(marks, span, document);
       continue;
     }
-    const words = changedWords(hunk.removed, hunk.added);
+    const words = findChangedWords(hunk.removed, hunk.added);
     marks.removed.push(...rows(start, firstAdded));
     marks.added.push(...rows(firstAdded, end));
-    marks.removedWords.push(...stretches(start, words.removed));
-    marks.addedWords.push(...stretches(firstAdded, words.added));
+    marks.removedWords.push(...wordRanges(start, words.removed));
+    marks.addedWords.push(...wordRanges(firstAdded, words.added));
     if (conflicts.has(hunk.id)) marks.conflict.push(...rows(start, end));
   }
   return marks;
 }
 
-export function registerPaint(review: InlineReview, media: vscode.Uri): vscode.Disposable {
+export function registerDecorations(review: InlineReview, media: vscode.Uri): vscode.Disposable {
   const types = Object.entries(styles(media)).map(
     ([style, options]) => [style as Style, vscode.window.createTextEditorDecorationType(options)] as const,
   );

@@ -7,8 +7,8 @@ import { LIMITS } from "../run/limits";
 import { entryAt, isGitFolder, listParents } from "../workspace/paths";
 import { type Content, isLink, MODES } from "./content";
 
-/** What a folder has at a path. No link is ever followed to find out. */
-export interface Sight {
+/** What the user's folder has at a path. No link is ever followed to find out. */
+export interface PathState {
   content: Content | null;
   /** The folders that a file there needs, and that are not there. */
   missing: string[];
@@ -27,7 +27,7 @@ function statIfExists(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }
 
-async function see(root: string, path: string): Promise<Sight> {
+async function readPathState(root: string, path: string): Promise<PathState> {
   const folders = listParents(path);
   for (const [index, folder] of folders.entries()) {
     const stats = statIfExists(join(root, folder));
@@ -49,9 +49,9 @@ async function see(root: string, path: string): Promise<Sight> {
   return { content: { bytes: await readFile(file), mode, permissions: stats.mode & 0o7777 }, missing: [] };
 }
 
-export async function look(root: string, path: string): Promise<Sight> {
+export async function inspectPath(root: string, path: string): Promise<PathState> {
   if (isForbidden(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
-  return see(root, path).catch((error: unknown) => ({
+  return readPathState(root, path).catch((error: unknown) => ({
     content: null,
     missing: [],
     fault: `it cannot be read (${errorMessage(error)})`,
@@ -59,21 +59,21 @@ export async function look(root: string, path: string): Promise<Sight> {
 }
 
 /** Whether nothing is left at a path once these files and the folders that they leave empty have gone. */
-export async function goesWith(root: string, path: string, removed: ReadonlySet<string>): Promise<boolean> {
+export async function isEmptiedBy(root: string, path: string, removed: ReadonlySet<string>): Promise<boolean> {
   if (removed.has(path)) return true;
   if (!entryAt(join(root, path))?.isDirectory()) return false;
   const names = await readdir(join(root, path));
-  for (const name of names) if (!(await goesWith(root, `${path}/${name}`, removed))) return false;
+  for (const name of names) if (!(await isEmptiedBy(root, `${path}/${name}`, removed))) return false;
   return names.length > 0;
 }
 
-/** Removes what a killed `put` left behind. */
-export async function removeLeftover(root: string, path: string): Promise<void> {
+/** Removes what a killed `writeUserFile` left behind. */
+export async function removeTempFile(root: string, path: string): Promise<void> {
   const draft = toDraftPath(join(root, path), path);
   if (entryAt(draft)) await rm(draft);
 }
 
-async function create(file: string, { bytes, mode, permissions }: Content, owner: Stats): Promise<void> {
+async function createFile(file: string, { bytes, mode, permissions }: Content, owner: Stats): Promise<void> {
   const handle = await open(file, "wx", permissions ?? (mode === MODES.executable ? 0o777 : 0o666));
   try {
     await handle.writeFile(bytes);
@@ -86,20 +86,20 @@ async function create(file: string, { bytes, mode, permissions }: Content, owner
   }
 }
 
-/** Whole or not at all. `look` must have found the way clear. */
-export async function put(root: string, path: string, content: Content | null): Promise<void> {
+/** Whole or not at all. `inspectPath` must have found the way clear. */
+export async function writeUserFile(root: string, path: string, content: Content | null): Promise<void> {
   const file = join(root, path);
   if (!content) return rm(file);
   const draft = toDraftPath(file, path);
   await replaceWhole(file, draft, () =>
     isLink(content)
       ? symlink(Buffer.from(content.bytes), draft)
-      : create(draft, content, entryAt(file) ?? statSync(dirname(file))),
+      : createFile(draft, content, entryAt(file) ?? statSync(dirname(file))),
   );
 }
 
 /** Removes those of the folders that are empty, innermost first. */
-export async function prune(root: string, folders: Iterable<string>): Promise<void> {
+export async function removeEmptyFolders(root: string, folders: Iterable<string>): Promise<void> {
   for (const folder of [...new Set(folders)].sort().reverse())
-    if ((await look(root, folder)).obstacle === folder) await rmdir(join(root, folder)).catch(() => undefined);
+    if ((await inspectPath(root, folder)).obstacle === folder) await rmdir(join(root, folder)).catch(() => undefined);
 }
