@@ -6,7 +6,7 @@ import { installPackages } from "./npm-packages.mjs";
 import { root, run } from "./programs.mjs";
 
 function declareTypes() {
-  run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "scripts/tsconfig.api.json"]);
+  run(process.execPath, ["node_modules/@typescript/native/bin/tsc", "-p", "scripts/tsconfig.api.json"]);
   // The source leaves extensions out of its imports, and a user's compiler needs them to follow Node's rules.
   const types = join(root, "dist", "types");
   for (const name of readdirSync(types, { recursive: true }).filter((name) => name.endsWith(".d.ts"))) {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { activate } from "../src/editor/extension";
-import { settingsFor } from "../src/editor/settings";
+import { settingsFor } from "../src/editor/session/settings";
 import { PROVIDERS } from "../src/models/providers";
 import { Settings } from "../src/run/schema/settings";
 import { anything, contextKeys, registeredCommands } from "./support/fake-vscode";

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
-import { hasCode } from "../disk/error-code";
 import { errorMessage, UserError } from "../run/errors";
 import { EXIT, err, plain } from "./output";
 import { createProgram } from "./program";
@@ -13,8 +12,8 @@ setFlagsFromString("--liftoff-only");
 
 // A reader that has gone, as in `crewboard diff | head`, is no reason to abandon a run or an apply.
 for (const stream of [process.stdout, process.stderr])
-  stream.on("error", (error) => {
-    if (!hasCode(error, "EPIPE", "EIO")) throw error;
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE" && error.code !== "EIO") throw error;
   });
 
 try {

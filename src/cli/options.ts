@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import * as z from "zod";
-import { resolveHome } from "../engine/setup/project-context";
-import { readJson } from "../engine/setup/user-files";
+import { readJson } from "../engine/files";
+import { resolveHome } from "../engine/index";
 import { Settings, type SettingsInput } from "../run/schema/settings";
 
 export interface ModelOptions {

@@ -32,7 +32,9 @@ function outputOn(stream: NodeJS.WriteStream): Output {
   return {
     stream,
     paint: (style, text) => (coloured ? styleText(style, plain(text), { validateStream: false }) : plain(text)),
-    say: (...lines) => void (lines.length > 0 && stream.write(`${lines.join("\n")}\n`)),
+    say(...lines) {
+      if (lines.length > 0) stream.write(`${lines.join("\n")}\n`);
+    },
   };
 }
 

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import type { Command } from "commander";
+import { readText } from "../engine/files";
 import type { RunRequest } from "../engine/index";
-import { readText } from "../engine/setup/user-files";
 import { UserError } from "../run/errors";
 import type { Image } from "../run/schema/conversation";
 import { decode } from "../text/encoding";

@@ -13,7 +13,7 @@ import { summaryLines } from "./summary";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export function requireSomeone({ yes }: DriveOptions): void {
+export function requireTerminalOrYes({ yes }: DriveOptions): void {
   if (!yes && !process.stdin.isTTY)
     throw new UserError("Nobody can approve a plan, because stdin is no terminal. Add --yes.");
 }

@@ -1,17 +1,17 @@
 import type * as vscode from "vscode";
-import { registerDemo } from "./demo";
-import { registerHelp } from "./help";
-import { registerLog } from "./log";
+import { registerCustomizing } from "./commands/customizing";
+import { registerDemo } from "./commands/demo";
+import { registerHelp } from "./commands/help";
+import { registerRequests } from "./commands/requests";
+import { registerRuns } from "./commands/runs";
 import { registerModels } from "./models/register";
-import { registerNotices } from "./notices";
-import { registerPanel } from "./panel/register";
-import { Projects } from "./projects";
-import { registerRequests } from "./requests";
 import { registerReview } from "./review/register";
-import { registerRuns } from "./runs";
-import { Session } from "./session";
-import { registerStatus } from "./status";
-import { registerTeaching } from "./teaching";
+import { Projects } from "./session/projects";
+import { Session } from "./session/session";
+import { registerLog } from "./status/log";
+import { registerNotices } from "./status/notices";
+import { registerStatus } from "./status/status";
+import { registerPanel } from "./webview/register";
 
 let active: Session | undefined;
 
@@ -26,7 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerRequests(panel),
     registerDemo(context.asAbsolutePath("examples"), session, projects, panel),
     registerModels(context.secrets, session),
-    registerTeaching(projects),
+    registerCustomizing(projects),
     registerHelp(context.extension, projects),
     registerStatus(session, review),
     registerNotices(session, panel),

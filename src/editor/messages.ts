@@ -7,7 +7,7 @@ export const output = vscode.window.createOutputChannel("Crewboard", { log: true
 export const KEY_ADVICE = "Run “Crewboard: Set API Key”.";
 
 /** A button on a message. */
-export interface WayOut {
+export interface Remedy {
   title: string;
   command: string;
   arguments?: unknown[];
@@ -16,18 +16,18 @@ export interface WayOut {
 export class EditorError extends UserError {
   constructor(
     message: string,
-    readonly waysOut: WayOut[],
+    readonly remedies: Remedy[],
   ) {
     super(message);
   }
 }
 
-export const SET_KEY: WayOut = { title: "Set API Key", command: "crewboard.setApiKey" };
-export const CHOOSE_MODEL: WayOut = { title: "Choose Model", command: "crewboard.chooseModel" };
-export const RUN_DEMO: WayOut = { title: "Run Demo", command: "crewboard.runDemo" };
-const OPEN_SETTINGS: WayOut = { title: "Open Settings", command: "crewboard.openSettings" };
-export const SHOW_LOG: WayOut = { title: "Show Log", command: "crewboard.showLog" };
-export const RESUME: WayOut = { title: "Resume", command: "crewboard.resume" };
+export const SET_KEY: Remedy = { title: "Set API Key", command: "crewboard.setApiKey" };
+export const CHOOSE_MODEL: Remedy = { title: "Choose Model", command: "crewboard.chooseModel" };
+export const RUN_DEMO: Remedy = { title: "Run Demo", command: "crewboard.runDemo" };
+const OPEN_SETTINGS: Remedy = { title: "Open Settings", command: "crewboard.openSettings" };
+export const SHOW_LOG: Remedy = { title: "Show Log", command: "crewboard.showLog" };
+export const RESUME: Remedy = { title: "Resume", command: "crewboard.resume" };
 
 /** A notification turns `[text](command:…)` into a link, and has no escape for it. */
 export function unlinked(text: string): string {
@@ -46,8 +46,8 @@ const NOTIFY = {
   error: vscode.window.showErrorMessage,
 };
 
-export function tell(level: keyof typeof NOTIFY, text: string, ...waysOut: WayOut[]): void {
-  void NOTIFY[level](unlinked(text), ...waysOut).then(
+export function showMessage(level: keyof typeof NOTIFY, text: string, ...remedies: Remedy[]): void {
+  void NOTIFY[level](unlinked(text), ...remedies).then(
     (way) => way && vscode.commands.executeCommand(way.command, ...(way.arguments ?? [])),
   );
 }
@@ -57,7 +57,7 @@ export function logFault(error: unknown): void {
 }
 
 /** The buttons for a message of the engine's. */
-export function findRemedies(message: string): WayOut[] {
+export function findRemedies(message: string): Remedy[] {
   if (message.includes(KEY_ADVICE)) return [SET_KEY, CHOOSE_MODEL, RUN_DEMO];
   if (/\b(model|provider)s?\b/i.test(message)) return [CHOOSE_MODEL];
   return /\bsettings?\b/.test(message) ? [OPEN_SETTINGS] : [];
@@ -69,9 +69,9 @@ export async function attempt(action: () => unknown): Promise<boolean> {
     return (await action()) !== false;
   } catch (error) {
     logFault(error);
-    if (error instanceof EditorError) tell("error", error.message, ...error.waysOut);
-    else if (error instanceof UserError) tell("error", error.message, ...findRemedies(error.message));
-    else tell("error", `Crewboard met an unexpected error: ${oneLine(errorMessage(error), 200)}`, SHOW_LOG);
+    if (error instanceof EditorError) showMessage("error", error.message, ...error.remedies);
+    else if (error instanceof UserError) showMessage("error", error.message, ...findRemedies(error.message));
+    else showMessage("error", `Crewboard met an unexpected error: ${oneLine(errorMessage(error), 200)}`, SHOW_LOG);
     return false;
   }
 }

@@ -11,6 +11,8 @@ import type { ProposalActions } from "./proposal/api";
 // How the editor, the command line and a user's script start, follow, steer and decide runs.
 // Whatever the user can mend is thrown as a `UserError`.
 
+export type { Buffers };
+
 export interface Host {
   folder: string;
   /** Keys, addresses, `CREWBOARD_HOME` and `PATH` are read from here. By default, the process's own. */
@@ -56,6 +58,12 @@ export interface Project {
   readonly folder: string;
   /** A Markdown file of the notes that agents have kept, which the user may edit. It may not exist yet. */
   readonly memoryFile: string;
+  /** The notes in `memoryFile`, oldest first. */
+  readNotes(): string[];
+  addNotes(notes: readonly string[]): Promise<void>;
+  removeNotes(notes: readonly string[]): Promise<void>;
+  /** Writes a new role's file from a template, and gives its path. Throws if the file is there. */
+  createRole(name: string): Promise<string>;
   /** Checks the request and the settings and records a new run, which `drive` then sets going. */
   create(request: RunRequest, settings: SettingsInput): Promise<Run>;
   /** The latest run, unless an id is given. */

@@ -1,4 +1,7 @@
-import { resolve } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
+import { ROLE_TEMPLATE } from "../roles/template";
+import { addNotes, readNotes, removeNotes } from "../store/memory";
 import type { Host, Project } from "./api";
 import { openRun } from "./run";
 import { recoverWrites } from "./runs/apply-lock";
@@ -7,12 +10,23 @@ import { findRun, listRuns } from "./runs/list";
 import { doctor } from "./setup/doctor";
 import { createProjectContext, memoryFile } from "./setup/project-context";
 
+async function createRoleFile(folder: string, name: string): Promise<string> {
+  const file = join(folder, ".crewboard", "roles", `${basename(name)}.md`);
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, ROLE_TEMPLATE, { flag: "wx" });
+  return file;
+}
+
 export async function openProject(host: Host): Promise<Project> {
   const project = await createProjectContext(host);
   await recoverWrites(project);
   return {
     folder: resolve(host.folder),
     memoryFile: memoryFile(project),
+    readNotes: () => readNotes(memoryFile(project)),
+    addNotes: (notes) => addNotes(memoryFile(project), notes),
+    removeNotes: (notes) => removeNotes(memoryFile(project), notes),
+    createRole: (name) => createRoleFile(resolve(host.folder), name),
     async create(request, settings) {
       await recoverWrites(project);
       const { record, inputs } = await createRun(project, request, settings);

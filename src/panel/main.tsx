@@ -1,11 +1,11 @@
-import "./jitless";
+import "./app/jitless";
 import "@vscode/codicons/dist/codicon.css";
 import "./base.css";
 import { render } from "preact";
 import { ToPanel } from "../run/protocol/panel-messages";
-import { App } from "./frame/app";
-import { send } from "./host";
-import { receive } from "./store";
+import { App } from "./app/app";
+import { send } from "./app/host";
+import { receive } from "./app/store";
 
 window.addEventListener("message", ({ data }) => {
   const message = ToPanel.safeParse(data);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { Feed } from "../../src/editor/panel/feed";
+import { Feed } from "../../src/editor/webview/feed";
 import { ToPanel } from "../../src/run/protocol/panel-messages";
 import { fold } from "../../src/run/state/fold";
 import { buildTimeline, foldTimeline } from "../../src/run/views/timeline";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { Feed } from "../../src/editor/panel/feed";
-import { renderPage } from "../../src/editor/panel/page";
+import { Feed } from "../../src/editor/webview/feed";
+import { renderPage } from "../../src/editor/webview/page";
 import { Envelope, ToHost, type ToPanel } from "../../src/run/protocol/panel-messages";
 import type { MadeUpRun } from "./made-up-run";
 

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { UserError } from "../../run/errors";
 import { counted } from "../../run/views/wording";
 import { applyProposal, reportWrites } from "../applying";
-import { RUN_ARGUMENT, runHere } from "../here";
+import { openCurrentRun, RUN_ARGUMENT } from "../current-project";
 import { err, out, plain } from "../output";
 
 export function addApplyCommands(program: Command): void {
@@ -11,7 +11,7 @@ export function addApplyCommands(program: Command): void {
     .description("print the proposal as a patch")
     .argument(...RUN_ARGUMENT)
     .action(async (id: string | undefined) => {
-      const patch = await (await runHere(id)).patch();
+      const patch = await (await openCurrentRun(id)).patch();
       if (patch.length === 0) err.say("This run proposes no change.");
       out.stream.write(out.stream.isTTY ? plain(Buffer.from(patch).toString()) : patch);
     });
@@ -23,7 +23,7 @@ export function addApplyCommands(program: Command): void {
     .option("--with-fixes", "take the reviewer's optional fixes too")
     .option("--branch <name>", "commit it to a new branch instead, one commit for each task")
     .action(async (id: string | undefined, options: { withFixes?: boolean; branch?: string }) => {
-      const run = await runHere(id);
+      const run = await openCurrentRun(id);
       if (options.branch === undefined) process.exitCode = await applyProposal(run, options, out);
       else if (options.withFixes)
         throw new UserError("A branch takes only the fixes that you have taken. Leave out --with-fixes.");
@@ -40,7 +40,7 @@ export function addApplyCommands(program: Command): void {
     .description("take back what was applied, keeping your later edits")
     .argument(...RUN_ARGUMENT)
     .action(async (id: string | undefined) => {
-      const undone = await (await runHere(id)).undo("all");
+      const undone = await (await openCurrentRun(id)).undo("all");
       process.exitCode = reportWrites(
         undone,
         { done: "Took back the changes to", nothing: "No applied change was left to take back." },

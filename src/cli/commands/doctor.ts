@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { projectHere } from "../here";
+import { openCurrentProject } from "../current-project";
 import { type ModelOptions, toSettings, withModelOptions } from "../options";
 import { EXIT, out, plain, printJson } from "../output";
 
@@ -7,7 +7,7 @@ export function addDoctorCommand(program: Command): void {
   withModelOptions(program.command("doctor").description("test git, the sandbox and the model's settings"))
     .option("--json", "one JSON object per line")
     .action(async (options: ModelOptions & { json?: boolean }) => {
-      const findings = await (await projectHere()).doctor(toSettings(options));
+      const findings = await (await openCurrentProject()).doctor(toSettings(options));
       for (const finding of findings) {
         const { ok, subject, detail } = finding;
         if (options.json) printJson(finding);

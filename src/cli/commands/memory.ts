@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { UserError } from "../../run/errors";
-import { addNotes, readNotes, removeNotes } from "../../store/memory";
-import { projectHere } from "../here";
+import { openCurrentProject } from "../current-project";
 import { count } from "../options";
 import { out, plain } from "../output";
 
@@ -14,15 +13,15 @@ export function addMemoryCommand(program: Command): void {
     .option("--clear", "delete every note")
     .option("--path", "print the path of the Markdown file, to edit it")
     .action(async (options: { add?: string; delete?: number; clear?: boolean; path?: boolean }) => {
-      const { memoryFile } = await projectHere();
-      if (options.path) return out.say(memoryFile);
-      const before = readNotes(memoryFile);
-      const doomed = before.filter((_, at) => options.clear || at + 1 === options.delete);
-      if (options.delete && doomed.length === 0)
+      const project = await openCurrentProject();
+      if (options.path) return out.say(project.memoryFile);
+      const before = project.readNotes();
+      const unwanted = before.filter((_, at) => options.clear || at + 1 === options.delete);
+      if (options.delete && unwanted.length === 0)
         throw new UserError(`There is no note ${options.delete}. \`crewboard memory\` lists them.`);
-      if (doomed.length > 0) await removeNotes(memoryFile, doomed);
-      if (options.add?.trim()) await addNotes(memoryFile, [options.add]);
-      const notes = readNotes(memoryFile).map((note, at) => plain(`${at + 1}. ${note}`));
+      if (unwanted.length > 0) await project.removeNotes(unwanted);
+      if (options.add?.trim()) await project.addNotes([options.add]);
+      const notes = project.readNotes().map((note, at) => plain(`${at + 1}. ${note}`));
       out.say(...(notes.length > 0 ? notes : ["No notes are kept for this project."]));
     });
 }

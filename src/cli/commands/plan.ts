@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import * as z from "zod";
 import { UserError } from "../../run/errors";
 import { Plan } from "../../run/schema/plan";
-import { projectHere } from "../here";
+import { openCurrentProject } from "../current-project";
 import { type ModelOptions, toSettings, withModelOptions } from "../options";
 import { EXIT, err, out, plain } from "../output";
 import { type RequestOptions, readRequest, withRequest } from "../request";
@@ -27,7 +27,7 @@ export function addPlanCommand(program: Command): void {
       if (options.out && !existsSync(dirname(options.out)))
         throw new UserError(`There is no folder ${dirname(options.out)}. Make it, or name another file.`);
       const unattended = options.yes || !process.stdin.isTTY;
-      const run = await (await projectHere()).create(await readRequest(words, options), {
+      const run = await (await openCurrentProject()).create(await readRequest(words, options), {
         ...toSettings(options),
         unattended,
       });

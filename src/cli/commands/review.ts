@@ -6,7 +6,7 @@ import type { Choice } from "../../run/schema/revision";
 import { currentReview } from "../../run/state/queries";
 import { findingAsText } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
-import { RUN_ARGUMENT, runHere } from "../here";
+import { openCurrentRun, RUN_ARGUMENT } from "../current-project";
 import { EXIT, out, plain } from "../output";
 
 const CONTEXT_LINES = 3;
@@ -78,7 +78,7 @@ export function addReviewCommand(program: Command): void {
     .description("accept or reject the proposal hunk by hunk")
     .argument(...RUN_ARGUMENT)
     .action(async (id: string | undefined) => {
-      const run = await runHere(id);
+      const run = await openCurrentRun(id);
       const input = createInterface({ input: process.stdin, terminal: false });
       const lines = input[Symbol.asyncIterator]();
       const ask: Ask = async (question, keys) => {

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { readJson } from "../../engine/setup/user-files";
+import { readJson } from "../../engine/files";
 import { Plan } from "../../run/schema/plan";
-import { projectHere, RUN_ARGUMENT, RUN_OPTION, runHere } from "../here";
+import { openCurrentProject, openCurrentRun, RUN_ARGUMENT, RUN_OPTION } from "../current-project";
 import { count, type DriveOptions, toSettings, withDriveOptions } from "../options";
 import { type RequestOptions, readRequest, withRequest } from "../request";
-import { driveToEnd, requireSomeone } from "../watching";
+import { driveToEnd, requireTerminalOrYes } from "../watching";
 import { PlanFile } from "./plan";
 
 export function addRunCommands(program: Command): void {
@@ -15,8 +15,8 @@ export function addRunCommands(program: Command): void {
       const wish = await readRequest(words, options);
       const filed = options.plan ? readJson(options.plan, PlanFile) : undefined;
       const request = wish.request || (filed?.request ?? filed?.summary ?? "");
-      if (request.trim()) requireSomeone(options);
-      const project = await projectHere();
+      if (request.trim()) requireTerminalOrYes(options);
+      const project = await openCurrentProject();
       const run = await project.create(
         { ...wish, request, solo: options.solo, plan: filed && Plan.parse(filed) },
         toSettings(options),
@@ -27,8 +27,8 @@ export function addRunCommands(program: Command): void {
   withDriveOptions(program.command("resume").description("go on with a run, and retry its failed tasks"))
     .argument(...RUN_ARGUMENT)
     .action(async (id: string | undefined, options: DriveOptions) => {
-      const run = await runHere(id);
-      requireSomeone(options);
+      const run = await openCurrentRun(id);
+      requireTerminalOrYes(options);
       process.exitCode = await driveToEnd(run, options, toSettings(options, run.state.settings));
     });
 
@@ -38,8 +38,8 @@ export function addRunCommands(program: Command): void {
     .option("--line <n>", "the line in that file, as proposed", count)
     .option(...RUN_OPTION)
     .action(async (text: string, options: DriveOptions & { path?: string; line?: number; run?: string }) => {
-      const run = await runHere(options.run);
-      requireSomeone(options);
+      const run = await openCurrentRun(options.run);
+      requireTerminalOrYes(options);
       const settings = toSettings(options, run.state.settings);
       await run.requestChanges([
         { text, path: options.path?.replaceAll("\\", "/").replace(/^\.\//, ""), line: options.line },

@@ -7,7 +7,7 @@ import { renderReport } from "../../run/views/report";
 import { resultOf } from "../../run/views/result";
 import { type Activity, buildTimeline, sampleCells } from "../../run/views/timeline";
 import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/views/wording";
-import { projectHere, RUN_ARGUMENT, runHere } from "../here";
+import { openCurrentProject, openCurrentRun, RUN_ARGUMENT } from "../current-project";
 import { oneLine, out, plain, printJson } from "../output";
 import { summaryLines } from "../summary";
 
@@ -72,7 +72,7 @@ export function addShowCommands(program: Command): void {
     .description("list this folder's runs")
     .option("--json", "one JSON object per line")
     .action(async ({ json }: { json?: boolean }) => {
-      const runs = await (await projectHere()).list();
+      const runs = await (await openCurrentProject()).list();
       const rows = runs.map(({ id, status, cost_usd, request }) => [
         id,
         STATUS_WORDS[status],
@@ -90,7 +90,7 @@ export function addShowCommands(program: Command): void {
     .option("--json", "print its events as JSON lines, and the result last")
     .option("--markdown", "print a report that is fit for a pull request")
     .action(async (id: string | undefined, { json, markdown }: { json?: boolean; markdown?: boolean }) => {
-      const run = await runHere(id);
+      const run = await openCurrentRun(id);
       const files = await run.files();
       if (json) for (const event of [...run.events(), resultOf(run.state, files)]) printJson(event);
       else if (markdown) out.say(plain(renderReport(run.state, files)));

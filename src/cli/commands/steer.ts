@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Run, Steer } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import { openAsks } from "../../run/state/queries";
-import { RUN_OPTION, runHere } from "../here";
+import { openCurrentRun, RUN_OPTION } from "../current-project";
 import { out } from "../output";
 import { answerIn } from "../questions";
 
@@ -11,7 +11,7 @@ interface Options {
 }
 
 async function send({ run: id }: Options, make: (run: Run) => Steer): Promise<void> {
-  const run = await runHere(id);
+  const run = await openCurrentRun(id);
   const command = make(run);
   const live = run.driver() === "elsewhere";
   if (command.type === "stop_run" && !live) return out.say("The run is not going on.");

@@ -1,12 +1,10 @@
 import * as vscode from "vscode";
-import { diagnoseModel } from "../../models/diagnose";
-import type { ListedModel, Provider, Service } from "../../models/provider";
-import { PROVIDERS } from "../../models/providers";
-import { resolveAddress, resolveService } from "../../models/service";
+import type { ListedModel, Provider, Service } from "../../engine/models";
+import { diagnoseModel, PROVIDERS, resolveAddress, resolveService } from "../../engine/models";
 import { errorMessage, UserError } from "../../run/errors";
 import type { Tier } from "../../run/schema/settings";
-import { CHOOSE_MODEL, EditorError, KEY_ADVICE, oneLine, SET_KEY, tell } from "../messages";
-import { saveSettings, settingsFor } from "../settings";
+import { CHOOSE_MODEL, EditorError, KEY_ADVICE, oneLine, SET_KEY, showMessage } from "../messages";
+import { saveSettings, settingsFor } from "../session/settings";
 import { editorProvider } from "./editor-provider";
 import type { Keys } from "./keys";
 
@@ -159,7 +157,7 @@ export async function chooseModel(keys: Keys, roles: string[]): Promise<void> {
   await saveSettings(
     name ? { models: { ...settings.models, [name]: { effort: settings.models?.[name]?.effort, ...placed } } } : placed,
   );
-  tell(
+  showMessage(
     "info",
     `Crewboard now uses ${model ?? `the recommended models of ${provider.label}`} for ${use.label.toLowerCase()}.`,
   );

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
-import { estimatedUsage } from "../../models/estimate";
-import type { Failure, Listener, Model, ModelRequest, Outcome } from "../../models/model";
-import { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../models/wire";
+import type { Failure, Listener, Model, ModelRequest, Outcome } from "../../engine/models";
+import { estimatedUsage, listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../engine/models";
 import { errorMessage } from "../../run/errors";
 import type { Image, Reply, Turn } from "../../run/schema/conversation";
 

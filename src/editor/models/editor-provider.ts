@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Provider } from "../../models/provider";
+import type { Provider } from "../../engine/models";
 import { UserError } from "../../run/errors";
 
 /** Stands for the model with the largest window, so that the provider works before the user has chosen one. */

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { command } from "../messages";
-import type { Session } from "../session";
+import type { Session } from "../session/session";
 import { storedKeys } from "./keys";
 
 export function registerModels(secrets: vscode.SecretStorage, session: Session): vscode.Disposable {

@@ -1,10 +1,8 @@
 import * as vscode from "vscode";
-import { PROVIDERS } from "../../models/providers";
-import { providerNamed } from "../../models/route";
-import { resolveAddress } from "../../models/service";
-import { RESUME, tell } from "../messages";
-import type { Session } from "../session";
-import { settingsFor } from "../settings";
+import { PROVIDERS, providerNamed, resolveAddress } from "../../engine/models";
+import { RESUME, showMessage } from "../messages";
+import type { Session } from "../session/session";
+import { settingsFor } from "../session/settings";
 import { editorProvider } from "./editor-provider";
 import type { Keys } from "./keys";
 
@@ -37,5 +35,5 @@ export async function setApiKey(keys: Keys, session: Session): Promise<void> {
       : await vscode.window.showQuickPick(all, { placeHolder: "Which service is the key for?" });
   const outcome = service && (await keys.ask(service.label, service.description));
   const waiting = session.run?.state.stop?.name === "account";
-  if (outcome) tell("info", `The key for ${service.label} is ${outcome}.`, ...(waiting ? [RESUME] : []));
+  if (outcome) showMessage("info", `The key for ${service.label} is ${outcome}.`, ...(waiting ? [RESUME] : []));
 }

@@ -4,7 +4,7 @@ import { typedPart } from "../../run/protocol/panel-messages";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { OUTCOME_WORDS } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
-import { command, logFault, oneLine, output, SHOW_LOG, tell } from "../messages";
+import { command, logFault, oneLine, output, SHOW_LOG, showMessage } from "../messages";
 import type { InlineReview } from "./review";
 
 // What the user can do with the chosen state: the proposal with its taken fixes, less what was rejected.
@@ -28,9 +28,9 @@ async function runChecks(review: InlineReview): Promise<void> {
   await review.refresh();
   logChecks(results);
   const bad = results.find(({ outcome }) => outcome !== "passed");
-  if (bad) tell("warning", `“${oneLine(bad.command)}” ${OUTCOME_WORDS[bad.outcome]} on your choice.`, SHOW_LOG);
-  else if (results.length === 0) tell("info", "This run has no checks. Name them in .crewboard/config.json.");
-  else tell("info", `${counted(results.length, "check")} passed on your choice.`);
+  if (bad) showMessage("warning", `“${oneLine(bad.command)}” ${OUTCOME_WORDS[bad.outcome]} on your choice.`, SHOW_LOG);
+  else if (results.length === 0) showMessage("info", "This run has no checks. Name them in .crewboard/config.json.");
+  else showMessage("info", `${counted(results.length, "check")} passed on your choice.`);
 }
 
 async function tryIt(run: Run): Promise<void> {
@@ -70,7 +70,7 @@ async function commitToBranch(run: Run): Promise<void> {
   });
   if (name === undefined) return;
   const { commits } = await run.commitToBranch(name.trim());
-  tell("info", `Made ${counted(commits, "commit")} on ${name.trim()}.`);
+  showMessage("info", `Made ${counted(commits, "commit")} on ${name.trim()}.`);
 }
 
 export function registerChoiceCommands(review: InlineReview): vscode.Disposable {

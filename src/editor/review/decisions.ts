@@ -4,15 +4,15 @@ import { UserError } from "../../run/errors";
 import type { Choice } from "../../run/schema/revision";
 import { serial } from "../../run/serial";
 import { counted } from "../../run/views/wording";
-import { command, oneLine, tell, unlinked, type WayOut } from "../messages";
+import { command, oneLine, type Remedy, showMessage, unlinked } from "../messages";
 import { isUndecided, undecidedHunks } from "./layout";
 import { findVisibleHunk, getCursor, goToAdjacentHunk, showHunk } from "./navigation";
 import type { Group, InlineReview, Target } from "./review";
 
 type Verdict = "accept" | "reject";
 
-const UNDO: WayOut = { title: "Undo", command: "crewboard.undo" };
-const RUN_CHECKS: WayOut = { title: "Run Checks", command: "crewboard.runChecks" };
+const UNDO: Remedy = { title: "Undo", command: "crewboard.undo" };
+const RUN_CHECKS: Remedy = { title: "Run Checks", command: "crewboard.runChecks" };
 
 function describeConflicts({ conflicts }: Applied, lead: string): string {
   const named = conflicts.slice(0, 3).map(({ path, reason }) => `${path} (${reason.replace(/\.$/, "")})`);
@@ -35,8 +35,8 @@ async function showTally(review: InlineReview): Promise<void> {
   const hunks = review.files.flatMap((file) => file.hunks);
   const accepted = hunks.filter(({ state }) => state === "accepted").length;
   const tally = `Accepted ${accepted} of ${counted(hunks.length, "change")}.`;
-  if (review.checks || accepted === 0) tell("info", tally, UNDO);
-  else tell("info", `${tally} The checks have not run on this choice.`, RUN_CHECKS, UNDO);
+  if (review.checks || accepted === 0) showMessage("info", tally, UNDO);
+  else showMessage("info", `${tally} The checks have not run on this choice.`, RUN_CHECKS, UNDO);
 }
 
 /** Gives false if a conflict kept it from being made. */

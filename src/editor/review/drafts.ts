@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { Session } from "../session";
+import type { Session } from "../session/session";
 
 /** A comment that the user has not sent yet. */
 export interface UnsentComment {

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Hunk } from "../../engine/index";
 import { UserError } from "../../run/errors";
-import { pathIn } from "../buffers";
-import { command, tell } from "../messages";
+import { command, showMessage } from "../messages";
+import { pathIn } from "../session/buffers";
 import { isUndecided, type Layout, lineToRow, type Span, undecidedSpans } from "./layout";
 import type { InlineReview } from "./review";
 import { reviewUri } from "./uris";
@@ -98,7 +98,7 @@ async function reviewChanges(review: InlineReview, path?: unknown, line?: number
   const file = named ?? files.find(({ hunks }) => hunks.some(isUndecided)) ?? files[0];
   // A finding may be about a file that the proposal leaves alone.
   if (typeof path === "string" && !named) await showUnchanged(review, path, line);
-  else if (!file) tell("info", "There are no changes to review yet.");
+  else if (!file) showMessage("info", "There are no changes to review yet.");
   else if (named && line) await show(review, file.path, (layout) => lineToRow(layout, line));
   else await showHunk(review, file.path, (file.hunks.find(isUndecided) ?? file.hunks[0])?.id);
 }

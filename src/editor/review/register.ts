@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { Session } from "../session";
+import type { Session } from "../session/session";
 import { registerChoiceCommands } from "./choice-commands";
 import { registerComments } from "./comments";
 import { registerDecisions } from "./decisions";

@@ -6,9 +6,9 @@ import { INTEGRATOR } from "../../run/schema/plan";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { serial } from "../../run/serial";
 import { allTasks, findAuthor } from "../../run/state/queries";
-import { pathIn } from "../buffers";
 import { logFault } from "../messages";
-import type { Session } from "../session";
+import { pathIn } from "../session/buffers";
+import type { Session } from "../session/session";
 import { type Layout, layOut } from "./layout";
 import { isReviewUri, REVIEW_SCHEME, toProjectPath } from "./uris";
 

@@ -3,10 +3,10 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { BoardEntry, RunState } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
-import { Button } from "../parts/button";
-import { Diff, Picture } from "../parts/code";
-import type { Mark } from "../parts/icon";
-import { dotted } from "../parts/layout";
+import { Button } from "../ui/button";
+import { Diff, Picture } from "../ui/code";
+import type { Mark } from "../ui/icon";
+import { dotted } from "../ui/layout";
 import { Value } from "./value";
 
 const DIFF_MS = 60;

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { Message } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
-import { Paged } from "../parts/layout";
-import { Markdown } from "../parts/markdown";
+import { Paged } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 import { clockText } from "./entry";
 
 /** Newest first. */

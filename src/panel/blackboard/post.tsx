@@ -3,13 +3,13 @@ import { BoardKey, BoardValue, RESERVED_KEY } from "../../run/schema/plan";
 import { findEntry } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
-import { steer } from "../host";
-import { kept } from "../kept";
-import { Button } from "../parts/button";
-import { Field } from "../parts/fields";
-import { BAD, WARN } from "../parts/icon";
-import { Remark } from "../parts/layout";
-import { openEntry } from "../place";
+import { steer } from "../app/host";
+import { openEntry } from "../app/navigation";
+import { persisted } from "../app/persisted";
+import { Button } from "../ui/button";
+import { Field } from "../ui/fields";
+import { BAD, WARN } from "../ui/icon";
+import { Remark } from "../ui/layout";
 
 interface Post {
   key: string;
@@ -18,7 +18,7 @@ interface Post {
   version?: number;
 }
 
-export const posting = kept<Post | undefined>("posting", undefined);
+export const posting = persisted<Post | undefined>("posting", undefined);
 
 function findFault(state: RunState, { key, value, version }: Post): string | undefined {
   if (RESERVED_KEY.test(key)) return "Only Crewboard posts in that namespace. Choose another, such as notes/.";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { Code } from "../parts/code";
-import { Markdown } from "../parts/markdown";
+import { Code } from "../ui/code";
+import { Markdown } from "../ui/markdown";
 
 function looksLikeCode(text: string): boolean {
   if (text.includes("```")) return false;

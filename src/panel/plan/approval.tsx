@@ -3,17 +3,17 @@ import { PLAN_ANSWERS } from "../../run/schema/asks";
 import { checkResults, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
-import { steer } from "../host";
-import { kept } from "../kept";
-import { Button } from "../parts/button";
-import { isStuck } from "../parts/check";
-import { Say } from "../parts/fields";
-import { BAD, WARN } from "../parts/icon";
-import { Remark } from "../parts/layout";
-import { pickedView } from "../place";
+import { steer } from "../app/host";
+import { pickedView } from "../app/navigation";
+import { persisted } from "../app/persisted";
+import { Button } from "../ui/button";
+import { isStuck } from "../ui/check";
+import { Say } from "../ui/fields";
+import { BAD, WARN } from "../ui/icon";
+import { Remark } from "../ui/layout";
 import { findFaults, getDraft, revert, save } from "./draft";
 
-const feedback = kept("feedback", "");
+const feedback = persisted("feedback", "");
 
 function showStuckCheck(): void {
   pickedView.set("plan");

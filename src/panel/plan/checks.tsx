@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { checkResults } from "../../run/state/queries";
-import { Button } from "../parts/button";
-import { Check } from "../parts/check";
-import { Field } from "../parts/fields";
-import { Icon, IDLE, WARN } from "../parts/icon";
-import { Remark, Section } from "../parts/layout";
+import { Button } from "../ui/button";
+import { Check } from "../ui/check";
+import { Field } from "../ui/fields";
+import { Icon, IDLE, WARN } from "../ui/icon";
+import { Remark, Section } from "../ui/layout";
 import { change, editing } from "./draft";
 import { commit, EditButton, Form, type PlanProps } from "./form";
 

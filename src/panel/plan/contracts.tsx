@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import type { Contract } from "../../run/schema/plan";
 import { currentValue, findEntry } from "../../run/state/queries";
+import { showEntry } from "../app/navigation";
 import { Value } from "../blackboard/value";
-import { Button } from "../parts/button";
-import { Field } from "../parts/fields";
-import { Icon } from "../parts/icon";
-import { Disclosure, Section } from "../parts/layout";
-import { showEntry } from "../place";
+import { Button } from "../ui/button";
+import { Field } from "../ui/fields";
+import { Icon } from "../ui/icon";
+import { Disclosure, Section } from "../ui/layout";
 import { change, editing } from "./draft";
 import { withContract } from "./edits";
 import { EditButton, Form, type PlanProps } from "./form";

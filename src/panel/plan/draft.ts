@@ -1,18 +1,18 @@
 import { Plan } from "../../run/schema/plan";
 import { type PlanFault, planFaults } from "../../run/schema/plan-rules";
 import type { RunState } from "../../run/state/state";
-import { steer } from "../host";
-import { kept } from "../kept";
+import { steer } from "../app/host";
+import { persisted } from "../app/persisted";
 import { tidy } from "./edits";
 
 // The user's edits stay here while they are being typed or have a fault. Then they replace the run's plan,
 // so that approving from anywhere approves what the panel shows.
 
 /** `round` counts the plans that were sent back, since a new plan makes the edits to the last one void. */
-const draft = kept<{ round: number; plan: Plan } | undefined>("plan", undefined);
+const draft = persisted<{ round: number; plan: Plan } | undefined>("plan", undefined);
 
 /** The part of the plan whose form is open: `task ID`, `contract INDEX` or `checks`. */
-export const editing = kept<string | undefined>("editing", undefined);
+export const editing = persisted<string | undefined>("editing", undefined);
 
 export function getDraft(state: RunState): Plan | undefined {
   const { round, plan } = draft.get() ?? {};

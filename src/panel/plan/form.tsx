@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Plan } from "../../run/schema/plan";
 import type { RunState } from "../../run/state/state";
-import { Button } from "../parts/button";
+import { Button } from "../ui/button";
 import { change, editing, save } from "./draft";
 
 /** What each part of the Plan view is given. It may offer edits only where `editable` is set. */

@@ -4,11 +4,11 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { TaskSpec } from "../../run/schema/plan";
 import { ancestors } from "../../run/schema/plan-rules";
 import type { RunState } from "../../run/state/state";
-import { isWorking } from "../frame/status";
-import { BUSY, Icon, type Mark } from "../parts/icon";
-import { dotted } from "../parts/layout";
-import { pickedView, showAgent } from "../place";
+import { pickedView, showAgent } from "../app/navigation";
+import { isWorking } from "../app/status";
 import { reviewerProgress, taskProgress } from "../tasks/progress";
+import { BUSY, Icon, type Mark } from "../ui/icon";
+import { dotted } from "../ui/layout";
 import { drawBothWays, drawPath, fitted, type Link, NODE_HEIGHT } from "./graph-layout";
 
 /** Below this width a node has room for a task's id but not for its title. */

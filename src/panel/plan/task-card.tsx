@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { TaskSpec } from "../../run/schema/plan";
-import { Choices, Field } from "../parts/fields";
-import { BAD, Icon, type Mark } from "../parts/icon";
-import { Disclosure, dotted, Remark } from "../parts/layout";
-import { Markdown } from "../parts/markdown";
+import { Choices, Field } from "../ui/fields";
+import { BAD, Icon, type Mark } from "../ui/icon";
+import { Disclosure, dotted, Remark } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 import { change, editing, findFaults } from "./draft";
 import { withoutTask, withTask } from "./edits";
 import { EditButton, Form, type PlanProps } from "./form";

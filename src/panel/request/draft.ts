@@ -1,9 +1,9 @@
 import { LIMITS } from "../../run/limits";
 import { Image } from "../../run/schema/conversation";
-import { kept } from "../kept";
+import { persisted } from "../app/persisted";
 
-export const requestText = kept("request", "", "always");
-export const requestImages = kept<Image[]>("images", [], "always");
+export const requestText = persisted("request", "", "always");
+export const requestImages = persisted<Image[]>("images", [], "always");
 
 /** How often the editor has added to the request. The box takes the focus each time. */
 export const additions = { count: 0 };

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { counted } from "../../run/views/wording";
-import { send } from "../host";
-import { Icon } from "../parts/icon";
-import { store } from "../store";
+import { send } from "../app/host";
+import { store } from "../app/store";
+import { Icon } from "../ui/icon";
 
 interface Option {
   icon: string;

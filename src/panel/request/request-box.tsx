@@ -1,13 +1,13 @@
 import "./request.css";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { send } from "../host";
-import { Button } from "../parts/button";
-import { Picture } from "../parts/code";
-import { isSendKey } from "../parts/fields";
-import { WARN } from "../parts/icon";
-import { Remark } from "../parts/layout";
-import { store } from "../store";
+import { send } from "../app/host";
+import { store } from "../app/store";
+import { Button } from "../ui/button";
+import { Picture } from "../ui/code";
+import { isSendKey } from "../ui/fields";
+import { WARN } from "../ui/icon";
+import { Remark } from "../ui/layout";
 import { additions, attachImages, requestImages, requestText } from "./draft";
 import { useMentions } from "./mentions";
 

@@ -3,10 +3,10 @@ import type { Changes, PanelCommand } from "../../run/protocol/panel-messages";
 import { isActive } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
-import { runCommand, send } from "../host";
-import { Button } from "../parts/button";
-import { Icon } from "../parts/icon";
-import { Disclosure, dotted } from "../parts/layout";
+import { runCommand, send } from "../app/host";
+import { Button } from "../ui/button";
+import { Icon } from "../ui/icon";
+import { Disclosure, dotted } from "../ui/layout";
 
 const KIND_ICONS: Record<string, string> = { added: "diff-added", removed: "diff-removed", renamed: "diff-renamed" };
 

@@ -3,7 +3,7 @@ import { sumSpend } from "../../run/state/queries";
 import type { RunState, Spend } from "../../run/state/state";
 import { spendByRole } from "../../run/views/outcome";
 import { dollarsText, tokensText } from "../../run/views/wording";
-import { Section } from "../parts/layout";
+import { Section } from "../ui/layout";
 
 function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: string }): VNode {
   const { cost_usd } = sumSpend(spend);

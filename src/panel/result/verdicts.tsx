@@ -4,15 +4,15 @@ import { checkResults, failedBefore, isActive, listChecks } from "../../run/stat
 import type { RunState } from "../../run/state/state";
 import { listRequirements, whyUnverified } from "../../run/views/outcome";
 import { formatLocation } from "../../run/views/verdict-text";
-import { isWorking } from "../frame/status";
-import { runCommand, send } from "../host";
-import { Button } from "../parts/button";
-import { Check } from "../parts/check";
-import { Diff } from "../parts/code";
-import { BAD, BUSY, GOOD, IDLE, WARN } from "../parts/icon";
-import { Paged, Remark, Section } from "../parts/layout";
-import { Markdown } from "../parts/markdown";
-import { store } from "../store";
+import { runCommand, send } from "../app/host";
+import { isWorking } from "../app/status";
+import { store } from "../app/store";
+import { Button } from "../ui/button";
+import { Check } from "../ui/check";
+import { Diff } from "../ui/code";
+import { BAD, BUSY, GOOD, IDLE, WARN } from "../ui/icon";
+import { Paged, Remark, Section } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 
 export function Checks({ state }: { state: RunState }): VNode {
   const commands = listChecks(state);

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import type { RunState, TaskState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
-import { send, steer } from "../host";
-import { Button } from "../parts/button";
-import { Disclosure, dotted, Paged, Remark } from "../parts/layout";
-import { Markdown } from "../parts/markdown";
-import { DetailHead } from "../parts/split";
-import { openAgent } from "../place";
+import { send, steer } from "../app/host";
+import { openAgent } from "../app/navigation";
 import { TaskBrief } from "../plan/task-card";
+import { Button } from "../ui/button";
+import { Disclosure, dotted, Paged, Remark } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
+import { DetailHead } from "../ui/split";
 import type { AgentRow } from "./agent-rows";
 import { TranscriptView } from "./transcript";
 

@@ -1,7 +1,7 @@
 import { findAgent, findTask } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
-import { isWorking, PAUSED } from "../frame/status";
-import { BAD, BUSY, GOOD, IDLE, type Mark, WARN } from "../parts/icon";
+import { isWorking, PAUSED } from "../app/status";
+import { BAD, BUSY, GOOD, IDLE, type Mark, WARN } from "../ui/icon";
 
 /** Where an agent stands: an icon, named by its label, and a line on what it is doing or came to. */
 export interface Progress {

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import type { Call, Step } from "../../run/views/transcript";
 import { authorText, durationText } from "../../run/views/wording";
-import { Code, Diff, Output } from "../parts/code";
-import { BAD, BUSY, Icon, type Mark, WARN } from "../parts/icon";
-import { Disclosure, Remark } from "../parts/layout";
-import { Markdown } from "../parts/markdown";
+import { Code, Diff, Output } from "../ui/code";
+import { BAD, BUSY, Icon, type Mark, WARN } from "../ui/icon";
+import { Disclosure, Remark } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 
 const TOOL_ICONS: [RegExp, string][] = [
   [/^read_file$/, "file"],

@@ -4,13 +4,13 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import type { Streamed } from "../../run/schema/events";
 import type { Step } from "../../run/views/transcript";
 import { counted } from "../../run/views/wording";
-import { send } from "../host";
-import { Button } from "../parts/button";
-import { Output } from "../parts/code";
-import { BUSY } from "../parts/icon";
-import { Remark } from "../parts/layout";
-import { Markdown } from "../parts/markdown";
-import { store } from "../store";
+import { send } from "../app/host";
+import { store } from "../app/store";
+import { Button } from "../ui/button";
+import { Output } from "../ui/code";
+import { BUSY } from "../ui/icon";
+import { Remark } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
 import { StepView } from "./steps";
 
 const NEAR_END_PX = 40;

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { chmod } from "node:fs/promises";
+import * as vscode from "vscode";
+import type { Project } from "../../engine/api";
+import { EditorError, KEY_ADVICE, logFault, RUN_DEMO } from "../messages";
+import { editorProvider } from "../models/editor-provider";
+import { storedKeys } from "../models/keys";
+import { buffersIn } from "./buffers";
+
+interface LastFolder {
+  path: string;
+  /** The demo's copy is in no workspace. */
+  outside: boolean;
+}
+
+const LAST_FOLDER = "folder";
+
+function roots(): string[] {
+  return (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === "file")
+    .map(({ uri }) => uri.fsPath);
+}
+
+/** The folders that Crewboard can work in, each opened in the engine once. */
+export class Projects {
+  private readonly opened = new Map<string, Project>();
+
+  constructor(private readonly context: vscode.ExtensionContext) {}
+
+  /** Asks where there are several folders, and throws a `UserError` where none will do. */
+  async choose(): Promise<Project | undefined> {
+    const folders = roots();
+    if (folders.length === 0)
+      throw new EditorError("Crewboard works on a project's files, so open a folder first.", [
+        { title: "Open Folder", command: "vscode.openFolder" },
+        RUN_DEMO,
+      ]);
+    if (!vscode.workspace.isTrusted)
+      throw new EditorError("Crewboard runs this project's commands, so trust the workspace first.", [
+        { title: "Manage Workspace Trust", command: "workbench.trust.manage" },
+      ]);
+    const placeHolder = "Which folder should the team work in?";
+    const folder =
+      folders.length === 1 ? folders[0] : (await vscode.window.showWorkspaceFolderPick({ placeHolder }))?.uri.fsPath;
+    return folder === undefined ? undefined : this.open(folder);
+  }
+
+  /** The folder last worked in, or else the only one. */
+  async remembered(): Promise<Project | undefined> {
+    const last = this.context.workspaceState.get<LastFolder>(LAST_FOLDER);
+    const folders = vscode.workspace.isTrusted ? roots() : [];
+    if (last && (last.outside ? existsSync(last.path) : folders.includes(last.path))) return this.open(last.path);
+    return folders.length === 1 && folders[0] ? this.open(folders[0]) : undefined;
+  }
+
+  remember({ folder }: Project): Thenable<void> {
+    return this.context.workspaceState.update(LAST_FOLDER, {
+      path: folder,
+      outside: !roots().includes(folder),
+    } satisfies LastFolder);
+  }
+
+  async open(folder: string): Promise<Project> {
+    const known = this.opened.get(folder);
+    if (known) return known;
+    const ripgrep = this.context.asAbsolutePath(`dist/bin/rg${process.platform === "win32" ? ".exe" : ""}`);
+    // A package that was made on Windows has lost the executable bit.
+    const [{ openProject }] = await Promise.all([import("../../engine/index"), chmod(ripgrep, 0o755).catch(logFault)]);
+    const project = await openProject({
+      folder,
+      ripgrep,
+      env: process.env,
+      storedKey: storedKeys(this.context.secrets).get,
+      keyAdvice: KEY_ADVICE,
+      providers: [editorProvider],
+      buffers: buffersIn(folder),
+    });
+    this.opened.set(folder, project);
+    return project;
+  }
+}

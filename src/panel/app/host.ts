@@ -1,0 +1,30 @@
+import type { PanelCommand, ToHost } from "../../run/protocol/panel-messages";
+import type { Steer } from "../../run/schema/steering";
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  getState(): unknown;
+  setState(state: unknown): void;
+};
+
+export const host = acquireVsCodeApi();
+
+const waiting = new Map<number, (ok: boolean) => void>();
+/** Starts afresh on every page, so that the answer to a page that is gone settles nothing here. */
+let tickets = Date.now();
+
+/** Gives whether it worked, once the store holds what it led to. The host tells the user why if it did not. */
+export function send(message: ToHost): Promise<boolean> {
+  const ticket = ++tickets;
+  host.postMessage({ ticket, message });
+  return new Promise((resolve) => waiting.set(ticket, resolve));
+}
+
+export function settle(ticket: number, ok: boolean): void {
+  waiting.get(ticket)?.(ok);
+  waiting.delete(ticket);
+}
+
+export const steer = (command: Steer): Promise<boolean> => send({ type: "steer", command });
+
+export const runCommand = (name: PanelCommand): Promise<boolean> => send({ type: "command", name });

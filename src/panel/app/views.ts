@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import { isActive } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import { listConcerns } from "../../run/views/outcome";
+import { BoardView } from "../blackboard/view";
+import { PlanView } from "../plan/view";
+import { ResultView } from "../result/view";
+import { TasksView } from "../tasks/view";
+import { TimelineView } from "../timeline/view";
+import { pickedView } from "./navigation";
+
+export interface View {
+  id: string;
+  title: string;
+  Body(props: { state: RunState }): VNode;
+  /** Puts a dot on its tab. */
+  flagged?(state: RunState): boolean;
+}
+
+/** The panel's tabs, in order. A new view is a file in this folder and a line here. */
+export const VIEWS: [View, ...View[]] = [
+  { id: "plan", title: "Plan", Body: PlanView },
+  { id: "tasks", title: "Tasks", Body: TasksView },
+  { id: "board", title: "Board", Body: BoardView },
+  { id: "timeline", title: "Timeline", Body: TimelineView },
+  { id: "result", title: "Result", Body: ResultView, flagged: (state) => listConcerns(state).length > 0 },
+];
+
+function stageView({ status, planStage, answer }: RunState): string {
+  if (planStage !== "approved" && answer === undefined) return "plan";
+  return isActive(status) || status === "paused" ? "tasks" : "result";
+}
+
+export function currentView(state: RunState): View {
+  const id = pickedView.get() ?? stageView(state);
+  return VIEWS.find((view) => view.id === id) ?? VIEWS[0];
+}

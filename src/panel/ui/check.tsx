@@ -1,0 +1,72 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { CheckResult } from "../../run/schema/verdicts";
+import { OUTCOME_WORDS } from "../../run/views/verdict-text";
+import { durationText } from "../../run/views/wording";
+import { send, steer } from "../app/host";
+import { Button } from "./button";
+import { Output } from "./code";
+import { BAD, GOOD, Icon, type Mark, WARN } from "./icon";
+import { Disclosure } from "./layout";
+
+const MARKS: Record<CheckResult["outcome"], Mark> = { passed: GOOD, failed: BAD, not_started: WARN };
+
+/** No change to the code would make it pass. */
+export function isStuck({ outcome, blocked_hosts }: CheckResult): boolean {
+  return outcome === "not_started" || (outcome === "failed" && blocked_hosts.length > 0);
+}
+
+interface Props {
+  command: string;
+  result?: CheckResult;
+  /** Stands for the result while there is none. */
+  pending: Mark;
+  /** Said of a check that ran and failed. */
+  remark?: string | false;
+  /** More remedies. */
+  children?: ComponentChildren;
+}
+
+/** A check with its outcome, its output, and what the user can do about one that cannot work. */
+export function Check({ command, result, pending, remark, children }: Props): VNode {
+  const name = <span class="mono grow">{command}</span>;
+  if (!result)
+    return (
+      <div class="line undisclosed">
+        <Icon {...pending} />
+        {name}
+      </div>
+    );
+  const { outcome, blocked_hosts: hosts } = result;
+  const stuck = isStuck(result);
+  const summary = (
+    <>
+      <Icon {...MARKS[outcome]} label={OUTCOME_WORDS[outcome]} />
+      {name}
+      {outcome !== "not_started" && <span class="figure">{durationText(result.ms)}</span>}
+    </>
+  );
+  return (
+    <div data-stuck={stuck || undefined}>
+      <Disclosure summary={summary} open={stuck}>
+        {() => <Output text={result.output} />}
+      </Disclosure>
+      {!stuck && outcome === "failed" && remark && <p class="disclosed quiet">{remark}</p>}
+      {stuck && (
+        <div class="disclosed stack">
+          <p>{hosts.length > 0 ? `The sandbox kept it from ${hosts.join(", ")}.` : "It could not start."}</p>
+          <div class="buttons">
+            {hosts.map((host) => (
+              <Button key={host} onClick={() => steer({ type: "allow_host", host })}>
+                Allow {host}
+              </Button>
+            ))}
+            <Button label="Opens .crewboard/config.json" onClick={() => send({ type: "open_config" })}>
+              Set Test Variables
+            </Button>
+            {children}
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}
