@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "./error-code";
 
-// A folder's lock is its entry `lock`. It is void as soon as its holder is dead, however that came about.
+// A folder's lock is its entry `lock`. It is released as soon as the process that holds it has died, even by a crash.
 
 export interface Lock {
   release(): void;
@@ -31,8 +31,8 @@ function lockByOpening(path: string, flag: number): Lock | undefined {
   }
 }
 
-/** Names a running Linux process as no other will ever be named, though its pid be reused. A zombie has no name. */
-function processName(pid: number): string | undefined {
+/** Identifies a running Linux process, even if its pid is reused later. Gives nothing for a dead process or a zombie. */
+function readProcessIdentity(pid: number): string | undefined {
   try {
     const stat = fs.readFileSync(`/proc/${pid}/stat`, "latin1");
     const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -46,7 +46,7 @@ function processName(pid: number): string | undefined {
   }
 }
 
-function holders(path: string): string[] {
+function listHolders(path: string): string[] {
   try {
     return fs.readdirSync(path);
   } catch (error) {
@@ -56,7 +56,7 @@ function holders(path: string): string[] {
 }
 
 function isAlive(holder: string): boolean {
-  return holder.startsWith(`${processName(Number.parseInt(holder, 10))}_`);
+  return holder.startsWith(`${readProcessIdentity(Number.parseInt(holder, 10))}_`);
 }
 
 /**
@@ -64,24 +64,24 @@ function isAlive(holder: string): boolean {
  * two holders share a name, so clearing a dead holder's file can never take the lock from a live one.
  */
 function lockByRenaming(path: string): Lock | undefined {
-  for (const holder of holders(path)) {
+  for (const holder of listHolders(path)) {
     if (isAlive(holder)) return undefined;
     fs.rmSync(join(path, holder), { force: true });
   }
-  const holder = `${processName(process.pid)}_${randomUUID()}`;
-  const bid = fs.mkdtempSync(`${path}-`);
+  const holder = `${readProcessIdentity(process.pid)}_${randomUUID()}`;
+  const candidate = fs.mkdtempSync(`${path}-`);
   try {
-    fs.writeFileSync(join(bid, holder), "");
-    fs.renameSync(bid, path);
+    fs.writeFileSync(join(candidate, holder), "");
+    fs.renameSync(candidate, path);
     return { release: () => fs.rmSync(join(path, holder), { force: true }) };
   } catch (error) {
-    fs.rmSync(bid, { recursive: true, force: true });
+    fs.rmSync(candidate, { recursive: true, force: true });
     if (hasCode(error, "ENOTEMPTY", "EEXIST")) return undefined;
     throw error;
   }
 }
 
-/** Takes the lock of `dir`, which it makes if need be, unless anyone holds it, in this process or another. */
+/** Takes the lock of `dir`, creating the folder if necessary, unless anyone holds it, in this process or another. */
 export function tryLock(dir: string): Lock | undefined {
   fs.mkdirSync(dir, { recursive: true });
   const path = join(dir, "lock");
@@ -90,7 +90,7 @@ export function tryLock(dir: string): Lock | undefined {
 
 export function isLocked(dir: string): boolean {
   const path = join(dir, "lock");
-  if (!O_EXLOCK) return holders(path).some(isAlive);
+  if (!O_EXLOCK) return listHolders(path).some(isAlive);
   if (!fs.existsSync(path)) return false;
   const probe = lockByOpening(path, O_EXLOCK);
   probe?.release();
@@ -106,8 +106,10 @@ async function waitForLock(dir: string, signal?: AbortSignal): Promise<Lock> {
     for (;;) {
       signal?.throwIfAborted();
       const isFirst = [...waiting].find((other) => other.dir === turn.dir) === turn;
-      const lock = isFirst && tryLock(dir);
-      if (lock) return lock;
+      if (isFirst) {
+        const lock = tryLock(dir);
+        if (lock) return lock;
+      }
       await sleep(POLL_MS);
     }
   } finally {

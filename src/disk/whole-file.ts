@@ -2,7 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
-/** Where a file is made before it takes its place. A `key` gives the same name each time, so a crash's can be found. */
+/** The temporary path at which a file is written. A `key` gives the same name each time, so a leftover can be found. */
 export function toDraftPath(path: string, key?: string): string {
   const name = key === undefined ? randomUUID() : createHash("sha256").update(key).digest("hex").slice(0, 36);
   return join(dirname(path), `.crewboard-${name}.tmp`);
@@ -13,11 +13,11 @@ export function isDraft(path: string): boolean {
   return path.endsWith(".tmp") && /(^|\/)\.crewboard-[0-9a-f-]{36}\.tmp$/.test(path);
 }
 
-/** Puts at `path` all that `make` makes at `draft`, or nothing, and makes the folders. */
-export async function replaceWhole(path: string, draft: string, make: () => Promise<void>): Promise<void> {
+/** Has `create` write `draft`, then renames it to `path`, so that `path` is never half written. Creates missing folders. */
+export async function replaceWhole(path: string, draft: string, create: () => Promise<void>): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   try {
-    await make();
+    await create();
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true });

@@ -2,10 +2,10 @@
 // It is apart from index.ts so that such a host need not load the whole engine.
 
 export { diagnoseModel } from "../models/diagnose";
-export { estimatedUsage } from "../models/estimate";
+export { estimateUsage } from "../models/estimate";
 export type { Failure, Listener, Model, ModelRequest, Outcome } from "../models/model";
 export type { ListedModel, Provider, Service } from "../models/provider";
 export { PROVIDERS } from "../models/providers";
-export { providerNamed } from "../models/route";
+export { findProvider } from "../models/route";
 export { resolveAddress, resolveService } from "../models/service";
 export { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../models/wire";

@@ -14,7 +14,7 @@ interface Prefix {
  * A prompt can be read from the cache only once a request with it has begun to be answered. So of several that share a
  * system prompt and tools, one goes ahead and the rest wait for it, instead of all paying for the same prefix.
  */
-export function behindCacheGate(model: Model): Model {
+export function withCacheGate(model: Model): Model {
   const prefixes = new Map<string, Prefix>();
   return {
     id: model.id,

@@ -1,13 +1,13 @@
 import type { Usage } from "../run/schema/conversation";
 import { type Effort, type Settings, Tier } from "../run/schema/settings";
-import { behindCacheGate } from "./cache-gate";
+import { withCacheGate } from "./cache-gate";
 import { diagnoseModel, type ModelDiagnosis } from "./diagnose";
 import type { Model } from "./model";
 import { computeCost } from "./prices";
 import type { Endpoint, Provider } from "./provider";
 import { PROVIDERS } from "./providers";
-import { providerNamed, type Route, routeFor, type Want } from "./route";
-import { isWorthHiding, type KeySources, resolveService } from "./service";
+import { findProvider, type ModelQuery, type Route, resolveRoute } from "./route";
+import { isSecretKey, type KeySources, resolveService } from "./service";
 
 export interface SelectedModel {
   model: Model;
@@ -19,7 +19,7 @@ export interface SelectedModel {
 }
 
 export interface Models {
-  pick(want: Want): Promise<SelectedModel>;
+  pick(query: ModelQuery): Promise<SelectedModel>;
   /** The secret keys in use, so that they can be kept out of what is stored or shown. */
   keys: string[];
   diagnose(signal: AbortSignal): Promise<ModelDiagnosis[]>;
@@ -37,16 +37,16 @@ const USUAL_OUTPUT_TOKENS = 32_000;
 /** Throws a `UserError` for whatever is wrong with the settings or the keys. It makes no request. */
 export async function openModels(sources: ModelSources): Promise<Models> {
   const { settings } = sources;
-  if (settings.replay) return replayed(settings.replay);
+  if (settings.replay) return openReplay(settings.replay);
   const providers = [...PROVIDERS, ...(sources.providers ?? [])];
   const keys: string[] = [];
   const connections = new Map<string, Promise<Model>>();
 
-  async function resolveDestination(want: Want): Promise<Destination> {
-    const route = routeFor(want, settings, providers);
-    const baseUrl = route.provider === providerNamed(settings.provider, providers) ? settings.base_url : undefined;
+  async function resolveDestination(query: ModelQuery): Promise<Destination> {
+    const route = resolveRoute(query, settings, providers);
+    const baseUrl = route.provider === findProvider(settings.provider, providers) ? settings.base_url : undefined;
     const service = await resolveService(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
-    if (isWorthHiding(service.key) && !keys.includes(service.key)) keys.push(service.key);
+    if (isSecretKey(service.key) && !keys.includes(service.key)) keys.push(service.key);
     const id = [route.provider.name, service.address, route.model].join(" ");
     return { ...route, id, endpoint: { ...service, model: route.model } };
   }
@@ -54,7 +54,7 @@ export async function openModels(sources: ModelSources): Promise<Models> {
   function connect({ id, provider, endpoint }: Destination): Promise<Model> {
     const known = connections.get(id);
     if (known) return known;
-    const connection = provider.connect(endpoint).then(behindCacheGate);
+    const connection = provider.connect(endpoint).then(withCacheGate);
     connections.set(id, connection);
     connection.catch(() => connections.delete(id));
     return connection;
@@ -70,9 +70,9 @@ export async function openModels(sources: ModelSources): Promise<Models> {
 
   return {
     keys,
-    async pick(want) {
-      const destination = await resolveDestination(want);
-      const model = resized(await connect(destination), destination);
+    async pick(query) {
+      const destination = await resolveDestination(query);
+      const model = applyRouteLimits(await connect(destination), destination);
       // A provider with no address is paid for by subscription, so list prices say nothing about it.
       const listed = destination.endpoint.address !== "";
       return {
@@ -89,8 +89,9 @@ export async function openModels(sources: ModelSources): Promise<Models> {
   };
 }
 
-async function replayed(path: string): Promise<Models> {
-  const model = await (await import("./replay")).readRecording(path);
+async function openReplay(path: string): Promise<Models> {
+  const { readRecording } = await import("./replay");
+  const model = await readRecording(path);
   return {
     keys: [],
     pick: async () => ({ model, maxOutputTokens: model.maxOutputTokens, cost: () => 0 }),
@@ -98,7 +99,7 @@ async function replayed(path: string): Promise<Models> {
   };
 }
 
-function resized(model: Model, route: Route): Model {
+function applyRouteLimits(model: Model, route: Route): Model {
   const contextTokens = route.contextTokens ?? model.contextTokens;
   // Some servers count the room for the reply against the window.
   const room = route.contextTokens ? Math.ceil(route.contextTokens / 4) : Number.POSITIVE_INFINITY;

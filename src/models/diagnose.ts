@@ -17,7 +17,7 @@ const TRIAL: ModelRequest = {
   step: 0,
 };
 
-/** Tests the address, the key and the model's name, for nothing where the service allows it, else for a few tokens. */
+/** Tests the address, the key and the model's name, free of charge where the service allows it, else with a tiny request. */
 export async function diagnoseModel(
   provider: Provider,
   endpoint: Endpoint,
@@ -26,9 +26,11 @@ export async function diagnoseModel(
   const subject = `Model ${endpoint.model}`;
   const service = endpoint.address ? `${endpoint.label} at ${endpoint.address}` : endpoint.label;
   try {
-    if (await provider.confirms?.(endpoint, signal)) return { subject, ok: true, detail: `${service} offers it.` };
+    const isConfirmed = await provider.confirmModel?.(endpoint, signal);
+    if (isConfirmed) return { subject, ok: true, detail: `${service} offers it.` };
     const listener: Listener = { signal, onStart() {}, onText() {} };
-    const outcome = await (await provider.connect(endpoint)).call(TRIAL, listener);
+    const model = await provider.connect(endpoint);
+    const outcome = await model.call(TRIAL, listener);
     // A model that thinks first is cut off by so small a limit, which still shows that it works.
     if ("failure" in outcome && outcome.failure.kind !== "cut_off") throw new UserError(outcome.failure.message);
     return { subject, ok: true, detail: `${service} answered.` };

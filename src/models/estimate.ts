@@ -7,13 +7,12 @@ const BYTES_PER_TOKEN = 3;
 const TOKENS_PER_IMAGE = 1_500;
 
 /** For a service that does not say what a request used. */
-export function estimatedUsage(request: ModelRequest, reply: Reply): Usage {
+export function estimateUsage(request: ModelRequest, reply: Reply): Usage {
   const images = request.turns.flatMap(listImages);
+  const replyBytes = countBytes([reply.thinking ?? "", ...collectTexts({ role: "assistant", ...reply })]);
   return {
     input: Math.ceil(promptBytes(request) / BYTES_PER_TOKEN) + images.length * TOKENS_PER_IMAGE,
-    output: Math.ceil(
-      countBytes([reply.thinking ?? "", ...collectTexts({ role: "assistant", ...reply })]) / BYTES_PER_TOKEN,
-    ),
+    output: Math.ceil(replyBytes / BYTES_PER_TOKEN),
     cache_read: 0,
     cache_write: 0,
     estimated: true,
@@ -22,7 +21,7 @@ export function estimatedUsage(request: ModelRequest, reply: Reply): Usage {
 
 /** For a reply that was stopped after `text`. `counted` is what the service had said by then. */
 export function stoppedUsage(request: ModelRequest, text: string, counted: Usage | undefined): Usage {
-  const estimate = estimatedUsage(request, { text, calls: [] });
+  const estimate = estimateUsage(request, { text, calls: [] });
   return counted ? { ...counted, output: Math.max(counted.output, estimate.output), estimated: true } : estimate;
 }
 

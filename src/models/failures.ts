@@ -1,7 +1,7 @@
 import { errorMessage } from "../run/errors";
 import type { Failure } from "./model";
 import type { Service } from "./provider";
-import { isWorthHiding } from "./service";
+import { isSecretKey } from "./service";
 
 /** An error that a service sent, as a response or in the middle of a stream. */
 export interface ServiceError {
@@ -18,14 +18,14 @@ const TOO_LONG =
 const NO_CREDIT =
   /spend_limit|insufficient_quota|billing_error|arrearage|credit balance|insufficient (balance|credits)|usage limits/i;
 const NO_MODEL = /model_not_found|not a valid model|model not exist|invalid model|no models loaded/i;
-const UNFIT_MODEL = /data retention|does not support tools|--jinja/i;
+const UNSUITABLE_MODEL = /data retention|does not support tools|--jinja/i;
 const FILTERED = /content[ _]filter|content_policy|invalid_prompt|data_inspection_failed/i;
 const BAD_TOOL_CALL = /tool_use_failed|(error parsing|failed to parse) (tool call|input)/i;
 
 export const CUT_OFF: Failure = { kind: "cut_off", message: "The model's reply was cut off at its output limit." };
 
 export function refusal(reason?: string | null): Failure {
-  return { kind: "refused", message: `The model declined the request${reason ? ` (${brief(reason)})` : ""}.` };
+  return { kind: "refused", message: `The model declined the request${reason ? ` (${shorten(reason)})` : ""}.` };
 }
 
 export function notAnApi({ label, address }: Service): Failure {
@@ -46,30 +46,30 @@ export function classifyFailure(error: ServiceError, service: Service & { model?
   const { status } = error;
   const { label, address, key, keyAdvice, model } = service;
   const words = [...error.codes, error.message].join(" ");
-  const said = brief(isWorthHiding(key) ? error.message.replaceAll(key, "[key]") : error.message);
+  const detail = shorten(isSecretKey(key) ? error.message.replaceAll(key, "[key]") : error.message);
   const account = (message: string): Failure => ({ kind: "account", message });
 
-  if (status === 401) return account(`${label} ${key ? "refused the" : "wants an"} API key (${said}). ${keyAdvice}`);
+  if (status === 401) return account(`${label} ${key ? "refused the" : "wants an"} API key (${detail}). ${keyAdvice}`);
   if (status === 402 || NO_CREDIT.test(words)) {
-    return account(`${label} will not spend more on this account (${said}): add credit or raise its limit.`);
+    return account(`${label} will not spend more on this account (${detail}): add credit or raise its limit.`);
   }
-  if (FILTERED.test(words)) return refusal(said);
-  if (status === 403) return account(`${label} denied access (${said}): check what this key may use.`);
+  if (FILTERED.test(words)) return refusal(detail);
+  if (status === 403) return account(`${label} denied access (${detail}): check what this key may use.`);
   if (status === 404 || status === 405 || NO_MODEL.test(words)) {
     const missing = model ? `no model "${model}"` : "no list of models";
-    return account(`${label} has ${missing} at ${address} (${said}): check the model's name and the address.`);
+    return account(`${label} has ${missing} at ${address} (${detail}): check the model's name and the address.`);
   }
-  if (UNFIT_MODEL.test(words)) return account(`${label} cannot use "${model}" (${said}): choose another model.`);
+  if (UNSUITABLE_MODEL.test(words)) return account(`${label} cannot use "${model}" (${detail}): choose another model.`);
   if (status === 413 || (status !== 429 && TOO_LONG.test(words))) {
-    return { kind: "overflow", message: `The conversation is too long for the model (${said}).` };
+    return { kind: "overflow", message: `The conversation is too long for the model (${detail}).` };
   }
   if (BAD_TOOL_CALL.test(words))
-    return { kind: "malformed", message: `The model's tool call was unreadable (${said}).` };
+    return { kind: "malformed", message: `The model's tool call was unreadable (${detail}).` };
   if (status === undefined || status >= 500 || [408, 409, 429].includes(status)) {
     const trouble = status === 429 ? "is limiting requests" : "is not available";
-    return { kind: "transient", message: `${label} ${trouble} (${said}).`, retryAfterMs: retryAfter(error.headers) };
+    return { kind: "transient", message: `${label} ${trouble} (${detail}).`, retryAfterMs: retryAfter(error.headers) };
   }
-  return { kind: "bad_request", message: `${label} rejected the request (${said}).` };
+  return { kind: "bad_request", message: `${label} rejected the request (${detail}).` };
 }
 
 /** For an error of the connection, whose innermost cause says the most. */
@@ -77,13 +77,13 @@ export function unreachable(error: unknown, { label, address }: Service): Failur
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
-  const said = brief(errorMessage(cause) || code);
-  if (/CERT|SSL|TLS|UNABLE_TO_VERIFY/.test(code) || said === "bad port") {
-    const wayOut = "check the address, or name your own certificate authority in NODE_EXTRA_CA_CERTS";
-    return { kind: "account", message: `Cannot connect to ${label} at ${address} (${said}): ${wayOut}.` };
+  const detail = shorten(errorMessage(cause) || code);
+  if (/CERT|SSL|TLS|UNABLE_TO_VERIFY/.test(code) || detail === "bad port") {
+    const advice = "check the address, or name your own certificate authority in NODE_EXTRA_CA_CERTS";
+    return { kind: "account", message: `Cannot connect to ${label} at ${address} (${detail}): ${advice}.` };
   }
   const hint = /ECONNREFUSED|ENOTFOUND/.test(code) ? ": check the address, and that the service is running" : "";
-  return { kind: "transient", message: `The connection to ${label} at ${address} failed (${said})${hint}.` };
+  return { kind: "transient", message: `The connection to ${label} at ${address} failed (${detail})${hint}.` };
 }
 
 function retryAfter(headers: Headers | undefined): number | undefined {
@@ -97,7 +97,7 @@ function retryAfter(headers: Headers | undefined): number | undefined {
 }
 
 /** A proxy may answer with a whole web page. */
-function brief(text: string): string {
+function shorten(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return line.length > 300 ? `${line.slice(0, 300)}…` : line.replace(/\.$/, "");
 }

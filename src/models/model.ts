@@ -35,7 +35,7 @@ type FailureKind =
   | "refused"
   /** The service will never take this request. */
   | "bad_request"
-  /** A fault of the key, the credit, the address or the model's name, which every agent would meet. */
+  /** The key, the credit, the address or the model's name is wrong, so every agent's requests would fail. */
   | "account";
 
 export interface Failure {

@@ -27,7 +27,7 @@ export interface Adapter {
   /** Throws a `UserError` if the service cannot be asked. */
   list(service: Service, signal?: AbortSignal): Promise<ListedModel[]>;
   /** Whether the service says, free of charge, that the key and the model are good. If not, `doctor` tries them. */
-  confirms?(endpoint: Endpoint, signal: AbortSignal): Promise<boolean>;
+  confirmModel?(endpoint: Endpoint, signal: AbortSignal): Promise<boolean>;
 }
 
 export interface Provider extends Adapter {

@@ -1,5 +1,14 @@
 import type { Tier } from "../run/schema/settings";
-import { DASHSCOPE, DEEPSEEK, type Dialect, LLAMA_CPP, LM_STUDIO, OLLAMA, OPENROUTER, STANDARD } from "./chat-dialects";
+import {
+  DASHSCOPE,
+  DEEPSEEK,
+  type Dialect,
+  LLAMA_CPP,
+  LM_STUDIO,
+  OLLAMA,
+  OPENROUTER,
+  STANDARD,
+} from "./openai/chat-dialects";
 import type { Adapter, Provider } from "./provider";
 
 /** An adapter and its SDK load on first use. */
@@ -7,12 +16,12 @@ function lazy(load: () => Promise<Adapter>): Adapter {
   return {
     connect: async (endpoint) => (await load()).connect(endpoint),
     list: async (service, signal) => (await load()).list(service, signal),
-    confirms: async (endpoint, signal) => (await load()).confirms?.(endpoint, signal) ?? false,
+    confirmModel: async (endpoint, signal) => (await load()).confirmModel?.(endpoint, signal) ?? false,
   };
 }
 
 function chat(dialect: Dialect): Adapter {
-  return lazy(async () => (await import("./chat")).chatAdapter(dialect));
+  return lazy(async () => (await import("./openai/chat")).chatAdapter(dialect));
 }
 
 /** A second attempt at a task goes to the strong model. */
@@ -30,7 +39,7 @@ export const PROVIDERS: Provider[] = [
     needsKey: true,
     // Opus 5.6 costs the same as 5.5, but refuses organisations that do not keep their data for 30 days.
     defaults: tiers("claude-opus-5-5", "claude-sonnet-5-6", "claude-haiku-5-5"),
-    ...lazy(() => import("./anthropic")),
+    ...lazy(() => import("./anthropic/messages")),
   },
   {
     name: "openai",
@@ -41,7 +50,7 @@ export const PROVIDERS: Provider[] = [
     needsKey: true,
     // The newest whose prices are known, so that the budget holds.
     defaults: tiers("gpt-6-astra", "gpt-6.1-sol", "gpt-6-luna"),
-    ...lazy(() => import("./responses")),
+    ...lazy(() => import("./openai/responses")),
   },
   {
     name: "openai-compatible",

@@ -39,13 +39,14 @@ export async function resolveService(
   const { env } = sources;
   const { label, addressVariable } = provider;
   const address = resolveAddress(provider, roleUrl ?? baseUrl, env);
-  const homes = [baseUrl, addressVariable && env[addressVariable], provider.address];
-  const atHome = !roleUrl || homes.some((home) => home?.trim() && resolveAddress(provider, home, env) === address);
-  const variable = atHome ? provider.keyVariable : undefined;
+  const keyAddresses = [baseUrl, addressVariable && env[addressVariable], provider.address];
+  const isKeyAddress =
+    !roleUrl || keyAddresses.some((known) => known?.trim() && resolveAddress(provider, known, env) === address);
+  const variable = isKeyAddress ? provider.keyVariable : undefined;
 
   const stored = address ? (await sources.storedKey?.(address))?.trim() : undefined;
   const key = stored || (variable && env[variable]?.trim()) || undefined;
-  const keyAdvice = sources.keyAdvice ?? adviceFor(provider, atHome);
+  const keyAdvice = sources.keyAdvice ?? buildKeyAdvice(provider, isKeyAddress);
   if (!key && provider.needsKey) throw new UserError(`There is no API key for ${label} at ${address}. ${keyAdvice}`);
   if (key && /[^\x21-\x7e]/.test(key)) {
     throw new UserError(
@@ -56,11 +57,11 @@ export async function resolveService(
 }
 
 /** A server that checks no key is often given a word such as `none`, and hiding that word would garble other text. */
-export function isWorthHiding(key: string | undefined): key is string {
+export function isSecretKey(key: string | undefined): key is string {
   return key !== undefined && key.length >= 12;
 }
 
-function adviceFor({ keyVariable, addressVariable }: Provider, atHome: boolean): string {
-  if (atHome) return `Set ${keyVariable ?? "it"} to a valid key.`;
+function buildKeyAdvice({ keyVariable, addressVariable }: Provider, isKeyAddress: boolean): string {
+  if (isKeyAddress) return `Set ${keyVariable ?? "it"} to a valid key.`;
   return `${keyVariable} is sent there only if ${addressVariable ?? "--base-url"} names that address too.`;
 }

@@ -4,18 +4,18 @@ import type { ModelRequest } from "./model";
 // What every API demands, whatever its format. Cutting a text can leave half of a surrogate pair, for which a service
 // refuses the whole request, so every text is made well formed.
 
-/** Stand-ins for what would be empty, which services refuse. */
+/** Placeholders for empty text, which services refuse. */
 export const NO_OUTPUT = "(no output)";
 export const NO_REPLY = "(no reply)";
-const NO_NEWS = "Go on.";
+const EMPTY_USER_TURN = "Go on.";
 
-export function textOr(text: string, standIn: string): string {
-  return text.trim() ? text.toWellFormed() : standIn;
+export function textOr(text: string, placeholder: string): string {
+  return text.trim() ? text.toWellFormed() : placeholder;
 }
 
 export function listTexts(turn: Turn & { role: "user" }): string[] {
   const texts = turn.texts.filter((text) => text.trim()).map((text) => text.toWellFormed());
-  return texts.length + turn.results.length + turn.images.length > 0 ? texts : [NO_NEWS];
+  return texts.length + turn.results.length + turn.images.length > 0 ? texts : [EMPTY_USER_TURN];
 }
 
 export function listImages(turn: Turn): Image[] {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { errorMessage, UserError } from "../run/errors";
 import { ASSETS } from "./assets";
-import { brokeredShell } from "./broker-client";
+import { createBrokeredShell } from "./broker/client";
 import type { Sandbox, Shell } from "./shell";
 
 export interface SandboxOptions {
@@ -20,7 +20,7 @@ const PROBE_MS = 30_000;
 
 /** Starts nothing until it is first used. */
 export function openSandbox({ env, hidden, ripgrep, assets = ASSETS }: SandboxOptions): Sandbox {
-  const shell = brokeredShell(async () =>
+  const shell = createBrokeredShell(async () =>
     (await import("./launch")).confinedLaunch(env, assets, await hidden(), ripgrep),
   );
   let probed: Promise<string | undefined> | undefined;
@@ -43,8 +43,8 @@ export function openSandbox({ env, hidden, ripgrep, assets = ASSETS }: SandboxOp
 }
 
 async function findProblem(shell: Shell, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const { explainFailure, missingPart } = await import("./problems");
-  const missing = await missingPart(env);
+  const { explainFailure, findMissingRequirement } = await import("./problems");
+  const missing = await findMissingRequirement(env);
   if (missing) return missing;
   const failure = await probe(shell).catch(errorMessage);
   if (failure === undefined) return undefined;

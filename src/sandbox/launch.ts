@@ -3,17 +3,17 @@ import { realpath } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import which from "which";
 import { UserError } from "../run/errors";
-import type { Launch } from "./broker-client";
-import { credentialPaths } from "./credentials";
-import { readSurroundings, resolveUserHome } from "./surroundings";
+import type { Launch } from "./broker/client";
+import { readBaseEnvironment, resolveUserHome } from "./host/base-environment";
+import { credentialPaths } from "./host/credentials";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
 
 export async function unconfinedLaunch(env: NodeJS.ProcessEnv, assets: string): Promise<Launch> {
-  const surroundings = await readSurroundings(env);
-  const bash = await findBash(surroundings.env.PATH);
-  return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...surroundings, bash } };
+  const base = await readBaseEnvironment(env);
+  const bash = await findBash(base.env.PATH);
+  return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...base, bash } };
 }
 
 export async function confinedLaunch(

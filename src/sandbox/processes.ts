@@ -4,17 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
 /** Every process of a command inherits this variable, by which one that has left the process group is found. */
-export const MARK = "CREWBOARD_COMMAND";
+export const MARKER_VARIABLE = "CREWBOARD_COMMAND";
 
 const run = promisify(execFile);
-const ROUNDS = 100;
+const MAX_KILL_ROUNDS = 100;
 
 /** Kills the process group of `leader`, and every process whose mark starts with `mark`. */
 export async function endProcesses(leader: number, mark: string): Promise<void> {
   if (process.platform === "win32") return;
   kill(-leader);
-  for (let round = 0; round < ROUNDS; round++) {
-    const left = await processesWith(`${MARK}=${mark}`);
+  for (let round = 0; round < MAX_KILL_ROUNDS; round++) {
+    const left = await findProcessesWith(`${MARKER_VARIABLE}=${mark}`);
     if (left.length === 0) return;
     left.forEach(kill);
     await sleep(10);
@@ -22,7 +22,7 @@ export async function endProcesses(leader: number, mark: string): Promise<void> 
 }
 
 /** Kills a process that is still running, with its descendants. */
-export async function interrupt(leader: number): Promise<void> {
+export async function killProcessTree(leader: number): Promise<void> {
   if (process.platform !== "win32") return kill(-leader);
   // It fails only if the process has ended meanwhile.
   await run("taskkill", ["/pid", String(leader), "/t", "/f"], { windowsHide: true }).catch(() => {});
@@ -36,7 +36,7 @@ function kill(pid: number): void {
   }
 }
 
-async function processesWith(variable: string): Promise<number[]> {
+async function findProcessesWith(variable: string): Promise<number[]> {
   if (process.platform !== "linux") {
     const { stdout } = await run("/bin/ps", ["-xEww", "-o", "pid=,command="], { maxBuffer: 2 ** 28 });
     return stdout.split("\n").flatMap((line) => (line.includes(variable) ? Number.parseInt(line, 10) : []));

@@ -51,3 +51,8 @@ export interface Sandbox extends Shell {
   /** Tries one real command, once. Gives the reason why there is no sandbox and how to get one, or nothing. */
   problem(): Promise<string | undefined>;
 }
+
+/** Makes any text one word of a POSIX shell. */
+export function quote(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,10 +1,10 @@
 import { ASSETS } from "./assets";
-import { brokeredShell } from "./broker-client";
+import { createBrokeredShell } from "./broker/client";
 import type { Shell } from "./shell";
 
 /** Runs commands with the user's own rights. Variables, services, output and processes are handled as in the sandbox. */
 export function openUnconfined({ env, assets = ASSETS }: { env: NodeJS.ProcessEnv; assets?: string }): Shell {
-  return brokeredShell(async () => (await import("./launch")).unconfinedLaunch(env, assets));
+  return createBrokeredShell(async () => (await import("./launch")).unconfinedLaunch(env, assets));
 }
 
 export function shellName(): string {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import { Refusal } from "../run/errors";
 import type { Image } from "../run/schema/conversation";
-import { OUTCOME, planVisit } from "../sandbox/page-visit";
+import { OUTCOME, planVisit } from "../sandbox/browser/page-visit";
 import type { Copy } from "../workspace/workspace";
 import type { Running, Showing } from "./context";
 import { runOnce } from "./run-once";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { Model } from "../../src/models/model";
 import type { Provider } from "../../src/models/provider";
 import { PROVIDERS } from "../../src/models/providers";
-import { routeFor, type Want } from "../../src/models/route";
+import { type ModelQuery, resolveRoute } from "../../src/models/route";
 import { UserError } from "../../src/run/errors";
 import { Settings, type SettingsInput } from "../../src/run/schema/settings";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
@@ -11,11 +11,11 @@ import { say } from "../support/script.mjs";
 import { ask, closedAfterTest, open, replyIn } from "./support";
 
 const KEYS = { ANTHROPIC_API_KEY: "sk-anthropic", OPENAI_API_KEY: "sk-openai" };
-const WORKER: Want = { role: "backend", tier: "standard" };
-const RETRY: Want = { role: "backend", tier: "fallback", model: "chosen" };
+const WORKER: ModelQuery = { role: "backend", tier: "standard" };
+const RETRY: ModelQuery = { role: "backend", tier: "fallback", model: "chosen" };
 const LOCAL = { provider: "ollama", model: "qwen", context_tokens: 8000 };
 
-test.each<[string, Want, SettingsInput, object]>([
+test.each<[string, ModelQuery, SettingsInput, object]>([
   ["a planner's default", { role: "planner", tier: "strong" }, {}, { model: "claude-opus-5-5" }],
   ["a worker's default", WORKER, {}, { model: "claude-sonnet-5-6" }],
   ["a summary's default", { role: "summary", tier: "cheap" }, {}, { model: "claude-haiku-5-5" }],
@@ -51,7 +51,7 @@ test.each<[string, Want, SettingsInput, object]>([
   ["a retry on the run's model", RETRY, { model: "one" }, { model: "one" }],
   ["a retry on the fallback", RETRY, { model: "one", models: { fallback: LOCAL } }, { model: "qwen" }],
 ])("routes %s", (_, want, settings, route) => {
-  expect(routeFor(want, Settings.parse(settings), PROVIDERS)).toMatchObject(route);
+  expect(resolveRoute(want, Settings.parse(settings), PROVIDERS)).toMatchObject(route);
 });
 
 test.each<[SettingsInput, object, RegExp]>([

@@ -1,6 +1,6 @@
 import { setImmediate as settle } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { behindCacheGate } from "../../src/models/cache-gate";
+import { withCacheGate } from "../../src/models/cache-gate";
 import type { Failure, Listener, Outcome } from "../../src/models/model";
 import { retryDelay } from "../../src/models/retry";
 import { ask, listening, requestWith } from "./support";
@@ -25,7 +25,7 @@ describe("the cache gate", () => {
   function gated() {
     const sent: { listener: Listener; end(outcome: Outcome): void }[] = [];
     const call = (_: unknown, listener: Listener) => new Promise<Outcome>((end) => sent.push({ listener, end }));
-    const model = behindCacheGate({ id: "m", contextTokens: 1, maxOutputTokens: 1, call });
+    const model = withCacheGate({ id: "m", contextTokens: 1, maxOutputTokens: 1, call });
     async function send(count: number, more = {}): Promise<number> {
       for (let n = 0; n < count; n++) void ask(model, more);
       await settle();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { absorb, type Chunk, emptyDraft, toReply } from "../../src/models/chat-stream";
 import { classifyFailure } from "../../src/models/failures";
+import { addChunk, type Chunk, createPartialReply, toReply } from "../../src/models/openai/chat-stream";
 import { read, say } from "../support/script.mjs";
 import { serve } from "./services";
 import { answered, ask, listening, replyIn, user } from "./support";
@@ -161,9 +161,9 @@ test.each([
   ],
   ["with one id for all", [piece("a", "{}", { index: 0, id: "used" }), piece("b", "{}", { index: 1, id: "used" })]],
 ])("calls that come %s are told apart", (_, pieces) => {
-  const draft = emptyDraft();
+  const draft = createPartialReply();
   for (const call of pieces)
-    absorb(draft, { choices: [{ delta: { tool_calls: [call] } }] } as Chunk, listening().listener);
+    addChunk(draft, { choices: [{ delta: { tool_calls: [call] } }] } as Chunk, listening().listener);
   const { calls } = toReply(draft, "chat", ["used"]);
   expect(calls.map(({ name, input }) => [name, input])).toEqual([
     ["a", {}],

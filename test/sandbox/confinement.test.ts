@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
-import { quote } from "../../src/sandbox/quote";
+import { quote } from "../../src/sandbox/shell";
 import { builtAssets, hostServer, machine, put } from "./support";
 
 const assets = builtAssets();

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readRegistries } from "../../src/sandbox/registries";
+import { readRegistries } from "../../src/sandbox/host/registries";
 import { put } from "./support";
 
 function read(files, env = {}) {

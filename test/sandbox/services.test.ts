@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { RECIPES } from "../../src/sandbox/recipes";
+import { BUILT_IN_SERVICES } from "../../src/sandbox/services";
 import { builtAssets, KINDS, machine, processesWith } from "./support";
 
 const assets = builtAssets();
@@ -9,7 +9,7 @@ describe.each(KINDS)("%s", (kind) => {
     const { run } = machine(kind, assets, { env: { DATABASE_URL: "the user's own", PGHOST: "the user's own" } });
     const command = `psql -qc 'create table notes (body text)' -c "insert into notes values ('日本語')" &&
       psql -Atc 'select body from notes' "$DATABASE_URL" && echo "$PGPORT"`;
-    const withDatabase = () => run(command, { services: [RECIPES.postgres] });
+    const withDatabase = () => run(command, { services: [BUILT_IN_SERVICES.postgres] });
     for (const { exit, output } of [...(await Promise.all([withDatabase(), withDatabase()])), await withDatabase()]) {
       expect([exit, output]).toEqual([0, expect.stringMatching(/^日本語\n\d+\n$/)]);
       expect(processesWith(`-p ${output.split("\n")[1]} -k`)).toEqual([]);
@@ -29,12 +29,12 @@ describe.each(KINDS)("%s", (kind) => {
 test("a client that requires TLS by default, as Go's lib/pq does, reaches PostgreSQL", async () => {
   const { run } = machine("confined", assets);
   const command = `PGSSLMODE=\${PGSSLMODE:-require} psql -Atc 'select 1' "$DATABASE_URL"`;
-  expect(await run(command, { services: [RECIPES.postgres] })).toMatchObject({ exit: 0, output: "1\n" });
+  expect(await run(command, { services: [BUILT_IN_SERVICES.postgres] })).toMatchObject({ exit: 0, output: "1\n" });
 });
 
 test("without PostgreSQL, the recipe says how to get it", async () => {
   const { run, options } = machine("confined", assets, { env: { PATH: "/usr/bin:/bin" } });
   options.hidden.push("/usr/lib/postgresql");
-  const { exit, output } = await run("true", { services: [RECIPES.postgres] });
+  const { exit, output } = await run("true", { services: [BUILT_IN_SERVICES.postgres] });
   expect([exit, output]).toEqual([127, expect.stringContaining("PostgreSQL is not installed. Install it (")]);
 });

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "../../engine/models";
-import { estimatedUsage, listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../engine/models";
+import { estimateUsage, listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../engine/models";
 import { errorMessage } from "../../run/errors";
 import type { Image, Reply, Turn } from "../../run/schema/conversation";
 
@@ -67,7 +67,7 @@ async function ask(
       reply.text += part.value;
       listener.onText("text", part.value);
     }
-    return { reply, usage: estimatedUsage(request, reply) };
+    return { reply, usage: estimateUsage(request, reply) };
   } catch (error) {
     return { failure: toFailure(error, chat.name) };
   }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { PROVIDERS, providerNamed, resolveAddress } from "../../engine/models";
+import { findProvider, PROVIDERS, resolveAddress } from "../../engine/models";
 import { RESUME, showMessage } from "../messages";
 import type { Session } from "../session/session";
 import { settingsFor } from "../session/settings";
@@ -10,7 +10,7 @@ import type { Keys } from "./keys";
 function services(): { label: string; description: string }[] {
   const settings = settingsFor();
   const named = (name = settings.provider ?? ""): (typeof PROVIDERS)[number] =>
-    providerNamed(name, [...PROVIDERS, editorProvider]);
+    findProvider(name, [...PROVIDERS, editorProvider]);
   const inUse = [settings, ...Object.values(settings.models ?? {})].flatMap(({ provider: name, base_url }) => {
     const provider = named(name);
     const address = resolveAddress(

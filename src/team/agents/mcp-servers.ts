@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import type { Tool } from "../../agent/tool";
 import type { Role } from "../../roles/role";
 import { errorMessage } from "../../run/errors";
@@ -15,7 +16,6 @@ import {
   unusable,
 } from "../../tools/mcp/definition";
 import { serverTool } from "../../tools/mcp/tool";
-import { unlessAborted } from "../../tools/mcp/waiting";
 import { consentTo } from "../policy/consent";
 import type { CommandContext } from "../site";
 
@@ -142,4 +142,12 @@ export function openMcpServers(
       await Promise.all(connections.map((connection) => connection.close()));
     },
   };
+}
+
+/** Stops waiting for work that others share, and so must go on. */
+function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
+  });
 }

@@ -1,20 +1,20 @@
 import { notice, type RunJournal, type Waiter } from "../../run/journal";
 import type { ProjectConfig } from "../../run/schema/config";
-import { RECIPES } from "../../sandbox/recipes";
+import { BUILT_IN_SERVICES } from "../../sandbox/services";
 import type { CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
 import { withoutSecrets } from "../../text/marks";
 import type { CommandRequest } from "../../tools/context";
 import type { Copy } from "../../workspace/workspace";
-import { allowedHosts, permitSurroundings, permitUnconfined, permitUnixSockets } from "./consent";
+import { allowedHosts, permitProjectEnvironment, permitUnconfined, permitUnixSockets } from "./consent";
 
-/** The one way in which a run executes anything: confined, or with permission, and with secrets struck out. */
+/** The one way in which a run executes anything: confined, or with permission, and with secrets redacted. */
 export interface CommandRunner {
   /** Throws a `Refusal` if the command may not run. */
   run(copy: Copy, request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
   /** Whether commands can run without anyone being asked. */
   isOpen(): Promise<boolean>;
-  /** The values that are struck out. */
+  /** The values that are redacted. */
   secrets(): Promise<string[]>;
 }
 
@@ -28,13 +28,16 @@ interface Parts {
 }
 
 export function listServices({ services }: ProjectConfig): Service[] {
-  return services.flatMap((service) => (typeof service === "string" ? (RECIPES[service] ?? []) : service));
+  return services.flatMap((service) => (typeof service === "string" ? (BUILT_IN_SERVICES[service] ?? []) : service));
 }
 
 export function createCommandRunner({ journal, config, consents, sandbox, unconfined, secrets }: Parts): CommandRunner {
   const { settings } = journal.state;
   let known: Promise<string[]> | undefined;
-  const knownSecrets = (): Promise<string[]> => (known ??= secrets());
+  function knownSecrets(): Promise<string[]> {
+    known ??= secrets();
+    return known;
+  }
 
   async function isOpen(): Promise<boolean> {
     const problem = settings.sandbox
@@ -47,7 +50,7 @@ export function createCommandRunner({ journal, config, consents, sandbox, unconf
   async function shellFor(command: string, waiter: Waiter): Promise<Shell> {
     if (await isOpen()) return settings.sandbox ? sandbox : unconfined;
     await permitUnconfined(journal, consents, command, waiter);
-    await permitSurroundings(journal, consents, config, waiter);
+    await permitProjectEnvironment(journal, consents, config, waiter);
     return unconfined;
   }
 

@@ -74,7 +74,7 @@ export async function consentTo(
 }
 
 /** With no sandbox, a variable such as BASH_ENV or a service's command does what the command that was shown does not. */
-export async function permitSurroundings(
+export async function permitProjectEnvironment(
   journal: RunJournal,
   consents: Consents,
   { env, services }: ProjectConfig,
@@ -83,7 +83,11 @@ export async function permitSurroundings(
   const own = services.filter((service) => typeof service !== "string");
   if (own.length + Object.keys(env).length === 0) return;
   const text = `There is no sandbox, and ${CONFIG_FILE} asks that every command comes with these variables and services.`;
-  if (!(await consentTo(journal, consents, waiter, { text, detail: JSON.stringify({ env, services: own }) })))
+  const isAllowed = await consentTo(journal, consents, waiter, {
+    text,
+    detail: JSON.stringify({ env, services: own }),
+  });
+  if (!isAllowed)
     throw new Refusal(
       "Commands cannot run: the project's variables and services were not allowed. Go on without, and say what is unverified.",
     );
@@ -105,7 +109,9 @@ export async function allowedHosts(
   const own = [...settings.allow_hosts, ...granted];
   const extra = wanted.filter((host) => !own.includes(host));
   const request = { text: `${CONFIG_FILE} asks that agents may reach these hosts.`, detail: extra.join(", ") };
-  return extra.length > 0 && (await consentTo(journal, consents, waiter, request)) ? [...own, ...extra] : own;
+  if (extra.length === 0) return own;
+  const isAllowed = await consentTo(journal, consents, waiter, request);
+  return isAllowed ? [...own, ...extra] : own;
 }
 
 /** Asks for a host that an agent could not reach, once in a run. */

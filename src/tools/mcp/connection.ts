@@ -7,26 +7,27 @@ import {
   ProtocolError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
+  type Transport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
 import { errorMessage } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
-import { endProcesses, interrupt, MARK } from "../../sandbox/processes";
+import { endProcesses, killProcessTree, MARKER_VARIABLE } from "../../sandbox/processes";
 import type { Launch } from "./definition";
 
 /** A server that is started when it is needed, and again after it has hung or died. */
 export interface Connection {
   list(): Promise<ListedTool[]>;
   call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult>;
-  /** For good. Resolves when no process of it is left. */
+  /** Closes it permanently. Resolves when no process of it is left. */
   close(): Promise<void>;
 }
 
 interface Session {
   client: Client;
   connected: Promise<void>;
-  /** The error in the server's own last words, where it left any. */
+  /** Adds the end of the server's stderr to an error. */
   explain(error: unknown): Error;
   end(): Promise<void>;
 }
@@ -35,26 +36,32 @@ const START_MS = 60_000;
 const PING_MS = 2_000;
 /** How long a server may take to end by itself. */
 const GRACE_MS = 500;
-const LAST_WORDS = 500;
+const ERROR_CHARACTERS = 500;
+
+function createTransport(launch: Launch, mark: string): Transport {
+  if (launch.type === "stdio") {
+    // The library gives a program HOME, PATH and the like, and no other variable than these.
+    const env = { ...launch.env, [MARKER_VARIABLE]: mark };
+    return new StdioClientTransport({ ...launch, env, stderr: "pipe" });
+  }
+  const options = { requestInit: { headers: launch.headers } };
+  if (launch.type === "sse") return new SSEClientTransport(launch.url, options);
+  return new StreamableHTTPClientTransport(launch.url, options);
+}
 
 function startSession(launch: Launch): Session {
   const client = new Client({ name: "crewboard", version });
   const mark = `mcp-${randomUUID()}`;
-  const Remote = launch.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-  // The library gives a program HOME, PATH and the like, and no other variable than these.
-  const transport =
-    launch.type === "stdio"
-      ? new StdioClientTransport({ ...launch, env: { ...launch.env, [MARK]: mark }, stderr: "pipe" })
-      : new Remote(launch.url, { requestInit: { headers: launch.headers } });
+  const transport = createTransport(launch, mark);
   const program = transport instanceof StdioClientTransport ? transport : undefined;
-  let said = "";
+  let stderrTail = "";
   program?.stderr?.on("data", (chunk) => {
-    said = (said + chunk).slice(-LAST_WORDS);
+    stderrTail = (stderrTail + chunk).slice(-ERROR_CHARACTERS);
   });
   const connected = client.connect(transport, { timeout: START_MS });
   const pid = program?.pid;
 
-  async function leave(): Promise<void> {
+  async function disconnect(): Promise<void> {
     if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession();
     else await client.close();
   }
@@ -64,21 +71,21 @@ function startSession(launch: Launch): Session {
     connected,
     explain(error) {
       const cause = error instanceof Error && error.cause ? `: ${errorMessage(error.cause)}` : "";
-      const words = said.trim() && ` (it last said: ${said.trim()})`;
-      return new Error(`${errorMessage(error).slice(0, LAST_WORDS)}${cause}${words}`);
+      const printed = stderrTail.trim() && ` (it last said: ${stderrTail.trim()})`;
+      return new Error(`${errorMessage(error).slice(0, ERROR_CHARACTERS)}${cause}${printed}`);
     },
     async end() {
       // The library ends only its own child, which for `npx` or a script is not the server.
-      if (pid && process.platform === "win32") await interrupt(pid);
-      await Promise.race([leave().catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
+      if (pid && process.platform === "win32") await killProcessTree(pid);
+      await Promise.race([disconnect().catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
       if (pid) await endProcesses(pid, mark);
       await client.close();
     },
   };
 }
 
-/** `patienceMs` is how long a call may go without an answer or word of its progress. */
-export function connect(launch: Launch, patienceMs: number): Connection {
+/** `patienceMs` is how long a call may go without an answer or a progress notification. */
+export function connect(launch: Launch, idleTimeoutMs: number): Connection {
   let current: Session | undefined;
   let closed = false;
   const endings: Promise<void>[] = [];
@@ -89,7 +96,7 @@ export function connect(launch: Launch, patienceMs: number): Connection {
     endings.push(session.end());
   }
 
-  async function using<Result>(use: (client: Client) => Promise<Result>): Promise<Result> {
+  async function withClient<Result>(use: (client: Client) => Promise<Result>): Promise<Result> {
     if (closed) throw new Error("the run has ended");
     if (current && !current.client.transport) drop(current);
     current ??= startSession(launch);
@@ -99,25 +106,25 @@ export function connect(launch: Launch, patienceMs: number): Connection {
       return await use(session.client);
     } catch (error) {
       // Other agents share the server, so one slow call is no reason to end it.
-      const answers = await session.client.ping({ timeout: PING_MS }).then(
+      const isResponsive = await session.client.ping({ timeout: PING_MS }).then(
         () => true,
-        (fault: unknown) => fault instanceof ProtocolError,
+        (pingError: unknown) => pingError instanceof ProtocolError,
       );
-      if (!answers) drop(session);
+      if (!isResponsive) drop(session);
       throw error instanceof ProtocolError ? error : session.explain(error);
     }
   }
 
   return {
-    list: () => using(async (client) => (await client.listTools(undefined, { timeout: START_MS })).tools),
+    list: () => withClient(async (client) => (await client.listTools(undefined, { timeout: START_MS })).tools),
     async call(name, input, signal) {
       const limits = {
-        timeout: patienceMs,
+        timeout: idleTimeoutMs,
         resetTimeoutOnProgress: true,
         maxTotalTimeout: LIMITS.commandSeconds * 1000,
       };
       try {
-        return await using((client) =>
+        return await withClient((client) =>
           client.callTool({ name, arguments: input }, { ...limits, signal, onprogress() {} }),
         );
       } catch (error) {

@@ -34,7 +34,7 @@ function mapValues(values: Record<string, string> = {}, change: (value: string) 
 }
 
 /** Credentials that are written out in the file, as they often are in one that git ignores. */
-function writtenSecrets({ args = [], url = "", env, headers }: McpServer): string[] {
+function findLiteralSecrets({ args = [], url = "", env, headers }: McpServer): string[] {
   const settings = Object.entries({ ...env, ...headers });
   const named = settings.flatMap(([name, value]) =>
     CREDENTIAL.test(name) ? (value.replace(PLACEHOLDER, " ").match(/[\w.+/=~-]{8,}/g) ?? []) : [],
@@ -45,7 +45,7 @@ function writtenSecrets({ args = [], url = "", env, headers }: McpServer): strin
 
 /** Fills in the placeholders. Throws a `UserError` that says why the server cannot be used. */
 export function resolveServer({ server }: Definition, folder: string, env: NodeJS.ProcessEnv): Resolved {
-  const places = new Map([
+  const editorVariables = new Map([
     ["workspaceFolder", folder],
     ["workspaceFolderBasename", basename(folder)],
     ["userHome", env.HOME ?? homedir()],
@@ -55,8 +55,8 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
   const variables = new Map<string, string>();
   const fill = (text: string): string =>
     text.replace(PLACEHOLDER, (written, inner: string) => {
-      const place = places.get(inner);
-      if (place) return place;
+      const known = editorVariables.get(inner);
+      if (known) return known;
       const [, name, fallback] = VARIABLE.exec(inner) ?? [];
       if (!name) throw new UserError(`${written} is not supported; set a variable, and write \${env:NAME}`);
       const value = env[name] || fallback;
@@ -69,8 +69,13 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
     if (envFile) throw new UserError(`envFile is not supported; name each variable under "env", as \${env:NAME}`);
     if (command && url) throw new UserError('it has both a "command" and a "url"; keep one');
     if (command) {
-      const program = { command: fill(command), args: args.map(fill), cwd: resolve(folder, fill(cwd)) };
-      return { type: "stdio", ...program, env: mapValues(server.env, fill) };
+      return {
+        type: "stdio",
+        command: fill(command),
+        args: args.map(fill),
+        cwd: resolve(folder, fill(cwd)),
+        env: mapValues(server.env, fill),
+      };
     }
     if (!url) throw new UserError('it needs a "command" or a "url"');
     if (!/^https?:\/\//i.test(fill(url)) || !URL.canParse(fill(url)))
@@ -80,7 +85,7 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
 
   const launch = toLaunch(server);
   const given = [...variables].flatMap(([name, value]) => (CREDENTIAL.test(name) ? value : []));
-  return { launch, variables, secrets: [...given, ...writtenSecrets(server)] };
+  return { launch, variables, secrets: [...given, ...findLiteralSecrets(server)] };
 }
 
 export function unusable({ name, file }: Pick<Definition, "name" | "file">, cause: string): string {
@@ -101,6 +106,6 @@ export function definitionFault(definition: Definition, folder: string, env: Nod
 export function describeServer({ server }: Definition): string {
   const { type, command, args, cwd, env, url, headers } = server;
   const exact = JSON.stringify({ type, command, args, cwd, env, url, headers }, null, 1).replace(/\n */g, " ");
-  const shown = writtenSecrets(server).reduce((text, secret) => text.replaceAll(secret, "[secret]"), exact);
+  const shown = findLiteralSecrets(server).reduce((text, secret) => text.replaceAll(secret, "[secret]"), exact);
   return shown === exact ? exact : `${shown} (${createHash("sha256").update(exact).digest("hex").slice(0, 32)})`;
 }

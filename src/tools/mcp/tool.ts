@@ -19,13 +19,15 @@ function toOutput({ content, structuredContent, isError }: CallToolResult): Outp
       return "text" in block.resource ? block.resource.text : `[${block.resource.uri} is not text.]`;
     const image = Image.safeParse({ media_type: block.mimeType, data: block.data }).data;
     const fits = images.length < LIMITS.images && Buffer.byteLength(block.data, "base64") <= LIMITS.imageBytes;
-    return image && fits ? `[Image ${images.push(image)}]` : `[${block.mimeType} content was left out.]`;
+    if (!image || !fits) return `[${block.mimeType} content was left out.]`;
+    images.push(image);
+    return `[Image ${images.length}]`;
   });
   const text = parts.join("\n") || JSON.stringify(structuredContent) || "Done.";
   return { text, failed: isError, images: images.length > 0 ? images : undefined };
 }
 
-/** One tool of a server. `secrets` are struck out of what it says. */
+/** One tool of a server. `secrets` are redacted from its results. */
 export function serverTool(
   server: { name: string; connection: Connection; secrets: readonly string[] },
   listed: ListedTool,

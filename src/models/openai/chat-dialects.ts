@@ -1,4 +1,4 @@
-import type { Effort } from "../run/schema/settings";
+import type { Effort } from "../../run/schema/settings";
 
 /** How one service's chat completions differ from the next one's. */
 export interface Dialect {
@@ -6,11 +6,11 @@ export interface Dialect {
   contextTokens: number;
   maxOutputTokens: number;
   /** For a server whose context its owner sets: how to raise it. */
-  moreContext?: string;
+  contextAdvice?: string;
   /** It drops what does not fit its context, and says nothing. */
   truncates?: boolean;
   /** It refuses an earlier reply that has no `reasoning_content`, even an empty one. */
-  demandsReasoning?: boolean;
+  requiresReasoning?: boolean;
   /** Sent in place of `reasoning_effort`. */
   fields?(model: string, effort: Effort | undefined): object;
 }
@@ -21,16 +21,16 @@ export const STANDARD: Dialect = { contextTokens: 128_000, maxOutputTokens: 16_3
 
 export const OLLAMA: Dialect = {
   ...LOCAL,
-  moreContext: "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, 32768 at least.",
+  contextAdvice: "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, 32768 at least.",
   truncates: true,
 };
 
 export const LLAMA_CPP: Dialect = {
   ...LOCAL,
-  moreContext: "Start llama-server with a larger --ctx-size, 32768 at least.",
+  contextAdvice: "Start llama-server with a larger --ctx-size, 32768 at least.",
 };
 
-export const LM_STUDIO: Dialect = { ...LOCAL, moreContext: "Load the model with a longer context, 32768 at least." };
+export const LM_STUDIO: Dialect = { ...LOCAL, contextAdvice: "Load the model with a longer context, 32768 at least." };
 
 export const OPENROUTER: Dialect = {
   contextTokens: 200_000,
@@ -42,7 +42,7 @@ export const OPENROUTER: Dialect = {
   }),
 };
 
-export const DEEPSEEK: Dialect = { contextTokens: 1_000_000, maxOutputTokens: 64_000, demandsReasoning: true };
+export const DEEPSEEK: Dialect = { contextTokens: 1_000_000, maxOutputTokens: 64_000, requiresReasoning: true };
 
 export const DASHSCOPE: Dialect = {
   ...STANDARD,

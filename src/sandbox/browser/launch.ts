@@ -44,18 +44,18 @@ export async function launchBrowser(executable: string): Promise<Browser> {
     env: process.platform === "linux" ? { ...process.env, TMPDIR: "/tmp" } : process.env,
     stdio: ["ignore", "ignore", "pipe", "pipe", "pipe"],
   });
-  let complaint = "";
+  let stderrTail = "";
   browser.stderr?.on("data", (text) => {
-    complaint = (complaint + text).slice(-600);
+    stderrTail = (stderrTail + text).slice(-600);
   });
   const ended = once(browser, "exit").then(() => {
-    throw new Error(`The browser (${executable}) could not start, so pages cannot be viewed. ${complaint.trim()}`);
+    throw new Error(`The browser (${executable}) could not start, so pages cannot be viewed. ${stderrTail.trim()}`);
   });
   const transport = new PipeTransport(browser.stdio[3] as Writable, browser.stdio[4] as Readable);
   return Promise.race([connect({ transport }), ended]);
 }
 
-/** Only the page gets the sandbox's proxy, so that the browser's calls to its maker are not reported as blocked hosts. */
+/** Only the page gets the sandbox's proxy, so that the browser's own background requests are not reported as blocked hosts. */
 export async function openPage(browser: Browser): Promise<Page> {
   const proxy = process.env.HTTP_PROXY ? new URL(process.env.HTTP_PROXY) : undefined;
   const context = await browser.createBrowserContext({ proxyServer: proxy?.origin });

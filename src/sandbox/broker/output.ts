@@ -22,7 +22,7 @@ export function collectOutput(report: (text: string) => void): Output {
   function flush(): void {
     clearTimeout(timer);
     timer = undefined;
-    if (unreported) report(plain(unreported));
+    if (unreported) report(toPlainText(unreported));
     unreported = "";
   }
 
@@ -42,12 +42,12 @@ export function collectOutput(report: (text: string) => void): Output {
       flush();
       const dropped = total - head.length - tail.length;
       const gap = `\n[${dropped} characters left out. To see them, send the output to a file and search that.]\n`;
-      return plain(head + (dropped > 0 ? gap : "") + tail);
+      return toPlainText(head + (dropped > 0 ? gap : "") + tail);
     },
   };
 }
 
 /** A cut can split a surrogate pair, and model APIs refuse the half that is left. */
-function plain(text: string): string {
+function toPlainText(text: string): string {
   return stripVTControlCharacters(text).replace(/\p{Surrogate}/gu, "");
 }

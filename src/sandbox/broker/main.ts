@@ -1,22 +1,21 @@
-// The process that runs commands for the engine. When the engine goes, however it goes, this ends them and clears up.
+// The process that runs commands for the engine. When the engine exits or is killed, this ends them and cleans up.
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { errorMessage } from "../run/errors";
+import { errorMessage } from "../../run/errors";
+import { type CommandResult, quote } from "../shell";
 import { execute } from "./execute";
-import type { Jail } from "./jail";
-import type { FromBroker, Job, Setup, ToBroker } from "./protocol";
-import { quote } from "./quote";
+import type { OsSandbox } from "./os-sandbox";
+import type { BrokerSetup, FromBroker, Job, ToBroker } from "./protocol";
 import { writeScript } from "./script";
-import type { CommandResult } from "./shell";
 
-let setup: Setup;
-let jail: Promise<Jail> | undefined;
-const running = new Map<number, { stopper: AbortController; finished: Promise<void> }>();
+let setup: BrokerSetup;
+let osSandbox: Promise<OsSandbox> | undefined;
+const running = new Map<number, { controller: AbortController; finished: Promise<void> }>();
 
 process.on("message", (message: ToBroker) => {
   if (message.type === "setup") prepare(message.setup);
-  else if (message.type === "stop") running.get(message.id)?.stopper.abort();
+  else if (message.type === "stop") running.get(message.id)?.controller.abort();
   else start(message.id, message.job);
 });
 for (const event of ["disconnect", "SIGTERM", "SIGHUP"]) process.once(event, shutDown);
@@ -27,8 +26,8 @@ function send(message: FromBroker): void {
   process.send?.(message, undefined, undefined, () => {});
 }
 
-function prepare(given: Setup): void {
-  // Others may pass through but not look: a database that will not run as root has its folder in here.
+function prepare(given: BrokerSetup): void {
+  // Other users may enter but not list it: a database that will not run as root has its folder in here.
   mkdirSync(given.scratch, { mode: 0o711 });
   setup = { ...given, scratch: realpathSync(given.scratch) };
   for (const folder of ["home", "empty"]) mkdirSync(join(setup.scratch, folder), { mode: 0o700 });
@@ -42,29 +41,31 @@ function prepare(given: Setup): void {
 }
 
 function start(id: number, job: Job): void {
-  const stopper = new AbortController();
-  const finished = run(id, job, stopper.signal)
+  const controller = new AbortController();
+  const finished = run(id, job, controller.signal)
     .then((result) => send({ type: "done", id, result }))
     .catch((error) => send({ type: "failed", id, message: errorMessage(error) }))
     .finally(() => running.delete(id));
-  running.set(id, { stopper, finished });
+  running.set(id, { controller, finished });
 }
 
 async function run(id: number, job: Job, signal: AbortSignal): Promise<CommandResult> {
   const { bash, scratch, confinement } = setup;
-  if (confinement) jail ??= import("./jail").then(({ openJail }) => openJail(setup, confinement));
-  const walls = await jail;
+  if (confinement)
+    osSandbox ??= import("./os-sandbox").then(({ startOsSandbox }) => startOsSandbox(setup, confinement));
+  const sandbox = await osSandbox;
   const folder = join(scratch, `${id}`);
   const pipe = `${folder}.pipe`;
   await mkdir(folder);
   try {
-    const script = await writeScript(setup, job, folder, walls?.preamble(job) ?? []);
+    const script = await writeScript(setup, job, folder, sandbox?.preamble(job) ?? []);
     const line = `exec ${quote(bash)} ${quote(script)}`;
     const mark = `${basename(scratch)}/${id}/`;
     const onOutput = (text: string): void => send({ type: "output", id, text });
     const executeLine = (line: string): ReturnType<typeof execute> =>
       execute({ bash, line, mark, pipe, timeoutMs: job.timeoutMs, signal, onOutput });
-    return await (walls?.run(line, job, folder, executeLine) ?? { ...(await executeLine(line)), blockedHosts: [] });
+    if (sandbox) return await sandbox.run(line, job, folder, executeLine);
+    return { ...(await executeLine(line)), blockedHosts: [] };
   } finally {
     await Promise.all([remove(folder), remove(pipe)]);
   }
@@ -77,9 +78,9 @@ function remove(path: string): Promise<void> {
 
 async function shutDown(): Promise<void> {
   process.removeAllListeners("message");
-  for (const { stopper } of running.values()) stopper.abort();
+  for (const { controller } of running.values()) controller.abort();
   await Promise.all([...running.values()].map(({ finished }) => finished));
-  await jail?.then((walls) => walls.close()).catch(() => {});
+  await osSandbox?.then((sandbox) => sandbox.close()).catch(() => {});
   if (setup) {
     process.chdir(dirname(setup.scratch));
     await remove(setup.scratch);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, join, relative } from "node:path";
 import { realPathOf, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
-import type { Confinement, Job, Setup } from "./protocol";
+import type { BrokerSetup, Confinement, Job } from "./protocol";
 
 /** Shared by every program of the user's, and home to their sockets. On Linux a command gets empty ones instead. */
 const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run"];
@@ -10,7 +10,7 @@ const LIBRARY_FOLDERS = ["/tmp/claude", "/private/tmp/claude"];
 
 /** What one command may read and write. `own` is its part of the broker's folder. */
 export function filePolicy(
-  setup: Setup,
+  setup: BrokerSetup,
   { hidden, settings, assets, home }: Confinement,
   job: Job,
   own: { readable: string[]; writable: string },

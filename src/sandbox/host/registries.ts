@@ -5,8 +5,8 @@ import { parse as parseIni } from "ini";
 import { load as parseYaml } from "js-yaml";
 import { parse as parseToml, stringify as toToml } from "smol-toml";
 import which from "which";
-import { errorMessage, UserError } from "../run/errors";
-import type { Surroundings } from "./protocol";
+import { errorMessage, UserError } from "../../run/errors";
+import type { BaseEnvironment } from "../broker/protocol";
 
 /** What each package manager uses unless it is told otherwise. */
 const DEFAULT_HOSTS = {
@@ -18,7 +18,7 @@ const DEFAULT_HOSTS = {
 
 type Table = Record<string, unknown>;
 
-interface User {
+interface UserSettings {
   env: NodeJS.ProcessEnv;
   home: string;
   /** The folder for settings, as Linux and as this system name it. */
@@ -34,22 +34,22 @@ interface Registry {
   homeFiles: Record<string, string>;
 }
 
-const READERS = { npm, python, go, cargo };
+const READERS = { npm: readNpm, python: readPython, go: readGo, cargo: readCargo };
 
 /**
  * Carries the user's registry addresses and certificate settings over to a command, without their tokens.
  * The files are read here because asking each package manager would start five slow programs.
  */
-export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Promise<Surroundings> {
+export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Promise<BaseEnvironment> {
   const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
   const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
   const user = { env, home, config, systemConfig: systemConfig ?? config };
-  const all: Surroundings = { env: {}, homeFiles: {}, registryHosts: [] };
+  const all: BaseEnvironment = { env: {}, homeFiles: {}, registryHosts: [] };
   for (const name of Object.keys(READERS) as (keyof typeof READERS)[]) {
     const registry = await READERS[name](user);
     const env = withoutLogins(registry.env);
     const homeFiles = withoutLogins(registry.homeFiles);
-    const named = [...Object.values(env), ...Object.values(homeFiles)].flatMap(hostsIn);
+    const named = [...Object.values(env), ...Object.values(homeFiles)].flatMap(findHosts);
     const defaults = DEFAULT_HOSTS[name].map((host) => `${host}:443`);
     const usesDefault = !registry.replaced || named.some((host) => host === defaults[0]);
     Object.assign(all.env, env);
@@ -60,7 +60,7 @@ export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Prom
 }
 
 /** npm, pnpm and Yarn. The settings go in a file, so that the project's own still come first. */
-async function npm({ env, home, config }: User): Promise<Registry> {
+async function readNpm({ env, home, config }: UserSettings): Promise<Registry> {
   const node = await which("node", { path: env.PATH, nothrow: true });
   const files = [
     ...(node ? [join(dirname(node), "../etc/npmrc")] : []),
@@ -69,7 +69,7 @@ async function npm({ env, home, config }: User): Promise<Registry> {
   ];
   const tables = await Promise.all(files.map((path) => readTable(path, parseIni)));
   const wanted = /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps)$/;
-  const settings = pick(Object.assign({}, ...tables, prefixed(env, "npm_config_")), wanted);
+  const settings = pick(Object.assign({}, ...tables, readPrefixedVariables(env, "npm_config_")), wanted);
   const classic = /^"?registry"? +"?([^"\s]+)/m.exec(await readSettings(join(home, ".yarnrc")))?.[1];
   const berry = await readTable(join(home, ".yarnrc.yml"), parseYaml);
   const berryRegistry = berry.npmRegistryServer ?? settings.registry;
@@ -81,7 +81,7 @@ async function npm({ env, home, config }: User): Promise<Registry> {
       /^(COREPACK_NPM_REGISTRY|YARN_REGISTRY|YARN_NPM_REGISTRY_SERVER)$/,
     ),
     homeFiles: {
-      ".npmrc": lines(settings),
+      ".npmrc": formatSettings(settings),
       // Left to itself, pnpm would put its store in the copy, and under CI it would not change a lockfile.
       ".config/pnpm/rc": "store-dir=~/.pnpm-store\nfrozen-lockfile=false\n",
       ".config/pnpm/config.yaml": "storeDir: ~/.pnpm-store\n",
@@ -92,7 +92,7 @@ async function npm({ env, home, config }: User): Promise<Registry> {
 }
 
 /** pip and uv. */
-async function python({ env, home, config, systemConfig }: User): Promise<Registry> {
+async function readPython({ env, home, config, systemConfig }: UserSettings): Promise<Registry> {
   const name = process.platform === "win32" ? "pip/pip.ini" : "pip/pip.conf";
   const files = ["/etc/pip.conf", join(home, `.${name}`), join(config, name), join(systemConfig, name)];
   const settings: Table = {};
@@ -101,14 +101,14 @@ async function python({ env, home, config, systemConfig }: User): Promise<Regist
     Object.assign(settings, global, install);
   }
   const wanted = /^(index-url|extra-index-url|find-links|trusted-host|cert)$/;
-  const pip = pick({ ...settings, ...prefixed(env, "pip_") }, wanted);
+  const pip = pick({ ...settings, ...readPrefixedVariables(env, "pip_") }, wanted);
   const uv = await readTable(env.UV_CONFIG_FILE ?? join(config, "uv/uv.toml"), parseToml);
   const uvSettings = Object.entries(uv).filter(([key]) => /^(index|index-url|extra-index-url|native-tls)$/.test(key));
   return {
     replaced: "index-url" in pip,
     env: pick(env, /^UV_(INDEX|DEFAULT_INDEX|INDEX_URL|EXTRA_INDEX_URL)$/),
     homeFiles: {
-      ".config/pip/pip.conf": `[global]\n${lines(pip)}`,
+      ".config/pip/pip.conf": `[global]\n${formatSettings(pip)}`,
       ".config/uv/uv.toml": toToml({
         ...(uvSettings.length === 0 && { "index-url": pip["index-url"] }),
         ...Object.fromEntries(uvSettings),
@@ -123,7 +123,7 @@ function parsePipSettings(text: string): Table {
   return parseIni(joined.replace(/^\s*([\w-]+)\s*[:=]/gm, (_, key: string) => `${settingName(key)}=`));
 }
 
-async function go({ env, home, systemConfig }: User): Promise<Registry> {
+async function readGo({ env, home, systemConfig }: UserSettings): Promise<Registry> {
   const saved = await readTable(env.GOENV ?? join(systemConfig, "go/env"), parseIni);
   const all = pick({ ...saved, ...env }, /^GO[A-Z]+$/);
   const modules = all.GOMODCACHE ?? join(all.GOPATH?.split(delimiter)[0] ?? join(home, "go"), "pkg/mod");
@@ -141,7 +141,7 @@ async function go({ env, home, systemConfig }: User): Promise<Registry> {
   };
 }
 
-async function cargo({ env, home }: User): Promise<Registry> {
+async function readCargo({ env, home }: UserSettings): Promise<Registry> {
   const settings = await readTable(join(env.CARGO_HOME ?? join(home, ".cargo"), "config.toml"), parseToml);
   const each = (tables: unknown, wanted: RegExp): Record<string, Record<string, string>> =>
     Object.fromEntries(Object.entries(tables ?? {}).map(([name, table]) => [name, pick(table, wanted)]));
@@ -175,7 +175,7 @@ function pick(table: unknown, names: RegExp): Record<string, string> {
 }
 
 /** The settings that variables such as `PIP_INDEX_URL` stand for. */
-function prefixed(env: NodeJS.ProcessEnv, prefix: string): Table {
+function readPrefixedVariables(env: NodeJS.ProcessEnv, prefix: string): Table {
   const entries = Object.entries(env).filter(([name]) => name.toLowerCase().startsWith(prefix));
   return Object.fromEntries(entries.map(([name, value]) => [settingName(name.slice(prefix.length)), value]));
 }
@@ -184,7 +184,7 @@ function settingName(name: string): string {
   return name.toLowerCase().replaceAll("_", "-");
 }
 
-function lines(settings: Record<string, string>): string {
+function formatSettings(settings: Record<string, string>): string {
   return Object.entries(settings)
     .map(([name, value]) => `${name}=${value}\n`)
     .join("");
@@ -195,7 +195,7 @@ function withoutLogins(texts: Record<string, string>): Record<string, string> {
   return Object.fromEntries(entries.map(([name, text]) => [name, text.replace(/(:\/\/)[^/\s]*@/g, "$1")]));
 }
 
-function hostsIn(text: string): string[] {
+function findHosts(text: string): string[] {
   return (text.match(/https?:\/\/[^\s/,|"']+/gi) ?? [])
     .filter((address) => URL.canParse(address))
     .map((address) => new URL(address))

@@ -1,5 +1,5 @@
 // The program that `view_page` runs beside the app, inside the sandbox. Its one argument is a `Visit` as JSON.
-// It prints its report, so that secrets are struck from it as from any command's output.
+// It prints its report, so that secrets are redacted from it as from any command's output.
 import { createReadStream, existsSync, statSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,47 +10,45 @@ import type {
   Page,
   SerializedAXNode,
 } from "puppeteer-core/internal/puppeteer-core-browser.js";
-import { errorMessage } from "../run/errors";
-import { findBrowser, launchBrowser, openPage } from "./browser";
+import { errorMessage } from "../../run/errors";
+import { findBrowser, launchBrowser, openPage } from "./launch";
 import { OUTCOME, type Step, type Visit } from "./page-visit";
 
 const START_MS = 60_000;
 const FIND_MS = 5_000;
 const QUIET = { idleTime: 300, timeout: 3_000 };
 const HEIGHT = { window: 800, screenshot: 1_568 };
-const MOST = { remarks: 20, remarkCharacters: 500, treeCharacters: 12_000, appBytes: 3_000 };
+const MAX = { entries: 20, entryCharacters: 500, treeCharacters: 12_000, appBytes: 3_000 };
 const WRAPPERS = ["none", "generic", "paragraph", "LabelText", "LineBreak", "InlineTextBox", "ListMarker"];
 const STATES = ["value", "checked", "pressed", "selected", "expanded", "disabled", "invalid", "focused"] as const;
 
 const visit = JSON.parse(process.argv[2] ?? "") as Visit;
 const errors: string[] = [];
 const failedRequests: string[] = [];
-let fault: string | undefined;
+let failure: string | undefined;
 
-const view = await drive().catch((error) => {
-  fault = errorMessage(error);
+const view = await visitPage().catch((error) => {
+  failure = errorMessage(error);
 });
-const report = [
-  fault,
-  ...(view ? [view, listed("Console errors", errors), listed("Failed requests", failedRequests)] : []),
-  (fault || errors.length > 0 || failedRequests.length > 0) && (await appOutput()),
-];
+const report = [failure];
+if (view) report.push(view, formatList("Console errors", errors), formatList("Failed requests", failedRequests));
+if (failure || errors.length > 0 || failedRequests.length > 0) report.push(await readAppOutput());
 const seen = failedRequests.length > 0 ? OUTCOME.seenWithFailedRequests : OUTCOME.seen;
 // The browser ends with the command, sooner than it would close.
-process.stdout.write(report.filter(Boolean).join("\n\n"), () => process.exit(fault ? OUTCOME.unfinished : seen));
+process.stdout.write(report.filter(Boolean).join("\n\n"), () => process.exit(failure ? OUTCOME.unfinished : seen));
 
-function listed(title: string, items: string[]): string {
+function formatList(title: string, items: string[]): string {
   return items.length > 0 ? `${title}:\n${items.join("\n")}` : `${title}: none`;
 }
 
-async function appOutput(): Promise<string> {
+async function readAppOutput(): Promise<string> {
   const size = statSync(visit.files.appOutput, { throwIfNoEntry: false })?.size;
   if (!size) return "";
-  const range = { start: Math.max(0, size - MOST.appBytes), end: size };
+  const range = { start: Math.max(0, size - MAX.appBytes), end: size };
   return `The app printed:\n${await text(createReadStream(visit.files.appOutput, range))}`;
 }
 
-async function drive(): Promise<string> {
+async function visitPage(): Promise<string> {
   const executable = await findBrowser();
   if (!executable) {
     throw new Error(
@@ -59,24 +57,24 @@ async function drive(): Promise<string> {
   }
   const page = await openPage(await launchBrowser(executable));
   await page.setViewport({ width: visit.width, height: HEIGHT.window });
-  listen(page);
+  recordPageErrors(page);
   await load(page, new URL(visit.url, pathToFileURL("./")).href);
   for (const [index, step] of visit.steps.entries()) {
     try {
       await perform(page, step);
     } catch (error) {
-      fault = `Step ${index + 1} failed: ${errorMessage(error)}`;
+      failure = `Step ${index + 1} failed: ${errorMessage(error)}`;
       break;
     }
-    await settle(page);
+    await waitForQuietNetwork(page);
   }
   return capture(page);
 }
 
-function listen(page: Page): void {
-  const note = (list: string[], remark: string): void => {
-    const short = remark.slice(0, MOST.remarkCharacters);
-    if (list.length < MOST.remarks && !list.includes(short)) list.push(short);
+function recordPageErrors(page: Page): void {
+  const note = (list: string[], entry: string): void => {
+    const short = entry.slice(0, MAX.entryCharacters);
+    if (list.length < MAX.entries && !list.includes(short)) list.push(short);
   };
   const noteRequest = (method: string, url: string, outcome: unknown): void => {
     if (!url.endsWith("/favicon.ico")) note(failedRequests, `${method} ${url}: ${outcome}`);
@@ -105,7 +103,7 @@ async function load(page: Page, url: string): Promise<void> {
     try {
       failedRequests.length = 0;
       await page.goto(url, { waitUntil: "domcontentloaded", timeout: START_MS });
-      return await settle(page);
+      return await waitForQuietNetwork(page);
     } catch (error) {
       if (!errorMessage(error).includes("ERR_CONNECTION_REFUSED")) throw error;
       if (existsSync(visit.files.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
@@ -116,7 +114,7 @@ async function load(page: Page, url: string): Promise<void> {
 }
 
 /** A page that polls or streams is never quiet, and is taken as it is. */
-function settle(page: Page): Promise<void> {
+function waitForQuietNetwork(page: Page): Promise<void> {
   return page.waitForNetworkIdle(QUIET).catch(() => {});
 }
 
@@ -125,13 +123,13 @@ async function perform(page: Page, step: Step): Promise<void> {
   const element = await find(page, "click" in step ? step.click : step.fill, "fill" in step);
   const locator = element.asLocator().setTimeout(FIND_MS);
   if ("click" in step) return locator.click();
-  await locator.fill(await valueFor(element, step.value));
+  await locator.fill(await findOptionValue(element, step.value));
   // Puppeteer empties a field without typing, so the page would not hear of it.
   if (step.value === "") await element.evaluate((node) => node.dispatchEvent(new Event("input", { bubbles: true })));
 }
 
 /** A dropdown takes an option's value, but shows, and so is asked for, its label. */
-async function valueFor(element: ElementHandle, wanted: string): Promise<string> {
+async function findOptionValue(element: ElementHandle, wanted: string): Promise<string> {
   const options = await element.$$eval("option", (all) => all.map(({ label, value }) => ({ label, value })));
   const option = options.find(({ label, value }) => label === wanted || value === wanted);
   if (option || options.length === 0) return option?.value ?? wanted;
@@ -153,7 +151,8 @@ async function find(page: Page, target: string, editable: boolean): Promise<Elem
       for (const element of found) {
         if (!(await element.isVisible())) continue;
         const isControl = await element.evaluate((node, wanted) => node.matches?.(wanted), wanted);
-        (isControl ? controls : others).push(element);
+        if (isControl) controls.push(element);
+        else others.push(element);
       }
       const best = controls[0] ?? (editable ? undefined : others[0]);
       if (best) return best;
@@ -173,8 +172,8 @@ async function capture(page: Page): Promise<string> {
   // Puppeteer's own choice of nodes leaves out groups and lists, which say what belongs together.
   const root = await page.accessibility.snapshot({ interestingOnly: false });
   const tree = (root?.children ?? []).flatMap(outline).join("\n");
-  const cut = tree.length > MOST.treeCharacters ? "\n[The rest of the tree is left out.]" : "";
-  const shown = tree.slice(0, MOST.treeCharacters) || "(The page is empty.)";
+  const cut = tree.length > MAX.treeCharacters ? "\n[The rest of the tree is left out.]" : "";
+  const shown = tree.slice(0, MAX.treeCharacters) || "(The page is empty.)";
   return `${JSON.stringify(await page.title())} at ${page.url()}\n${shown}${cut}`;
 }
 
@@ -182,7 +181,8 @@ function outline(node: SerializedAXNode): string[] {
   if (WRAPPERS.includes(node.role)) return (node.children ?? []).flatMap(outline);
   const states = STATES.flatMap((state) => {
     const value = node[state];
-    return value && value !== "false" ? (value === true ? state : `${state}=${JSON.stringify(value)}`) : [];
+    if (!value || value === "false") return [];
+    return value === true ? state : `${state}=${JSON.stringify(value)}`;
   });
   const role = node.role === "StaticText" ? "text" : node.role;
   const line = [role, node.name && JSON.stringify(node.name), ...states].filter(Boolean).join(" ");

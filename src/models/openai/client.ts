@@ -1,10 +1,10 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
-import { UserError } from "../run/errors";
-import type { Image, ToolResult, Usage } from "../run/schema/conversation";
-import { classifyFailure, notAnApi, unreachable } from "./failures";
-import type { Failure } from "./model";
-import type { ListedModel, Service } from "./provider";
-import { NO_OUTPUT, textOr } from "./wire";
+import { UserError } from "../../run/errors";
+import type { Image, ToolResult, Usage } from "../../run/schema/conversation";
+import { classifyFailure, notAnApi, unreachable } from "../failures";
+import type { Failure } from "../model";
+import type { ListedModel, Service } from "../provider";
+import { NO_OUTPUT, textOr } from "../wire";
 
 // What the Responses API and chat completions share.
 

@@ -4,22 +4,22 @@ import { rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { UserError } from "../run/errors";
-import { endProcesses } from "./processes";
-import type { FromBroker, Setup, ToBroker } from "./protocol";
-import type { Command, CommandResult, Shell } from "./shell";
+import { UserError } from "../../run/errors";
+import { endProcesses } from "../processes";
+import type { Command, CommandResult, Shell } from "../shell";
+import type { BrokerSetup, FromBroker, ToBroker } from "./protocol";
 
 export interface Launch {
   /** The program and its arguments. */
   argv: [string, ...string[]];
-  setup: Omit<Setup, "scratch">;
+  setup: Omit<BrokerSetup, "scratch">;
 }
 
 interface Broker extends Shell {
   alive(): boolean;
 }
 
-interface Waiting {
+interface PendingCommand {
   command: Command;
   resolve(result: CommandResult): void;
   reject(error: unknown): void;
@@ -27,24 +27,24 @@ interface Waiting {
 
 /**
  * Runs commands through a process of its own, which is started on first use and again if it dies.
- * Only another process can clear up after this one is killed, and it keeps floods of output off this event loop.
+ * Only another process can clean up after this one is killed, and it keeps floods of output off this event loop.
  */
-export function brokeredShell(prepare: () => Promise<Launch>): Shell {
+export function createBrokeredShell(prepare: () => Promise<Launch>): Shell {
   let broker: Broker | undefined;
   let launch: Promise<Launch> | undefined;
-  let closings = 0;
+  let closeCount = 0;
   return {
     async run(command) {
-      const closingsBefore = closings;
+      const closeCountBefore = closeCount;
       launch ??= prepare();
       const prepared = await launch;
       command.signal.throwIfAborted();
-      if (closings !== closingsBefore) throw new Error("The shell was closed.");
+      if (closeCount !== closeCountBefore) throw new Error("The shell was closed.");
       if (!broker?.alive()) broker = startBroker(prepared);
       return broker.run(command);
     },
     async close() {
-      closings++;
+      closeCount++;
       await broker?.close();
     },
   };
@@ -57,33 +57,35 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
     // Electron is told to act as Node.
     env: { PATH: setup.env.PATH, HOME: setup.confinement?.home, ELECTRON_RUN_AS_NODE: "1" },
     stdio: ["ignore", "ignore", "pipe", "ipc"],
-    // Out of reach of the terminal's Ctrl+C, so that it lives to clear up.
+    // Detached from the terminal's Ctrl+C, so that it survives to clean up.
     detached: true,
     windowsHide: true,
   });
-  const waiting = new Map<number, Waiting>();
+  const pending = new Map<number, PendingCommand>();
   let lastId = 0;
-  let complaint = "";
+  let stderrTail = "";
   let closing = false;
 
   // A message that cannot be sent means that the broker has died, which `ended` reports.
-  const send = (message: ToBroker): void => void child.send(message, () => {});
+  const send = (message: ToBroker): void => {
+    child.send(message, () => {});
+  };
   const keepProcessAliveIfBusy = (): void => {
     for (const handle of [child, child.channel, child.stderr as Socket]) {
-      if (waiting.size > 0 || closing) handle?.ref();
+      if (pending.size > 0 || closing) handle?.ref();
       else handle?.unref();
     }
   };
 
   child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    complaint = (complaint + text).slice(-1000);
+    stderrTail = (stderrTail + text).slice(-1000);
   });
   child.on("message", (message: FromBroker) => {
-    const waiter = waiting.get(message.id);
-    if (message.type === "output") waiter?.command.onOutput?.(message.text);
-    else if (waiter?.command.signal.aborted) waiter.reject(waiter.command.signal.reason);
-    else if (message.type === "done") waiter?.resolve(message.result);
-    else waiter?.reject(new UserError(`The command could not be started: ${message.message}`));
+    const request = pending.get(message.id);
+    if (message.type === "output") request?.command.onOutput?.(message.text);
+    else if (request?.command.signal.aborted) request.reject(request.command.signal.reason);
+    else if (message.type === "done") request?.resolve(message.result);
+    else request?.reject(new UserError(`The command could not be started: ${message.message}`));
   });
   const ended = new Promise<string>((resolve) => {
     child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
@@ -92,8 +94,8 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
     closing = true;
     if (child.pid) await endProcesses(child.pid, basename(scratch));
     await rm(scratch, { recursive: true, force: true }).catch(() => {});
-    const error = new Error(`The process that runs commands ended: ${complaint.trim() || cause}`);
-    for (const { command, reject } of waiting.values()) reject(command.signal.reason ?? error);
+    const error = new Error(`The process that runs commands ended: ${stderrTail.trim() || cause}`);
+    for (const { command, reject } of pending.values()) reject(command.signal.reason ?? error);
   });
   send({ type: "setup", setup: { ...setup, scratch } });
 
@@ -101,18 +103,19 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
     alive: () => child.connected && !closing,
     async run(command) {
       const { signal, onOutput: _, ...job } = command;
-      const id = ++lastId;
+      lastId += 1;
+      const id = lastId;
       const stop = (): void => send({ type: "stop", id });
       signal.addEventListener("abort", stop);
       try {
         return await new Promise<CommandResult>((resolve, reject) => {
-          waiting.set(id, { command, resolve, reject });
+          pending.set(id, { command, resolve, reject });
           keepProcessAliveIfBusy();
           send({ type: "run", id, job });
         });
       } finally {
         signal.removeEventListener("abort", stop);
-        waiting.delete(id);
+        pending.delete(id);
         keepProcessAliveIfBusy();
       }
     },

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Reply, Usage } from "../run/schema/conversation";
-import type { Listener } from "./model";
-import { toUsage } from "./openai-client";
-import { parseInput } from "./wire";
+import type { Reply, Usage } from "../../run/schema/conversation";
+import type { Listener } from "../model";
+import { parseInput } from "../wire";
+import { toUsage } from "./client";
 
 // The SDK's own accumulator loses reasoning and fuses calls on servers other than OpenAI's, so chunks are joined here.
 
@@ -44,7 +44,7 @@ export interface Extras {
 }
 
 /** A reply so far. */
-export interface Draft {
+export interface PartialReply {
   started: boolean;
   text: string;
   refusal: string;
@@ -54,36 +54,36 @@ export interface Draft {
   usage?: Usage;
 }
 
-export function emptyDraft(): Draft {
+export function createPartialReply(): PartialReply {
   return { started: false, text: "", refusal: "", reasoning: {}, calls: [] };
 }
 
-export function absorb(draft: Draft, { choices, usage }: Chunk, listener: Listener): void {
-  if (!draft.started) listener.onStart();
-  draft.started = true;
+export function addChunk(partial: PartialReply, { choices, usage }: Chunk, listener: Listener): void {
+  if (!partial.started) listener.onStart();
+  partial.started = true;
   if (usage?.prompt_tokens) {
     const cache = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
-    draft.usage = toUsage(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
-    if (typeof usage.cost === "number") draft.usage.billed_usd = usage.cost;
+    partial.usage = toUsage(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
+    if (typeof usage.cost === "number") partial.usage.billed_usd = usage.cost;
   }
   const { delta, finish_reason } = choices?.[0] ?? {};
-  if (finish_reason) draft.finish = finish_reason;
+  if (finish_reason) partial.finish = finish_reason;
   if (!delta) return;
 
   for (const field of ["reasoning", "reasoning_content"] as const) {
-    if (delta[field]) draft.reasoning[field] = (draft.reasoning[field] ?? "") + delta[field];
+    if (delta[field]) partial.reasoning[field] = (partial.reasoning[field] ?? "") + delta[field];
   }
   const thought = delta.reasoning_content || delta.reasoning;
   if (thought) listener.onText("thinking", thought);
   if (delta.content) listener.onText("text", delta.content);
-  draft.text += delta.content ?? "";
-  draft.refusal += delta.refusal ?? "";
-  for (const piece of delta.reasoning_details ?? []) absorbDetail(draft.reasoning, piece);
-  for (const piece of delta.tool_calls ?? []) absorbCall(draft.calls, piece);
+  partial.text += delta.content ?? "";
+  partial.refusal += delta.refusal ?? "";
+  for (const piece of delta.reasoning_details ?? []) addReasoningDetail(partial.reasoning, piece);
+  for (const piece of delta.tool_calls ?? []) addCallPiece(partial.calls, piece);
 }
 
 /** Servers repeat an index, leave it out, or blank the id and the name, so no one field shows where a call begins. */
-function absorbCall(calls: Draft["calls"], { index, id, function: part, extra_content }: CallPiece): void {
+function addCallPiece(calls: PartialReply["calls"], { index, id, function: part, extra_content }: CallPiece): void {
   let call = calls.findLast((known) => (known.index ?? null) === (index ?? null));
   const namedAgain = part?.name && call?.name && call.json && typeof parseInput(call.json) !== "string";
   if (!call || (id && call.id ? id !== call.id : namedAgain)) {
@@ -96,7 +96,7 @@ function absorbCall(calls: Draft["calls"], { index, id, function: part, extra_co
   if (extra_content) call.extra_content = extra_content;
 }
 
-function absorbDetail(reasoning: Extras["message"], piece: Detail): void {
+function addReasoningDetail(reasoning: Extras["message"], piece: Detail): void {
   reasoning.reasoning_details ??= [];
   const block = reasoning.reasoning_details.at(-1);
   if (!block || block.type !== piece.type || block.index !== piece.index || piece.data || block.signature) {
@@ -109,7 +109,7 @@ function absorbDetail(reasoning: Extras["message"], piece: Detail): void {
 }
 
 /** `usedIds` are those of the conversation's earlier calls. A call whose id is missing or taken gets a new one. */
-export function toReply({ text, reasoning, calls }: Draft, api: string, usedIds: string[]): Reply {
+export function toReply({ text, reasoning, calls }: PartialReply, api: string, usedIds: string[]): Reply {
   const taken = new Set(["", ...usedIds]);
   const thinking = reasoning.reasoning_content ?? reasoning.reasoning;
   const extras: Extras = { message: reasoning, calls: calls.map(({ extra_content }) => ({ extra_content })) };

@@ -2,16 +2,16 @@ import type Anthropic from "@anthropic-ai/sdk";
 import { APIConnectionError, APIError, BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk";
 import { Messages } from "@anthropic-ai/sdk/resources/messages/messages";
 import { Models } from "@anthropic-ai/sdk/resources/models";
-import { UserError } from "../run/errors";
-import type { Reply, Usage } from "../run/schema/conversation";
-import { API, buildMessagesBody } from "./anthropic-request";
-import { CUT_OFF, classifyFailure, refusal, unfinished, unreachable } from "./failures";
-import type { Failure, Listener, Model, ModelRequest, Outcome } from "./model";
-import type { Endpoint, ListedModel, Service } from "./provider";
-import { buildHeaders, parseInput, toInputObject } from "./wire";
+import { UserError } from "../../run/errors";
+import type { Reply, Usage } from "../../run/schema/conversation";
+import { CUT_OFF, classifyFailure, refusal, unfinished, unreachable } from "../failures";
+import type { Failure, Listener, Model, ModelRequest, Outcome } from "../model";
+import type { Endpoint, ListedModel, Service } from "../provider";
+import { buildHeaders, parseInput, toInputObject } from "../wire";
+import { API, buildMessagesBody } from "./request";
 
 const MILLION_TOKEN_MODELS = /claude-[a-z]+-([5-9]|4-[6-9])/;
-/** An error in the middle of a stream has no status. These are the types that asking again does not mend. */
+/** An error in the middle of a stream has no status. These are the types that a retry cannot fix. */
 const STATUS_OF_TYPE = new Map([
   ["invalid_request_error", 400],
   ["authentication_error", 401],
@@ -59,7 +59,7 @@ export async function list(service: Service, signal?: AbortSignal): Promise<List
   return data.map((model) => ({ id: model.id, label: model.display_name }));
 }
 
-export function confirms(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
+export function confirmModel(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
   return new Client(endpoint).models.retrieve(endpoint.model, {}, { signal }).then(
     (model) => model.type === "model",
     () => false,
@@ -112,9 +112,17 @@ function toOutcome(message: Anthropic.Message, inputs: string[]): Outcome {
 }
 
 function toReply({ content }: Anthropic.Message, inputs: string[]): Reply {
-  const thinking = content.flatMap((block) => (block.type === "thinking" && block.thinking) || []).join("\n\n");
+  const thinking = content
+    .filter((block) => block.type === "thinking")
+    .map((block) => block.thinking)
+    .filter(Boolean)
+    .join("\n\n");
   return {
-    text: content.flatMap((block) => (block.type === "text" && block.text) || []).join("\n\n"),
+    text: content
+      .filter((block) => block.type === "text")
+      .map((block) => block.text)
+      .filter(Boolean)
+      .join("\n\n"),
     ...(thinking && { thinking }),
     calls: content.flatMap((block, index) => {
       if (block.type !== "tool_use") return [];

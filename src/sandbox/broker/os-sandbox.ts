@@ -2,22 +2,21 @@ import { randomUUID } from "node:crypto";
 import { access, chmod, constants, copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { NetworkConfigSchema, SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
-import { UserError } from "../run/errors";
-import { serial } from "../run/serial";
+import { UserError } from "../../run/errors";
+import { serial } from "../../run/serial";
+import { type CommandResult, quote } from "../shell";
 import { filePolicy } from "./file-policy";
-import type { Confinement, Job, Setup } from "./protocol";
-import { quote } from "./quote";
-import type { CommandResult } from "./shell";
+import type { BrokerSetup, Confinement, Job } from "./protocol";
 
 type Execute = (line: string) => Promise<Omit<CommandResult, "blockedHosts">>;
 
-/** As Node, Go and C say it, and Python in a traceback. */
+/** How Node, Go, C and Python report a Unix socket that was refused. */
 const SOCKET_REFUSED = /listen EPERM|socket\b.{0,80}operation not permitted|_socket\.socket[\s\S]{0,200}\[Errno 1\]/i;
 const SOCKET_ADVICE =
   '[The sandbox allows no Unix sockets, unless the user sets "unix_sockets": true in .crewboard/config.json. Without that, use a TCP port, and `node --import tsx` in place of `tsx`.]';
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
-export interface Jail {
+export interface OsSandbox {
   /** Lines of shell to run inside, before anything of the command's. */
   preamble(job: Job): string[];
   /** Has `execute` run `line` confined. `folder` is the command's own, and writable. */
@@ -25,7 +24,7 @@ export interface Jail {
   close(): Promise<void>;
 }
 
-export async function openJail(setup: Setup, confinement: Confinement): Promise<Jail> {
+export async function startOsSandbox(setup: BrokerSetup, confinement: Confinement): Promise<OsSandbox> {
   const linux = process.platform === "linux";
   const shared = join(setup.scratch, "shared");
   await mkdir(shared, { mode: 0o700 });
@@ -43,7 +42,7 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
     },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     ripgrep: { command: confinement.ripgrep },
-    seccomp: linux ? { applyPath: await seccompHelper(confinement.assets, shared) } : undefined,
+    seccomp: linux ? { applyPath: await prepareSeccompHelper(confinement.assets, shared) } : undefined,
     javaAgentJarPath: join(confinement.assets, "vendor/java-proxy-agent/srt-proxy-agent.jar"),
     // On macOS, Go and pip verify certificates through a system service.
     enableWeakerNetworkIsolation: true,
@@ -51,9 +50,9 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
   await SandboxManager.initialize(config);
 
   // Unix sockets can be allowed only for the whole process, so commands are wrapped one at a time.
-  const inTurn = serial();
+  const oneAtATime = serial();
   async function wrap(line: string, job: Job, folder: string, commandId: string): Promise<string> {
-    const wrapped = await inTurn(async () => {
+    const wrapped = await oneAtATime(async () => {
       const sockets = linux ? { allowAllUnixSockets: true } : { allowUnixSockets: [job.temp, folder] };
       SandboxManager.updateConfig({ ...config, network: { ...config.network, ...(job.unixSockets && sockets) } });
       const own = { readable: [shared, join(setup.scratch, "home")], writable: folder };
@@ -70,13 +69,13 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
       // The library sends private address ranges past its proxy, where a company's registry could not be reached.
       "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1 NODE_USE_ENV_PROXY=1",
       'export YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTP_PROXY"',
-      ...(linux ? [...new Set([...setup.registryHosts, ...job.hosts])].flatMap(loopbackRelay) : []),
+      ...(linux ? [...new Set([...setup.registryHosts, ...job.hosts])].flatMap(buildLoopbackRelay) : []),
     ],
     async run(line, job, folder, execute) {
-      const wrong = job.hosts.find((host) => !isHost(host));
-      if (wrong !== undefined) {
+      const invalidHost = job.hosts.find((host) => !isHost(host));
+      if (invalidHost !== undefined) {
         throw new UserError(
-          `"${wrong}" cannot be an allowed host. Write example.com, *.example.com or localhost:5432.`,
+          `"${invalidHost}" cannot be an allowed host. Write example.com, *.example.com or localhost:5432.`,
         );
       }
       const commandId = randomUUID();
@@ -91,7 +90,7 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
         const wrapped = await wrap(line, job, folder, commandId);
         const result = await execute(wrapped).finally(SandboxManager.cleanupAfterCommand);
         const output = SOCKET_REFUSED.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
-        return { exit: result.exit, output, blockedHosts: blockedHosts([...refusals]) };
+        return { exit: result.exit, output, blockedHosts: listBlockedHosts([...refusals]) };
       } finally {
         unsubscribe();
         SandboxManager.unregisterCommandNetworkLists(commandId);
@@ -102,7 +101,7 @@ export async function openJail(setup: Setup, confinement: Confinement): Promise<
 }
 
 /** Without this program the library would only warn, and leave the host's Unix sockets open. */
-async function seccompHelper(assets: string, folder: string): Promise<string> {
+async function prepareSeccompHelper(assets: string, folder: string): Promise<string> {
   const shipped = join(assets, "vendor/seccomp", process.arch, "apply-seccomp");
   try {
     await access(shipped, constants.X_OK);
@@ -117,7 +116,7 @@ async function seccompHelper(assets: string, folder: string): Promise<string> {
 }
 
 /** Makes an allowed port of the host's loopback, such as a local registry's, appear on the command's own. */
-function loopbackRelay(host: string): string[] {
+function buildLoopbackRelay(host: string): string[] {
   const [, name, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(host) ?? [];
   if (!port) return [];
   const proxy = `PROXY:127.0.0.1:${name}:${port},proxyport=3128,proxyauth=\${login//%3D/=}`;
@@ -130,7 +129,7 @@ function loopbackRelay(host: string): string[] {
 }
 
 /** In the form in which they can be allowed. An address keeps its port, or allowing it would open all of that machine. */
-function blockedHosts(refusals: string[]): string[] {
+function listBlockedHosts(refusals: string[]): string[] {
   const hosts = refusals
     .flatMap((line) => /^deny network-outbound (\S+)/.exec(line)?.[1] ?? [])
     .map((host) => host.replace(/(?<=\.[a-z]+):(80|443)$/i, ""));

@@ -1,14 +1,14 @@
 import type OpenAI from "openai";
-import type { Reply, Turn } from "../run/schema/conversation";
+import type { Reply, Turn } from "../../run/schema/conversation";
+import type { ModelRequest } from "../model";
+import { listImages, listTexts, NO_REPLY, textOr, toInputObject } from "../wire";
 import type { Dialect } from "./chat-dialects";
 import type { Extras } from "./chat-stream";
-import type { ModelRequest } from "./model";
-import { dataUrl, resultText } from "./openai-client";
-import { listImages, listTexts, NO_REPLY, textOr, toInputObject } from "./wire";
+import { dataUrl, resultText } from "./client";
 
 type Message = OpenAI.ChatCompletionMessageParam;
 
-interface Audience {
+interface ChatTarget {
   model: string;
   /** Marks the replies that this service gave, whose extras no other may be sent. */
   api: string;
@@ -16,9 +16,9 @@ interface Audience {
   seesImages: boolean;
 }
 
-export function buildChatBody(request: ModelRequest, to: Audience): OpenAI.ChatCompletionCreateParamsStreaming {
+export function buildChatBody(request: ModelRequest, target: ChatTarget): OpenAI.ChatCompletionCreateParamsStreaming {
   const { system, tools, turns, effort } = request;
-  const { model, dialect } = to;
+  const { model, dialect } = target;
   // OpenAI's reasoning models refuse the old name, which is the only one that most other servers know.
   const limit = /^(gpt-([5-9]|\d\d\b)|o\d)/.test(model) ? "max_completion_tokens" : "max_tokens";
   return {
@@ -28,7 +28,7 @@ export function buildChatBody(request: ModelRequest, to: Audience): OpenAI.ChatC
     [limit]: request.maxOutputTokens,
     messages: [
       ...(system.trim() ? [{ role: "system", content: system.toWellFormed() } as const] : []),
-      ...turns.flatMap((turn) => (turn.role === "user" ? userMessages(turn, to) : assistantMessage(turn, to))),
+      ...turns.flatMap((turn) => (turn.role === "user" ? userMessages(turn, target) : assistantMessage(turn, target))),
     ],
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, schema }) => ({
@@ -40,7 +40,7 @@ export function buildChatBody(request: ModelRequest, to: Audience): OpenAI.ChatC
   };
 }
 
-function userMessages(turn: Turn & { role: "user" }, { seesImages }: Audience): Message[] {
+function userMessages(turn: Turn & { role: "user" }, { seesImages }: ChatTarget): Message[] {
   const results = turn.results.map(
     (result): Message => ({ role: "tool", tool_call_id: result.call, content: resultText(result) }),
   );
@@ -59,12 +59,12 @@ function userMessages(turn: Turn & { role: "user" }, { seesImages }: Audience): 
   return texts.length > 0 ? [...results, { role: "user", content: texts.join("\n\n") }] : results;
 }
 
-function assistantMessage(reply: Reply, { api, dialect }: Audience): Message {
+function assistantMessage(reply: Reply, { api, dialect }: ChatTarget): Message {
   const extras = reply.raw?.api === api ? (reply.raw.content as Extras) : undefined;
   return {
     role: "assistant",
     content: textOr(reply.text, reply.calls.length > 0 ? "" : NO_REPLY),
-    ...(dialect.demandsReasoning && { reasoning_content: "" }),
+    ...(dialect.requiresReasoning && { reasoning_content: "" }),
     ...extras?.message,
     ...(reply.calls.length > 0 && {
       tool_calls: reply.calls.map((call, index) => ({

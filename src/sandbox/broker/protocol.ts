@@ -1,7 +1,7 @@
-import type { Command, CommandResult } from "./shell";
+import type { Command, CommandResult } from "../shell";
 
 /** What every command starts from. It holds none of the user's keys. */
-export interface Surroundings {
+export interface BaseEnvironment {
   env: Record<string, string>;
   /** The settings files of a command's private home folder, by their path in it. */
   homeFiles: Record<string, string>;
@@ -20,7 +20,7 @@ export interface Confinement {
   proxy: { http?: string; https?: string; noProxy?: string };
 }
 
-export interface Setup extends Surroundings {
+export interface BrokerSetup extends BaseEnvironment {
   bash: string;
   /** A folder for the broker to make, and to remove when it ends. */
   scratch: string;
@@ -30,7 +30,7 @@ export interface Setup extends Surroundings {
 export type Job = Omit<Command, "signal" | "onOutput">;
 
 export type ToBroker =
-  { type: "setup"; setup: Setup } | { type: "run"; id: number; job: Job } | { type: "stop"; id: number };
+  { type: "setup"; setup: BrokerSetup } | { type: "run"; id: number; job: Job } | { type: "stop"; id: number };
 
 export type FromBroker =
   | { type: "output"; id: number; text: string }

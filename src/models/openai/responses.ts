@@ -1,25 +1,25 @@
 import { APIError } from "openai";
 import type { Responses } from "openai/resources/responses";
-import type { Reply } from "../run/schema/conversation";
-import { estimatedUsage } from "./estimate";
-import { CUT_OFF, classifyFailure, refusal, unfinished } from "./failures";
-import type { Listener, Model, ModelRequest, Outcome } from "./model";
-import { Client, failureFrom, toUsage } from "./openai-client";
-import type { Endpoint } from "./provider";
-import { type Abilities, API, buildResponsesBody } from "./responses-request";
-import { buildHeaders, parseInput } from "./wire";
+import type { Reply } from "../../run/schema/conversation";
+import { estimateUsage } from "../estimate";
+import { CUT_OFF, classifyFailure, refusal, unfinished } from "../failures";
+import type { Listener, Model, ModelRequest, Outcome } from "../model";
+import type { Endpoint } from "../provider";
+import { buildHeaders, parseInput } from "../wire";
+import { Client, failureFrom, toUsage } from "./client";
+import { API, buildResponsesBody, type Capabilities } from "./responses-request";
 
-export { list } from "./openai-client";
+export { list } from "./client";
 
 const REASONING_MODELS = /^(gpt-([5-9]|\d\d\b)(?!.*chat)|o\d)/;
 
 export async function connect(endpoint: Endpoint): Promise<Model> {
   const client = new Client(endpoint);
-  const can: Abilities = { reasons: REASONING_MODELS.test(endpoint.model), summarises: true };
+  const capabilities: Capabilities = { reasons: REASONING_MODELS.test(endpoint.model), summarises: true };
 
   async function call(request: ModelRequest, listener: Listener): Promise<Outcome> {
     const { signal } = listener;
-    const body = buildResponsesBody(endpoint.model, request, can);
+    const body = buildResponsesBody(endpoint.model, request, capabilities);
     try {
       const options = { signal, headers: buildHeaders(request.tags) };
       const { data, response } = await client.responses.create(body, options).withResponse();
@@ -30,7 +30,7 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
     } catch (error) {
       signal.throwIfAborted();
       if (body.reasoning?.summary && error instanceof APIError && error.param === "reasoning.summary") {
-        can.summarises = false;
+        capabilities.summarises = false;
         return call(request, listener);
       }
       return { failure: failureFrom(error, endpoint) };
@@ -40,13 +40,13 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
   return {
     id: endpoint.model,
     // The newest models take more, at twice the price.
-    contextTokens: endpoint.model.startsWith("gpt") && can.reasons ? 272_000 : 128_000,
-    maxOutputTokens: can.reasons ? 100_000 : 16_384,
+    contextTokens: endpoint.model.startsWith("gpt") && capabilities.reasons ? 272_000 : 128_000,
+    maxOutputTokens: capabilities.reasons ? 100_000 : 16_384,
     call,
   };
 }
 
-export function confirms(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
+export function confirmModel(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
   return new Client(endpoint).models.retrieve(endpoint.model, { signal }).then(
     (model) => model.id === endpoint.model,
     () => false,
@@ -93,7 +93,7 @@ function toOutcome(
   if (status !== "completed" && status !== "incomplete") return undefined;
 
   const reply = toReply(items);
-  const usage = billed ?? estimatedUsage(request, reply);
+  const usage = billed ?? estimateUsage(request, reply);
   const declined = collectParts(items).find((part) => part.type === "refusal");
   if (declined) return { failure: refusal(declined.refusal), usage };
   if (status === "completed") return { reply, usage };

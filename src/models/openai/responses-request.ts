@@ -1,12 +1,12 @@
 import type { Responses } from "openai/resources/responses";
-import type { Image, Reply, Turn } from "../run/schema/conversation";
-import type { ModelRequest } from "./model";
-import { dataUrl, resultText } from "./openai-client";
-import { listTexts, NO_REPLY, textOr, toInputObject } from "./wire";
+import type { Image, Reply, Turn } from "../../run/schema/conversation";
+import type { ModelRequest } from "../model";
+import { listTexts, NO_REPLY, textOr, toInputObject } from "../wire";
+import { dataUrl, resultText } from "./client";
 
 export const API = "openai-responses";
 
-export interface Abilities {
+export interface Capabilities {
   reasons: boolean;
   /** Only verified organisations may ask for a summary of the reasoning. */
   summarises: boolean;
@@ -15,7 +15,7 @@ export interface Abilities {
 export function buildResponsesBody(
   model: string,
   request: ModelRequest,
-  can: Abilities,
+  capabilities: Capabilities,
 ): Responses.ResponseCreateParamsStreaming {
   const { system, tools, turns, effort, tags } = request;
   return {
@@ -34,9 +34,9 @@ export function buildResponsesBody(
     })),
     max_output_tokens: request.maxOutputTokens,
     prompt_cache_key: tags.run,
-    ...(can.reasons && {
+    ...(capabilities.reasons && {
       include: ["reasoning.encrypted_content"],
-      reasoning: { effort, summary: can.summarises ? "auto" : undefined },
+      reasoning: { effort, summary: capabilities.summarises ? "auto" : undefined },
     }),
   };
 }

@@ -32,7 +32,7 @@ ipcrm -m "$(awk 'NR == 7 { print $2 }' data/postmaster.pid)" || true
 `;
 
 /** The services that a project's config can ask for by name. */
-export const RECIPES: Record<string, Service> = {
+export const BUILT_IN_SERVICES: Record<string, Service> = {
   postgres: {
     name: "postgres",
     start: POSTGRES,

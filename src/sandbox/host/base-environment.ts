@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Surroundings } from "./protocol";
+import type { BaseEnvironment } from "../broker/protocol";
 import { readRegistries, readSettings } from "./registries";
 
-const PASSED_ON = [
+const ALLOWED_VARIABLES = [
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|LD_LIBRARY_PATH|PKG_CONFIG_PATH|CC|CXX|SDKROOT|DEVELOPER_DIR)$/,
   /^(JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|CONDA_(PREFIX|EXE|DEFAULT_ENV)|(PYENV|RBENV|NODENV)_VERSION)$/,
   /^(RUSTUP_TOOLCHAIN|ASDF_DIR|GEM_PATH|PIP_DEFAULT_TIMEOUT|CHROME_PATH)$/,
@@ -29,8 +29,8 @@ const TOOLCHAINS: Record<string, string[]> = {
   PLAYWRIGHT_BROWSERS_PATH: [".cache/ms-playwright", "Library/Caches/ms-playwright"],
 };
 
-/** Nobody is there to answer, scroll or look at colours. */
-const UNATTENDED = {
+/** Turns off prompts, pagers, colours and telemetry. */
+const NON_INTERACTIVE_VARIABLES = {
   CI: "1",
   TERM: "dumb",
   NO_COLOR: "1",
@@ -59,13 +59,13 @@ export function resolveUserHome(env: NodeJS.ProcessEnv): string {
 }
 
 /** Builds what commands get from the user's variables and settings. Nothing in the project is read. */
-export async function readSurroundings(env: NodeJS.ProcessEnv): Promise<Surroundings> {
+export async function readBaseEnvironment(env: NodeJS.ProcessEnv): Promise<BaseEnvironment> {
   const home = resolveUserHome(env);
   const registries = await readRegistries(env, home);
   const passed: Record<string, string> = {};
   for (const [spelling, value] of Object.entries(env)) {
     const name = process.platform === "win32" ? spelling.toUpperCase() : spelling;
-    if (value !== undefined && PASSED_ON.some((pattern) => pattern.test(name))) passed[name] = value;
+    if (value !== undefined && ALLOWED_VARIABLES.some((pattern) => pattern.test(name))) passed[name] = value;
   }
   for (const [name, places] of Object.entries(TOOLCHAINS)) {
     const place = env[name] ?? places.map((path) => join(home, path)).find((path) => existsSync(path));
@@ -73,5 +73,9 @@ export async function readSurroundings(env: NodeJS.ProcessEnv): Promise<Surround
   }
   const versions = await readSettings(join(home, ".tool-versions"));
   const homeFiles = { ...registries.homeFiles, ...(versions && { ".tool-versions": versions }) };
-  return { env: { ...passed, ...UNATTENDED, ...registries.env }, homeFiles, registryHosts: registries.registryHosts };
+  return {
+    env: { ...passed, ...NON_INTERACTIVE_VARIABLES, ...registries.env },
+    homeFiles,
+    registryHosts: registries.registryHosts,
+  };
 }

@@ -6,9 +6,9 @@ import { constants as os } from "node:os";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { endProcesses, killProcessTree, MARKER_VARIABLE } from "../processes";
+import type { CommandResult } from "../shell";
 import { collectOutput, type Output } from "./output";
-import { endProcesses, interrupt, MARK } from "./processes";
-import type { CommandResult } from "./shell";
 
 export interface Execution {
   bash: string;
@@ -31,7 +31,7 @@ export async function execute(execution: Execution): Promise<Omit<CommandResult,
   const pipe = process.platform === "linux" ? await openPipe(execution.pipe, output) : undefined;
   // This shell is outside the sandbox, so it gets neither the command's variables nor its folder.
   const child = spawn(bash, ["-c", `exec 2>&1; ${line}`], {
-    env: { PATH: process.env.PATH, [MARK]: mark },
+    env: { PATH: process.env.PATH, [MARKER_VARIABLE]: mark },
     stdio: ["ignore", pipe?.writer ?? "pipe", "ignore"],
     detached: process.platform !== "win32",
     windowsHide: true,
@@ -43,7 +43,7 @@ export async function execute(execution: Execution): Promise<Omit<CommandResult,
   let stopped = false;
   const stop = (): void => {
     stopped = true;
-    if (child.pid) void interrupt(child.pid);
+    if (child.pid) void killProcessTree(child.pid);
   };
   const timer = setTimeout(stop, execution.timeoutMs);
   signal.addEventListener("abort", stop);

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { constants, open, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { LIMITS } from "../run/limits";
-import { ASSETS } from "./assets";
-import { quote } from "./quote";
+import { LIMITS } from "../../run/limits";
+import { ASSETS } from "../assets";
+import { quote } from "../shell";
 
 export type Step = { click: string } | { fill: string; value: string } | { press: string };
 
@@ -33,10 +33,11 @@ export function planVisit({ start, ...wanted }: Omit<Visit, "files"> & { start?:
   const driver = [process.execPath, "--no-warnings", join(ASSETS, "page-driver.js"), JSON.stringify(visit)]
     .map(quote)
     .join(" ");
-  const app =
-    start && `{ (eval ${quote(start)}) || touch ${quote(files.appFailed)}; } &> ${quote(files.appOutput)} &\n`;
+  const app = start
+    ? `{ (eval ${quote(start)}) || touch ${quote(files.appFailed)}; } &> ${quote(files.appOutput)} &\n`
+    : "";
   return {
-    command: `${app ?? ""}ELECTRON_RUN_AS_NODE=1 ${driver}`,
+    command: `${app}ELECTRON_RUN_AS_NODE=1 ${driver}`,
     async takeScreenshot() {
       const screenshot = await readJpeg(files.screenshot).catch(() => undefined);
       await Promise.all(Object.values(files).map((path) => rm(path, { force: true, recursive: true })));

@@ -1,7 +1,7 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import type { Image, Reply, ToolResult, Turn } from "../run/schema/conversation";
-import type { ModelRequest } from "./model";
-import { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "./wire";
+import type { Image, Reply, ToolResult, Turn } from "../../run/schema/conversation";
+import type { ModelRequest } from "../model";
+import { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../wire";
 
 export const API = "anthropic";
 

@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { mkdir, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, join } from "node:path";
-import type { Job, Setup } from "./protocol";
-import { quote } from "./quote";
-import type { Service } from "./shell";
+import { quote, type Service } from "../shell";
+import type { BrokerSetup, Job } from "./protocol";
 
 const COULD_NOT_START = 127;
 
@@ -13,19 +12,19 @@ const COULD_NOT_START = 127;
  * Writes into `folder` the script that sets a command's variables, starts its services and runs it, and gives its path.
  * All that touches the copy or its temporary folder is done by the script, where a planted link leads nowhere.
  */
-export async function writeScript(setup: Setup, job: Job, folder: string, preamble: string[]): Promise<string> {
+export async function writeScript(setup: BrokerSetup, job: Job, folder: string, preamble: string[]): Promise<string> {
   const home = join(job.temp, "home");
   const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: job.temp, TMP: job.temp, TEMP: job.temp };
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...job.path, PATH].join(delimiter));
-  const services = await Promise.all(job.services.map((service, n) => serviceLines(service, join(folder, `${n}`))));
+  const services = await Promise.all(job.services.map((service, n) => prepareService(service, join(folder, `${n}`))));
   const script = join(folder, "script");
   const command = join(folder, "command");
   const lines = [
     ...preamble,
     `[ -d ${quote(home)} ] || cp -R ${quote(join(setup.scratch, "home"))} ${quote(home)}`,
     `cd ${quote(job.cwd)} || exit ${COULD_NOT_START}`,
-    exports(env),
+    formatExports(env),
     process.platform === "win32" ? `PATH=$(cygpath -p ${path}):/usr/bin` : `PATH=${path}`,
     // Windows has no process groups to kill from outside, but Git Bash keeps its own.
     ...(process.platform === "win32" ? ["trap 'trap \"\" TERM; kill 0' EXIT"] : []),
@@ -38,29 +37,29 @@ export async function writeScript(setup: Setup, job: Job, folder: string, preamb
   return script;
 }
 
-async function serviceLines(service: Service, folder: string): Promise<string[]> {
+async function prepareService(service: Service, folder: string): Promise<string[]> {
   await mkdir(folder);
   const given: Record<string, string> = {
     SERVICE_DIR: folder,
-    SERVICE_PORT: String(await freePort()),
+    SERVICE_PORT: String(await findFreePort()),
     SERVICE_PASSWORD: randomBytes(12).toString("hex"),
   };
   const fill = (value: string): string => value.replace(/\$(SERVICE_[A-Z]+)/g, (text, name) => given[name] ?? text);
   const log = quote(`${folder}.log`);
   const failure = quote(`The service "${service.name}" did not start, so the command was not run.`);
   return [
-    exports(Object.fromEntries(Object.entries(service.env).map(([name, value]) => [name, fill(value)]))),
-    `(${exports(given)}; exec "$BASH" -c ${quote(service.start)}) >${log} 2>&1 ||`,
+    formatExports(Object.fromEntries(Object.entries(service.env).map(([name, value]) => [name, fill(value)]))),
+    `(${formatExports(given)}; exec "$BASH" -c ${quote(service.start)}) >${log} 2>&1 ||`,
     `  { echo ${failure}; tail -n 30 ${log}; exit ${COULD_NOT_START}; }`,
   ];
 }
 
-function exports(env: Record<string, string>): string {
+function formatExports(env: Record<string, string>): string {
   const words = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
   return words.length > 0 ? `export -- ${words.join(" ")}` : "";
 }
 
-async function freePort(): Promise<number> {
+async function findFreePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
