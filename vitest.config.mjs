@@ -22,7 +22,7 @@ const project = (name, test) => ({
 
 export default defineConfig({
   test: {
-    globalSetup: ["test/support/project-build.mjs"],
+    globalSetup: ["test/support/build-folder.mjs"],
     // By default one core is left idle, which doubles the time on a small CI machine.
     maxWorkers: "100%",
     projects: [

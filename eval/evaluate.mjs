@@ -52,7 +52,7 @@ export async function evaluate(options) {
       return [definition, openAttempt(out, { mode, name: definition.name, repeat })];
     }),
   );
-  let dist;
+  let { dist } = options;
   try {
     for (const [index, [definition, attempt]] of queue.entries()) {
       const heading = `[${index + 1}/${queue.length}] ${attempt.name} (${attempt.mode}, run ${attempt.repeat})`;

@@ -41,6 +41,7 @@ export function readOptions() {
       "--out <folder>",
       "the results folder, all of which is reported (default: one for each model in .cache/eval)",
     )
+    .option("--dist <folder>", "a build of Crewboard to evaluate (default: a new build of this checkout)")
     .option("--again", "forget the earlier results of what is run")
     .option("--report", "run nothing, and only report")
     .option("--json", "end with the figures as one line of JSON")
@@ -55,6 +56,8 @@ export function readOptions() {
       command.error(`There is no case or change "${name}". --help lists them.`),
   );
   const chosen = named.length > 0 ? named : options.reviews ? CHANGES : CASES;
-  const out = options.out ? resolve(process.env.INIT_CWD ?? ".", options.out) : defaultOut(options);
-  return { ...options, out, chosen: options.report ? [] : chosen, mode: options.solo ? "solo" : "team" };
+  const absolute = (path) => resolve(process.env.INIT_CWD ?? ".", path);
+  const out = options.out ? absolute(options.out) : defaultOut(options);
+  const dist = options.dist && absolute(options.dist);
+  return { ...options, out, dist, chosen: options.report ? [] : chosen, mode: options.solo ? "solo" : "team" };
 }

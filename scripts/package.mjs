@@ -14,7 +14,7 @@ const MAX_MEGABYTES = 6;
 function pack(name, target) {
   const folder = mkdtempSync(join(tmpdir(), "crewboard-package-"));
   try {
-    stageExtension(folder, target);
+    stageExtension(folder, { target });
     packExtension(folder, join(root, name), target);
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -3,10 +3,12 @@ import { basename, join } from "node:path";
 import { fitBinaries, thisPlatform } from "./binaries.mjs";
 import { root, run } from "./programs.mjs";
 
-/** Builds the extension into `folder`, which an editor can then load as it is. */
-export function stageExtension(folder, target = thisPlatform) {
-  run(process.execPath, ["esbuild.mjs", "--outdir", join(folder, "dist")]);
-  fitBinaries(join(folder, "dist"), target);
+/** Builds the extension into `folder`, which an editor can then load as it is. `bundles` is a build to reuse. */
+export function stageExtension(folder, { target = thisPlatform, bundles } = {}) {
+  const dist = join(folder, "dist");
+  if (bundles) cpSync(bundles, dist, { recursive: true });
+  else run(process.execPath, ["esbuild.mjs", "--outdir", dist]);
+  fitBinaries(dist, target);
   for (const path of [".vscodeignore", "README.md", "CHANGELOG.md", "LICENSE", "media", "examples"]) {
     if (!existsSync(join(root, path))) continue;
     cpSync(join(root, path), join(folder, path), {

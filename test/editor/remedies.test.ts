@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
+import { buildBundles } from "../support/build.ts";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
-import { buildCommandLine } from "../support/project-folder.mjs";
 import { all, finish, plan, script, task, write } from "../support/script.mjs";
 import { reviewPage } from "./review-page.ts";
 import { createShop } from "./review-shop.ts";
@@ -79,8 +79,7 @@ test("a plan is approved after a reload, and the run goes on with a larger budge
 });
 
 test("a run from the terminal keeps its own check when the editor resumes it", async () => {
-  const dist = resolve(".cache/terminal");
-  buildCommandLine(dist);
+  const dist = await buildBundles();
   const other = await startFakeAnthropic(script({ solo: [all(write("other.js", "export {};\n"), finish())] }));
   const cli = (...args: string[]) =>
     promisify(execFile)(process.execPath, [resolve(dist, "cli.js"), ...args], {

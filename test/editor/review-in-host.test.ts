@@ -2,7 +2,7 @@ import { cpSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { builtExtension } from "./support/build.ts";
+import { buildExtension } from "./support/build.ts";
 import { runInHost } from "./support/in-host.ts";
 
 test("the in-host suite", async () => {
@@ -10,7 +10,7 @@ test("the in-host suite", async () => {
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
   // Only a vendor that a manifest names may offer models, so the suite's copy of the extension names one.
   const developmentPath = join(root, "extension");
-  cpSync(builtExtension(), developmentPath, { recursive: true });
+  cpSync(await buildExtension(), developmentPath, { recursive: true });
   const manifest = JSON.parse(readFileSync(join(developmentPath, "package.json"), "utf8"));
   manifest.contributes.languageModelChatProviders = [{ vendor: "fake", displayName: "Fake" }];
   writeFileSync(join(developmentPath, "package.json"), JSON.stringify(manifest));

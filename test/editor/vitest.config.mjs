@@ -7,7 +7,7 @@ export default defineConfig({
   plugins: [markdownAsText],
   test: {
     include: ["test/editor/**/*.test.ts"],
-    globalSetup: "test/editor/support/build-folder.ts",
+    globalSetup: "test/support/build-folder.mjs",
     // An editor and its browser keep two cores busy.
     fileParallelism: false,
     testTimeout: 180_000,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { root } from "../../scripts/programs.mjs";
 import { lastJson, node, workshop } from "../package/support.ts";
+import { buildBundles } from "../support/build";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, edit, finding, finish, plan, reject, script, shell, task } from "../support/script.mjs";
 
@@ -11,7 +12,7 @@ async function evaluation(name, parts) {
   const fake = await startFakeAnthropic(script(parts));
   onTestFinished(() => fake.close());
   const evaluate = async (...args) => {
-    const flags = ["--json", "--out", folder(name)];
+    const flags = ["--json", "--out", folder(name), "--dist", await buildBundles()];
     const ended = await node(["eval/main.mjs", ...args, ...flags], { cwd: root, env: { ...env, ...fake.env } });
     return { ...ended, figures: lastJson(ended.stdout) };
   };

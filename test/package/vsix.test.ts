@@ -4,6 +4,7 @@ import { listFiles, PackageManager } from "@vscode/vsce";
 import { expect, test } from "vitest";
 import { root, run } from "../../scripts/programs.mjs";
 import { stageExtension } from "../../scripts/vsix.mjs";
+import { buildBundles } from "../support/build";
 import { workshop } from "./support.ts";
 
 const { folder } = workshop();
@@ -13,7 +14,7 @@ test.for([
   ["win32-x64", ["dist/bin/rg.exe"], "MZ"],
 ])("the extension for %s has its own programs, its notices and the demo", async ([target, programs, magic]) => {
   const cwd = folder(target);
-  stageExtension(cwd, target);
+  stageExtension(cwd, { target, bundles: await buildBundles() });
   const files = await listFiles({ cwd, packageManager: PackageManager.None });
 
   expect(files.filter((path) => /^dist\/(bin|vendor\/seccomp)\//.test(path)).sort()).toEqual(programs);

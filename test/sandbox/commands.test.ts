@@ -4,9 +4,9 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { builtAssets, KINDS, machine, processesWith, put } from "./support";
+import { copyAssets, KINDS, machine, processesWith, put } from "./support";
 
-const assets = builtAssets();
+const assets = copyAssets();
 const eventually = (look) => expect.poll(look, { timeout: 30_000 });
 
 /** Starts a plain child and one in a session of its own, and says so. `left()` lists those that still run. */

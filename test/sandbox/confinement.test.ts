@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
 import { quote } from "../../src/sandbox/shell";
-import { builtAssets, hostServer, machine, put } from "./support";
+import { copyAssets, hostServer, machine, put } from "./support";
 
-const assets = builtAssets();
+const assets = copyAssets();
 
 test("a command writes only to its copy and its temporary folder", async () => {
   const { run, home, project, state, cwd, temp } = machine("confined", assets);

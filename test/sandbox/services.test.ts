@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { BUILT_IN_SERVICES } from "../../src/sandbox/services";
-import { builtAssets, KINDS, machine, processesWith } from "./support";
+import { copyAssets, KINDS, machine, processesWith } from "./support";
 
-const assets = builtAssets();
+const assets = copyAssets();
 
 describe.each(KINDS)("%s", (kind) => {
   test("each command gets a fresh PostgreSQL, which ends with it", async () => {

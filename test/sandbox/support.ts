@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { openSandbox } from "../../src/sandbox/confined";
 import { openUnconfined } from "../../src/sandbox/unconfined";
+import { buildBundles } from "../support/build";
 
 export const KINDS = ["confined", "unconfined"];
 
@@ -17,11 +18,10 @@ export function put(path, text) {
   fs.writeFileSync(path, text);
 }
 
-/** Builds the broker, and any other bundles named, once for the file. */
-export function builtAssets(...bundles) {
+/** A copy of the bundles for one test file, whose path tells this file's processes from those of the others. */
+export function copyAssets() {
   const assets = temporary("sandbox-build-");
-  const only = ["broker", ...bundles].flatMap((name) => ["--only", name]);
-  beforeAll(() => void execFileSync(process.execPath, ["esbuild.mjs", "--outdir", assets, ...only]));
+  beforeAll(async () => fs.cpSync(await buildBundles(), assets, { recursive: true }));
   afterAll(() => fs.rmSync(assets, { recursive: true, force: true }));
   return assets;
 }

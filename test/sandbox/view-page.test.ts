@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../src/run/limits";
 import { showingOn } from "../../src/team/agents/screenshots";
-import { builtAssets, hostServer, machine, put } from "./support";
+import { copyAssets, hostServer, machine, put } from "./support";
 
-const assets = builtAssets("page-driver");
+const assets = copyAssets();
 vi.doMock("../../src/sandbox/assets", () => ({ ASSETS: assets }));
 vi.resetModules();
 const { viewPage } = await import("../../src/tools/view-page");

@@ -1,23 +1,16 @@
 // A throwaway project and a scripted model, for tests of the engine in this process or of the built command line.
-import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { beforeAll, expect, inject, onTestFinished, vi } from "vitest";
-import { withLock } from "../../src/disk/lock";
+import { beforeAll, expect, onTestFinished, vi } from "vitest";
 import { openAsks } from "../../src/run/state/queries";
+import { buildBundles, DIST } from "./build";
 import { startFakeAnthropic } from "./fake-anthropic.mjs";
-import { buildCommandLine, projectFolder } from "./project-folder.mjs";
+import { projectFolder } from "./project-folder.mjs";
 import { finish, plan, script, task, write } from "./script.mjs";
 
-vi.mock("../../src/sandbox/assets", async () => ({ ASSETS: (await import("vitest")).inject("dist") }));
+vi.mock("../../src/sandbox/assets", async () => ({ ASSETS: (await import("./build")).DIST }));
 
-const dist = inject("dist");
-
-beforeAll(() =>
-  withLock(dist, () => {
-    if (!existsSync(join(dist, "built"))) buildCommandLine(dist);
-    writeFileSync(join(dist, "built"), "");
-  }),
-);
+beforeAll(async () => {
+  await buildBundles();
+});
 
 /** A task that owns the folder of its name, and the steps that build it. */
 export const part = (id, more?) => task(id, "backend", [`${id}/**`], more);
@@ -47,7 +40,7 @@ export const nextAsk = (run, kind) => eventually(() => openAsks(run.state).find(
 /** `parts` is a script, or one function for every request. The test fails if a request breaks the API's rules. */
 export async function project(parts, files = { "README.md": "A shop.\n" }) {
   const fake = await startFakeAnthropic(typeof parts === "function" ? parts : script(parts));
-  const place = projectFolder(dist, files, fake.env);
+  const place = projectFolder(DIST, files, fake.env);
   const runs = [];
   onTestFinished(async () => {
     await Promise.all(runs.filter((run) => run.driver() === "here").map((run) => run.stop()));

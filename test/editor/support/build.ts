@@ -1,17 +1,13 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { inject } from "vitest";
 import { packExtension, stageExtension } from "../../../scripts/vsix.mjs";
+import { buildBundles, buildOnce } from "../../support/build.ts";
 
-/** The unpacked extension, built by the first test file that needs it. */
-export function builtExtension(): string {
-  const folder = join(inject("buildFolder"), "extension");
-  if (!existsSync(join(folder, "package.json"))) stageExtension(folder);
-  return folder;
+/** Gives the folder of the unpacked extension. */
+export async function buildExtension(): Promise<string> {
+  const bundles = await buildBundles();
+  return buildOnce("extension", (folder) => stageExtension(folder, { bundles }));
 }
 
-export function builtVsix(): string {
-  const vsix = join(inject("buildFolder"), "crewboard.vsix");
-  if (!existsSync(vsix)) packExtension(builtExtension(), vsix);
-  return vsix;
+export async function buildVsix(): Promise<string> {
+  const extension = await buildExtension();
+  return buildOnce("crewboard.vsix", (vsix) => packExtension(extension, vsix));
 }

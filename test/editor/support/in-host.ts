@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { runTests } from "@vscode/test-electron";
 import { build } from "esbuild";
-import { builtExtension } from "./build.ts";
+import { buildExtension } from "./build.ts";
 import {
   createProfile,
   desktopArguments,
@@ -13,7 +13,7 @@ import {
 
 /** Calls the `run()` that the module `suite` exports, inside the extension host, and rejects if it does. */
 export async function runInHost(suite: string, given: EditorOptions): Promise<void> {
-  const options = { ...given, developmentPath: given.developmentPath ?? builtExtension() };
+  const options = { ...given, developmentPath: given.developmentPath ?? (await buildExtension()) };
   // A module gets the `vscode` of the extension whose folder holds it.
   const bundle = join(options.developmentPath, "suite.cjs");
   await build({

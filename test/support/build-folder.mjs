@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import { newBuildFolder } from "./project-folder.mjs";
 
-/** Gives all test files one folder for the command line. The first that needs it builds it. */
+/** Gives all test files one folder to build in, away from the checkout's own dist/. */
 export default function setup(project) {
-  const dist = newBuildFolder();
-  const remove = () => rmSync(dist, { recursive: true, force: true });
-  project.provide("dist", dist);
+  const folder = newBuildFolder();
+  const remove = () => rmSync(folder, { recursive: true, force: true });
+  project.provide("buildFolder", folder);
   // In watch mode the source has changed, so the next run builds again.
   project.onTestsRerun(remove);
   return remove;
