@@ -16,8 +16,9 @@ const ON_WINDOWS = ["Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Appl
 const FLAGS = [
   "--headless --remote-debugging-pipe --no-first-run --hide-scrollbars --mute-audio --disable-gpu --disable-extensions",
   "--no-proxy-server --disable-background-networking --disable-component-update --disable-sync --disable-quic",
-  "--disable-features=AutofillServerCommunication,OptimizationHints,Translate --disable-breakpad",
-  "--disable-dev-shm-usage --password-store=basic --use-mock-keychain",
+  // The last two are hidden pages for the address bar, which take longer to load than most pages that are viewed.
+  "--disable-features=AutofillServerCommunication,OptimizationHints,Translate,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+  "--disable-breakpad --disable-dev-shm-usage --password-store=basic --use-mock-keychain",
 ].flatMap((line) => line.split(" "));
 
 export async function findBrowser(): Promise<string | undefined> {
