@@ -3,11 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
-import { findChromium } from "../scripts/programs.mjs";
 import { bareEnvironment, openPage, startApp, until } from "./app.mjs";
-
-export const launchBrowser = () => chromium.launch({ executablePath: findChromium() });
 
 /** Yields `{ name, passed, error? }` for each test of a case. `original` holds the project as it was before. */
 export async function* hiddenTests({ project, tests }, places) {

@@ -2,8 +2,9 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { launchChromium } from "../scripts/chromium.mjs";
 import { installPackages } from "../scripts/npm-packages.mjs";
-import { hiddenTests, launchBrowser } from "./hidden-tests.mjs";
+import { hiddenTests } from "./hidden-tests.mjs";
 import { createProject } from "./projects.mjs";
 
 /** Builds a case with the command line, then tries the hidden tests on what was proposed, ready or not. */
@@ -49,7 +50,7 @@ async function tryHiddenTests(definition, folder, original) {
   } catch (error) {
     return [{ name: "installs", passed: false, error: error.message }];
   }
-  const browser = await launchBrowser();
+  const browser = await launchChromium();
   const results = [];
   for await (const result of hiddenTests(definition, { folder, original, browser })) results.push(result);
   await browser.close();

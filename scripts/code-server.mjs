@@ -8,16 +8,30 @@ const PACKAGE = "code-server=4.114.0";
 
 export const findCodeServer = () => findProgram("code-server") ?? fromCondaForge(PACKAGE, "code-server");
 
+// conda-forge's launcher runs the first `node` on PATH, and needs its own.
+const createEnvironment = (program, env) => ({
+  ...env,
+  PATH: dirname(program) + delimiter + env.PATH,
+  EXTENSIONS_GALLERY: "{}",
+});
+
+const commonFlags = (profile) => [...profileFlags(profile), "--config", join(profile, "code-server.yaml")];
+
+/** Installs a VSIX into the folder `extensions` of `profile`. */
+export function installExtension({ program, profile, vsix, env }) {
+  run(program, [...commonFlags(profile), "--install-extension", vsix], {
+    env: createEnvironment(program, env),
+    stdio: "pipe",
+  });
+}
+
 /** Serves the editor on a free loopback port. `profile` holds its settings and extensions. */
 export async function startCodeServer({ program, profile, vsix, env, flags = [] }) {
-  // conda-forge's launcher runs the first `node` on PATH, and needs its own.
-  const environment = { ...env, PATH: dirname(program) + delimiter + env.PATH, EXTENSIONS_GALLERY: "{}" };
-  const common = [...profileFlags(profile), "--config", join(profile, "code-server.yaml")];
-  if (vsix) run(program, [...common, "--install-extension", vsix], { env: environment, stdio: "pipe" });
+  if (vsix) installExtension({ program, profile, vsix, env });
 
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
-  const server = spawn(program, [...common, ...quiet, "--bind-addr", "127.0.0.1:0", ...flags], {
-    env: environment,
+  const server = spawn(program, [...commonFlags(profile), ...quiet, "--bind-addr", "127.0.0.1:0", ...flags], {
+    env: createEnvironment(program, env),
     stdio: ["ignore", "pipe", "pipe"],
     detached: true,
   });

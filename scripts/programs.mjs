@@ -1,5 +1,5 @@
 // Finds and runs programs. It imports no package, since it also serves before `npm ci`.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -16,18 +16,24 @@ export function findProgram(name, folders = process.env.PATH.split(delimiter)) {
   return folders.flatMap((folder) => names.map((file) => join(folder, file))).find((path) => existsSync(path));
 }
 
+/** Windows starts a batch file, such as npm or code, only through its shell. */
+function spawnArguments(program, args, options) {
+  const isBatchFile = onWindows && (findProgram(program) ?? program).endsWith(".cmd");
+  if (!isBatchFile) return [program, args, options];
+  const line = [program, ...args].map((word) => `"${word}"`).join(" ");
+  return [line, [], { ...options, shell: true }];
+}
+
+/** Starts a program, and gives the child process, whose output the caller must read. */
+export function start(program, args) {
+  return spawn(...spawnArguments(program, args, { cwd: root, stdio: ["ignore", "pipe", "pipe"] }));
+}
+
 /** Runs a program to its end, with its output shown, and throws if it fails. */
 export function run(program, args, options = {}) {
-  // Windows starts a batch file, such as npm or code, only through its shell.
-  const shell = onWindows && (findProgram(program) ?? program).endsWith(".cmd");
-  const [file, ...rest] = [program, ...args].map((word) => (shell ? `"${word}"` : word));
-  const result = spawnSync(shell ? [file, ...rest].join(" ") : file, shell ? [] : rest, {
-    cwd: root,
-    stdio: "inherit",
-    encoding: "utf8",
-    shell,
-    ...options,
-  });
+  const result = spawnSync(
+    ...spawnArguments(program, args, { cwd: root, stdio: "inherit", encoding: "utf8", ...options }),
+  );
   if (result.status === 0) return result.stdout;
   const cause = result.error?.message ?? `exit code ${result.status ?? result.signal}`;
   throw new Error(`\`${[program, ...args].join(" ")}\` failed: ${cause}\n${result.stderr ?? ""}`.trim());

@@ -79,11 +79,7 @@ async function shootAll() {
   writeFileSync(process.env.FONTCONFIG_FILE, FONTS);
   const recording = join(work, "replay.jsonl");
   writeFileSync(recording, slowedRecording());
-  const settings = {
-    "crewboard.replay": recording,
-    "editor.minimap.enabled": false,
-    "remote.autoForwardPorts": false,
-  };
+  const settings = { "crewboard.replay": recording };
   // The demo's setup installs a package.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => name === "NODE_EXTRA_CA_CERTS"));
   const editor = await openEditor({ folder, settings, env, viewport: VIEWPORT });

@@ -1,6 +1,6 @@
-// `npm start [-- --terminal]`: the demo, on a temporary copy of examples/notes.
+// `npm start -- [--terminal] [--no-pauses]`: the demo, on a temporary copy of examples/notes.
 import { once } from "node:events";
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -12,12 +12,21 @@ import { installPrograms, TO_RUN } from "./system-programs.mjs";
 import { packExtension, stageExtension } from "./vsix.mjs";
 
 const REQUEST = "Let users tag notes and filter by tag";
+const RECORDING = join(root, "examples", "notes.replay.jsonl");
+
+/** Gives the path of a copy of the recording in which every reply comes at once. */
+function writeRecordingWithoutPauses(folder) {
+  const steps = readFileSync(RECORDING, "utf8").trim().split("\n");
+  const path = join(folder, "replay.jsonl");
+  writeFileSync(path, steps.map((step) => JSON.stringify({ ...JSON.parse(step), ms: 0 })).join("\n"));
+  return path;
+}
 
 /** The one setting, which is also a flag of the command line, that says where replies come from. */
-function replies() {
+function replies(recording) {
   if (process.env.ANTHROPIC_API_KEY) return ["provider", "anthropic"];
   if (process.env.OPENAI_API_KEY) return ["provider", "openai"];
-  return ["replay", join(root, "examples", "notes.replay.jsonl")];
+  return ["replay", recording];
 }
 
 function createDemo() {
@@ -73,12 +82,12 @@ function findEditor() {
 }
 
 await main(async () => {
-  const { values } = parseArgs({ options: { terminal: { type: "boolean" } } });
+  const { values } = parseArgs({ options: { terminal: { type: "boolean" }, "no-pauses": { type: "boolean" } } });
   installPackages();
   installPrograms(TO_RUN);
   const editor = values.terminal ? undefined : findEditor();
   const demo = createDemo();
-  const source = replies();
+  const source = replies(values["no-pauses"] ? writeRecordingWithoutPauses(demo.work) : RECORDING);
   console.log(
     source[0] === "replay"
       ? "No API key is set, so this is a replay: the model's replies are recorded, and the tools, sandbox, checks and review are real."

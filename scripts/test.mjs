@@ -1,33 +1,47 @@
 // `npm test`: installs what is missing, then runs every check. One that fails does not stop the others.
+import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { main } from "./main.mjs";
 import { installPackages } from "./npm-packages.mjs";
-import { run } from "./programs.mjs";
+import { start } from "./programs.mjs";
 import { installPrograms, TO_TEST } from "./system-programs.mjs";
 
 const STATIC = ["lint", "typecheck", "lint:unused", "build"];
-/** The sandbox's own tests are written for Linux, and native Windows has no sandbox for a run's commands. */
-const STEPS = {
-  linux: [...STATIC, "test:unit", "test:editor"],
-  darwin: [...STATIC, "test:unit --exclude test/sandbox/**", "test:editor"],
-  win32: [...STATIC, "test:unit test/run/ test/text/ test/models/ test/manifest test/package/installed"],
+/**
+ * The lists of a platform run side by side, since the editor's tests often wait and leave the cores to the others.
+ * The sandbox's own tests are written for Linux, and native Windows has no sandbox for a run's commands.
+ */
+const STEP_LISTS = {
+  linux: [[...STATIC, "test:unit"], ["test:editor"]],
+  darwin: [[...STATIC, "test:unit --exclude test/sandbox/**"], ["test:editor"]],
+  win32: [STATIC, ["test:unit test/run/ test/text/ test/models/ test/manifest test/package/installed"]],
 }[process.platform];
 
-function attempt(step) {
-  console.log(`\n> npm run ${step}`);
+const secondsSince = (time) => `${((performance.now() - time) / 1000).toFixed(0).padStart(4)} s`;
+
+/** Prints the step's output under its name, and gives its line of the summary. */
+async function runStep(step) {
   const [script, ...args] = step.split(" ");
-  const start = performance.now();
-  let outcome = "passed";
-  try {
-    run("npm", ["run", "--silent", script, "--", ...args]);
-  } catch {
-    outcome = "FAILED";
-    process.exitCode = 1;
+  const startedAt = performance.now();
+  const child = start("npm", ["run", "--silent", script, "--", ...args]);
+  for (const input of [child.stdout, child.stderr]) {
+    createInterface({ input }).on("line", (line) => console.log(`[${script}] ${line}`));
   }
-  return `${outcome} ${((performance.now() - start) / 1000).toFixed(0).padStart(4)} s  ${step}`;
+  const [code] = await once(child, "close");
+  if (code !== 0) process.exitCode = 1;
+  return `${code === 0 ? "passed" : "FAILED"} ${secondsSince(startedAt)}  ${step}`;
 }
 
-await main(() => {
+async function runInOrder(steps) {
+  const summary = [];
+  for (const step of steps) summary.push(await runStep(step));
+  return summary;
+}
+
+await main(async () => {
   installPackages();
   installPrograms(TO_TEST);
-  console.log(`\n${STEPS.map(attempt).join("\n")}`);
+  const startedAt = performance.now();
+  const summaries = await Promise.all(STEP_LISTS.map(runInOrder));
+  console.log(`\n${summaries.flat().join("\n")}\nin all ${secondsSince(startedAt)}`);
 });

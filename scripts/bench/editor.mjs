@@ -74,11 +74,13 @@ function packed(changes) {
 }
 
 export async function editor(runs) {
-  const { createProfile, launchCodeServer } = await loadTypeScript("test/editor/support/launch");
+  const { createProfile, installVsix, launchCodeServer } = await loadTypeScript("test/editor/support/launch");
   const blockFile = join(tempDir(), "block");
   async function inEditor(vsix, measure) {
     const fake = await startFakeAnthropic(script(partsFor([[], [], [], [0, 1], [2]], 300)));
-    const options = { folder: createProject(30), vsix, developmentPath: probe(blockFile), env: fake.env };
+    const extensions = tempDir();
+    await installVsix(vsix, extensions);
+    const options = { folder: createProject(30), extensions, developmentPath: probe(blockFile), env: fake.env };
     const profile = createProfile(options);
     const window = await launchCodeServer(options, profile);
     try {

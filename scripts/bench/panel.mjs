@@ -1,7 +1,6 @@
 // Streams 50,000 events from four agents to the built panel in Chromium, then opens the panel afresh on all of them.
 import { setTimeout } from "node:timers/promises";
-import { chromium } from "playwright-core";
-import { findChromium } from "../programs.mjs";
+import { launchChromium } from "../chromium.mjs";
 import { built, loadTypeScript, report, tempDir } from "./harness.mjs";
 
 const EVENTS = 50_000;
@@ -87,7 +86,7 @@ export async function panel(runs) {
     "src/engine/runs/record",
   );
   const dist = built();
-  const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
+  const browser = await launchChromium();
   const run = madeUpRun("A very long run", {}, Date.now());
   run.propose({ tasks: AGENTS.map((id) => spec(id)) });
   run.approve();

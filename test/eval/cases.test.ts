@@ -3,12 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { CASES, CHANGES } from "../../eval/cases.mjs";
-import { hiddenTests, launchBrowser } from "../../eval/hidden-tests.mjs";
+import { hiddenTests } from "../../eval/hidden-tests.mjs";
 import { applyPatches, createProject } from "../../eval/projects.mjs";
+import { launchChromium } from "../../scripts/chromium.mjs";
 import { run } from "../../scripts/programs.mjs";
 
 const work = mkdtempSync(join(tmpdir(), "crewboard-cases-"));
-const browser = await launchBrowser();
+const browser = await launchChromium();
 afterAll(async () => {
   await browser.close();
   rmSync(work, { recursive: true, force: true });

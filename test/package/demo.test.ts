@@ -8,7 +8,10 @@ const { folder, env } = workshop();
 
 test("with no key, the demo plays its recording to ready and leaves an app with tags whose tests pass", async () => {
   const temporary = { TMPDIR: folder("tmp"), TEMP: folder("tmp") };
-  const demo = await node(["scripts/start.mjs", "--terminal"], { cwd: root, env: { ...env, ...temporary } });
+  const demo = await node(["scripts/start.mjs", "--terminal", "--no-pauses"], {
+    cwd: root,
+    env: { ...env, ...temporary },
+  });
   expect(demo.exit, demo.stdout + demo.stderr).toBe(0);
   expect(demo.stdout).toContain("this is a replay");
 

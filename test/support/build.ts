@@ -11,12 +11,12 @@ const folder = inject("buildFolder");
 export const DIST = join(folder, "dist");
 
 /** Has `build` write the file or folder `name`, unless that has been done, and gives its path. */
-export async function buildOnce(name: string, build: (path: string) => void): Promise<string> {
+export async function buildOnce(name: string, build: (path: string) => unknown): Promise<string> {
   const path = join(folder, name);
   const done = `${path}.done`;
-  await withLock(folder, () => {
+  await withLock(folder, async () => {
     if (existsSync(done)) return;
-    build(path);
+    await build(path);
     writeFileSync(done, "");
   });
   return path;

@@ -1,5 +1,6 @@
 import { packExtension, stageExtension } from "../../../scripts/vsix.mjs";
 import { buildBundles, buildOnce } from "../../support/build.ts";
+import { installVsix } from "./launch.ts";
 
 /** Gives the folder of the unpacked extension. */
 export async function buildExtension(): Promise<string> {
@@ -7,7 +8,9 @@ export async function buildExtension(): Promise<string> {
   return buildOnce("extension", (folder) => stageExtension(folder, { bundles }));
 }
 
-export async function buildVsix(): Promise<string> {
+/** Packs the extension and installs the package. Gives the editor's folder of extensions. */
+export async function installBuild(): Promise<string> {
   const extension = await buildExtension();
-  return buildOnce("crewboard.vsix", (vsix) => packExtension(extension, vsix));
+  const vsix = await buildOnce("crewboard.vsix", (path) => packExtension(extension, path));
+  return buildOnce("installed", (folder) => installVsix(vsix, folder));
 }

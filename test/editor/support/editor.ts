@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { afterAll, beforeAll, vi } from "vitest";
-import { buildVsix } from "./build.ts";
+import { installBuild } from "./build.ts";
 import { createProfile, type EditorOptions, launchCodeServer, launchDesktop, usesCodeServer } from "./launch.ts";
 
 export type Editor = Awaited<ReturnType<typeof openEditor>>;
@@ -14,7 +14,7 @@ export function sharedEditor(options: () => EditorOptions | Promise<EditorOption
 }
 
 export async function openEditor(given: EditorOptions) {
-  const options = given.vsix || given.developmentPath ? given : { ...given, vsix: await buildVsix() };
+  const options = given.extensions || given.developmentPath ? given : { ...given, extensions: await installBuild() };
   const profile = createProfile(options);
   const window = usesCodeServer() ? await launchCodeServer(options, profile) : await launchDesktop(options, profile);
   const { page } = window;

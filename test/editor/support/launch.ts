@@ -1,9 +1,10 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { downloadAndUnzipVSCode, resolveCliPathFromVSCodeExecutablePath } from "@vscode/test-electron";
-import { _electron, chromium, type Page } from "playwright-core";
-import { findCodeServer, profileFlags, startCodeServer } from "../../../scripts/code-server.mjs";
+import { _electron, type Page } from "playwright-core";
+import { launchChromium } from "../../../scripts/chromium.mjs";
+import { findCodeServer, installExtension, profileFlags, startCodeServer } from "../../../scripts/code-server.mjs";
 import { findChromium, run } from "../../../scripts/programs.mjs";
 
 export interface EditorOptions {
@@ -12,8 +13,8 @@ export interface EditorOptions {
   /** Added to an environment that holds little but PATH, and a temporary HOME and CREWBOARD_HOME. */
   env?: Record<string, string>;
   settings?: Record<string, unknown>;
-  /** The package to install. The default, unless `developmentPath` is given, is the one that this test run built. */
-  vsix?: string;
+  /** A folder that `installVsix` has filled. The default, unless `developmentPath` is given, holds this test run's build. */
+  extensions?: string;
   /** An unpacked extension to load. */
   developmentPath?: string;
   /** Leaves workspace trust on, so that the folder starts untrusted. */
@@ -34,6 +35,15 @@ export interface Window {
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
+  // Without a graphics card, whatever moves is drawn by the processor.
+  "editor.cursorBlinking": "solid",
+  "editor.minimap.enabled": false,
+  "workbench.reduceMotion": "on",
+  // One TypeScript server is enough to format, where the default starts three processes.
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "typescript.tsserver.useSyntaxServer": "never",
+  // The editor would announce each port that another test opens.
+  "remote.autoForwardPorts": false,
   "files.autoSave": "off",
   "git.openRepositoryInParentFolders": "never",
   "telemetry.telemetryLevel": "off",
@@ -46,12 +56,13 @@ const SETTINGS = {
 const INHERITED = /^(PATH|PATHEXT|LANG|DISPLAY|XAUTHORITY|SYSTEMROOT|COMSPEC|PROGRAMFILES|TEMP|TMP|TMPDIR)$/i;
 const VIEWPORT = { width: 1440, height: 900 };
 
-export function createProfile({ env, settings }: EditorOptions): Profile {
+export function createProfile({ env, settings, extensions }: EditorOptions): Profile {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "cb-editor-")));
   const home = join(folder, "home");
   mkdirSync(home);
   mkdirSync(join(folder, "User"));
   writeFileSync(join(folder, "User", "settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  if (extensions) cpSync(extensions, join(folder, "extensions"), { recursive: true });
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
   return {
     folder,
@@ -62,16 +73,31 @@ export function createProfile({ env, settings }: EditorOptions): Profile {
 
 export const usesCodeServer = () => Boolean(findChromium() && findCodeServer());
 
+/** Has the editor install `vsix`, and keeps the result in the folder `extensions`, for any number of profiles. */
+export async function installVsix(vsix: string, extensions: string): Promise<void> {
+  const profile = createProfile({});
+  try {
+    if (usesCodeServer()) {
+      installExtension({ program: findCodeServer(), profile: profile.folder, vsix, env: profile.env });
+    } else {
+      const cli = resolveCliPathFromVSCodeExecutablePath(await downloadAndUnzipVSCode());
+      run(cli, [...profileFlags(profile.folder), "--install-extension", vsix], { stdio: "pipe" });
+    }
+    cpSync(join(profile.folder, "extensions"), extensions, { recursive: true });
+  } finally {
+    profile.remove();
+  }
+}
+
 /** A blank page, and the way to load code-server's workbench into it. */
 export async function launchCodeServer(options: EditorOptions, profile: Profile) {
   const server = await startCodeServer({
     program: findCodeServer(),
     profile: profile.folder,
-    vsix: options.vsix,
     env: profile.env,
     flags: ["--auth", "none", ...(options.askForTrust ? [] : ["--disable-workspace-trust"])],
   });
-  const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-gpu"] });
+  const browser = await launchChromium();
   const page = await browser.newPage({ viewport: options.viewport ?? VIEWPORT });
 
   const load = async (extensionTestsPath?: string) => {
@@ -93,10 +119,6 @@ export async function launchCodeServer(options: EditorOptions, profile: Profile)
 
 export async function launchDesktop(options: EditorOptions, profile: Profile): Promise<Window> {
   const executablePath = await downloadAndUnzipVSCode();
-  if (options.vsix) {
-    const cli = resolveCliPathFromVSCodeExecutablePath(executablePath);
-    run(cli, [...profileFlags(profile.folder), "--install-extension", options.vsix], { stdio: "pipe" });
-  }
   const development = options.developmentPath ? [`--extensionDevelopmentPath=${options.developmentPath}`] : [];
   const args = [...development, ...desktopArguments(options, profile)];
   const app = await _electron.launch({ executablePath, args, env: profile.env });
