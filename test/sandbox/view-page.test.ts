@@ -1,14 +1,13 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { LIMITS } from "../../src/run/limits";
 import { showingOn } from "../../src/team/agents/screenshots";
-import { copyAssets, hostServer, machine, put } from "./support";
+import { viewPage } from "../../src/tools/view-page";
+import { buildBundles } from "../support/build";
+import { hostServer, machine, put } from "./support";
 
-const assets = copyAssets();
-vi.doMock("../../src/sandbox/assets", () => ({ ASSETS: assets }));
-vi.resetModules();
-const { viewPage } = await import("../../src/tools/view-page");
+const assets = await buildBundles();
 
 const PAGE = `<!doctype html><title>Notes</title><h1>Add</h1>
 <form onsubmit="event.preventDefault(); list.append(Object.assign(document.createElement('li'), { textContent: note.value }))">

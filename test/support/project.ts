@@ -1,16 +1,10 @@
 // A throwaway project and a scripted model, for tests of the engine in this process or of the built command line.
-import { beforeAll, expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { openAsks } from "../../src/run/state/queries";
 import { buildBundles, DIST } from "./build";
 import { startFakeAnthropic } from "./fake-anthropic.mjs";
 import { projectFolder } from "./project-folder.mjs";
 import { finish, plan, script, task, write } from "./script.mjs";
-
-vi.mock("../../src/sandbox/assets", async () => ({ ASSETS: (await import("./build")).DIST }));
-
-beforeAll(async () => {
-  await buildBundles();
-});
 
 /** A task that owns the folder of its name, and the steps that build it. */
 export const part = (id, more?) => task(id, "backend", [`${id}/**`], more);
@@ -39,6 +33,7 @@ export const nextAsk = (run, kind) => eventually(() => openAsks(run.state).find(
 
 /** `parts` is a script, or one function for every request. The test fails if a request breaks the API's rules. */
 export async function project(parts, files = { "README.md": "A shop.\n" }) {
+  await buildBundles();
   const fake = await startFakeAnthropic(typeof parts === "function" ? parts : script(parts));
   const place = projectFolder(DIST, files, fake.env);
   const runs = [];

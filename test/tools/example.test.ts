@@ -3,14 +3,14 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { DIST } from "../support/build";
+import { buildBundles } from "../support/build";
 import { ONE_TASK, project } from "../support/project";
 import { newBuildFolder } from "../support/project-folder.mjs";
 
 test("the example script builds a request through the package's exports, and applies it", async () => {
   const crewboard = newBuildFolder();
   onTestFinished(() => rmSync(crewboard, { recursive: true }));
-  cpSync(DIST, join(crewboard, "dist"), { recursive: true });
+  cpSync(await buildBundles(), join(crewboard, "dist"), { recursive: true });
   for (const file of ["package.json", "examples/script.mjs"]) cpSync(file, join(crewboard, file));
 
   const { folder, env, read } = await project(ONE_TASK);
