@@ -8,21 +8,22 @@ const HEADING = "# Notes that Crewboard's agents have kept about this project\n\
 const PROMPT_CHARACTERS = 4_000;
 
 const readMemory = (file: string): string => (existsSync(file) ? (decode(readFileSync(file)) ?? "") : HEADING);
-const noteOn = (line: string): string => (/^#+ /.test(line) ? "" : line.trim().replace(/^[-*](\s+|$)/, ""));
+const parseNote = (line: string): string => (/^#+ /.test(line) ? "" : line.trim().replace(/^[-*](\s+|$)/, ""));
 
 export function readNotes(file: string): string[] {
-  return readMemory(file).split("\n").map(noteOn).filter(Boolean);
+  return readMemory(file).split("\n").map(parseNote).filter(Boolean);
 }
 
 /** The newest notes that fit in a prompt, oldest first. */
 export function notesForPrompt(file: string): string[] {
+  const fitting: string[] = [];
   let room = PROMPT_CHARACTERS;
-  const fits = (note: string): boolean => {
-    if (note.length > room) return false;
+  for (const note of readNotes(file).reverse()) {
+    if (note.length > room) continue;
     room -= note.length;
-    return true;
-  };
-  return readNotes(file).reverse().filter(fits).reverse();
+    fitting.unshift(note);
+  }
+  return fitting;
 }
 
 export async function addNotes(file: string, notes: readonly string[]): Promise<void> {
@@ -36,6 +37,6 @@ export async function addNotes(file: string, notes: readonly string[]): Promise<
 export async function removeNotes(file: string, notes: readonly string[]): Promise<void> {
   const kept = readMemory(file)
     .split("\n")
-    .filter((line) => !notes.includes(noteOn(line)));
+    .filter((line) => !notes.includes(parseNote(line)));
   await writeWhole(file, Buffer.from(kept.join("\n")));
 }

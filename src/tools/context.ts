@@ -13,7 +13,7 @@ export interface Reading {
   files: Files;
 }
 
-export interface Recalling {
+export interface ReadingHistory {
   history: History;
 }
 

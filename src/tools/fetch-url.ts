@@ -11,7 +11,7 @@ const PART_CHARACTERS = 30_000;
 const ACCEPTED = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.1";
 const TEXT = /^$|^text\/|^application\/[^;]*(json|xml|yaml|toml|javascript)\s*(;|$)/i;
 const HALF_CHARACTER = /\p{Surrogate}/gu;
-const UNREAD = ["script", "style", "nav", "svg", "img", "template", "noscript"];
+const SKIPPED_ELEMENTS = ["script", "style", "nav", "svg", "img", "template", "noscript"];
 
 interface Page {
   url: URL;
@@ -27,10 +27,10 @@ function parseAddress(written: string, base?: URL): URL {
 }
 
 /** The page, or the address that it redirects to. Reading stops just past the limit. */
-async function get(url: URL, stop: AbortSignal): Promise<Page | string> {
-  const late = AbortSignal.timeout(SECONDS * 1000);
+async function download(url: URL, stop: AbortSignal): Promise<Page | string> {
+  const timeout = AbortSignal.timeout(SECONDS * 1000);
   try {
-    const signal = AbortSignal.any([stop, late]);
+    const signal = AbortSignal.any([stop, timeout]);
     const { status, headers, body } = await fetch(url, { redirect: "manual", headers: { accept: ACCEPTED }, signal });
     const location = status >= 300 && status < 400 && headers.get("location");
     const type = headers.get("content-type") ?? "";
@@ -45,21 +45,21 @@ async function get(url: URL, stop: AbortSignal): Promise<Page | string> {
       }
     return location || { url, status, type, bytes: Buffer.concat(chunks) };
   } catch (error) {
-    const cause = late.aborted ? `no answer in ${SECONDS} s` : errorMessage((error as Error).cause ?? error).trim();
+    const cause = timeout.aborted ? `no answer in ${SECONDS} s` : errorMessage((error as Error).cause ?? error).trim();
     throw new Refusal(
       `${url} could not be fetched (${cause || "no connection"}). Check the address, or do without it.`,
     );
   }
 }
 
-async function follow(first: URL, { mayFetch }: Fetching, call: Call): Promise<Page> {
+async function followRedirects(first: URL, { mayFetch }: Fetching, call: Call): Promise<Page> {
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     if (!(await mayFetch(url, call))) {
       const way = redirects > 0 ? `${first} redirects to ${url.host}, which` : url.host;
       throw new Refusal(`${way} is not a host that the user allows. Do without it.`);
     }
-    const answer = await get(url, call.signal);
+    const answer = await download(url, call.signal);
     if (typeof answer !== "string") return answer;
     url = parseAddress(answer, url);
   }
@@ -85,7 +85,7 @@ async function extractText({ url, type, bytes }: Page): Promise<string> {
     // Markup that is nested without end would overflow the stack.
     limits: { maxDepth: 200 },
     selectors: [
-      ...UNREAD.map((selector) => ({ selector, format: "skip" })),
+      ...SKIPPED_ELEMENTS.map((selector) => ({ selector, format: "skip" })),
       ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
       { selector: "a", options: { hideLinkHrefIfSameAsText: true } },
       { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
@@ -100,7 +100,7 @@ export const fetchUrl = defineTool({
   input: z.object({ url: z.string().trim(), offset: z.number().int().nonnegative().default(0) }),
   label: ({ url }) => `Fetching ${url}`,
   async run({ url, offset }, context: Fetching, call) {
-    const page = await follow(parseAddress(url), context, call);
+    const page = await followRedirects(parseAddress(url), context, call);
     const text = await extractText(page);
     if (offset > text.length) throw new Refusal(`The page has only ${text.length} characters. Use a smaller offset.`);
     const next = offset + PART_CHARACTERS;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import type { Recalling } from "./context";
+import type { ReadingHistory } from "./context";
 
 const line = z.number().int().positive().optional();
 
@@ -9,5 +9,5 @@ export const gitBlame = defineTool({
   description: "The commit that last changed each line of a file as it was last committed. from and to are lines.",
   input: z.object({ path: z.string(), from: line, to: line }),
   label: ({ path }) => `Finding who changed ${path}`,
-  run: (query, { history }: Recalling) => history.blame(query),
+  run: (query, { history }: ReadingHistory) => history.blame(query),
 });

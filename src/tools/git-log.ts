@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import type { Recalling } from "./context";
+import type { ReadingHistory } from "./context";
 
 export const gitLog = defineTool({
   name: "git_log",
@@ -8,5 +8,5 @@ export const gitLog = defineTool({
     "The project's latest commits, or those of one path, with their messages and files. Use it to learn why code is as it is, and which files change together.",
   input: z.object({ path: z.string().optional(), limit: z.number().int().positive().default(20) }),
   label: ({ path }) => `Reading the history of ${path || "the project"}`,
-  run: (query, { history }: Recalling) => history.log(query),
+  run: (query, { history }: ReadingHistory) => history.log(query),
 });

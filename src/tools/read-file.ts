@@ -9,7 +9,7 @@ const ROOM = LIMITS.resultCharacters - 500;
 const DEFAULT_LINES = 2_000;
 
 /** Numbered lines from `first`, as many as fit, and how to get the rest. */
-function page(lines: string[], first: number, limit: number, column: number): string {
+function formatLines(lines: string[], first: number, limit: number, column: number): string {
   const shown: string[] = [];
   let room = ROOM;
   for (const [index, whole] of lines.slice(first - 1, first - 1 + limit).entries()) {
@@ -46,6 +46,6 @@ export const readFile = defineTool({
     const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
     const first = offset || 1;
     if (first > lines.length) throw new Refusal(`${path} has only ${lines.length} lines. Use a smaller offset.`);
-    return page(lines, first, limit, column);
+    return formatLines(lines, first, limit, column);
   },
 });

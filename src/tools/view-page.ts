@@ -46,8 +46,8 @@ export const viewPage = defineTool({
     const request = { command: visit.command, seconds: SECONDS, unixSockets: true };
     const { exit, output, remarks } = await runOnce(request, context, call);
     const data = await visit.takeScreenshot();
-    const late = exit === null && `The page did not finish in ${SECONDS} s.`;
-    const text = [output.trim(), late, ...remarks].filter(Boolean).join("\n\n");
+    const timedOut = exit === null && `The page did not finish in ${SECONDS} s.`;
+    const text = [output.trim(), timedOut, ...remarks].filter(Boolean).join("\n\n");
     if (!data) return { text, failed: true };
     const image: Image = { media_type: "image/jpeg", data };
     context.postScreenshot(call.agent, `${url} at ${input.width} px`, image);

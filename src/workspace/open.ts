@@ -8,7 +8,7 @@ import { createObjects } from "./git/objects";
 import { prune } from "./git/prune";
 import { openStore } from "./git/store";
 import { credentialsIn } from "./guard/secret-values";
-import { secretText } from "./guard/secrets";
+import { readSecretFile } from "./guard/secrets";
 import { entryAt, realPath } from "./paths";
 import { findLeftOut } from "./source/left-out";
 import { liveFiles } from "./source/live";
@@ -34,7 +34,7 @@ export interface WorkspaceOptions {
 
 async function secretValues(userFolder: UserFolder): Promise<string[]> {
   const { secrets } = await findLeftOut(userFolder, await userFolder.listed());
-  const values = secrets.flatMap((path) => credentialsIn(secretText(join(userFolder.root, path))));
+  const values = secrets.flatMap((path) => credentialsIn(readSecretFile(join(userFolder.root, path))));
   return [...new Set(values)].sort((a, b) => b.length - a.length);
 }
 
@@ -50,7 +50,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const userFolder = openUserFolder({ folder, root, env, shareSecrets, exclude }, store);
   const live = liveFiles(userFolder, ripgrep, buffers);
   const pool = join(dir, "copies");
-  const copier = { pool, store, userFolder, live, ripgrep };
+  const context = { pool, store, userFolder, live, ripgrep };
   return {
     folder,
     objects: createObjects(store),
@@ -62,8 +62,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     snapshot: (signal) => takeSnapshot(store, userFolder, buffers, signal),
     prefix: () => revParse(root, env, "--show-prefix"),
     secretValues: () => secretValues(userFolder),
-    claimCopy: (owner, commit) => claimCopy(copier, owner, commit),
-    reclaimCopy: (owner) => reclaimCopy(copier, owner),
+    claimCopy: (owner, commit) => claimCopy(context, owner, commit),
+    reclaimCopy: (owner) => reclaimCopy(context, owner),
     releaseCopies: (pick) => releaseSlots(pool, pick),
     prune: ({ keep }) => prune(store, pool, keep),
   };

@@ -59,20 +59,20 @@ function readEntries(folder: string): Map<string, Entry> {
 
 /**
  * Tells what is at each of many paths at one moment, and finds nothing beyond a link. It reads each folder once,
- * which is several times faster than asking after each file.
+ * which is several times faster than one `lstat` for each file.
  */
-export function lookerIn(root: string): (path: string) => Entry | undefined {
+export function createEntryLookup(root: string): (path: string) => Entry | undefined {
   const folders = new Map<string, Map<string, Entry> | undefined>([["", readEntries(root)]]);
-  const look = (path: string): Entry | undefined => {
+  const lookUp = (path: string): Entry | undefined => {
     const slash = path.lastIndexOf("/");
     const folder = path.slice(0, Math.max(slash, 0));
     if (!folders.has(folder))
-      folders.set(folder, look(folder)?.isDirectory() ? readEntries(join(root, folder)) : undefined);
+      folders.set(folder, lookUp(folder)?.isDirectory() ? readEntries(join(root, folder)) : undefined);
     const entries = folders.get(folder);
     // On macOS and Windows, git's spelling of a name may differ from the disk's.
     return entries && (entries.get(path.slice(slash + 1)) ?? entryAt(join(root, path)));
   };
-  return look;
+  return lookUp;
 }
 
 export function isBeyondLink(root: string, path: string): boolean {

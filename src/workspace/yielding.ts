@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-// Long loops over files use synchronous calls, which are several times faster than their promises, and step aside
-// often enough for the editor to stay responsive.
+// Long loops over files use synchronous calls, which are several times faster than their promises, and yield to the
+// event loop often enough for the editor to stay responsive.
 
 const TURN_MS = 10;
 let turnEnds = 0;
@@ -19,6 +19,8 @@ export async function forEachYielding<T>(items: Iterable<T>, visit: (item: T) =>
 
 export async function filterYielding<T>(items: Iterable<T>, isKept: (item: T) => boolean): Promise<T[]> {
   const kept: T[] = [];
-  await forEachYielding(items, (item) => isKept(item) && kept.push(item));
+  await forEachYielding(items, (item) => {
+    if (isKept(item)) kept.push(item);
+  });
   return kept;
 }

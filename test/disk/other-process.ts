@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 /** A script for `node -e`. Its imports are relative to `src`. */
 export function bundled(source: string): string {
   const stdin = { contents: source, resolveDir: `${import.meta.dirname}/../../src` };
-  const options = { bundle: true, minify: true, write: false, platform: "node", external: ["simple-git"] } as const;
+  const options = { bundle: true, minify: true, write: false, platform: "node" } as const;
   return buildSync({ stdin, ...options }).outputFiles[0].text;
 }
 

@@ -106,9 +106,9 @@ test("the user's ignored files are out of reach, but installed dependencies can 
   const { workspace, copy } = await f.start();
   const { live } = workspace;
   for (const path of ["app.db", "alias", "data/rows", "node_modules/linked/rows"])
-    await expect(live.read(path), path).rejects.toThrow("out of reach");
-  await expect(live.list({ path: "data" })).rejects.toThrow("out of reach");
-  await expect(search(live, "word", { path: "app.db" })).rejects.toThrow("out of reach");
+    await expect(live.read(path), path).rejects.toThrow("ignored by git");
+  await expect(live.list({ path: "data" })).rejects.toThrow("ignored by git");
+  await expect(search(live, "word", { path: "app.db" })).rejects.toThrow("ignored by git");
   await expect(live.read("out/a.txt")).rejects.toThrow("outside");
   await expect(copy.read("app.db")).rejects.toThrow("does not exist");
   for (const files of [live, copy]) {

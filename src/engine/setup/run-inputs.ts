@@ -6,7 +6,7 @@ import { UserError } from "../../run/errors";
 import { CONFIG_FILE, ProjectConfig } from "../../run/schema/config";
 import type { Settings } from "../../run/schema/settings";
 import { TOOL_NAMES } from "../../team/tools/tool-lists";
-import { secretsIn } from "../../workspace/guard/secrets";
+import { createSecretFileRule } from "../../workspace/guard/secrets";
 import { gitProblem } from "../../workspace/open";
 import type { Workspace } from "../../workspace/workspace";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
@@ -34,7 +34,7 @@ export function loadGuidance(
   const globalRules = join(home, "AGENTS.md");
   return readGuidance({
     files: workspace.live,
-    area: { root: folder, isSecret: secretsIn(folder, shared) },
+    area: { root: folder, isSecret: createSecretFileRule(folder, shared) },
     globalRules: existsSync(globalRules) ? readText(globalRules) : undefined,
     toolNames: TOOL_NAMES,
   });

@@ -1,7 +1,7 @@
 import { typedPart } from "../../run/protocol/panel-messages";
 import { decode, toBytes, toText } from "../../text/encoding";
 import { withoutSecrets } from "../../text/marks";
-import type { Fetching, Reading, Recalling, Showing } from "../../tools/context";
+import type { Fetching, Reading, ReadingHistory, Showing } from "../../tools/context";
 import type { Files } from "../../workspace/workspace";
 import type { RunContext } from "../context";
 import { allowedHosts, askForHost } from "../policy/consent";
@@ -9,7 +9,7 @@ import type { CommandContext } from "../site";
 import { showingOn } from "./screenshots";
 
 /** What an agent can read (its files, the project's history, the web as far as the user allows) and show. */
-export type ReadAccess = Reading & Recalling & Fetching & Showing;
+export type ReadAccess = Reading & ReadingHistory & Fetching & Showing;
 
 /** A bare `setup.py` or `README.md` is a host's name too, so only an address counts. */
 const ADDRESS = /\b(?:https?:\/\/|(?<![\w./@-])(?=www\.))([\w-]+(?:\.[\w-]+)*(?::\d+)?)(?![\w:.-]*@)/gi;
@@ -41,7 +41,7 @@ export function hasHosts({ journal: { state }, config }: CommandContext): boolea
  * since an agent that rewrote the file would put the mark in its place.
  */
 function withoutLeaks({ runner, workspace }: CommandContext, files: Files): Files {
-  async function struck(path: string, text: string): Promise<string> {
+  async function maskLeaks(path: string, text: string): Promise<string> {
     const found = (await runner.secrets()).filter((value) => text.includes(value));
     if (found.length === 0) return text;
     const original = await workspace.live.read(path).then(decode, () => undefined);
@@ -53,11 +53,11 @@ function withoutLeaks({ runner, workspace }: CommandContext, files: Files): File
     async read(path) {
       const bytes = await files.read(path);
       const file = toText(bytes);
-      return file ? toBytes({ ...file, text: await struck(path, file.text) }) : bytes;
+      return file ? toBytes({ ...file, text: await maskLeaks(path, file.text) }) : bytes;
     },
     async search(query) {
       const matches = await files.search(query);
-      return Promise.all(matches.map(async (match) => ({ ...match, text: await struck(match.path, match.text) })));
+      return Promise.all(matches.map(async (match) => ({ ...match, text: await maskLeaks(match.path, match.text) })));
     },
   };
 }

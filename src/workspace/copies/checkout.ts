@@ -7,9 +7,9 @@ import { asRecords, exactPattern, type Git, records } from "../git/git";
 import { parseChanges } from "../git/objects";
 import { type Store, withIndex } from "../git/store";
 import type { Area } from "../guard/confine";
-import { entryAt, lookerIn } from "../paths";
+import { createEntryLookup, entryAt } from "../paths";
 import { splitEnvironments } from "../source/installed";
-import { classify, stage, touched } from "../source/stage";
+import { classify, listModified, stage } from "../source/stage";
 import type { UserFolder } from "../source/user-folder";
 import type { Change } from "../workspace";
 import { filterYielding } from "../yielding";
@@ -29,12 +29,12 @@ function isIntact({ root, index }: Slot): boolean {
   return Boolean(entryAt(root)?.isDirectory() && entryAt(index)?.isFile());
 }
 
-function reader(checkout: Checkout): Git {
+function gitOnCheckout(checkout: Checkout): Git {
   if (!isIntact(checkout)) throw new Error(`The copy in ${checkout.dir} was removed or replaced while in use.`);
   return checkout.store.gitOn(checkout.root, checkout.index);
 }
 
-/** Whether `work` can be done on the slot as it is. A fault that the user must mend is no damage of the slot's. */
+/** False means that the slot is damaged. A `UserError`, such as a full disk, does not mean that, and is thrown. */
 async function succeeds(work: () => Promise<unknown>): Promise<boolean> {
   try {
     await work();
@@ -46,67 +46,73 @@ async function succeeds(work: () => Promise<unknown>): Promise<boolean> {
 }
 
 export function isUsable(checkout: Checkout): Promise<boolean> {
-  return succeeds(() => reader(checkout)(["ls-files", "--unmerged"]));
+  return succeeds(() => gitOnCheckout(checkout)(["ls-files", "--unmerged"]));
 }
 
-function sparingInstalled(checkout: Checkout): string[] {
+function excludeInstalled(checkout: Checkout): string[] {
   return (readSlotState(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
 }
 
 /** Git does not look into a repository that a command made inside the copy, so that becomes an ordinary folder. */
-async function untracked(checkout: Checkout): Promise<string[]> {
-  const args = ["ls-files", "-z", "--others", "--exclude-standard", ...sparingInstalled(checkout)];
-  const listed = records(await reader(checkout)(args));
+async function listUntracked(checkout: Checkout): Promise<string[]> {
+  const args = ["ls-files", "-z", "--others", "--exclude-standard", ...excludeInstalled(checkout)];
+  const listed = records(await gitOnCheckout(checkout)(args));
   const { rest } = splitEnvironments(listed);
   const repositories = rest.filter((path) => path.endsWith("/")).map((path) => join(checkout.root, path, ".git"));
   const removable = repositories.filter(entryAt);
   for (const repository of removable) await removeTree(repository);
-  return removable.length > 0 ? untracked(checkout) : rest.filter((path) => !path.endsWith("/") && !isDraft(path));
+  return removable.length > 0 ? listUntracked(checkout) : rest.filter((path) => !path.endsWith("/") && !isDraft(path));
 }
 
 /** Those that are ignored by rules that the copy lacks: from above the project, from `.git`, or the user's global ones. */
-async function ignoredElsewhere({ userFolder, root }: Checkout, paths: readonly string[]): Promise<Set<string>> {
+async function findIgnoredElsewhere({ userFolder, root }: Checkout, paths: readonly string[]): Promise<Set<string>> {
   const sources = [...(await userFolder.ignoreSources(paths))];
   return new Set(sources.filter(([, source]) => !source || !existsSync(join(root, source))).map(([path]) => path));
 }
 
-async function newFiles(checkout: Checkout): Promise<string[]> {
-  const paths = await untracked(checkout);
-  const ignored = await ignoredElsewhere(checkout, paths);
+async function listNewFiles(checkout: Checkout): Promise<string[]> {
+  const paths = await listUntracked(checkout);
+  const ignored = await findIgnoredElsewhere(checkout, paths);
   return paths.filter((path) => !ignored.has(path) && !checkout.isSecret(path));
 }
 
 /** What a capture would hold, were it taken against nothing. */
 export async function listFiles(checkout: Checkout): Promise<string[]> {
-  const [tracked, added] = await Promise.all([reader(checkout)(["ls-files", "-z"]).then(records), newFiles(checkout)]);
-  const look = lookerIn(checkout.root);
-  return (await filterYielding(tracked, (path) => look(path)?.isDirectory() === false)).concat(added);
+  const [tracked, added] = await Promise.all([
+    gitOnCheckout(checkout)(["ls-files", "-z"]).then(records),
+    listNewFiles(checkout),
+  ]);
+  const lookUp = createEntryLookup(checkout.root);
+  return (await filterYielding(tracked, (path) => lookUp(path)?.isDirectory() === false)).concat(added);
 }
 
-export async function uncapturedAmong(checkout: Checkout, paths: readonly string[]): Promise<string[]> {
-  const look = lookerIn(checkout.root);
-  const present = paths.filter((path) => look(path)?.isDirectory() === false);
+export async function findUncaptured(checkout: Checkout, paths: readonly string[]): Promise<string[]> {
+  const lookUp = createEntryLookup(checkout.root);
+  const present = paths.filter((path) => lookUp(path)?.isDirectory() === false);
   if (present.length === 0) return [];
   const listed = new Set(await listFiles(checkout));
   return present.filter((path) => !listed.has(path) || checkout.isSecret(path));
 }
 
-async function indexedSince(git: Git, commit: string): Promise<Change[]> {
+async function diffIndex(git: Git, commit: string): Promise<Change[]> {
   return parseChanges(await git(["diff-index", "--cached", "--raw", "-z", "--no-renames", commit]));
 }
 
 export async function capture(checkout: Checkout, base: string): Promise<Change[]> {
-  const [changed, added] = await Promise.all([touched(reader(checkout)), newFiles(checkout)]);
+  const [changed, added] = await Promise.all([listModified(gitOnCheckout(checkout)), listNewFiles(checkout)]);
   const { storable, gone } = await classify(checkout, [...changed, ...added]);
   return withIndex(checkout.store, { ...checkout, save: false }, async (git) => {
     await stage(git, { add: storable, remove: gone });
-    return indexedSince(git, base);
+    return diffIndex(git, base);
   });
 }
 
 /** Does what `read-tree --reset -u` does, in half the time where few of many files differ. */
 async function restoreTracked(checkout: Checkout, commit: string): Promise<void> {
-  const [edited, differing] = await Promise.all([touched(reader(checkout)), indexedSince(reader(checkout), commit)]);
+  const [edited, differing] = await Promise.all([
+    listModified(gitOnCheckout(checkout)),
+    diffIndex(gitOnCheckout(checkout), commit),
+  ]);
   if (edited.length + differing.length === 0) return;
   const stale = new Set([...edited, ...differing.map(({ path }) => path)]);
   const surplus = differing.filter(({ before }) => !before).map(({ path }) => path);
@@ -125,9 +131,9 @@ async function restoreTracked(checkout: Checkout, commit: string): Promise<void>
   });
 }
 
-/** Makes the files those of `commit`, and leaves what is ignored. Doing it again mends an interrupted one. */
+/** Makes the files those of `commit`, and leaves what is ignored. It can be run again after an interruption. */
 export async function switchTo(checkout: Checkout, commit: string): Promise<void> {
-  for (const path of await newFiles(checkout)) await removeWithin(checkout.root, path);
+  for (const path of await listNewFiles(checkout)) await removeWithin(checkout.root, path);
   await restoreTracked(checkout, commit);
 }
 
@@ -148,7 +154,7 @@ export async function resetTo(checkout: Checkout, commit: string): Promise<void>
   const { root, index } = checkout;
   await clearTemp(checkout);
   const isReused = await succeeds(async () => {
-    await reader(checkout)(["clean", "-ffdxq", ...sparingInstalled(checkout)]);
+    await gitOnCheckout(checkout)(["clean", "-ffdxq", ...excludeInstalled(checkout)]);
     await removeTree(join(root, ".git"));
     await restoreTracked(checkout, commit);
   });

@@ -4,7 +4,7 @@ import { writeWhole } from "../../disk/whole-file";
 import { Refusal } from "../../run/errors";
 import type { Store } from "../git/store";
 import { confine, type Located } from "../guard/confine";
-import { holdsToken, secretsIn } from "../guard/secrets";
+import { createSecretFileRule, holdsToken } from "../guard/secrets";
 import { entryAt, isUnder } from "../paths";
 import { notFound, readLocated, refuseFolder, refuseOversized, select } from "../search/reading";
 import { grep, walk } from "../search/ripgrep";
@@ -12,14 +12,14 @@ import { isInstalled } from "../source/installed";
 import type { UserFolder } from "../source/user-folder";
 import type { Copy, Files } from "../workspace";
 import { filterYielding } from "../yielding";
-import { type Checkout, capture, isUsable, listFiles, resetTo, switchTo, uncapturedAmong } from "./checkout";
-import { pointOwnGit } from "./own-git";
+import { type Checkout, capture, findUncaptured, isUsable, listFiles, resetTo, switchTo } from "./checkout";
+import { resetCommandRepository } from "./command-repository";
 import { claimSlot, findSlot, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import { removeEmptyParents, removeWithin } from "./remove";
 
 /** What every copy of a project is made with. */
-interface Copier {
+interface CopyContext {
   pool: string;
   store: Store;
   userFolder: UserFolder;
@@ -27,7 +27,7 @@ interface Copier {
   ripgrep: string;
 }
 
-function createFileReader(checkout: Checkout, { userFolder, live, ripgrep: program }: Copier): Files {
+function createFileReader(checkout: Checkout, { userFolder, live, ripgrep: program }: CopyContext): Files {
   const ripgrep = { program, root: checkout.root };
   /** Until a command has the dependencies copied in, they are read where the user has them. */
   const isNotCopiedYet = ({ path, stats }: Located): boolean =>
@@ -41,17 +41,17 @@ function createFileReader(checkout: Checkout, { userFolder, live, ripgrep: progr
   };
   return {
     async read(asked) {
-      const place = confine(checkout, asked);
-      return isNotCopiedYet(place) ? live.read(place.path) : readLocated(checkout, place);
+      const located = confine(checkout, asked);
+      return isNotCopiedYet(located) ? live.read(located.path) : readLocated(checkout, located);
     },
     async list({ path = "", glob }) {
-      const place = confine(checkout, path);
-      return isNotCopiedYet(place) ? live.list({ path: place.path, glob }) : list(place, glob);
+      const located = confine(checkout, path);
+      return isNotCopiedYet(located) ? live.list({ path: located.path, glob }) : list(located, glob);
     },
     async search(query) {
-      const place = confine(checkout, query.path ?? "");
-      if (isNotCopiedYet(place)) return live.search({ ...query, path: place.path });
-      return grep(ripgrep, query, await list(place, query.glob));
+      const located = confine(checkout, query.path ?? "");
+      if (isNotCopiedYet(located)) return live.search({ ...query, path: located.path });
+      return grep(ripgrep, query, await list(located, query.glob));
     },
   };
 }
@@ -59,14 +59,14 @@ function createFileReader(checkout: Checkout, { userFolder, live, ripgrep: progr
 function createFileEditor(checkout: Checkout): Pick<Copy, "resolve" | "write" | "remove" | "move"> {
   const { root } = checkout;
   const fileAt = (path: string, followLastLink: boolean): Located => {
-    const place = confine(checkout, path, followLastLink);
-    refuseFolder(place);
-    return place;
+    const located = confine(checkout, path, followLastLink);
+    refuseFolder(located);
+    return located;
   };
   const existing = (path: string): string => {
-    const place = fileAt(path, false);
-    if (!place.stats) throw notFound(path);
-    return place.path;
+    const located = fileAt(path, false);
+    if (!located.stats) throw notFound(path);
+    return located.path;
   };
   return {
     async resolve(asked, { followLastLink } = { followLastLink: true }) {
@@ -94,11 +94,11 @@ function createFileEditor(checkout: Checkout): Pick<Copy, "resolve" | "write" | 
   };
 }
 
-function createCopy(checkout: Checkout, copier: Copier, owner: string, firstBase: string): Copy {
+function createCopy(checkout: Checkout, context: CopyContext, owner: string, firstBase: string): Copy {
   let base = firstBase;
   let preparing: Promise<void> | undefined;
   return {
-    ...createFileReader(checkout, copier),
+    ...createFileReader(checkout, context),
     ...createFileEditor(checkout),
     root: checkout.root,
     temp: checkout.temp,
@@ -107,12 +107,12 @@ function createCopy(checkout: Checkout, copier: Copier, owner: string, firstBase
     },
     capture: () => capture(checkout, base),
     hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,
-    uncaptured: (paths) => uncapturedAmong(checkout, paths),
+    uncaptured: (paths) => findUncaptured(checkout, paths),
     async moveTo(commit, nextBase) {
       await updateState(checkout, owner, { checkout: { commit, base: nextBase, finished: false } });
       base = nextBase;
       await switchTo(checkout, commit);
-      await pointOwnGit(checkout, base);
+      await resetCommandRepository(checkout, base);
       await updateState(checkout, owner, { checkout: { commit, base, finished: true } });
     },
     async prepareForCommands(signal) {
@@ -124,31 +124,31 @@ function createCopy(checkout: Checkout, copier: Copier, owner: string, firstBase
       }
       return commandNeeds(checkout);
     },
-    release: () => releaseSlots(copier.pool, (holder) => holder === owner),
+    release: () => releaseSlots(context.pool, (holder) => holder === owner),
   };
 }
 
-function checkoutIn(slot: Slot, { store, userFolder }: Copier): Checkout {
+function openCheckout(slot: Slot, { store, userFolder }: CopyContext): Checkout {
   const original = [userFolder.root, userFolder.folder];
-  return { ...slot, store, userFolder, original, isSecret: secretsIn(slot.root, userFolder.shareSecrets) };
+  return { ...slot, store, userFolder, original, isSecret: createSecretFileRule(slot.root, userFolder.shareSecrets) };
 }
 
-export async function claimCopy(copier: Copier, owner: string, commit: string): Promise<Copy> {
-  await copier.store.ready();
-  const checkout = checkoutIn(await claimSlot(copier.pool, owner), copier);
+export async function claimCopy(context: CopyContext, owner: string, commit: string): Promise<Copy> {
+  await context.store.ready();
+  const checkout = openCheckout(await claimSlot(context.pool, owner), context);
   await resetTo(checkout, commit);
   await updateState(checkout, owner, { checkout: { commit, base: commit, finished: true } });
-  return createCopy(checkout, copier, owner, commit);
+  return createCopy(checkout, context, owner, commit);
 }
 
-export async function reclaimCopy(copier: Copier, owner: string): Promise<Copy | undefined> {
-  const slot = findSlot(copier.pool, owner);
+export async function reclaimCopy(context: CopyContext, owner: string): Promise<Copy | undefined> {
+  const slot = findSlot(context.pool, owner);
   const left = slot && readSlotState(slot).checkout;
   if (!slot || !left) return undefined;
-  const checkout = checkoutIn(slot, copier);
+  const checkout = openCheckout(slot, context);
   if (!(await isUsable(checkout))) return undefined;
   await mkdir(slot.temp, { recursive: true });
-  const copy = createCopy(checkout, copier, owner, left.base);
+  const copy = createCopy(checkout, context, owner, left.base);
   if (!left.finished) await copy.moveTo(left.commit, left.base);
   return copy;
 }

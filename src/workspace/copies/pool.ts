@@ -38,7 +38,7 @@ function slotAt(pool: string, number: number): Slot {
   return { dir, root: join(dir, "work"), temp: join(dir, "tmp"), index: join(dir, "index") };
 }
 
-export function slotsIn(pool: string): Slot[] {
+export function listSlots(pool: string): Slot[] {
   const numbers = existsSync(pool) ? readdirSync(pool).filter((name) => /^\d+$/.test(name)) : [];
   return numbers
     .map(Number)
@@ -67,15 +67,19 @@ export async function updateState(slot: Slot, owner: string, change: SlotState):
 }
 
 export function findSlot(pool: string, owner: string): Slot | undefined {
-  return slotsIn(pool).find((slot) => readSlotState(slot).owner === owner);
+  return listSlots(pool).find((slot) => readSlotState(slot).owner === owner);
+}
+
+function findFreeSlot(pool: string): Slot {
+  let number = 0;
+  while (readSlotState(slotAt(pool, number)).owner !== undefined) number += 1;
+  return slotAt(pool, number);
 }
 
 /** Gives `owner` the slot that it has, else a free one, else a new one. */
 export function claimSlot(pool: string, owner: string): Promise<Slot> {
   return withLock(pool, async () => {
-    let slot = findSlot(pool, owner);
-    for (let number = 0; !slot; number++)
-      if (readSlotState(slotAt(pool, number)).owner === undefined) slot = slotAt(pool, number);
+    const slot = findSlot(pool, owner) ?? findFreeSlot(pool);
     await save(slot, { owner, installed: readSlotState(slot).installed });
     return slot;
   });
@@ -84,7 +88,7 @@ export function claimSlot(pool: string, owner: string): Promise<Slot> {
 export async function releaseSlots(pool: string, pick: (owner: string) => boolean): Promise<void> {
   if (!existsSync(pool)) return;
   await withLock(pool, async () => {
-    for (const slot of slotsIn(pool)) {
+    for (const slot of listSlots(pool)) {
       const { owner, installed, shared = [] } = readSlotState(slot);
       if (owner === undefined || !pick(owner)) continue;
       for (const path of shared) await removeWithin(slot.dir, `work/${path}`);
@@ -99,7 +103,7 @@ export async function removeSurplusSlots(pool: string, scratch: string): Promise
   const moved: string[] = [];
   // Moving one away takes an instant, so nobody waits for the removal or finds half a slot.
   await withLock(pool, async () => {
-    const free = slotsIn(pool).filter((slot) => readSlotState(slot).owner === undefined);
+    const free = listSlots(pool).filter((slot) => readSlotState(slot).owner === undefined);
     for (const slot of free.slice(SPARE_SLOTS)) {
       const to = join(scratch, randomUUID());
       await rename(slot.dir, to);

@@ -2,14 +2,14 @@ import { existsSync, type Stats, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
-import { sharedBy } from "../guard/secrets";
+import { createSharedFileRule } from "../guard/secrets";
 import { hasRealParents, isBeyondLink } from "../paths";
 import { isVirtualEnvironment } from "../source/installed";
 import { findLeftOut } from "../source/left-out";
 import type { CommandNeeds } from "../workspace";
 import type { Checkout } from "./checkout";
-import { type Move, mirror, PNPM_RECORD } from "./mirror";
-import { createOwnGit } from "./own-git";
+import { createCommandRepository } from "./command-repository";
+import { type CopyRoute, copyInstalled, PNPM_RECORD } from "./dependencies";
 import { GO_CACHE, readSlotState, updateState } from "./pool";
 import { removeWithin } from "./remove";
 
@@ -22,7 +22,9 @@ export async function prepare(checkout: Checkout, owner: string, base: string, s
   const { userFolder, root } = checkout;
   const leftOut = await findLeftOut(userFolder, await userFolder.listed());
   const installed = leftOut.installed.filter((path) => hasRealParents(root, path));
-  const shared = leftOut.secrets.filter(sharedBy(userFolder.shareSecrets)).filter((path) => !isBeyondLink(root, path));
+  const shared = leftOut.secrets
+    .filter(createSharedFileRule(userFolder.shareSecrets))
+    .filter((path) => !isBeyondLink(root, path));
   for (const path of readSlotState(checkout).installed ?? [])
     if (!installed.includes(path)) await removeWithin(root, path);
   await updateState(checkout, owner, { installed, shared });
@@ -30,22 +32,22 @@ export async function prepare(checkout: Checkout, owner: string, base: string, s
   // Links are followed here: a `node_modules` or an `.env` that is one becomes the copy's own.
   const sourceAt = (path: string): Stats | undefined =>
     statSync(join(userFolder.root, path), { throwIfNoEntry: false });
-  const move: Move = {
+  const route: CopyRoute = {
     from: [userFolder.root, userFolder.folder],
     to: root,
     pnpmStore: getPnpmStore(checkout),
     signal,
   };
-  for (const path of installed) await mirror(move, path, sourceAt(path));
+  for (const path of installed) await copyInstalled(route, path, sourceAt(path));
   for (const path of shared)
     if (sourceAt(path)?.isFile())
       await writeWhole(join(root, path), await readFile(join(userFolder.root, path)), { mode: 0o600 });
-  await createOwnGit(checkout, base, [...installed, ...shared]);
+  await createCommandRepository(checkout, base, [...installed, ...shared]);
   await updateState(checkout, owner, { prepared: true });
 }
 
 /** The outermost one: the user's, or one that a command has made under a usual name. */
-function virtualEnvironment(root: string, installed: readonly string[]): string | undefined {
+function findVirtualEnvironment(root: string, installed: readonly string[]): string | undefined {
   const [folder] = [...installed, ".venv", "venv"]
     .filter((path) => isVirtualEnvironment(root, path))
     .sort((a, b) => a.split("/").length - b.split("/").length);
@@ -60,7 +62,7 @@ export function commandNeeds(checkout: Checkout): CommandNeeds {
     path: [],
     readable: [join(store.path, "objects")],
   };
-  const python = virtualEnvironment(root, installed);
+  const python = findVirtualEnvironment(root, installed);
   if (python) {
     needs.env.VIRTUAL_ENV = python;
     needs.path.push(join(python, process.platform === "win32" ? "Scripts" : "bin"));

@@ -30,12 +30,22 @@ export function withoutGitVariables(env: NodeJS.ProcessEnv, except?: RegExp): No
   return { ...Object.fromEntries(kept), LC_ALL: "C" };
 }
 
-function failure(args: readonly string[], stderr: string): Error {
+export class GitError extends Error {
+  constructor(
+    args: readonly string[],
+    readonly exit: number | null,
+    readonly stderr: string,
+  ) {
+    super(`git ${args.join(" ").slice(0, 200)} failed: ${stderr}`);
+  }
+}
+
+function toError(args: readonly string[], exit: number | null, stderr: string): Error {
   if (saysDiskIsFull(stderr))
     return new UserError(
       "The disk that holds Crewboard's data is full (no space left on device); free some space and resume.",
     );
-  return new Error(`git ${args.join(" ").slice(0, 200)} failed: ${stderr.trim()}`);
+  return new GitError(args, exit, stderr.trim());
 }
 
 export function gitIn(folder: string, env: NodeJS.ProcessEnv): Git {
@@ -47,7 +57,7 @@ export function gitIn(folder: string, env: NodeJS.ProcessEnv): Git {
         env: { ...env, ...options.env },
         windowsHide: true,
       });
-      const end = (): void => void child.kill();
+      const end = (): boolean => child.kill();
       signal?.addEventListener("abort", end);
       const chunks: Buffer[] = [];
       let stderr = "";
@@ -62,7 +72,7 @@ export function gitIn(folder: string, env: NodeJS.ProcessEnv): Git {
         signal?.removeEventListener("abort", end);
         if (signal?.aborted) reject(signal.reason);
         else if (exit === 0 || (exit !== null && options.answers?.includes(exit))) resolve(Buffer.concat(chunks));
-        else reject(failure(args, stderr));
+        else reject(toError(args, exit, stderr));
       });
       // If git stops reading, its exit code says why.
       child.stdin.on("error", () => {}).end(options.input);

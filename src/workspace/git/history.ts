@@ -9,13 +9,13 @@ import { repositoryAt } from "./repository";
 
 const MOST_COMMITS = 200;
 const MOST_FILES_A_COMMIT = 20;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const READ_ONLY = { GIT_OPTIONAL_LOCKS: "0", GIT_LITERAL_PATHSPECS: "1", ...NO_FETCHING };
 
-async function askGit(userFolder: UserFolder, userEnv: NodeJS.ProcessEnv, args: string[]): Promise<string> {
+async function readHistory(userFolder: UserFolder, userEnv: NodeJS.ProcessEnv, args: string[]): Promise<string> {
   if (!(await userFolder.top()).repository)
     throw new Refusal("This project is not in a git repository, so it has no history. Read its files instead.");
-  const git = repositoryAt(userFolder.root, userEnv, { own: READ_ONLY, patienceMs: PATIENCE_MS });
+  const git = repositoryAt(userFolder.root, userEnv, { own: READ_ONLY, timeoutMs: TIMEOUT_MS });
   return git(args).catch((error) => {
     const cause = errorMessage(error).trim().split("\n", 1)[0];
     if (/(bad revision|no such ref:|bad object) '?HEAD/.test(cause ?? ""))
@@ -25,7 +25,7 @@ async function askGit(userFolder: UserFolder, userEnv: NodeJS.ProcessEnv, args: 
 }
 
 /** A commit's heading and message, then its files, as `--name-status -z` gives them. */
-function describe(userFolder: UserFolder, entry: string): string {
+function describeCommit(userFolder: UserFolder, entry: string): string {
   const [message = "", ...fields] = entry.split("\0");
   const files = fields.flatMap((status, n) => {
     const path = fields[n + 1];
@@ -42,7 +42,7 @@ export async function log(
   query: Parameters<History["log"]>[0],
 ): Promise<string> {
   const { path } = confine(userFolder, query.path ?? "");
-  const output = await askGit(userFolder, env, [
+  const output = await readHistory(userFolder, env, [
     "log",
     `--max-count=${Math.min(query.limit, MOST_COMMITS)}`,
     "--format=%x01%h %as %an%n%w(0,4,4)%B%w(0)",
@@ -61,7 +61,7 @@ export async function log(
   ]);
   const commits = output.split("\x01").slice(1);
   return (
-    commits.map((entry) => describe(userFolder, entry)).join("\n\n") ||
+    commits.map((entry) => describeCommit(userFolder, entry)).join("\n\n") ||
     `No commit has touched ${path || "this folder"}.`
   );
 }
@@ -72,10 +72,11 @@ export async function blame(
   env: NodeJS.ProcessEnv,
   query: Parameters<History["blame"]>[0],
 ): Promise<string> {
-  const place = confine(userFolder, query.path);
-  refuseFolder(place);
-  if (mayHoldToken(place.path)) throw new Refusal(`${place.path} may once have held a token. Read the file instead.`);
+  const located = confine(userFolder, query.path);
+  refuseFolder(located);
+  if (mayHoldToken(located.path))
+    throw new Refusal(`${located.path} may once have held a token. Read the file instead.`);
   const lines = query.from || query.to ? [`-L${query.from ?? 1},${query.to ?? ""}`] : [];
-  const args = ["blame", "--no-textconv", "--date=short", "--encoding=UTF-8", ...lines, "HEAD", "--", place.path];
-  return `${place.path} as last committed:\n${await askGit(userFolder, env, args)}`;
+  const args = ["blame", "--no-textconv", "--date=short", "--encoding=UTF-8", ...lines, "HEAD", "--", located.path];
+  return `${located.path} as last committed:\n${await readHistory(userFolder, env, args)}`;
 }

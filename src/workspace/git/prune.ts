@@ -2,7 +2,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { withLock } from "../../disk/lock";
 import { writeWhole } from "../../disk/whole-file";
-import { readSlotState, removeSurplusSlots, slotsIn } from "../copies/pool";
+import { listSlots, readSlotState, removeSurplusSlots } from "../copies/pool";
 import { removeTree } from "../copies/remove";
 import { entryAt } from "../paths";
 import type { Store } from "./store";
@@ -31,7 +31,7 @@ export async function prune(store: Store, pool: string, keep: readonly string[])
   await withLock(store.path, async () => {
     await removeSurplusSlots(pool, store.scratch);
     await clearScratch(store);
-    const inUse = slotsIn(pool).flatMap((slot) => readSlotState(slot).checkout ?? []);
+    const inUse = listSlots(pool).flatMap((slot) => readSlotState(slot).checkout ?? []);
     await pin(store, [...keep, ...inUse.flatMap(({ commit, base }) => [commit, base])]);
     // Git also keeps what the index names, which the next snapshot counts on.
     const git = store.gitOn(store.path, store.snapshotIndex);

@@ -1,29 +1,31 @@
-import { withoutGitVariables } from "./git";
+import { GitError, gitIn, withoutGitVariables } from "./git";
 
-/** Git on the user's own repository, under their settings. Gives its output without the last line break. */
+/**
+ * Git on the user's own repository, under their settings. Gives its output without the last line break.
+ * Where git answers "no" by its exit code alone, as with `--quiet`, the output is empty.
+ */
 export type Repository = (args: string[], input?: string) => Promise<string>;
 
 /** These say who commits and where git is, and aim it at no other repository. */
 const USERS_OWN = /^GIT_(AUTHOR_|COMMITTER_|CEILING_|EXEC_PATH$)/i;
-const CONFIG = ["core.fsmonitor", "core.quotePath", "core.splitIndex", "core.sparseCheckout"];
+const SETTINGS = ["-c", "core.quotePath=false", "-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false"];
 
-/** `own` are variables to add. With `patienceMs`, git is ended once it has been silent for that long. */
+/** `own` are variables to add. */
 export function repositoryAt(
   folder: string,
   userEnv: NodeJS.ProcessEnv,
-  { own, patienceMs }: { own?: NodeJS.ProcessEnv; patienceMs?: number } = {},
+  { own, timeoutMs }: { own?: NodeJS.ProcessEnv; timeoutMs?: number } = {},
 ): Repository {
-  const env = { ...withoutGitVariables(userEnv, USERS_OWN), ...own };
+  const git = gitIn(folder, { ...withoutGitVariables(userEnv, USERS_OWN), ...own });
   return async (args, input) => {
-    const { simpleGit } = await import("simple-git");
-    const git = simpleGit({
-      baseDir: folder,
-      config: CONFIG.map((name) => `${name}=false`),
-      allowConfig: CONFIG,
-      allowEnvironment: Object.keys(env),
-      input: () => (input === undefined ? undefined : Buffer.from(input)),
-      ...(patienceMs && { timeout: { block: patienceMs } }),
-    });
-    return (await git.env(env).raw(args)).replace(/\n$/, "");
+    const signal = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+    try {
+      const output = await git([...SETTINGS, ...args], { input, signal });
+      return output.toString().replace(/\n$/, "");
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      if (error.exit === 1 && error.stderr === "") return "";
+      throw new Error(error.stderr, { cause: error });
+    }
   };
 }

@@ -69,11 +69,13 @@ export function openStore(dir: string, userEnv: NodeJS.ProcessEnv): Store {
     GIT_DEFAULT_REF_FORMAT: "files",
   };
   let creating: Promise<void> | undefined;
-  const ready = (): Promise<void> =>
-    (creating ??= create(path, scratch, env).catch((error) => {
+  const ready = (): Promise<void> => {
+    creating ??= create(path, scratch, env).catch((error) => {
       creating = undefined;
       throw error;
-    }));
+    });
+    return creating;
+  };
   const gitOn = (root: string, index = join(scratch, "no-index")): Git => {
     const git = gitIn(root, { ...env, GIT_DIR: path, GIT_WORK_TREE: root, GIT_INDEX_FILE: index });
     return (args, options) => ready().then(() => git(args, options));

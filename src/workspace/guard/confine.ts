@@ -23,7 +23,7 @@ const LONGEST = { path: 1024, name: 255 };
 const RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$/i;
 const FORBIDDEN = process.platform === "win32" ? /[\p{Cc}<>:"|?*]/u : /[\p{Cc}\\]/u;
 
-function namesIn(path: string): string[] {
+function splitPath(path: string): string[] {
   return path.split(sep === "/" ? "/" : /[\\/]/).filter((name) => name !== "" && name !== ".");
 }
 
@@ -40,8 +40,8 @@ function refuseProtected(area: Area, asked: string, names: readonly string[]): v
     );
 }
 
-/** Follows links by hand, since the system cannot say where a dangling one, or a file yet to be made, would be. */
-function follow(
+/** `realpath` cannot do this: it fails for a dangling link, and for a file that does not exist yet. */
+function followLinks(
   { root, original = [] }: Area,
   asked: string,
   names: string[],
@@ -52,7 +52,8 @@ function follow(
   let links = 0;
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
     if (name === "..") {
-      if (found.pop() === undefined) throw outside(asked);
+      if (found.length === 0) throw outside(asked);
+      found.pop();
       continue;
     }
     const here = join(root, ...found, name);
@@ -62,12 +63,13 @@ function follow(
       return [found, [name, ...ahead]];
     }
     if (stats.isSymbolicLink() && (followLastLink || ahead.length > 0)) {
-      if (++links > MOST_LINKS) throw new Refusal(`${asked} is a loop of links. Use another path.`);
+      links += 1;
+      if (links > MOST_LINKS) throw new Refusal(`${asked} is a loop of links. Use another path.`);
       const target = readlinkSync(here);
       const [next] = isAbsolute(target) ? [root, ...original].flatMap((top) => inside(top, target) ?? []) : [target];
       if (next === undefined) throw outside(asked);
       if (isAbsolute(target)) found.length = 0;
-      ahead.unshift(...namesIn(next));
+      ahead.unshift(...splitPath(next));
     } else {
       found.push(name);
       if (ahead.length > 0 && !stats.isDirectory())
@@ -77,24 +79,24 @@ function follow(
   return [found, []];
 }
 
-function otherSpelling(asked: string, existing: string): Refusal {
+function caseClash(asked: string, existing: string): Refusal {
   return new Refusal(
     `${asked} clashes with ${existing}: names that differ only in case are one file on macOS and Windows. Use the existing spelling, or another name.`,
   );
 }
 
 /** Where the disk ignores case, a name can be found under a spelling that git and scopes would take for another. */
-function refuseRespelled(root: string, asked: string, found: readonly string[]): void {
+function refuseOtherCase(root: string, asked: string, found: readonly string[]): void {
   const real = inside(root, realpathSync.native(join(root, ...found)));
   if (real === undefined) throw outside(asked);
-  if (real.normalize() !== found.join("/").normalize()) throw otherSpelling(asked, real);
+  if (real.normalize() !== found.join("/").normalize()) throw caseClash(asked, real);
 }
 
 function refuseNewNames(root: string, asked: string, found: readonly string[], missing: readonly string[]): void {
   const fold = (name = ""): string => name.normalize().toLowerCase();
   const first = fold(missing[0]);
   const twin = readdirSync(join(root, ...found)).find((name) => fold(name) === first);
-  if (twin) throw otherSpelling(asked, posix.join(...found, twin));
+  if (twin) throw caseClash(asked, posix.join(...found, twin));
   for (const name of missing) {
     if (RESERVED.test(name)) throw new Refusal(`Windows cannot have a file named "${name}". Use another name.`);
     if (FORBIDDEN.test(name) || Buffer.byteLength(name) > LONGEST.name)
@@ -104,20 +106,20 @@ function refuseNewNames(root: string, asked: string, found: readonly string[], m
   }
 }
 
-/** Finds where a model's path really leads, and refuses it unless that is an ordinary place in the area. */
+/** Finds where a model's path really leads, and refuses it unless that is an ordinary file or folder in the area. */
 export function confine(area: Area, asked: string, followLastLink = true): Located {
   if (asked.includes("\0") || asked.length > LONGEST.path)
     throw new Refusal(`A path has no NUL character and at most ${LONGEST.path} others. Give the file's own path.`);
   const relative = isAbsolute(asked) ? inside(area.root, asked) : asked;
-  if (relative === undefined || namesIn(asked).includes("..")) throw outside(asked);
-  const names = namesIn(relative);
+  if (relative === undefined || splitPath(asked).includes("..")) throw outside(asked);
+  const names = splitPath(relative);
   refuseProtected(area, asked, names);
 
-  const [found, missing] = follow(area, asked, names, followLastLink);
+  const [found, missing] = followLinks(area, asked, names, followLastLink);
   refuseProtected(area, asked, [...found, ...missing]);
   const path = [...found, ...missing].join("/");
   const stats = missing.length === 0 ? entryAt(join(area.root, path)) : undefined;
-  refuseRespelled(area.root, asked, stats?.isSymbolicLink() && path ? found.slice(0, -1) : found);
+  refuseOtherCase(area.root, asked, stats?.isSymbolicLink() && path ? found.slice(0, -1) : found);
   if (!stats) refuseNewNames(area.root, asked, found, missing);
   else if (!stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink())
     throw new Refusal(`${asked} is a pipe, a socket or a device. The file tools work on ordinary files only.`);

@@ -12,7 +12,8 @@ const SECRET_FOLDER = /(^|\/)\.(envs?|ssh|aws|gnupg)\//i;
 const SECRET_NAME = new RegExp(`(^|/)(${SECRET_NAMES.map((name) => name.source).join("|")})$`, "i");
 const EXAMPLE = /(^|[/._-])(example|sample|template|tmpl|tpl|dist|schema)s?([._-][^/]*)?$/i;
 /** Beside `ca.pem` or `cert.pem`, a `.key` of the same name is the private half. */
-const PUBLIC_HALF = /(^|[/._-])((ca|cacert|cert|certificate|chain|fullchain)\.pem|(pub|public)\.(pem|key))$/i;
+const PUBLIC_KEY_OR_CERTIFICATE =
+  /(^|[/._-])((ca|cacert|cert|certificate|chain|fullchain)\.pem|(pub|public)\.(pem|key))$/i;
 const BACKUP_SUFFIXES = /(\.(bak|backup|old|orig|save|sw[op]|tmp|\d+)|~)+$/i;
 const KEY = /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/i;
 
@@ -25,7 +26,7 @@ const TOKEN =
 export function isSecret(path: string): boolean {
   if (SECRET_FOLDER.test(path)) return true;
   const original = path.replace(BACKUP_SUFFIXES, "");
-  return SECRET_NAME.test(original) && !(KEY.test(original) ? PUBLIC_HALF : EXAMPLE).test(original);
+  return SECRET_NAME.test(original) && !(KEY.test(original) ? PUBLIC_KEY_OR_CERTIFICATE : EXAMPLE).test(original);
 }
 
 /** A package manager's settings are needed in a copy, so they are secret only while they hold a token. */
@@ -38,7 +39,7 @@ export function holdsToken(path: string, text: () => string): boolean {
 }
 
 /** The text of a secret file, or none for what is too large to be one, or no file. */
-export function secretText(file: string): string {
+export function readSecretFile(file: string): string {
   try {
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > 2 ** 20) return "";
@@ -51,14 +52,14 @@ export function secretText(file: string): string {
 }
 
 /** Picks the files that the user shares with commands. `.env*` is not meant to hide `.env.example` from agents. */
-export function sharedBy(globs: readonly string[]): (path: string) => boolean {
+export function createSharedFileRule(globs: readonly string[]): (path: string) => boolean {
   if (globs.length === 0) return () => false;
   const matches = matcher(globs);
   return (path) => matches(path) && (isSecret(path) || !EXAMPLE.test(path));
 }
 
 /** The rule for the files under `root`, which adds what is shared with commands and what holds a token. */
-export function secretsIn(root: string, shareSecrets: readonly string[]): (path: string) => boolean {
-  const isShared = sharedBy(shareSecrets);
-  return (path) => isSecret(path) || isShared(path) || holdsToken(path, () => secretText(join(root, path)));
+export function createSecretFileRule(root: string, shareSecrets: readonly string[]): (path: string) => boolean {
+  const isShared = createSharedFileRule(shareSecrets);
+  return (path) => isSecret(path) || isShared(path) || holdsToken(path, () => readSecretFile(join(root, path)));
 }

@@ -25,12 +25,12 @@ export function refuseFolder({ path, stats }: Located): void {
   if (stats?.isDirectory()) throw new Refusal(`${path || "."} is a folder. Name a file in it.`);
 }
 
-export async function readLocated(area: Area, place: Located): Promise<Uint8Array> {
-  if (!place.stats) throw notFound(place.path);
-  refuseFolder(place);
-  refuseOversized(place.path, place.stats.size);
-  return readFile(join(area.root, place.path)).catch((error) => {
-    throw hasCode(error, "EACCES") ? new Refusal(`${place.path} has no read permission. Do without it.`) : error;
+export async function readLocated(area: Area, located: Located): Promise<Uint8Array> {
+  if (!located.stats) throw notFound(located.path);
+  refuseFolder(located);
+  refuseOversized(located.path, located.stats.size);
+  return readFile(join(area.root, located.path)).catch((error) => {
+    throw hasCode(error, "EACCES") ? new Refusal(`${located.path} has no read permission. Do without it.`) : error;
   });
 }
 

@@ -4,7 +4,7 @@ import { availableParallelism } from "node:os";
 import { sep } from "node:path";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
-import { lookerIn } from "../paths";
+import { createEntryLookup } from "../paths";
 import type { Match, SearchQuery } from "../workspace";
 import { filterYielding } from "../yielding";
 
@@ -36,9 +36,9 @@ async function* run(
   const closed = once(child, "close");
   // A failure is thrown below, once the output has ended.
   closed.catch(() => {});
-  let complaint = "";
+  let stderr = "";
   child.stderr.on("data", (chunk) => {
-    complaint += chunk;
+    stderr += chunk;
   });
   child.stdin.on("error", () => {}).end(input);
   try {
@@ -47,12 +47,13 @@ async function* run(
       let start = 0;
       for (let stop = chunk.indexOf(end); stop >= 0; stop = chunk.indexOf(end, start)) {
         yield Buffer.concat([...partial, chunk.subarray(start, stop)]);
-        [partial, start] = [[], stop + 1];
+        partial = [];
+        start = stop + 1;
       }
       partial.push(chunk.subarray(start));
     }
     const [exit] = await closed;
-    if (exit === 2 && complaint) throw new Refusal(`The search failed. Correct the pattern.\n${complaint.trim()}`);
+    if (exit === 2 && stderr) throw new Refusal(`The search failed. Correct the pattern.\n${stderr.trim()}`);
   } finally {
     child.kill();
   }
@@ -67,7 +68,7 @@ export async function walk(ripgrep: Ripgrep, path: string): Promise<string[]> {
   return paths;
 }
 
-function around(line: Buffer, column: number): string {
+function shortenLine(line: Buffer, column: number): string {
   const start = line.length > LONGEST_LINE ? Math.max(0, column - BEFORE_MATCH) : 0;
   const end = start + LONGEST_LINE;
   const text = line.toString("utf8", start, end).replace(/^\uFFFD+|\r$|\uFFFD$/g, "");
@@ -75,7 +76,7 @@ function around(line: Buffer, column: number): string {
 }
 
 /** The matches in these files, or in `input` if that stands for the one file. */
-async function* matchesIn(
+async function* findMatches(
   ripgrep: Ripgrep,
   { pattern, signal }: SearchQuery,
   paths: readonly string[],
@@ -83,12 +84,12 @@ async function* matchesIn(
 ): AsyncGenerator<Match> {
   if (paths.length === 0) return;
   const args = [
-    // One thread keeps the order, so that a search that is cut short always gives the same lines.
     "--with-filename",
     "--line-number",
     "--column",
     "--crlf",
     "--engine=auto",
+    // One thread keeps the order, so that a search that is cut short always gives the same lines.
     "--threads=1",
     "--no-mmap",
     `--max-columns=${LIMITS.fileBytes}`,
@@ -103,19 +104,20 @@ async function* matchesIn(
     yield {
       path: (input && paths[0]) || record.toString("utf8", "./".length, nameEnds),
       line: Number(position[1]),
-      text: around(record.subarray(nameEnds + 1 + position[0].length), Number(position[2]) - 1),
+      text: shortenLine(record.subarray(nameEnds + 1 + position[0].length), Number(position[2]) - 1),
     };
   }
 }
 
 /** Cuts the paths into command lines. A file with unsaved text goes alone. */
 function* splitIntoBatches(paths: readonly string[], isAlone: (path: string) => boolean): Generator<string[]> {
-  let batch = [] as string[];
+  let batch: string[] = [];
   let room = BATCH_CHARACTERS;
   for (const path of paths) {
     if (room < 0 || isAlone(path)) {
       yield batch;
-      [batch, room] = [[], BATCH_CHARACTERS];
+      batch = [];
+      room = BATCH_CHARACTERS;
     }
     batch.push(path);
     room = isAlone(path) ? -1 : room - path.length - ' "./"'.length;
@@ -135,19 +137,17 @@ export async function grep(
 ): Promise<Match[]> {
   if (query.pattern.includes("\0") || query.pattern.length > LONGEST_PATTERN)
     throw new Refusal(`A pattern has no NUL character and at most ${LONGEST_PATTERN} others. Use a simpler one.`);
-  const look = lookerIn(ripgrep.root);
+  const lookUp = createEntryLookup(ripgrep.root);
   // Ripgrep would follow a link that it is given by name, wait on a pipe, and print a line break in a name as it is.
-  const isSearchable = (path: string): boolean => !path.includes("\n") && Boolean(look(path)?.isFile());
+  const isSearchable = (path: string): boolean => !path.includes("\n") && Boolean(lookUp(path)?.isFile());
   const searchBatch = async (batch: string[]): Promise<Match[]> => {
     const input = unsaved.get(batch[0] ?? "");
     const found: Match[] = [];
-    for await (const match of matchesIn(
-      ripgrep,
-      query,
-      input ? batch : await filterYielding(batch, isSearchable),
-      input,
-    ))
-      if (found.push(match) >= query.limit) break;
+    const searchable = input ? batch : await filterYielding(batch, isSearchable);
+    for await (const match of findMatches(ripgrep, query, searchable, input)) {
+      found.push(match);
+      if (found.length >= query.limit) break;
+    }
     return found;
   };
   const batches = [...splitIntoBatches(paths, (path) => unsaved.has(path))];
@@ -155,7 +155,7 @@ export async function grep(
   const results: Match[][] = [];
   const waiting = batches.entries();
   let total = 0;
-  const searcher = async (): Promise<void> => {
+  const searchNextBatches = async (): Promise<void> => {
     for (const [at, batch] of waiting) {
       const found = await searchBatch(batch);
       results[at] = found;
@@ -164,6 +164,6 @@ export async function grep(
     }
   };
   // One more than the cores, since starting a process leaves its core idle.
-  await Promise.all(Array.from({ length: Math.min(availableParallelism() + 1, MOST_AT_ONCE) }, searcher));
+  await Promise.all(Array.from({ length: Math.min(availableParallelism() + 1, MOST_AT_ONCE) }, searchNextBatches));
   return results.flat().slice(0, query.limit);
 }

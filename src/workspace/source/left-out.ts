@@ -18,7 +18,7 @@ function outermost(paths: readonly string[]): string[] {
 }
 
 /** Ignored folders can be huge, so one is searched only if it is secret as a whole or the user's globs name it. */
-async function filesWorthFinding(userFolder: UserFolder, folder: string): Promise<string[]> {
+async function listPossibleSecrets(userFolder: UserFolder, folder: string): Promise<string[]> {
   const isNamed = userFolder.shareSecrets.some((glob) => posix.normalize(glob).startsWith(`${folder}/`));
   const absolute = join(userFolder.root, folder);
   if (!(isNamed || userFolder.isSecret(`${folder}/`)) || !entryAt(absolute)?.isDirectory()) return [];
@@ -31,11 +31,13 @@ async function filesWorthFinding(userFolder: UserFolder, folder: string): Promis
 export async function findLeftOut(userFolder: UserFolder, listing: Listing): Promise<LeftOut> {
   const { environments, rest } = splitEnvironments(await userFolder.listIgnored(listing));
   const installed = [...listing.environments, ...environments];
-  const files: string[] = [];
+  let files: string[] = [];
   for (const entry of rest) {
     const path = entry.replace(/\/$/, "");
-    if (isInNodeModules(path) || (path !== entry && isVirtualEnvironment(userFolder.root, path))) installed.push(path);
-    else for (const file of path === entry ? [path] : await filesWorthFinding(userFolder, path)) files.push(file);
+    const isFolder = path !== entry;
+    if (isInNodeModules(path) || (isFolder && isVirtualEnvironment(userFolder.root, path))) installed.push(path);
+    else if (isFolder) files = files.concat(await listPossibleSecrets(userFolder, path));
+    else files.push(path);
   }
   const secrets = new Set([...listing.secrets, ...(await filterYielding(files, userFolder.isSecret))]);
   return { secrets: [...secrets].sort(), installed: outermost(installed).sort() };

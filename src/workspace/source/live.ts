@@ -8,10 +8,8 @@ import { isInstalled } from "./installed";
 import { unsavedFiles } from "./unsaved";
 import type { UserFolder } from "./user-folder";
 
-function outOfReach(path: string): Refusal {
-  return new Refusal(
-    `${path} is ignored by git, so it is the user's own and out of reach. Work from the source files.`,
-  );
+function ignoredFile(path: string): Refusal {
+  return new Refusal(`${path} is ignored by git, so agents cannot read it. Work from the source files.`);
 }
 
 /** The user's folder under a snapshot's rules, without the wait for one. Installed dependencies can be read too. */
@@ -20,9 +18,9 @@ export function liveFiles(userFolder: UserFolder, program: string, buffers: Buff
   const ripgrep = { program, root };
 
   const locate = (asked = ""): Located => {
-    const place = confine(userFolder, asked);
-    if (userFolder.isExcluded(place.path)) throw notFound(place.path);
-    return place;
+    const located = confine(userFolder, asked);
+    if (userFolder.isExcluded(located.path)) throw notFound(located.path);
+    return located;
   };
 
   const filesAround = async ({ path, stats }: Located): Promise<string[]> => {
@@ -33,31 +31,31 @@ export function liveFiles(userFolder: UserFolder, program: string, buffers: Buff
     const paths = [...files, ...unsaved.filter((file) => !files.has(file))];
     if (path === "" || paths.some((file) => isUnder(path, file))) return paths;
     if (!stats) throw notFound(path);
-    if ((await userFolder.ignoreSources([path])).size > 0) throw outOfReach(path);
+    if ((await userFolder.ignoreSources([path])).size > 0) throw ignoredFile(path);
     return [];
   };
 
   const list: Files["list"] = async ({ path, glob }) => {
-    const place = locate(path);
-    return select(await filesAround(place), place.path, glob);
+    const located = locate(path);
+    return select(await filesAround(located), located.path, glob);
   };
 
   return {
     list,
     search: async (query) => grep(ripgrep, query, await list(query), await unsavedFiles(userFolder, buffers)),
     async read(asked) {
-      const place = locate(asked);
-      const { path } = place;
+      const located = locate(asked);
+      const { path } = located;
       const unsaved = (await unsavedFiles(userFolder, buffers)).get(path);
       if (unsaved) {
         refuseOversized(path, unsaved.length);
         return unsaved;
       }
-      if (place.stats?.isFile() && !isInstalled(root, path)) {
+      if (located.stats?.isFile() && !isInstalled(root, path)) {
         const isListed = (await userFolder.listed()).files.has(path) || (await userFolder.list()).files.has(path);
-        if (!isListed) throw outOfReach(path);
+        if (!isListed) throw ignoredFile(path);
       }
-      return readLocated(userFolder, place);
+      return readLocated(userFolder, located);
     },
   };
 }

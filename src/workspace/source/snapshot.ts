@@ -11,28 +11,31 @@ import { mayHoldToken } from "../guard/secrets";
 import type { Buffers, Snapshot } from "../workspace";
 import { filterYielding, forEachYielding } from "../yielding";
 import { findLeftOut } from "./left-out";
-import { classify, stage, touched } from "./stage";
+import { classify, listModified, stage } from "./stage";
 import { unsavedFiles } from "./unsaved";
 import type { Listing, UserFolder } from "./user-folder";
 
 /** What one snapshot is taken with. */
-interface Shot {
+interface SnapshotContext {
   store: Store;
   userFolder: UserFolder;
   listing: Listing;
   signal: AbortSignal | undefined;
 }
 
-/** With fewer new files than this, priming costs more than it saves. */
-const WORTH_PRIMING = 500;
+/** With fewer new files than this, importing costs more than it saves. */
+const FEWEST_FILES_TO_IMPORT = 500;
 
 /**
  * Copies the blobs that the user's repository already has as one pack, which is several times faster than writing
  * each anew. The files are still hashed from disk, since filters and line endings make a blob differ from its file.
  */
-async function prime({ store, userFolder, listing, signal }: Shot, paths: readonly string[]): Promise<void> {
-  const [top] = listing.parts;
-  if (!top?.repository || paths.length < WORTH_PRIMING) return;
+async function importUserBlobs(
+  { store, userFolder, listing, signal }: SnapshotContext,
+  paths: readonly string[],
+): Promise<void> {
+  const [top] = listing.scopes;
+  if (!top?.repository || paths.length < FEWEST_FILES_TO_IMPORT) return;
   const wanted = new Set(paths);
   const blobs: string[] = [];
   await forEachYielding(records(await top.git(["ls-files", "-z", "--stage"])), (entry) => {
@@ -43,30 +46,33 @@ async function prime({ store, userFolder, listing, signal }: Shot, paths: readon
   await pack(store, blobs, { env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(theirs) }, signal });
 }
 
-async function storeFiles(shot: Shot, git: Git): Promise<Snapshot> {
-  const { userFolder, listing } = shot;
-  const [known, changed] = await Promise.all([git(["ls-files", "-z"]).then(records), touched(git)]);
+async function storeFiles(context: SnapshotContext, git: Git): Promise<Snapshot> {
+  const { userFolder, listing } = context;
+  const [known, changed] = await Promise.all([git(["ls-files", "-z"]).then(records), listModified(git)]);
   const unchanged = new Set<string>();
-  const unlisted = [] as string[];
-  await forEachYielding(known, (path) => (listing.files.has(path) ? unchanged.add(path) : unlisted.push(path)));
+  const unlisted: string[] = [];
+  await forEachYielding(known, (path) => {
+    if (listing.files.has(path)) unchanged.add(path);
+    else unlisted.push(path);
+  });
   for (const path of changed) unchanged.delete(path);
   const { storable, ...others } = await classify(
     userFolder,
     await filterYielding(listing.files, (path) => !unchanged.has(path)),
   );
   // Only a speed-up, which a partial clone or a SHA-256 repository goes without.
-  await prime(shot, storable).catch(() => {});
+  await importUserBlobs(context, storable).catch(() => {});
   await stage(git, { add: storable, remove: unlisted.concat(...Object.values(others)) });
   const version = await commitTree(git, firstLine(await git(["write-tree"])), [], "Snapshot");
   return { version, withheld: others.secret, oversized: others.oversized };
 }
 
-async function snapshotDisk(shot: Shot): Promise<Snapshot> {
-  const { store, userFolder, signal } = shot;
+async function snapshotDisk(context: SnapshotContext): Promise<Snapshot> {
+  const { store, userFolder, signal } = context;
   const index = store.snapshotIndex;
   const attempt = (): Promise<Snapshot> =>
     withIndex(store, { root: userFolder.root, index, save: true }, (git) =>
-      storeFiles(shot, (args, options) => git(args, { ...options, signal })),
+      storeFiles(context, (args, options) => git(args, { ...options, signal })),
     );
   try {
     return await attempt();

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { LIMITS } from "../../run/limits";
 import { asRecords, type Git, records } from "../git/git";
 import type { Area } from "../guard/confine";
-import { entryAt, inside, lookerIn, realPath } from "../paths";
+import { createEntryLookup, entryAt, inside, realPath } from "../paths";
 import { forEachYielding } from "../yielding";
 
 type Kind = "storable" | "gone" | "secret" | "oversized" | "unreadable";
@@ -29,13 +29,16 @@ function readKind(area: Area, path: string): Kind {
 /** Sorts paths by whether the store can take what is there now. */
 export async function classify(area: Area, paths: Iterable<string>): Promise<Record<Kind, string[]>> {
   const kinds: Record<Kind, string[]> = { storable: [], gone: [], secret: [], oversized: [], unreadable: [] };
-  const look = lookerIn(area.root);
-  await forEachYielding(paths, (path) => kinds[look(path) ? readKind(area, path) : "gone"].push(path));
+  const lookUp = createEntryLookup(area.root);
+  await forEachYielding(paths, (path) => {
+    const kind = lookUp(path) ? readKind(area, path) : "gone";
+    kinds[kind].push(path);
+  });
   return kinds;
 }
 
 /** The files that may no longer be what the index says. */
-export async function touched(git: Git): Promise<string[]> {
+export async function listModified(git: Git): Promise<string[]> {
   return records(await git(["diff-files", "-z", "--name-only"]));
 }
 

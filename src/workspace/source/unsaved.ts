@@ -10,9 +10,9 @@ export async function unsavedFiles(
 ): Promise<Map<string, Uint8Array>> {
   const unsaved = new Map<string, Uint8Array>();
   for (const [opened, content] of (await buffers?.unsaved()) ?? []) {
-    const place = tryConfine(userFolder, opened);
-    if (place && !place.stats?.isDirectory() && !mayHoldToken(place.path) && !userFolder.isExcluded(place.path))
-      unsaved.set(place.path, content);
+    const located = tryConfine(userFolder, opened);
+    if (located && !located.stats?.isDirectory() && !mayHoldToken(located.path) && !userFolder.isExcluded(located.path))
+      unsaved.set(located.path, content);
   }
   if (unsaved.size === 0) return unsaved;
   const { files } = await userFolder.listed();

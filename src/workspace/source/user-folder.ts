@@ -5,13 +5,13 @@ import { errorMessage, UserError } from "../../run/errors";
 import { asRecords, exactPattern, type Git, gitIn, NO_FETCHING, records, withoutGitVariables } from "../git/git";
 import type { Store } from "../git/store";
 import type { Area } from "../guard/confine";
-import { secretsIn } from "../guard/secrets";
-import { inside, isBeyondLink, isUnder, lookerIn } from "../paths";
+import { createSecretFileRule } from "../guard/secrets";
+import { createEntryLookup, inside, isBeyondLink, isUnder } from "../paths";
 import { filterYielding, forEachYielding } from "../yielding";
 import { splitEnvironments } from "./installed";
 
 /** A folder with ignore rules of its own: the project, or a submodule or repository inside it. */
-interface Part {
+interface IgnoreScope {
   /** Relative to the project, and empty or ending in `/`. */
   prefix: string;
   /** Never writes there. */
@@ -26,7 +26,7 @@ export interface Listing {
   /** The secrets and virtual environments that no ignore rule matches. */
   secrets: Set<string>;
   environments: string[];
-  parts: Part[];
+  scopes: IgnoreScope[];
 }
 
 /** The user's folder, which is only ever read. */
@@ -37,7 +37,7 @@ export interface UserFolder extends Area {
   shareSecrets: readonly string[];
   /** Whether this belongs to Crewboard's own data, where that lies inside the project. */
   isExcluded(path: string): boolean;
-  top(): Promise<Part>;
+  top(): Promise<IgnoreScope>;
   list(): Promise<Listing>;
   /** The latest listing, however old. */
   listed(): Promise<Listing>;
@@ -48,30 +48,35 @@ export interface UserFolder extends Area {
 }
 
 /** A snapshot and the planner's map start within this time of each other, and share one listing. */
-const SAME_MOMENT_MS = 100;
+const SHARED_LISTING_MS = 100;
 
-function repositoryAround(folder: string): string | undefined {
+function findRepository(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
+  return dirname(folder) === folder ? undefined : findRepository(dirname(folder));
 }
 
 /** Gives false where git finds no repository at all. One that it will not open has ignore rules that nothing can read. */
 function refuseUnopened(repository: string, error: unknown): false {
   if (error instanceof UserError) throw error;
-  const said = errorMessage(error);
-  if (/not a git repository|invalid gitfile|must be run in a work tree/i.test(said)) return false;
-  const [cause, wayOut] = said.includes("safe.directory")
+  const message = errorMessage(error);
+  if (/not a git repository|invalid gitfile|must be run in a work tree/i.test(message)) return false;
+  const [cause, wayOut] = message.includes("safe.directory")
     ? ["another user owns it", `If you trust it, run: git config --global --add safe.directory "${repository}"`]
-    : [/fatal: (.*)/.exec(said)?.[1] ?? said, "Mend it until git status works there."];
+    : [/fatal: (.*)/.exec(message)?.[1] ?? message, "Mend it until git status works there."];
   throw new UserError(
     `Git will not open the repository in ${repository} (${cause}), so Crewboard cannot tell which files are ignored. ${wayOut}`,
   );
 }
 
 /** A folder that its enclosing repository ignores, or whose `.git` is no repository, counts as a plain one. */
-async function openPart(root: string, prefix: string, store: Store, env: NodeJS.ProcessEnv): Promise<Part> {
+async function openIgnoreScope(
+  root: string,
+  prefix: string,
+  store: Store,
+  env: NodeJS.ProcessEnv,
+): Promise<IgnoreScope> {
   const folder = resolve(root, prefix);
-  const repository = repositoryAround(folder);
+  const repository = findRepository(folder);
   const plain = { prefix, git: store.gitOn(folder), repository: undefined };
   if (!repository || (prefix && repository !== folder)) return plain;
   const git = gitIn(folder, { ...withoutGitVariables(env), GIT_OPTIONAL_LOCKS: "0", ...NO_FETCHING });
@@ -96,46 +101,51 @@ export function openUserFolder(
   const { folder, root, env, shareSecrets } = options;
   const excluded = options.exclude.flatMap((path) => inside(root, path) || []);
   const isExcluded = (path: string): boolean => excluded.some((own) => isUnder(own, path));
-  const isSecret = secretsIn(root, shareSecrets);
-  const top = (): Promise<Part> => openPart(root, "", store, env);
+  const isSecret = createSecretFileRule(root, shareSecrets);
+  const top = (): Promise<IgnoreScope> => openIgnoreScope(root, "", store, env);
 
-  const listOthers = async ({ git, prefix }: Part, ...flags: string[]): Promise<string[]> => {
+  const listOthers = async ({ git, prefix }: IgnoreScope, ...flags: string[]): Promise<string[]> => {
     const own = excluded.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
     const patterns = ["node_modules", ...own.map(exactPattern)].map((pattern) => `--exclude=${pattern}`);
     const output = await git(["ls-files", "-z", "--others", "--exclude-standard", ...patterns, ...flags]);
     return records(output).map((path) => prefix + path);
   };
 
-  const addPart = async (listing: Listing, part: Part): Promise<void> => {
+  const addScope = async (listing: Listing, scope: IgnoreScope): Promise<void> => {
     const add = (path: string): void => {
-      if (!isExcluded(path) && !isDraft(path)) (isSecret(path) ? listing.secrets : listing.files).add(path);
+      if (isExcluded(path) || isDraft(path)) return;
+      if (isSecret(path)) listing.secrets.add(path);
+      else listing.files.add(path);
     };
     const repositories = new Set<string>();
     const addTracked = async (): Promise<void> => {
-      const look = lookerIn(root);
-      await forEachYielding(records(await part.git(["ls-files", "-z"])), (name) => {
-        const path = part.prefix + name;
-        const there = look(path);
+      const lookUp = createEntryLookup(root);
+      await forEachYielding(records(await scope.git(["ls-files", "-z"])), (name) => {
+        const path = scope.prefix + name;
+        const there = lookUp(path);
         if (there && !there.isDirectory()) add(path);
-        else if (there && look(`${path}/.git`)) repositories.add(`${path}/`);
+        else if (there && lookUp(`${path}/.git`)) repositories.add(`${path}/`);
       });
     };
-    const [untracked] = await Promise.all([listOthers(part), part.repository && addTracked()]);
+    const [untracked] = await Promise.all([listOthers(scope), scope.repository && addTracked()]);
     const { environments, rest } = splitEnvironments(untracked);
-    await forEachYielding(rest, (path) => (path.endsWith("/") ? repositories.add(path) : add(path)));
+    await forEachYielding(rest, (path) => {
+      if (path.endsWith("/")) repositories.add(path);
+      else add(path);
+    });
     listing.environments.push(...environments);
-    listing.parts.push(part);
-    for (const prefix of repositories) await addPart(listing, await openPart(root, prefix, store, env));
+    listing.scopes.push(scope);
+    for (const prefix of repositories) await addScope(listing, await openIgnoreScope(root, prefix, store, env));
   };
 
   let latest: { listing: Promise<Listing>; sharedUntil: number } | undefined;
   const list = (): Promise<Listing> => {
     if (latest && performance.now() < latest.sharedUntil) return latest.listing;
-    const listing: Listing = { files: new Set(), secrets: new Set(), environments: [], parts: [] };
+    const listing: Listing = { files: new Set(), secrets: new Set(), environments: [], scopes: [] };
     const started = {
-      sharedUntil: performance.now() + SAME_MOMENT_MS,
+      sharedUntil: performance.now() + SHARED_LISTING_MS,
       listing: top()
-        .then((part) => addPart(listing, part))
+        .then((scope) => addScope(listing, scope))
         .then(() => listing)
         .finally(() => {
           started.sharedUntil = 0;
@@ -146,9 +156,9 @@ export function openUserFolder(
   };
   const listed = (): Promise<Listing> => latest?.listing.catch(list) ?? list();
 
-  const listIgnored = async ({ parts }: Listing): Promise<string[]> => {
+  const listIgnored = async ({ scopes }: Listing): Promise<string[]> => {
     const entries: string[][] = [];
-    for (const part of parts) entries.push(await listOthers(part, "--ignored", "--directory"));
+    for (const scope of scopes) entries.push(await listOthers(scope, "--ignored", "--directory"));
     return filterYielding(entries.flat(), (path) => !isExcluded(path));
   };
 
@@ -157,7 +167,7 @@ export function openUserFolder(
     // Git gives up at a path beyond a link, and takes a leading colon for an option unless `./` comes first.
     const asked = await filterYielding(paths, (path) => !isBeyondLink(root, path));
     if (asked.length === 0) return sources;
-    const { git, repository = root } = (latest && (await listed()).parts[0]) ?? (await top());
+    const { git, repository = root } = (latest && (await listed()).scopes[0]) ?? (await top());
     const input = asRecords(asked.map((path) => `./${path}`));
     const fields = records(
       await git(["check-ignore", "-z", "--stdin", "--no-index", "--verbose"], { input, answers: [1] }),

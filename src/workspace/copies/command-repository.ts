@@ -6,10 +6,14 @@ import { entryAt } from "../paths";
 import type { Checkout } from "./checkout";
 import { removeTree } from "./remove";
 
-// A copy has a repository for its commands' sake, so that `git diff` shows the task's work. It borrows the store's
+// A copy has a repository for its commands, so that `git diff` there shows the task's work. It uses the store's
 // objects, and nothing is ever read back from it.
 
-export async function createOwnGit(checkout: Checkout, base: string, leftOut: readonly string[]): Promise<void> {
+export async function createCommandRepository(
+  checkout: Checkout,
+  base: string,
+  leftOut: readonly string[],
+): Promise<void> {
   const { store } = checkout;
   const git = join(checkout.root, ".git");
   await removeTree(git);
@@ -17,11 +21,11 @@ export async function createOwnGit(checkout: Checkout, base: string, leftOut: re
   for (const file of ["config", "info/attributes"]) await copyFile(join(store.path, file), join(git, file));
   await writeFile(join(git, "info/exclude"), ["node_modules", ...leftOut.map(exactPattern), ""].join("\n"));
   await writeFile(join(git, "objects/info/alternates"), `${join(store.path, "objects")}\n`);
-  await pointOwnGit(checkout, base);
+  await resetCommandRepository(checkout, base);
 }
 
 /** Keeps the agent's commits and stashes. Any part of the repository may have become a link since it was made. */
-export async function pointOwnGit(checkout: Checkout, base: string): Promise<void> {
+export async function resetCommandRepository(checkout: Checkout, base: string): Promise<void> {
   const git = join(checkout.root, ".git");
   if (!entryAt(git)?.isDirectory()) return;
   for (const file of ["HEAD", "index", "index.lock"]) await removeTree(join(git, file));
