@@ -15,7 +15,7 @@ const FOREIGN: [RegExp, string[]][] = [
   [/^(bash|powershell|shell|execute|runcommands|runinterminal|runtasks|runtests|terminalcommand)$/, ["run_command"]],
   [/^(webfetch|fetch|web)$/, ["fetch_url"]],
   [/^(opensimplebrowser|browser)$/, ["view_page"]],
-  [/^changes$/, ["git_log", "git_blame"]],
+  [/^changes$/, ["git_diff", "git_log", "git_blame"]],
 ];
 const TOOL_SET = /^(read|search|edit|execute|web|vscode|runcommands|runtasks|agent|browser)\/(.*)$/;
 

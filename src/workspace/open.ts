@@ -7,6 +7,7 @@ import { blame, log } from "./git/history";
 import { createObjects } from "./git/objects";
 import { prune } from "./git/prune";
 import { openStore } from "./git/store";
+import { diffWorkingChanges, listDirtyFiles, readBranch } from "./git/working-changes";
 import { credentialsIn } from "./guard/secret-values";
 import { readSecretFile } from "./guard/secrets";
 import { entryAt, realPath } from "./paths";
@@ -58,6 +59,9 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     history: {
       log: (query) => log(userFolder, env, query),
       blame: (query) => blame(userFolder, env, query),
+      diff: (query) => diffWorkingChanges({ userFolder, store, buffers }, query),
+      dirtyFiles: () => listDirtyFiles({ userFolder, store, buffers }),
+      branch: () => readBranch(userFolder),
     },
     snapshot: (signal) => takeSnapshot(store, userFolder, buffers, signal),
     prefix: () => revParse(root, env, "--show-prefix"),

@@ -101,11 +101,27 @@ export interface Copy extends Files {
   release(): Promise<void>;
 }
 
-/** The history of the user's own repository, as text for a model. Refused where there is none. */
+export interface WorkingDiff {
+  /** For reading, not for `git apply`. Empty if nothing changed. */
+  patch: string;
+  /** Added, changed and deleted, sorted. */
+  files: string[];
+}
+
+/** The user's own repository, which is only read. `log`, `blame` and `diff` are refused where there is none. */
 export interface History {
   log(query: { path?: string; limit: number }): Promise<string>;
   /** Of the file as it was last committed. Lines count from 1. */
   blame(query: { path: string; from?: number; to?: number }): Promise<string>;
+  /**
+   * The user's uncommitted changes: staged, unstaged, untracked and unsaved, without secret or ignored files.
+   * With `ref`, also the commits since HEAD's history left it.
+   */
+  diff(query: { ref?: string; path?: string }): Promise<WorkingDiff>;
+  /** The files with uncommitted changes, sorted. Empty outside a repository. */
+  dirtyFiles(): Promise<string[]>;
+  /** None outside a repository, or with a detached HEAD. */
+  branch(): Promise<string | undefined>;
 }
 
 export interface Workspace {

@@ -8,6 +8,7 @@ import { deleteFile } from "../../tools/delete-file";
 import { editFile } from "../../tools/edit-file";
 import { fetchUrl } from "../../tools/fetch-url";
 import { gitBlame } from "../../tools/git-blame";
+import { gitDiff } from "../../tools/git-diff";
 import { gitLog } from "../../tools/git-log";
 import { listFiles } from "../../tools/list-files";
 import { moveFile } from "../../tools/move-file";
@@ -28,7 +29,7 @@ import { waitFor } from "./wait-for";
 
 // What each kind of agent could have. The last of a list ends its work; its role's file picks among the rest.
 
-const READING = [readFile, listFiles, search, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
+const READING = [readFile, listFiles, search, gitDiff, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
 const RUNNING = [runCommand, viewPage, remember];
 
 export const PLANNER_TOOLS: Tool<Planner>[] = [...READING, submitAnswer, submitPlan];

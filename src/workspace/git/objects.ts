@@ -38,14 +38,14 @@ async function readTreeId(git: Git, commit: string): Promise<string> {
   return firstLine(await git(["rev-parse", "--verify", `${commit}^{tree}`]));
 }
 
-async function readBlobs(git: Git, blobs: readonly string[]): Promise<Uint8Array[]> {
+export async function readBlobs(git: Git, blobs: readonly string[]): Promise<Uint8Array[]> {
   if (blobs.length === 0) return [];
   const output = await git(["cat-file", "--batch", "--buffer"], { input: `${blobs.join("\n")}\n` });
   let next = 0;
   return blobs.map((blob) => {
     const start = output.indexOf("\n", next) + 1;
     const [, type, size] = output.toString("latin1", next, start).split(" ");
-    if (type !== "blob") throw new Error(`The store has no blob ${blob}.`);
+    if (type !== "blob") throw new Error(`Git has no blob ${blob}.`);
     next = start + Number(size) + 1;
     return output.subarray(start, next - 1);
   });

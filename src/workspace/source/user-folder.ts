@@ -11,7 +11,7 @@ import { filterYielding, forEachYielding } from "../yielding";
 import { splitEnvironments } from "./installed";
 
 /** A folder with ignore rules of its own: the project, or a submodule or repository inside it. */
-interface IgnoreScope {
+export interface IgnoreScope {
   /** Relative to the project, and empty or ending in `/`. */
   prefix: string;
   /** Never writes there. */
