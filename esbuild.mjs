@@ -31,6 +31,7 @@ const builds = [
       index: "src/engine/index.ts",
       extension: "src/editor/extension.ts",
       broker: "src/sandbox/broker/main.ts",
+      reaper: "src/sandbox/reaper.ts",
       "page-driver": "src/sandbox/browser/page-driver.ts",
     },
     platform: "node",

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { delimiter, dirname, join } from "node:path";
 import { findProgram, fromCondaForge, run } from "./programs.mjs";
@@ -65,6 +66,15 @@ export async function startCodeServer({ program, profile, vsix, env, flags = [] 
     process.off("exit", kill);
   };
   return { address, stop };
+}
+
+/** The editor has a terminal, and every user of the machine can reach a loopback port. */
+export async function startCodeServerWithLogin({ env, flags = [], ...options }) {
+  const password = randomBytes(12).toString("hex");
+  // Other users can see a program's arguments, but not its variables. An inherited hash would win over the password.
+  const withPassword = { ...env, PASSWORD: password, HASHED_PASSWORD: undefined };
+  const server = await startCodeServer({ ...options, env: withPassword, flags: [...flags, "--auth", "password"] });
+  return { ...server, password };
 }
 
 /** The flags that keep code-server or desktop VS Code out of the user's own profile. */

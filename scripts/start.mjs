@@ -4,7 +4,7 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { findCodeServer, profileFlags, startCodeServer } from "./code-server.mjs";
+import { findCodeServer, profileFlags, startCodeServerWithLogin } from "./code-server.mjs";
 import { main } from "./main.mjs";
 import { installPackages } from "./npm-packages.mjs";
 import { findProgram, root, run } from "./programs.mjs";
@@ -66,9 +66,15 @@ async function inEditor({ work, project, env }, [name, value], { desktop, codeSe
     run(desktop, [...profileFlags(profile), project], { env });
     return console.log(advice);
   }
-  const flags = ["--auth", "none", "--disable-workspace-trust"];
-  const server = await startCodeServer({ program: codeServer, profile, vsix, env, flags });
-  console.log(`\nOpen ${server.address}/?folder=${encodeURIComponent(project)}\n${advice}\nCtrl+C stops the editor.`);
+  const server = await startCodeServerWithLogin({
+    program: codeServer,
+    profile,
+    vsix,
+    env,
+    flags: ["--disable-workspace-trust"],
+  });
+  console.log(`\nOpen ${server.address}/?folder=${encodeURIComponent(project)}`);
+  console.log(`Its password, for this time only: ${server.password}\n${advice}\nCtrl+C stops the editor.`);
   await Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)));
   await server.stop();
 }

@@ -25,6 +25,10 @@ export interface DriveOptions extends ModelOptions {
   maxMinutes?: number;
   outageMinutes?: number;
   allowHost?: string[];
+  allowRead?: string[];
+  maxMemory?: number;
+  maxProcesses?: number;
+  maxTmp?: number;
   allowMcp?: string[];
   shareSecret?: string[];
   sandbox?: boolean;
@@ -72,6 +76,10 @@ export function withDriveOptions(command: Command): Command {
       numeric((value) => value >= 0, "a number"),
     )
     .option("--allow-host <host>", "a host that commands may reach; repeatable", repeated)
+    .option("--allow-read <path>", "a file or folder that commands may read; repeatable", repeated)
+    .option("--max-memory <mb>", "the cap on one command's memory (half of the machine's)", count)
+    .option("--max-processes <n>", "the cap on one command's processes (2048)", count)
+    .option("--max-tmp <mb>", "the cap on one command's /tmp (a quarter of the machine's memory)", count)
     .option("--allow-mcp <name>", "an MCP server of the project that may start unasked; repeatable", repeated)
     .option("--share-secret <glob>", "secret files that commands may read; repeatable", repeated)
     .option("--no-sandbox", "run commands unconfined")
@@ -104,6 +112,10 @@ export function toSettings(options: DriveOptions, previous?: Settings): Settings
     max_minutes: options.maxMinutes,
     outage_minutes: options.outageMinutes,
     allow_hosts: options.allowHost,
+    allow_read: options.allowRead?.map((path) => (path.startsWith("~") ? path : resolve(path))),
+    max_memory_mb: options.maxMemory,
+    max_processes: options.maxProcesses,
+    max_tmp_mb: options.maxTmp,
     share_secrets: options.shareSecret,
     unattended: options.yes,
     allow_mcp: options.allowMcp,

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { errorMessage, UserError } from "../run/errors";
 import { ASSETS } from "./assets";
 import { createBrokeredShell } from "./broker/client";
+import type { ProjectPaths } from "./host/read-policy";
 import type { Sandbox, Shell } from "./shell";
 
 export interface SandboxOptions {
   /** The user's variables, of which commands get only a few. */
   env: NodeJS.ProcessEnv;
-  /** Folders that commands cannot read: the real project, its history, and the one that holds runs and copies. */
-  hidden(): Promise<string[]>;
+  findProjectPaths(): Promise<ProjectPaths>;
   ripgrep: string;
   /** The folder of the bundles. */
   assets?: string;
@@ -19,10 +19,11 @@ export interface SandboxOptions {
 const PROBE_MS = 30_000;
 
 /** Starts nothing until it is first used. */
-export function openSandbox({ env, hidden, ripgrep, assets = ASSETS }: SandboxOptions): Sandbox {
-  const shell = createBrokeredShell(async () =>
-    (await import("./launch")).confinedLaunch(env, assets, await hidden(), ripgrep),
-  );
+export function openSandbox({ env, findProjectPaths, ripgrep, assets = ASSETS }: SandboxOptions): Sandbox {
+  const shell = createBrokeredShell(async () => {
+    const { confinedLaunch } = await import("./launch");
+    return confinedLaunch(env, assets, await findProjectPaths(), ripgrep);
+  });
   let probed: Promise<string | undefined> | undefined;
 
   function problem(): Promise<string | undefined> {

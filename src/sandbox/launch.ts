@@ -5,7 +5,8 @@ import which from "which";
 import { UserError } from "../run/errors";
 import type { Launch } from "./broker/client";
 import { readBaseEnvironment, resolveUserHome } from "./host/base-environment";
-import { credentialPaths } from "./host/credentials";
+import { findRealPath, findRealPaths } from "./host/paths";
+import { buildReadPolicy, type ProjectPaths } from "./host/read-policy";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
@@ -19,21 +20,21 @@ export async function unconfinedLaunch(env: NodeJS.ProcessEnv, assets: string): 
 export async function confinedLaunch(
   env: NodeJS.ProcessEnv,
   assets: string,
-  hidden: string[],
+  project: ProjectPaths,
   ripgrep: string,
 ): Promise<Launch> {
   const { argv, setup } = await unconfinedLaunch(env, assets);
-  const home = resolveUserHome(env);
+  const home = findRealPath(resolveUserHome(env)) ?? resolveUserHome(env);
   const proxy = {
     http: env.HTTP_PROXY ?? env.http_proxy,
     https: env.HTTPS_PROXY ?? env.https_proxy,
     noProxy: env.NO_PROXY ?? env.no_proxy,
   };
-  const settings = [join(home, ".config"), ...(env.XDG_CONFIG_HOME ? [env.XDG_CONFIG_HOME] : [])];
+  const reads = buildReadPolicy(env, setup, { home, project, bash: setup.bash });
   // Some version managers put a link on PATH that lies in a folder which commands cannot see.
   const folders = (setup.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const PATH = (await Promise.all(folders.map((folder) => realpath(folder).catch(() => [])))).flat().join(delimiter);
-  const confinement = { hidden: [...hidden, ...credentialPaths(env, home)], settings, ripgrep, assets, home, proxy };
+  const PATH = findRealPaths(folders).join(delimiter);
+  const confinement = { reads, ripgrep, assets, home, proxy };
   // PostgreSQL and others refuse to run as root. In this namespace root looks like an ordinary user who owns root's files.
   const root = process.platform === "linux" && process.geteuid?.() === 0;
   return {

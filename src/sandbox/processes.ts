@@ -13,6 +13,10 @@ const MAX_KILL_ROUNDS = 100;
 export async function endProcesses(leader: number, mark: string): Promise<void> {
   if (process.platform === "win32") return;
   kill(-leader);
+  await endMarkedProcesses(mark);
+}
+
+export async function endMarkedProcesses(mark: string): Promise<void> {
   for (let round = 0; round < MAX_KILL_ROUNDS; round++) {
     const left = await findProcessesWith(`${MARKER_VARIABLE}=${mark}`);
     if (left.length === 0) return;
@@ -28,7 +32,7 @@ export async function killProcessTree(leader: number): Promise<void> {
   await run("taskkill", ["/pid", String(leader), "/t", "/f"], { windowsHide: true }).catch(() => {});
 }
 
-function kill(pid: number): void {
+export function kill(pid: number): void {
   try {
     process.kill(pid, "SIGKILL");
   } catch {

@@ -10,6 +10,21 @@ export interface Service {
   env: Record<string, string>;
 }
 
+/** For a command and all that it starts. Those that are left out follow from the machine's size. */
+export interface ResourceLimits {
+  memoryMb?: number;
+  processes?: number;
+  /** What it keeps in the sandbox's `/tmp` and `/dev/shm`, which are in memory. */
+  tmpMb?: number;
+}
+
+/** A hidden path that a command failed on. */
+export interface BlockedPath {
+  path: string;
+  /** Its folder, unless that is too much to offer, as the home folder is. */
+  folder?: string;
+}
+
 export interface Command {
   command: string;
   /** The task's copy: the working folder, and writable. */
@@ -18,6 +33,8 @@ export interface Command {
   temp: string;
   /** Folders inside the hidden ones that it may still read. */
   readable: string[];
+  /** What the user lets it read. Credentials and the real project stay hidden in them. */
+  allowedPaths?: string[];
   /** Added to the allow-listed environment. */
   env: Record<string, string>;
   /** Put before the rest of PATH. */
@@ -27,6 +44,9 @@ export interface Command {
   hosts: string[];
   /** A browser cannot start without them. The folders that hold the host's sockets stay hidden. */
   unixSockets?: boolean;
+  /** Whether a failure anywhere in a pipe fails that pipe. */
+  strictPipes?: boolean;
+  limits?: ResourceLimits;
   timeoutMs: number;
   signal: AbortSignal;
   onOutput?(text: string): void;
@@ -38,6 +58,8 @@ export interface CommandResult {
   /** Both streams as they came, without colours. Long output keeps its start and its end. */
   output: string;
   blockedHosts: string[];
+  /** Only after a failure in the sandbox. */
+  blockedPaths?: BlockedPath[];
 }
 
 export interface Shell {

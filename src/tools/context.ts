@@ -38,6 +38,8 @@ export interface CommandRequest {
   seconds: number;
   /** For a browser, which cannot start without them. */
   unixSockets?: boolean;
+  /** For a check, a verify command or setup: a failure anywhere in a pipe fails it, and it is run again once the user has allowed a path that it lacked. */
+  isCheck?: boolean;
   /** Called when the command is about to start: after setup, and after any permission. */
   onStart?(): void;
   onOutput?(text: string): void;

@@ -107,6 +107,19 @@ test("OpenRouter's own figure is the cost", async () => {
   expect(usage && cost(usage)).toBe(0.0123);
 });
 
+test.each([
+  [{ cost: 0, is_byok: true, cost_details: { upstream_inference_cost: 0.5 } }, 0.5],
+  [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 0.5 } }, 0.75],
+  [{ cost: 0, cost_details: { upstream_inference_cost: 0.5 } }, 0.5],
+  [{ cost: 0.5, is_byok: false, cost_details: { upstream_inference_cost: 0.5 } }, 0.5],
+  [{ cost: 0, is_byok: false, cost_details: { upstream_inference_cost: null } }, 0],
+  [{ cost: 0, is_byok: true, cost_details: { upstream_inference_cost: null } }, null],
+])("OpenRouter's usage %j, with or without the user's own provider key, costs %s", async (billing, dollars) => {
+  const { model, cost } = await serve("openrouter", [{ ...say("Hi."), billing }], { model: "vendor/unlisted" });
+  const { usage } = await ask(model);
+  expect(usage && cost(usage)).toBe(dollars);
+});
+
 test("a local server gets no Authorization header when there is no key", async () => {
   const { model, fake } = await serve("ollama", [say("Hi.")], { key: null });
   replyIn(await ask(model));

@@ -119,7 +119,7 @@ describe.each(KINDS)("%s", (kind) => {
     const command = { ...defaults, ...SHOW_SCRATCH, command: `echo "$AT" > at; ${start}; touch ready; wait` };
     const contents = `import { ${kind === "confined" ? "openSandbox" : "openUnconfined"} as open } from "./src/sandbox/${kind}";
       const options = ${JSON.stringify(options)};
-      open({ ...options, hidden: async () => options.hidden })
+      open({ ...options, findProjectPaths: async () => options.project })
         .run({ ...${JSON.stringify(command)}, signal: new AbortController().signal });`;
     const outfile = join(home, "engine.cjs");
     const define = { "import.meta.url": JSON.stringify(import.meta.url) };

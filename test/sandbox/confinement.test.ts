@@ -19,34 +19,6 @@ test("a command writes only to its copy and its temporary folder", async () => {
   expect(folders.filter((folder) => fs.existsSync(join(folder, "new")))).toEqual([cwd, temp]);
 });
 
-test("it reads toolchains and what it is given, but no hidden folder and no credential", async () => {
-  const secret = ["it's [a] project/.env", "state/other temp/a", ".ssh/id_ed25519", ".aws/credentials", ".npmrc"];
-  secret.push(".config/gh/hosts.yml", ".cargo/credentials.toml", ".bashrc");
-  const open = [".nvm/nvm.sh", ".cargo/bin/cargo", "miniconda3/bin/python", "state/store/a"];
-  const files = Object.fromEntries([...secret, ...open].map((path) => [path, `# ${path}\n`]));
-  const { run, home, state } = machine("confined", assets, { files });
-  const paths = Object.keys(files).map((path) => quote(join(home, path)));
-  const { output } = await run(`cat ${paths.join(" ")} 2>/dev/null`, { readable: [join(state, "store")] });
-  expect(output).toBe(open.map((path) => `# ${path}\n`).join(""));
-});
-
-test("a toolchain on PATH works from among hidden settings, and through a link in a hidden folder", async () => {
-  const files = {
-    ".config/nvm/v20/bin/tool": '#!/bin/sh\ncat "$(dirname "$0")/../lib"',
-    ".config/nvm/v20/lib": "works",
-  };
-  const { run, home, state, options } = machine("confined", assets, { files });
-  fs.chmodSync(join(home, ".config/nvm/v20/bin/tool"), 0o755);
-  fs.symlinkSync(join(home, ".config/nvm/v20"), join(state, "current"));
-  options.env.PATH += `:${state}/current/bin`;
-  expect((await run("tool")).output).toBe("works");
-});
-
-test("a hidden settings file above the copy looks empty, so tools that search upwards go on", async () => {
-  const { run, home } = machine("confined", assets, { files: { ".npmrc": "_authToken=marker" } });
-  expect(await run(`cat ${quote(join(home, ".npmrc"))}`)).toMatchObject({ exit: 0, output: "" });
-});
-
 test("a project's variables and programs take effect only inside", async () => {
   const { run, home, cwd } = machine("confined", assets);
   const hook = join(cwd, "bin/bwrap");

@@ -37,12 +37,14 @@ export function machine(kind, assets, { env = {}, files = {} } = {}) {
   for (const [path, text] of Object.entries(files)) put(join(home, path), text);
   const options = {
     env: { PATH: process.env.PATH, HOME: home, ...env },
-    hidden: [project, state],
+    project: { folder: project, checkouts: [], private: [state] },
     ripgrep: join(assets, "bin/rg"),
     assets,
   };
   const shell =
-    kind === "confined" ? openSandbox({ ...options, hidden: async () => options.hidden }) : openUnconfined(options);
+    kind === "confined"
+      ? openSandbox({ ...options, findProjectPaths: async () => options.project })
+      : openUnconfined(options);
   onTestFinished(async () => {
     await shell.close();
     fs.rmSync(home, { recursive: true, force: true });

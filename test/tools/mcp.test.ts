@@ -161,6 +161,16 @@ test("Stop ends a frozen server; the resumed conversation keeps its tools and do
   expect(shop.read("../calls")).toBe("start\nfreeze\nstart\n");
 });
 
+test("a frozen server, and what it started, end when the command line is killed", async () => {
+  const shop = await planning([use("freeze")], granted(unruly));
+  const { child } = shop.start(["run", "Add tags", "--yes", "--allow-mcp", "demo"]);
+  await eventually(() => existsSync(`${shop.root}/calls`) && shop.read("../calls").includes("freeze"));
+  const left = () => processesWith(`${shop.folder}/../calls`);
+  expect(left()).toHaveLength(2);
+  child.kill("SIGKILL");
+  await expect.poll(left, { timeout: 20_000 }).toEqual([]);
+});
+
 test("names are short, plain and distinct", () => {
   const long = "x".repeat(80);
   const pairs = [

@@ -19,6 +19,10 @@ const NAMES: Record<Exclude<keyof SettingsInput, "unattended" | "allow_mcp">, st
   checks: "checks",
   share_secrets: "shareSecrets",
   allow_hosts: "allowHosts",
+  allow_read: "allowRead",
+  max_memory_mb: "maxMemory",
+  max_processes: "maxProcesses",
+  max_tmp_mb: "maxTmp",
   sandbox: "sandbox",
   approve_small_plans: "approveSmallPlans",
 };

@@ -3,23 +3,36 @@ import type { RunJournal } from "../../run/journal";
 import type { ProjectConfig } from "../../run/schema/config";
 import { Commands } from "../../run/schema/plan";
 import { openSandbox } from "../../sandbox/confined";
+import type { ProjectPaths } from "../../sandbox/host/read-policy";
 import type { Sandbox } from "../../sandbox/shell";
 import { openUnconfined } from "../../sandbox/unconfined";
 import { openConsents } from "../../store/consents";
 import { createCommandRunner } from "../../team/policy/command-runner";
 import type { CommandContext } from "../../team/site";
-import { revParse } from "../../workspace/git/git";
-import { inside } from "../../workspace/paths";
+import { gitIn, records, revParse, withoutGitVariables } from "../../workspace/git/git";
 import type { Workspace } from "../../workspace/workspace";
 import type { ProjectContext } from "../setup/project-context";
 
-export function createSandbox({ env, folder, home, ripgrep }: ProjectContext): Sandbox {
-  async function hidden(): Promise<string[]> {
-    // For a subfolder, a submodule or a linked worktree this lies elsewhere, with every secret that was ever committed.
-    const history = await revParse(folder, env, "--path-format=absolute", "--git-common-dir");
-    return [folder, home, ...(history && inside(folder, history) === undefined ? [history] : [])];
+export function createSandbox(project: ProjectContext): Sandbox {
+  return openSandbox({ env: project.env, ripgrep: project.ripgrep, findProjectPaths: () => findProjectPaths(project) });
+}
+
+async function findProjectPaths({ folder, env, home }: ProjectContext): Promise<ProjectPaths> {
+  const paths: ProjectPaths = { folder, checkouts: [], private: [home] };
+  // A submodule's superproject is part of the repository too.
+  for (let at = folder; at; at = await revParse(at, env, "--show-superproject-working-tree")) {
+    // The history holds every secret that was ever committed.
+    const history = await revParse(at, env, "--path-format=absolute", "--git-common-dir");
+    if (!history) break;
+    paths.private.push(history);
+    paths.checkouts.push(await revParse(at, env, "--show-toplevel"), ...(await listWorktrees(at, env)));
   }
-  return openSandbox({ env, hidden, ripgrep });
+  return paths;
+}
+
+async function listWorktrees(folder: string, env: NodeJS.ProcessEnv): Promise<string[]> {
+  const listing = await gitIn(folder, withoutGitVariables(env))(["worktree", "list", "--porcelain", "-z"]);
+  return records(listing).flatMap((line) => /^worktree (.*)/s.exec(line)?.[1] ?? []);
 }
 
 /** Does work that may run commands. No process of it outlives this call. */

@@ -34,6 +34,8 @@ export type Chunk = Loose<{
     prompt_tokens_details: Loose<{ cached_tokens: number; cache_write_tokens: number }>;
     prompt_cache_hit_tokens: number;
     cost: number;
+    is_byok: boolean;
+    cost_details: Loose<{ upstream_inference_cost: number }>;
   }>;
 }>;
 
@@ -64,7 +66,8 @@ export function addChunk(partial: PartialReply, { choices, usage }: Chunk, liste
   if (usage?.prompt_tokens) {
     const cache = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
     partial.usage = toUsage(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
-    if (typeof usage.cost === "number") partial.usage.billed_usd = usage.cost;
+    const billed = readBilledCost(usage);
+    if (billed !== undefined) partial.usage.billed_usd = billed;
   }
   const { delta, finish_reason } = choices?.[0] ?? {};
   if (finish_reason) partial.finish = finish_reason;
@@ -80,6 +83,14 @@ export function addChunk(partial: PartialReply, { choices, usage }: Chunk, liste
   partial.refusal += delta.refusal ?? "";
   for (const piece of delta.reasoning_details ?? []) addReasoningDetail(partial.reasoning, piece);
   for (const piece of delta.tool_calls ?? []) addCallPiece(partial.calls, piece);
+}
+
+/** With the user's own provider key, OpenRouter's `cost` is only its fee, and the provider bills the rest. */
+function readBilledCost({ cost, is_byok, cost_details }: NonNullable<Chunk["usage"]>): number | undefined {
+  const upstream = cost_details?.upstream_inference_cost;
+  if (is_byok) return upstream ? upstream + (cost ?? 0) : undefined;
+  if (cost === 0 && upstream) return upstream;
+  return typeof cost === "number" ? cost : undefined;
 }
 
 /** Servers repeat an index, leave it out, or blank the id and the name, so no one field shows where a call begins. */

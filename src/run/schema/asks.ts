@@ -4,7 +4,7 @@ import * as z from "zod";
 export const Ask = z.object({
   id: z.string(),
   agent: z.string(),
-  kind: z.enum(["plan", "question", "command", "host", "task", "contract", "consent"]),
+  kind: z.enum(["plan", "question", "command", "host", "path", "task", "contract", "consent"]),
   text: z.string(),
   /** Shown verbatim under the text: the command, the contract's new value. */
   detail: z.string().optional(),

@@ -52,6 +52,12 @@ export const Settings = z.object({
   share_secrets: z.array(z.string()).default([]),
   /** Hosts that commands may reach, besides the package registries. */
   allow_hosts: z.array(z.string()).default([]),
+  /** Files and folders that commands may read, besides the system's and the toolchains. */
+  allow_read: z.array(z.string()).default([]),
+  /** Limits on one command and all that it starts. The defaults follow from the machine's size. */
+  max_memory_mb: count.optional(),
+  max_processes: count.optional(),
+  max_tmp_mb: count.optional(),
   /** MCP servers that may start unasked: `name`, or `name:VARIABLE` for one that is given a model's key. */
   allow_mcp: z.array(z.string()).default([]),
   sandbox: z.boolean().default(true),

@@ -101,7 +101,7 @@ function forgetFailedChecks(state: RunState): void {
 function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resumed">): void {
   Object.assign(state, { settings, roles, halt: undefined });
   // The command that wanted a permission may not come again, or may need none now. If it does, it asks anew.
-  lapseAsks(state, ({ kind }) => ["host", "command", "consent"].includes(kind));
+  lapseAsks(state, ({ kind }) => ["host", "path", "command", "consent"].includes(kind));
   if (state.planStage === "proposed") forgetFailedChecks(state);
   if (!retry) return;
   for (const task of allTasks(state)) if (task.status === "failed") reopen(task);

@@ -7,7 +7,8 @@ import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { endProcesses, killProcessTree, MARKER_VARIABLE } from "../processes";
-import type { CommandResult } from "../shell";
+import type { CommandResult, ResourceLimits } from "../shell";
+import { watchLimits } from "./limits";
 import { collectOutput, type Output } from "./output";
 
 export interface Execution {
@@ -16,6 +17,8 @@ export interface Execution {
   mark: string;
   /** An unused path, out of the command's reach. */
   pipe: string;
+  cwd: string;
+  limits?: ResourceLimits;
   timeoutMs: number;
   signal: AbortSignal;
   onOutput(text: string): void;
@@ -48,13 +51,28 @@ export async function execute(execution: Execution): Promise<Omit<CommandResult,
   const timer = setTimeout(stop, execution.timeoutMs);
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();
+
+  const watching = new AbortController();
+  let excess: string | undefined;
+  if (child.pid && process.platform !== "win32") {
+    const { pid } = child;
+    void watchLimits({ pid, cwd: execution.cwd, limits: execution.limits }, watching.signal).then((found) => {
+      if (!found || watching.signal.aborted) return;
+      excess = found;
+      return killProcessTree(pid);
+    });
+  }
+
   try {
     const [code, killedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals];
+    watching.abort();
     const exit = stopped ? null : (code ?? 128 + os.signals[killedBy]);
     if (child.pid) await endProcesses(child.pid, mark);
     await Promise.race([drained, sleep(DRAIN_MS)]);
-    return { exit, output: output.end() };
+    const text = output.end();
+    return { exit, output: excess ? `${text}\n${excess}` : text };
   } finally {
+    watching.abort();
     clearTimeout(timer);
     signal.removeEventListener("abort", stop);
     reader?.destroy();

@@ -1,57 +1,107 @@
 import { readFileSync } from "node:fs";
-import { delimiter, dirname, join, relative } from "node:path";
-import { realPathOf, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { UserError } from "../../run/errors";
+import { findRealPaths, isWithin, isWithinAny, type Link, listFolder, traceLinks } from "../host/paths";
+import { quote } from "../shell";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
 
-/** Shared by every program of the user's, and home to their sockets. On Linux a command gets empty ones instead. */
-const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run"];
 /** The library lets every command write to these. */
 const LIBRARY_FOLDERS = ["/tmp/claude", "/private/tmp/claude"];
 
-/** What one command may read and write. `own` is its part of the broker's folder. */
-export function filePolicy(
-  setup: BrokerSetup,
-  { hidden, settings, assets, home }: Confinement,
+/** What one command may read and write. Of two paths that hold a file, the longer decides. */
+export interface FilePolicy {
+  denied: string[];
+  readable: string[];
+  writable: string[];
+  links: Link[];
+}
+
+/** `own` is the command's part of the broker's folder. */
+export function buildFilePolicy(
+  { scratch }: Pick<BrokerSetup, "scratch">,
+  { reads, assets, home }: Pick<Confinement, "reads" | "assets" | "home">,
   job: Job,
   own: { readable: string[]; writable: string },
+): FilePolicy {
+  const allowedSpellings = (job.allowedPaths ?? []).map((path) => expandAllowedPath(path, home));
+  const allowed = findRealPaths(allowedSpellings).filter((path) => !isWithinAny(path, reads.forbidden));
+  const sockets = job.unixSockets && process.platform === "linux" ? listHostSockets(scratch) : [];
+  // The library would make the last one writable.
+  const forCommand = findRealPaths([...sockets, scratch, join(home, ".npm/_logs")]);
+  return {
+    denied: [...reads.hidden.filter((path) => !allowed.includes(path)), ...reads.forbidden, ...forCommand],
+    readable: [...reads.readable, ...allowed, ...findRealPaths([...job.readable, ...own.readable, assets])],
+    writable: findRealPaths([job.cwd, job.temp, own.writable]),
+    links: [...reads.links, ...[...allowedSpellings, assets].flatMap(traceLinks)],
+  };
+}
+
+export function isHidden(path: string, { denied, readable, writable }: FilePolicy): boolean {
+  const findLongest = (folders: string[]): number =>
+    Math.max(0, ...folders.filter((folder) => isWithin(path, folder)).map((folder) => folder.length));
+  return findLongest(denied) > findLongest([...readable, ...writable]);
+}
+
+export function toLibraryConfig(
+  policy: FilePolicy,
+  platform: NodeJS.Platform = process.platform,
 ): Pick<SandboxRuntimeConfig, "filesystem"> {
-  const emptied = [...settings, ...(process.platform === "linux" ? SHARED_FOLDERS : [])];
-  const programs = (setup.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => (emptied.includes(dirname(folder)) ? folder : dirname(folder)));
-  const stillNeeded = [home, dirname(process.execPath), ...programs, ...Object.values(setup.env)]
-    .filter((path) => emptied.some((folder) => isBelow(path, folder)) && !emptied.includes(path))
-    .filter((path) => !hidden.some((folder) => folder === path || isBelow(path, folder)));
-  const sockets = job.unixSockets && process.platform === "linux" ? hostSockets(setup.scratch) : [];
+  const { denied, readable, writable } = policy;
+  // A path that is visible anyway needs no rule. Seatbelt does not let a command read what it may only write.
+  const needed = readable.filter((path) => isHidden(dirname(path), policy) || denied.includes(path));
+  const allowRead = platform === "darwin" ? splitAroundDenied([...needed, ...writable], policy) : needed;
   return {
     filesystem: {
-      denyRead: literally([...hidden, ...emptied, ...sockets, setup.scratch, join(home, ".npm/_logs")]),
-      allowRead: literally([...job.readable, ...own.readable, ...stillNeeded, assets]),
-      allowWrite: literally([job.cwd, job.temp, own.writable]),
+      denyRead: toLiterals(denied),
+      allowRead: toLiterals(allowRead),
+      allowWrite: toLiterals(writable),
       denyWrite: LIBRARY_FOLDERS,
     },
   };
 }
 
+/** Lines of shell that put back the links which Linux's sandbox hid along with their folders. */
+export function restoreLinks(policy: FilePolicy): string[] {
+  const lines = policy.links
+    .filter(({ path }) => isHidden(path, policy))
+    .map(
+      ({ path, target }) => `{ mkdir -p ${quote(dirname(path))}; ln -sT ${quote(target)} ${quote(path)}; } 2>/dev/null`,
+    );
+  return [...new Set(lines)];
+}
+
+/**
+ * On macOS, a denied folder inside a readable one stays denied throughout, even for the copy in it. So such a readable
+ * folder is replaced by its other entries.
+ */
+function splitAroundDenied(paths: string[], policy: FilePolicy): string[] {
+  const opened = [...policy.readable, ...policy.writable];
+  const reopened = policy.denied.filter((folder) => opened.some((path) => isWithin(path, folder)));
+  const split = (path: string): string[] => {
+    if (!reopened.some((folder) => folder !== path && isWithin(folder, path))) return [path];
+    return listFolder(path)
+      .filter((entry) => !entry.isSymbolicLink())
+      .map(({ name }) => join(path, name))
+      .filter((child) => !policy.denied.includes(child))
+      .flatMap(split);
+  };
+  return paths.flatMap(split);
+}
+
+function expandAllowedPath(path: string, home: string): string {
+  const expanded = path.replace(/^~(?=\/|$)/, () => home);
+  if (isAbsolute(expanded)) return resolve(expanded);
+  throw new UserError(`"${path}" cannot be a path that commands may read. Write it in full, as /data/sets or ~/sets.`);
+}
+
 /** Every socket that is bound now, wherever it is, but for the one that leads to the sandbox's proxy. */
-function hostSockets(scratch: string): string[] {
+function listHostSockets(scratch: string): string[] {
   const paths = readFileSync("/proc/net/unix", "utf8").match(/(?<=\d )\/.*/g) ?? [];
-  return paths.filter((path) => !isBelow(path, scratch) && !isBelow(path, "/dev"));
+  return paths.filter((path) => !isWithinAny(path, [scratch, "/dev"]));
 }
 
-function isBelow(path: string, folder: string): boolean {
-  return path.startsWith("/") && !/^(\.\.(\/|$)|$)/.test(relative(folder, path));
-}
-
-/** A folder's name may hold brackets or stars, and the library passes over a path that leads through a link. */
-function literally(paths: string[]): { path: string; literal: true }[] {
-  return [...new Set(paths.map(resolved))].map((path) => ({ path, literal: true }));
-}
-
-function resolved(path: string): string {
-  try {
-    return realPathOf(path);
-  } catch {
-    return path;
-  }
+/** A folder's name may hold brackets or stars. */
+function toLiterals(paths: string[]): { path: string; literal: true }[] {
+  return [...new Set(paths)].map((path) => ({ path, literal: true }));
 }

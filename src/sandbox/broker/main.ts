@@ -58,14 +58,15 @@ async function run(id: number, job: Job, signal: AbortSignal): Promise<CommandRe
   const pipe = `${folder}.pipe`;
   await mkdir(folder);
   try {
-    const script = await writeScript(setup, job, folder, sandbox?.preamble(job) ?? []);
-    const line = `exec ${quote(bash)} ${quote(script)}`;
+    const prepareLine = async (preamble: string[]): Promise<string> =>
+      `exec ${quote(bash)} ${quote(await writeScript(setup, job, folder, preamble))}`;
     const mark = `${basename(scratch)}/${id}/`;
     const onOutput = (text: string): void => send({ type: "output", id, text });
     const executeLine = (line: string): ReturnType<typeof execute> =>
-      execute({ bash, line, mark, pipe, timeoutMs: job.timeoutMs, signal, onOutput });
-    if (sandbox) return await sandbox.run(line, job, folder, executeLine);
-    return { ...(await executeLine(line)), blockedHosts: [] };
+      execute({ bash, line, mark, pipe, cwd: job.cwd, limits: job.limits, timeoutMs: job.timeoutMs, signal, onOutput });
+    if (sandbox) return await sandbox.run(job, folder, { prepareLine, executeLine });
+    const result = await executeLine(await prepareLine([]));
+    return { ...result, blockedHosts: [] };
   } finally {
     await Promise.all([remove(folder), remove(pipe)]);
   }

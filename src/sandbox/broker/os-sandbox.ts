@@ -5,10 +5,16 @@ import { NetworkConfigSchema, SandboxManager, type SandboxRuntimeConfig } from "
 import { UserError } from "../../run/errors";
 import { serial } from "../../run/serial";
 import { type CommandResult, quote } from "../shell";
-import { filePolicy } from "./file-policy";
+import { findBlockedPaths } from "./blocked-paths";
+import { buildFilePolicy, type FilePolicy, restoreLinks, toLibraryConfig } from "./file-policy";
+import { buildKernelLimits } from "./limits";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
 
-type Execute = (line: string) => Promise<Omit<CommandResult, "blockedHosts">>;
+interface Steps {
+  /** Gives the line of shell that runs `preamble` and then the command. */
+  prepareLine(preamble: string[]): Promise<string>;
+  executeLine(line: string): Promise<Omit<CommandResult, "blockedHosts">>;
+}
 
 /** How Node, Go, C and Python report a Unix socket that was refused. */
 const SOCKET_REFUSED = /listen EPERM|socket\b.{0,80}operation not permitted|_socket\.socket[\s\S]{0,200}\[Errno 1\]/i;
@@ -17,10 +23,8 @@ const SOCKET_ADVICE =
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
 export interface OsSandbox {
-  /** Lines of shell to run inside, before anything of the command's. */
-  preamble(job: Job): string[];
-  /** Has `execute` run `line` confined. `folder` is the command's own, and writable. */
-  run(line: string, job: Job, folder: string, execute: Execute): Promise<CommandResult>;
+  /** Runs a job confined. `folder` is the command's own, and writable. */
+  run(job: Job, folder: string, steps: Steps): Promise<CommandResult>;
   close(): Promise<void>;
 }
 
@@ -51,33 +55,44 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
 
   // Unix sockets can be allowed only for the whole process, so commands are wrapped one at a time.
   const oneAtATime = serial();
-  async function wrap(line: string, job: Job, folder: string, commandId: string): Promise<string> {
+  async function wrap(line: string, job: Job, folder: string, policy: FilePolicy, commandId: string): Promise<string> {
     const wrapped = await oneAtATime(async () => {
       const sockets = linux ? { allowAllUnixSockets: true } : { allowUnixSockets: [job.temp, folder] };
       SandboxManager.updateConfig({ ...config, network: { ...config.network, ...(job.unixSockets && sockets) } });
-      const own = { readable: [shared, join(setup.scratch, "home")], writable: folder };
-      const policy = filePolicy(setup, confinement, job, own);
-      return SandboxManager.wrapWithSandbox(line, setup.bash, policy, undefined, { commandId });
+      return SandboxManager.wrapWithSandbox(line, setup.bash, toLibraryConfig(policy), undefined, { commandId });
     });
-    // The library's mask makes a file unreadable. Yarn and Cargo look for settings in every folder above the copy, the
-    // real home included, and stop at such a file; an empty one they pass over.
+    // The library's mask makes a file unreadable. Package managers stop at such a settings file, but accept an empty one.
     return wrapped.replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
   }
 
-  return {
-    preamble: (job) => [
+  function buildPreamble(job: Job, policy: FilePolicy): string[] {
+    const proxySettings = [
       // The library sends private address ranges past its proxy, where a company's registry could not be reached.
       "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1 NODE_USE_ENV_PROXY=1",
       'export YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTP_PROXY"',
-      ...(linux ? [...new Set([...setup.registryHosts, ...job.hosts])].flatMap(buildLoopbackRelay) : []),
-    ],
-    async run(line, job, folder, execute) {
+    ];
+    if (!linux) return proxySettings;
+    const hosts = [...new Set([...setup.registryHosts, ...job.hosts])];
+    return [
+      "mkdir -p /var/tmp 2>/dev/null",
+      ...restoreLinks(policy),
+      ...buildKernelLimits(job.limits),
+      ...proxySettings,
+      ...hosts.flatMap(buildLoopbackRelay),
+    ];
+  }
+
+  return {
+    async run(job, folder, { prepareLine, executeLine }) {
       const invalidHost = job.hosts.find((host) => !isHost(host));
       if (invalidHost !== undefined) {
         throw new UserError(
           `"${invalidHost}" cannot be an allowed host. Write example.com, *.example.com or localhost:5432.`,
         );
       }
+      const own = { readable: [shared, join(setup.scratch, "home")], writable: folder };
+      const policy = buildFilePolicy(setup, confinement, job, own);
+      const line = await prepareLine(buildPreamble(job, policy));
       const commandId = randomUUID();
       SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: job.hosts });
       // The library keeps only the last 100 refusals of all commands together, so each is taken as it comes.
@@ -87,10 +102,16 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
         for (const violation of store.getViolationsForCommand(commandId)) refusals.add(violation.line);
       });
       try {
-        const wrapped = await wrap(line, job, folder, commandId);
-        const result = await execute(wrapped).finally(SandboxManager.cleanupAfterCommand);
+        const wrapped = await wrap(line, job, folder, policy, commandId);
+        const result = await executeLine(wrapped).finally(SandboxManager.cleanupAfterCommand);
         const output = SOCKET_REFUSED.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
-        return { exit: result.exit, output, blockedHosts: listBlockedHosts([...refusals]) };
+        const blockedPaths = result.exit === 0 ? [] : findBlockedPaths(result.output, policy, confinement);
+        return {
+          exit: result.exit,
+          output,
+          blockedHosts: listBlockedHosts([...refusals]),
+          blockedPaths: blockedPaths.length > 0 ? blockedPaths : undefined,
+        };
       } finally {
         unsubscribe();
         SandboxManager.unregisterCommandNetworkLists(commandId);

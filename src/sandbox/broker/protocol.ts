@@ -1,3 +1,4 @@
+import type { ReadPolicy } from "../host/read-policy";
 import type { Command, CommandResult } from "../shell";
 
 /** What every command starts from. It holds none of the user's keys. */
@@ -6,12 +7,12 @@ export interface BaseEnvironment {
   /** The settings files of a command's private home folder, by their path in it. */
   homeFiles: Record<string, string>;
   registryHosts: string[];
+  /** The files and folders that those settings name, such as certificates and local registries. */
+  settingsPaths: string[];
 }
 
 export interface Confinement {
-  hidden: string[];
-  /** The folders of the user's settings, which are hidden but for the toolchains in them. */
-  settings: string[];
+  reads: ReadPolicy;
   ripgrep: string;
   assets: string;
   /** The user's real home folder. */

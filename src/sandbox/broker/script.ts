@@ -4,6 +4,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { quote, type Service } from "../shell";
+import { failOnPipeErrors } from "./pipes";
 import type { BrokerSetup, Job } from "./protocol";
 
 const COULD_NOT_START = 127;
@@ -32,7 +33,7 @@ export async function writeScript(setup: BrokerSetup, job: Job, folder: string, 
     // Read from a file, since an argument's length is limited. The braces keep this line out of a report of a crash.
     `{ "$BASH" -c ${quote(`eval "$(< ${quote(command)})"`)} bash 2>&1; } 2>/dev/null`,
   ];
-  await writeFile(command, job.command, { mode: 0o600 });
+  await writeFile(command, job.strictPipes ? failOnPipeErrors(job.command) : job.command, { mode: 0o600 });
   await writeFile(script, lines.join("\n"), { mode: 0o600 });
   return script;
 }

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { parse as parseToml, stringify as toToml } from "smol-toml";
 import type { BaseEnvironment } from "../broker/protocol";
-import { readRegistries, readSettings } from "./registries";
+import { readRegistries, readSettings, readTable } from "./registries";
+import { TOOLCHAIN_VARIABLES } from "./toolchains";
 
 const ALLOWED_VARIABLES = [
   /^(PATH|LANG|LANGUAGE|LC_\w+|TZ|USER|LOGNAME|LD_LIBRARY_PATH|PKG_CONFIG_PATH|CC|CXX|SDKROOT|DEVELOPER_DIR)$/,
@@ -12,22 +14,6 @@ const ALLOWED_VARIABLES = [
   /^(NIX_SSL_CERT_FILE|DENO_CERT|UV_NATIVE_TLS)$/,
   /^(SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERPROFILE|(LOCAL)?APPDATA|PROGRAM(DATA|FILES))$/,
 ];
-
-/** A command has a home folder of its own, so toolchains in the real one are told where they are. */
-const TOOLCHAINS: Record<string, string[]> = {
-  NVM_DIR: [".nvm"],
-  VOLTA_HOME: [".volta"],
-  NODENV_ROOT: [".nodenv"],
-  PYENV_ROOT: [".pyenv"],
-  PYTHONUSERBASE: [".local"],
-  UV_PYTHON_INSTALL_DIR: [".local/share/uv/python"],
-  RBENV_ROOT: [".rbenv"],
-  RUSTUP_HOME: [".rustup"],
-  SDKMAN_DIR: [".sdkman"],
-  ASDF_DATA_DIR: [".asdf"],
-  MISE_DATA_DIR: [".local/share/mise"],
-  PLAYWRIGHT_BROWSERS_PATH: [".cache/ms-playwright", "Library/Caches/ms-playwright"],
-};
 
 /** Turns off prompts, pagers, colours and telemetry. */
 const NON_INTERACTIVE_VARIABLES = {
@@ -67,15 +53,24 @@ export async function readBaseEnvironment(env: NodeJS.ProcessEnv): Promise<BaseE
     const name = process.platform === "win32" ? spelling.toUpperCase() : spelling;
     if (value !== undefined && ALLOWED_VARIABLES.some((pattern) => pattern.test(name))) passed[name] = value;
   }
-  for (const [name, places] of Object.entries(TOOLCHAINS)) {
+  for (const [name, places] of Object.entries(TOOLCHAIN_VARIABLES)) {
     const place = env[name] ?? places.map((path) => join(home, path)).find((path) => existsSync(path));
     if (place) passed[name] = place;
   }
-  const versions = await readSettings(join(home, ".tool-versions"));
-  const homeFiles = { ...registries.homeFiles, ...(versions && { ".tool-versions": versions }) };
   return {
     env: { ...passed, ...NON_INTERACTIVE_VARIABLES, ...registries.env },
-    homeFiles,
+    homeFiles: { ...registries.homeFiles, ...(await readDefaultVersions(env, home)) },
     registryHosts: registries.registryHosts,
+    settingsPaths: registries.settingsPaths,
   };
+}
+
+/** The files in which asdf and mise keep the user's choice of versions. The rest of mise's can hold tokens. */
+async function readDefaultVersions(env: NodeJS.ProcessEnv, home: string): Promise<Record<string, string>> {
+  const files: Record<string, string> = {};
+  const versions = await readSettings(join(home, ".tool-versions"));
+  if (versions) files[".tool-versions"] = versions;
+  const { tools } = await readTable(join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "mise/config.toml"), parseToml);
+  if (tools) files[".config/mise/config.toml"] = toToml({ tools });
+  return files;
 }

@@ -4,7 +4,7 @@ const IN_HOME = [
   ".ssh .gnupg .netrc .git-credentials .gitconfig .pgpass .my.cnf .mylogin.cnf .password-store .vault-token .env",
   ".aws .azure .kube .docker .oci .s3cfg .boto .terraform.d .terraformrc .pulumi .fly .netlify .wrangler .supabase",
   ".npmrc .yarnrc .yarnrc.yml .bunfig.toml .pypirc .pip .condarc .gem/credentials .bundle/config .composer/auth.json",
-  ".cargo/credentials .cargo/credentials.toml .cargo/config .cargo/config.toml .nuget/NuGet",
+  ".dotnet/corefx .cargo/credentials .cargo/credentials.toml .cargo/config .cargo/config.toml .nuget/NuGet",
   ".m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties",
   ".claude .claude.json .codex .gemini .cline .continue .cursor .copilot .cache/huggingface/token",
   ".cache/huggingface/stored_tokens .vscode-server/data .mozilla .thunderbird .pki snap .var",
@@ -35,8 +35,14 @@ export function credentialPaths(env: NodeJS.ProcessEnv, home: string): string[] 
     ...IN_APPLICATION_SUPPORT.map((name) => join(home, "Library/Application Support", name)),
     ...MOVED_BY.flatMap((name) => env[name]?.split(delimiter) ?? []),
     ...(cargo ? ["credentials", "credentials.toml", "config", "config.toml"].map((name) => join(cargo, name)) : []),
-    // These matter when the user is root.
-    "/etc/shadow",
-    "/etc/ssl/private",
+    // Commands get the addresses in these, without the tokens.
+    "/etc/npmrc",
+    "/etc/pip.conf",
   ].filter((path) => isAbsolute(path) && path !== home && !path.startsWith("/dev/"));
+}
+
+/** Also true in another user's home folder, and for the folders in which programs keep their settings and logins. */
+export function isInCredentialStore(path: string): boolean {
+  const stores = [...IN_HOME, ".config", "Library/Application Support", "AppData"];
+  return path.startsWith("/run/") || stores.some((name) => `${path}/`.includes(`/${name}/`));
 }

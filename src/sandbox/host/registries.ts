@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
+import { unescape as unescapeUrl } from "node:querystring";
 import { pathToFileURL } from "node:url";
 import { parse as parseIni } from "ini";
 import { load as parseYaml } from "js-yaml";
@@ -44,14 +45,16 @@ export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Prom
   const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
   const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
   const user = { env, home, config, systemConfig: systemConfig ?? config };
-  const all: BaseEnvironment = { env: {}, homeFiles: {}, registryHosts: [] };
+  const all: BaseEnvironment = { env: {}, homeFiles: {}, registryHosts: [], settingsPaths: [] };
   for (const name of Object.keys(READERS) as (keyof typeof READERS)[]) {
     const registry = await READERS[name](user);
     const env = withoutLogins(registry.env);
     const homeFiles = withoutLogins(registry.homeFiles);
-    const named = [...Object.values(env), ...Object.values(homeFiles)].flatMap(findHosts);
+    const texts = [...Object.values(env), ...Object.values(homeFiles)];
+    const named = texts.flatMap(findHosts);
     const defaults = DEFAULT_HOSTS[name].map((host) => `${host}:443`);
     const usesDefault = !registry.replaced || named.some((host) => host === defaults[0]);
+    all.settingsPaths.push(...texts.flatMap(findPaths));
     Object.assign(all.env, env);
     Object.assign(all.homeFiles, homeFiles);
     all.registryHosts.push(...new Set([...named, ...(usesDefault ? defaults : [])]));
@@ -159,7 +162,7 @@ export async function readSettings(path: string): Promise<string> {
   return new TextDecoder().decode(await readFile(path).catch(() => undefined));
 }
 
-async function readTable(path: string, parse: (text: string) => unknown): Promise<Table> {
+export async function readTable(path: string, parse: (text: string) => unknown): Promise<Table> {
   const text = await readSettings(path);
   try {
     return /^\s*[^\s#]/m.test(text) ? { ...(parse(text) as Table) } : {};
@@ -193,6 +196,13 @@ function formatSettings(settings: Record<string, string>): string {
 function withoutLogins(texts: Record<string, string>): Record<string, string> {
   const entries = Object.entries(texts).filter(([, text]) => text.trim() !== "");
   return Object.fromEntries(entries.map(([name, text]) => [name, text.replace(/(:\/\/)[^/\s]*@/g, "$1")]));
+}
+
+function findPaths(text: string): string[] {
+  const urls = (text.match(/file:\/\/\/[^\s,|"']+/g) ?? []).map((url) => unescapeUrl(url.slice("file://".length)));
+  const wholeValues = text.match(/(?<=[=:] ?"?)\/[^/\n"][^\n"]*/g) ?? [];
+  const listed = text.match(/(?<= )\/[^\s"]+/g) ?? [];
+  return [...urls, ...wholeValues, ...wholeValues.map((value) => value.replace(/ .*/, "")), ...listed];
 }
 
 function findHosts(text: string): string[] {

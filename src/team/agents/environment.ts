@@ -46,7 +46,7 @@ export function createEnvironment({ journal, workspace, runner }: CommandContext
     const command = journal.state.plan?.setup?.trim();
     if (!command || !(await needsSetup())) return undefined;
     const before = new Set((await copy.capture()).map(toSignature));
-    const result = await runner.run(copy, { command, seconds: LIMITS.commandSeconds, onOutput }, waiter);
+    const result = await runner.run(copy, { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput }, waiter);
     for (const signature of (await copy.capture()).map(toSignature))
       if (!before.has(signature)) fromSetup.add(signature);
     setUpAt = copy.base;

@@ -63,7 +63,8 @@ export async function check(context: CommandContext, version: Version, { signal 
       try {
         failedSetup ??= await environment.setUp(waiter, onOutput);
         const result =
-          failedSetup ?? (await runner.run(copy, { command, seconds: LIMITS.commandSeconds, onOutput }, waiter));
+          failedSetup ??
+          (await runner.run(copy, { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput }, waiter));
         results.push(toCheckResult(command, result, performance.now() - started, result === failedSetup));
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -5,8 +5,16 @@ import type { CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell
 import type { Consents } from "../../store/consents";
 import { withoutSecrets } from "../../text/marks";
 import type { CommandRequest } from "../../tools/context";
+import { isSecret } from "../../workspace/guard/secrets";
 import type { Copy } from "../../workspace/workspace";
-import { allowedHosts, permitProjectEnvironment, permitUnconfined, permitUnixSockets } from "./consent";
+import {
+  allowedHosts,
+  askForPath,
+  listAllowedPaths,
+  permitProjectEnvironment,
+  permitUnconfined,
+  permitUnixSockets,
+} from "./consent";
 
 /** The one way in which a run executes anything: confined, or with permission, and with secrets redacted. */
 export interface CommandRunner {
@@ -17,6 +25,9 @@ export interface CommandRunner {
   /** The values that are redacted. */
   secrets(): Promise<string[]>;
 }
+
+const PATHS_ASKED = 3;
+const MAX_RERUNS = 10;
 
 interface Parts {
   journal: RunJournal;
@@ -54,33 +65,67 @@ export function createCommandRunner({ journal, config, consents, sandbox, unconf
     return unconfined;
   }
 
+  async function runOnce(
+    copy: Copy,
+    { seconds, isCheck, onStart, onOutput, ...request }: CommandRequest,
+    waiter: Waiter,
+  ): Promise<CommandResult> {
+    const [prepared, values] = await Promise.all([copy.prepareForCommands(waiter.signal), knownSecrets(), isOpen()]);
+    const shell = await shellFor(request.command, waiter);
+    const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
+    const unixSockets =
+      request.unixSockets ||
+      (config.unix_sockets && shell === sandbox && (await permitUnixSockets(journal, consents, waiter)));
+    const redact = (text: string): string => withoutSecrets(text, values);
+    waiter.signal.throwIfAborted();
+    onStart?.();
+    const result = await shell.run({
+      ...request,
+      ...prepared,
+      env: { ...prepared.env, ...config.env },
+      cwd: copy.root,
+      temp: copy.temp,
+      services: listServices(config),
+      hosts,
+      unixSockets,
+      allowedPaths: listAllowedPaths(journal.state),
+      strictPipes: isCheck,
+      limits: { memoryMb: settings.max_memory_mb, processes: settings.max_processes, tmpMb: settings.max_tmp_mb },
+      timeoutMs: seconds * 1000,
+      signal: waiter.signal,
+      onOutput: onOutput && ((text) => onOutput(redact(text))),
+    });
+    return { ...result, output: redact(result.output) };
+  }
+
+  /** Asks about the hidden paths that a command failed on, and gives what the agent should know of each. */
+  async function askForPaths(
+    { blockedPaths = [] }: CommandResult,
+    waiter: Waiter,
+  ): Promise<{ remarks: string[]; anyAllowed: boolean }> {
+    const remarks: string[] = [];
+    let anyAllowed = false;
+    for (const blocked of blockedPaths.filter(({ path }) => !isSecret(path)).slice(0, PATHS_ASKED)) {
+      // An answer about one path can have opened the next one's folder.
+      const isOpened = blocked.folder !== undefined && listAllowedPaths(journal.state).includes(blocked.folder);
+      const allowed = isOpened || (await askForPath(journal, blocked, waiter));
+      anyAllowed ||= allowed;
+      const advice = allowed ? "The user has now allowed it, so run the command again." : "Do without it.";
+      remarks.push(`[The sandbox hid ${blocked.path}. ${advice}]`);
+    }
+    return { remarks, anyAllowed };
+  }
+
   return {
     isOpen,
     secrets: knownSecrets,
-    async run(copy, { seconds, onStart, onOutput, ...request }, waiter) {
-      const [prepared, values] = await Promise.all([copy.prepareForCommands(waiter.signal), knownSecrets(), isOpen()]);
-      const shell = await shellFor(request.command, waiter);
-      const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
-      const unixSockets =
-        request.unixSockets ||
-        (config.unix_sockets && shell === sandbox && (await permitUnixSockets(journal, consents, waiter)));
-      const redact = (text: string): string => withoutSecrets(text, values);
-      waiter.signal.throwIfAborted();
-      onStart?.();
-      const result = await shell.run({
-        ...request,
-        ...prepared,
-        env: { ...prepared.env, ...config.env },
-        cwd: copy.root,
-        temp: copy.temp,
-        services: listServices(config),
-        hosts,
-        unixSockets,
-        timeoutMs: seconds * 1000,
-        signal: waiter.signal,
-        onOutput: onOutput && ((text) => onOutput(redact(text))),
-      });
-      return { ...result, output: redact(result.output) };
+    async run(copy, request, waiter) {
+      for (let reruns = 0; ; reruns++) {
+        const result = await runOnce(copy, request, waiter);
+        const { remarks, anyAllowed } = await askForPaths(result, waiter);
+        if (request.isCheck && anyAllowed && reruns < MAX_RERUNS) continue;
+        return { ...result, output: [result.output, ...remarks].join("\n") };
+      }
     },
   };
 }

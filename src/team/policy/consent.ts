@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { Refusal } from "../../run/errors";
 import { askUser, notice, type RunJournal, type Waiter } from "../../run/journal";
 import { ALLOW, REFUSE } from "../../run/schema/asks";
@@ -6,9 +7,11 @@ import { USER } from "../../run/schema/plan";
 import { listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { authorText } from "../../run/views/wording";
+import type { BlockedPath } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
 
 const ONCE = "Allow once";
+const ALLOW_FOLDER = "Allow its whole folder";
 const ALWAYS = "Allow everything in this run";
 
 /** `npm test` of `npm test -- a.js`. A command that could hold a second one has none. */
@@ -124,4 +127,35 @@ export async function askForHost(journal: RunJournal, host: string, waiter: Wait
   );
   if (answer === ALLOW && !journal.state.allowedHosts.includes(host)) journal.record({ type: "host_allowed", host });
   return answer === ALLOW;
+}
+
+/** The paths that commands may read: those in the settings, and those that the user has allowed in this run. */
+export function listAllowedPaths({ settings, asks }: RunState): string[] {
+  const granted = asks.flatMap(({ kind, answer, detail = "" }) => {
+    if (kind !== "path") return [];
+    if (answer === ALLOW_FOLDER) return dirname(detail);
+    return answer === ALLOW ? detail : [];
+  });
+  return [...settings.allow_read, ...granted];
+}
+
+/** Asks for a hidden path that a command failed on, once in a run. */
+export async function askForPath(journal: RunJournal, { path, folder }: BlockedPath, waiter: Waiter): Promise<boolean> {
+  const answer = await askUser(
+    journal,
+    { ...waiter, key: "run" },
+    {
+      kind: "path",
+      topic: path,
+      text: "A command failed on this path, which the sandbox hides. Let commands read it for this run?",
+      detail: path,
+      options: folder ? [ALLOW, ALLOW_FOLDER, REFUSE] : [ALLOW, REFUSE],
+    },
+  );
+  if (answer === null)
+    notice(
+      journal,
+      `A command failed on ${path}, which the sandbox hides. Nobody was there to allow it: pass --allow-read with that path, or set allow_read.`,
+    );
+  return answer === ALLOW || answer === ALLOW_FOLDER;
 }

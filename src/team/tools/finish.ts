@@ -93,7 +93,7 @@ async function unstash(worker: Worker, call: Call): Promise<void> {
 
 function runIfAllowed(worker: Worker, call: Call, command: string): Promise<Ran | undefined> {
   return worker
-    .run({ command, seconds: LIMITS.commandSeconds, onOutput: call.stream }, call)
+    .run({ command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput: call.stream }, call)
     .catch((error: unknown) => {
       if (error instanceof Refusal) return undefined;
       throw error;

@@ -1,4 +1,6 @@
+import { type ChildProcess, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type CallToolResult,
@@ -13,6 +15,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
 import { errorMessage } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
+import { ASSETS } from "../../sandbox/assets";
 import { endProcesses, killProcessTree, MARKER_VARIABLE } from "../../sandbox/processes";
 import type { Launch } from "./definition";
 
@@ -49,6 +52,19 @@ function createTransport(launch: Launch, mark: string): Transport {
   return new StreamableHTTPClientTransport(launch.url, options);
 }
 
+/** Only another process can end a server after this one has been killed. On Windows, Node's children die with it. */
+function startReaper(pid: number, mark: string): ChildProcess {
+  const reaper = spawn(process.execPath, [join(ASSETS, "reaper.js"), String(pid), mark], {
+    env: { ELECTRON_RUN_AS_NODE: "1" },
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  // The server works without it.
+  reaper.on("error", () => {});
+  reaper.stdin.on("error", () => {});
+  return reaper;
+}
+
 function startSession(launch: Launch): Session {
   const client = new Client({ name: "crewboard", version });
   const mark = `mcp-${randomUUID()}`;
@@ -60,6 +76,8 @@ function startSession(launch: Launch): Session {
   });
   const connected = client.connect(transport, { timeout: START_MS });
   const pid = program?.pid;
+  const reaper = pid && process.platform !== "win32" ? startReaper(pid, mark) : undefined;
+  client.onclose = () => reaper?.stdin?.write("exited");
 
   async function disconnect(): Promise<void> {
     if (transport instanceof StreamableHTTPClientTransport) await transport.terminateSession();
@@ -80,6 +98,7 @@ function startSession(launch: Launch): Session {
       await Promise.race([disconnect().catch(() => {}), sleep(GRACE_MS, undefined, { ref: false })]);
       if (pid) await endProcesses(pid, mark);
       await client.close();
+      reaper?.kill("SIGKILL");
     },
   };
 }

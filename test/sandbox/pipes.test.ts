@@ -1,0 +1,38 @@
+import { expect, test } from "vitest";
+import { builtAssets, machine } from "./support";
+
+const assets = builtAssets();
+const NODE_FLOOD = `node -e 'setInterval(() => process.stdout.write("a\\n"), 1)'`;
+const PYTHON_FLOOD = "/usr/bin/env python3 -c 'while True: print(1)'";
+
+test("in a check, a failure anywhere in a pipe fails it, but a reader that stops early does not", async () => {
+  const { run } = machine("confined", assets);
+  const cases = [
+    ["node missing.js 2>&1 | tail -1", 1],
+    ["echo a | (exit 3) | cat", 3],
+    ["false |& cat && echo never", 1, ""],
+    ['echo "é😀"; x="$(false | cat)"', 1],
+    ["x=`false | cat`", 1],
+    ["f() { false | cat; }; f", 1],
+    ["{ false | cat; } | cat", 1],
+    ["set -e; { false; echo never; } | cat; echo never", 1, ""],
+    ["(echo 'write EPIPE' >&2; exit 1) | tail", 1],
+    ["(exit 141) | tail", 141],
+    ["(sleep 0.2; exit 4) | true", 4],
+    ["yes | head -1 | false", 1],
+    ["false | cat || echo handled", 0, "handled\n"],
+    ["! echo a | grep b", 0, ""],
+    ["yes | head -1 && echo next", 0, "y\nnext\n"],
+    ["set -euo pipefail; yes | cat | grep -q y; echo next", 0, "next\n"],
+    [`${NODE_FLOOD} | head -1`, 0],
+    [`${PYTHON_FLOOD} | head -1`, 0],
+    ["cat <<END | tr a b # why\na | a\nEND\necho 'x | y'", 0, "b | b\nx | y\n"],
+    ["for n in 1 2; do echo $n; done |\n tail -1", 0, "2\n"],
+    ["(echo said >&2) | cat; ls $TMPDIR", 0, "said\nhome\n"],
+    ["echo a | (", 2],
+  ];
+  for (const [command, exit, output = expect.any(String)] of cases) {
+    expect.soft(await run(command, { strictPipes: true }), command).toMatchObject({ exit, output });
+  }
+  expect(await run("false | cat")).toMatchObject({ exit: 0 });
+});
