@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { describeExcess, withDefaultLimits } from "../../src/sandbox/broker/limits";
-import { builtAssets, KINDS, machine, processesWith } from "./support";
+import { copyAssets, KINDS, machine, processesWith } from "./support";
 
-const assets = builtAssets();
+const assets = copyAssets();
 
 // Every command here takes a fixed, small amount, so a limit that failed would not hurt the machine.
 const holding = (mb) => `node -e 'globalThis.kept = Buffer.alloc(${mb} * 2 ** 20, 1); setTimeout(() => {}, 30_000)'`;

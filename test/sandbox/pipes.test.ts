@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { builtAssets, machine } from "./support";
+import { copyAssets, machine } from "./support";
 
-const assets = builtAssets();
+const assets = copyAssets();
 const NODE_FLOOD = `node -e 'setInterval(() => process.stdout.write("a\\n"), 1)'`;
 const PYTHON_FLOOD = "/usr/bin/env python3 -c 'while True: print(1)'";
 

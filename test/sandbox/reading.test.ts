@@ -5,9 +5,9 @@ import { buildFilePolicy, isHidden, toLibraryConfig } from "../../src/sandbox/br
 import { readBaseEnvironment } from "../../src/sandbox/host/base-environment";
 import { buildReadPolicy } from "../../src/sandbox/host/read-policy";
 import { quote } from "../../src/sandbox/shell";
-import { builtAssets, machine, put } from "./support";
+import { copyAssets, machine, put } from "./support";
 
-const assets = builtAssets();
+const assets = copyAssets();
 
 /** A home folder in which each file holds its own name. `read` gives those that a command could read. */
 function homeWith(paths, { programs = [], onPath = [] } = {}) {

@@ -123,7 +123,9 @@ function events({ body }, reply, serial, quirks) {
     ].map((delta) => chunk(delta)),
     closing: [
       chunk({}, stop),
-      ...(prompt ? [{ choices: [], usage: { ...prompt, completion_tokens: outputTokensOf(reply), ...reply.billing } }] : []),
+      ...(prompt
+        ? [{ choices: [], usage: { ...prompt, completion_tokens: outputTokensOf(reply), ...reply.billing } }]
+        : []),
       "[DONE]",
     ],
     error: { error: { code: 502, message: "The upstream provider went away" } },

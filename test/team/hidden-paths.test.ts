@@ -52,7 +52,11 @@ test("an unattended run refuses, and names the flag that allows it", async () =>
 test("the rest of the repository stays hidden in a folder that is allowed", async () => {
   const command = `cd ${IN_HOME}; cat notes.txt shop/.env linked/.env; cat shop/.git/HEAD`;
   const shop = await project({ ...ONE_TASK, api: [running(command), ...builds("api")] }, { "web/a.js": "\n" });
-  const git = (...args) => execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], { cwd: shop.folder, env: shop.env });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+      cwd: shop.folder,
+      env: shop.env,
+    });
   git("init", "-q");
   git("add", "-A");
   git("commit", "-qm", "Start");

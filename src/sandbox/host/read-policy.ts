@@ -2,7 +2,16 @@ import { lstatSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import type { BaseEnvironment } from "../broker/protocol";
 import { credentialPaths } from "./credentials";
-import { findRealPath, findRealPaths, isTooBroad, isWithin, isWithinAny, type Link, listFolder, traceLinks } from "./paths";
+import {
+  findRealPath,
+  findRealPaths,
+  isTooBroad,
+  isWithin,
+  isWithinAny,
+  type Link,
+  listFolder,
+  traceLinks,
+} from "./paths";
 import { findApplicationFolder, findToolchains } from "./toolchains";
 
 /** What commands may read. Every path is a real one, and of two that hold a file, the longer decides. */
