@@ -34,7 +34,7 @@ test("a client that requires TLS by default, as Go's lib/pq does, reaches Postgr
 
 test("without PostgreSQL, the recipe says how to get it", async () => {
   const { run, options } = machine("confined", assets, { env: { PATH: "/usr/bin:/bin" } });
-  options.hidden.push("/usr/lib/postgresql");
+  options.project.private.push("/usr/lib/postgresql");
   const { exit, output } = await run("true", { services: [BUILT_IN_SERVICES.postgres] });
   expect([exit, output]).toEqual([127, expect.stringContaining("PostgreSQL is not installed. Install it (")]);
 });
