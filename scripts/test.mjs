@@ -1,5 +1,6 @@
 // `npm test`: installs what is missing, then runs every check. One that fails does not stop the others.
 import { once } from "node:events";
+import { getPriority, setPriority } from "node:os";
 import { createInterface } from "node:readline";
 import { main } from "./main.mjs";
 import { installPackages } from "./npm-packages.mjs";
@@ -17,6 +18,9 @@ const STEP_LISTS = {
   win32: [STATIC, ["test:unit test/run/ test/text/ test/models/ test/manifest test/package/installed"]],
 }[process.platform];
 
+/** The editor's tests cannot catch up later, since they run one at a time, so every other step gives way to them. */
+const LOWER_PRIORITY = 5;
+
 const secondsSince = (time) => `${((performance.now() - time) / 1000).toFixed(0).padStart(4)} s`;
 
 /** Prints the step's output under its name, and gives its line of the summary. */
@@ -24,6 +28,7 @@ async function runStep(step) {
   const [script, ...args] = step.split(" ");
   const startedAt = performance.now();
   const child = start("npm", ["run", "--silent", script, "--", ...args]);
+  if (script !== "test:editor") setPriority(child.pid, Math.max(getPriority(), LOWER_PRIORITY));
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on("line", (line) => console.log(`[${script}] ${line}`));
   }

@@ -8,10 +8,10 @@ export default defineConfig({
   test: {
     include: ["test/editor/**/*.test.ts"],
     globalSetup: "test/support/build-folder.mjs",
-    // An editor and its browser keep two cores busy.
+    // One editor at a time leaves room for the other tests, which `npm test` runs meanwhile.
     fileParallelism: false,
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 30_000, interval: 100 } },
+    expect: { poll: { timeout: 60_000, interval: 100 } },
   },
 });

@@ -18,6 +18,7 @@ export async function openEditor(given: EditorOptions) {
   const profile = createProfile(options);
   const window = usesCodeServer() ? await launchCodeServer(options, profile) : await launchDesktop(options, profile);
   const { page } = window;
+  page.setDefaultTimeout(60_000);
   const close = async () => {
     await window.close();
     profile.remove();

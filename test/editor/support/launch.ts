@@ -39,9 +39,8 @@ const SETTINGS = {
   "editor.cursorBlinking": "solid",
   "editor.minimap.enabled": false,
   "workbench.reduceMotion": "on",
-  // One TypeScript server is enough to format, where the default starts three processes.
-  "typescript.disableAutomaticTypeAcquisition": true,
-  "typescript.tsserver.useSyntaxServer": "never",
+  // It would start a process that downloads type declarations.
+  "js/ts.tsserver.automaticTypeAcquisition.enabled": false,
   // The editor would announce each port that another test opens.
   "remote.autoForwardPorts": false,
   "files.autoSave": "off",
