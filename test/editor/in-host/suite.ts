@@ -21,8 +21,8 @@ let answer: Answer;
 
 async function until(holds: () => unknown) {
   for (let tries = 0; !(await holds()); tries++) {
-    assert.ok(tries < 600, `Never came true: ${holds}`);
-    await sleep(100);
+    assert.ok(tries < 120, `Never came true: ${holds}`);
+    await sleep(500);
   }
 }
 
