@@ -6,8 +6,8 @@ export interface ProcessEntry {
   pid: number;
   parent: number;
   name: string;
-  /** Memory that it shares with other processes counts in full. */
-  residentBytes: number;
+  /** In bytes. Memory that it shares with other processes counts in full. */
+  measureMemory(): number;
 }
 
 /** A process and its descendants, parents first. For Linux and macOS. */
@@ -42,13 +42,10 @@ export function sumKilobyteFields(text: string, names: string[]): number {
 function readProcFolder(): ProcessEntry[] {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   return pids.map((pid) => {
-    const status = readProcessFile(pid, "status");
-    return {
-      pid,
-      parent: Number(/^PPid:\s*(\d+)/m.exec(status)?.[1]),
-      name: /^Name:\s*(.*)/.exec(status)?.[1] ?? "",
-      residentBytes: sumKilobyteFields(status, ["RssAnon", "RssShmem", "VmSwap"]),
-    };
+    const [, name = "", parent] = /\((.*)\) \S (\d+)/s.exec(readProcessFile(pid, "stat")) ?? [];
+    const measureMemory = (): number =>
+      sumKilobyteFields(readProcessFile(pid, "status"), ["RssAnon", "RssShmem", "VmSwap"]);
+    return { pid, parent: Number(parent), name, measureMemory };
   });
 }
 
@@ -56,6 +53,6 @@ async function runPs(): Promise<ProcessEntry[]> {
   const { stdout } = await promisify(execFile)("/bin/ps", ["-axo", "pid=,ppid=,rss=,ucomm="], { maxBuffer: 2 ** 28 });
   return stdout.split("\n").map((line) => {
     const [pid, parent, kilobytes, name = ""] = line.trim().split(/\s+/);
-    return { pid: Number(pid), parent: Number(parent), name, residentBytes: Number(kilobytes) * 1024 };
+    return { pid: Number(pid), parent: Number(parent), name, measureMemory: () => Number(kilobytes) * 1024 };
   });
 }

@@ -39,10 +39,10 @@ test("in the home folder a command reads version managers and what it is given, 
 test("a folder on PATH opens its toolchain, but not what lies around it", async () => {
   const hidden = ["notes.txt", "share/a", "bin/.env", "scripts/hosts.txt", ".local/share/app/db", ".cargo/config.toml"];
   hidden.push("other/.git/config", "other/lib/a.rb", "other/.env", "web/.env", "node/etc/npmrc", "conda/.condarc");
-  hidden.push(".docker/bin/a", "go/src/mine/a.go");
+  hidden.push(".nvm/versions/node/v18/etc/npmrc", ".m2/settings.xml", ".docker/bin/a", "go/src/mine/a.go");
   const open = ["bin/a", ".local/bin/a", ".cargo/bin/a", "other/bin/a", "web/node_modules/.bin/a"];
   open.push("web/node_modules/a/a.js", "node/bin/a", "node/lib/a", "conda/bin/a", "conda/conda-meta/a", "conda/ssl/a");
-  open.push(".config/tool/bin/a", ".config/tool/lib/a", "go/bin/a");
+  open.push(".config/tool/bin/a", ".config/tool/lib/a", "go/bin/a", ".nvm/versions/node/v20/bin/a", ".m2/repository/a");
   const programs = ["tool", "scripts/tool"];
   const onPath = ["", "scripts", ...[...hidden, ...open].filter((path) => /bin\/a$/.test(path)).map(dirname)];
   const { read } = homeWith([...hidden, ...open], { programs, onPath });
@@ -93,7 +93,10 @@ test("outside the home folder, only the system's folders are readable", async ()
 test("what the user allows is readable, but for credentials, the project and other copies", async () => {
   const hidden = [".ssh/id_ed25519", ".config/gh/hosts.yml", "it's [a] project/.env", "state/other/a"];
   const { read, run, home } = homeWith(["data/a.csv", "notes.txt", ...hidden]);
-  expect(await read({ allowedPaths: ["~/data/", join(home, ".ssh")] })).toEqual(["data/a.csv"]);
+  const nested = ["data/.env", "data/.env.local", "data/.git/config"];
+  for (const path of nested) put(join(home, path), `# ${path}\n`);
+  const allowedPaths = ["~/data/", join(home, ".ssh")];
+  expect(await read({ allowedPaths }, ["data/a.csv", "notes.txt", ...hidden, ...nested])).toEqual(["data/a.csv"]);
   expect(await read({ allowedPaths: ["~"] })).toEqual(["data/a.csv", "notes.txt"]);
   expect(await run("touch mine", { allowedPaths: ["~"] })).toMatchObject({ exit: 0 });
   await expect(run("true", { allowedPaths: ["data"] })).rejects.toThrow('"data" cannot be a path');

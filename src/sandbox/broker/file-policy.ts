@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { UserError } from "../../run/errors";
+import { listCredentialsIn } from "../host/credentials";
 import { findRealPaths, isWithin, isWithinAny, type Link, listFolder, traceLinks } from "../host/paths";
 import { quote } from "../shell";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
@@ -28,7 +29,12 @@ export function buildFilePolicy(
   const allowed = findRealPaths(allowedSpellings).filter((path) => !isWithinAny(path, reads.forbidden));
   const sockets = job.unixSockets && process.platform === "linux" ? listHostSockets(scratch) : [];
   // The library would make the last one writable.
-  const forCommand = findRealPaths([...sockets, scratch, join(home, ".npm/_logs")]);
+  const forCommand = findRealPaths([
+    ...allowed.flatMap(listCredentialsIn),
+    ...sockets,
+    scratch,
+    join(home, ".npm/_logs"),
+  ]);
   return {
     denied: [...reads.hidden.filter((path) => !allowed.includes(path)), ...reads.forbidden, ...forCommand],
     readable: [...reads.readable, ...allowed, ...findRealPaths([...job.readable, ...own.readable, assets])],

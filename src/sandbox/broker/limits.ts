@@ -85,12 +85,12 @@ export async function watchLimits(
 }
 
 function measureMemory(tree: ProcessEntry[], limitMb: number): number {
-  const roughMb = tree.reduce((sum, { residentBytes }) => sum + residentBytes, 0) / MB;
+  const roughMb = tree.reduce((sum, entry) => sum + entry.measureMemory(), 0) / MB;
   if (roughMb <= limitMb || process.platform !== "linux") return roughMb;
   // Forked workers share most of their memory. Counting it once is slow, so that is done only near the limit.
-  const shares = tree.map(({ pid, residentBytes }) => {
-    const rollup = readProcessFile(pid, "smaps_rollup");
-    return rollup ? sumKilobyteFields(rollup, ["Pss", "SwapPss"]) : residentBytes;
+  const shares = tree.map((entry) => {
+    const rollup = readProcessFile(entry.pid, "smaps_rollup");
+    return rollup ? sumKilobyteFields(rollup, ["Pss", "SwapPss"]) : entry.measureMemory();
   });
   return shares.reduce((sum, bytes) => sum + bytes, 0) / MB;
 }

@@ -1,4 +1,5 @@
 import { delimiter, isAbsolute, join } from "node:path";
+import { listFolder } from "./paths";
 
 const IN_HOME = [
   ".ssh .gnupg .netrc .git-credentials .gitconfig .pgpass .my.cnf .mylogin.cnf .password-store .vault-token .env",
@@ -45,4 +46,10 @@ export function credentialPaths(env: NodeJS.ProcessEnv, home: string): string[] 
 export function isInCredentialStore(path: string): boolean {
   const stores = [...IN_HOME, ".config", "Library/Application Support", "AppData"];
   return path.startsWith("/run/") || stores.some((name) => `${path}/`.includes(`/${name}/`));
+}
+
+/** What stays hidden at the top of a folder that the user allows, which may be a project or someone's home. */
+export function listCredentialsIn(folder: string): string[] {
+  const variables = listFolder(folder).filter(({ name }) => name.startsWith(".env."));
+  return [...IN_HOME, ".git", ...variables.map(({ name }) => name)].map((name) => join(folder, name));
 }

@@ -42,7 +42,7 @@ const SYSTEM_FOLDERS = {
 /** What the system's programs need from the other ones. */
 const SYSTEM_DATA = {
   linux: [
-    ..."dpkg rpm alternatives ca-certificates snapd/snap gems".split(" ").map((name) => `/var/lib/${name}`),
+    ..."dpkg rpm alternatives ca-certificates snapd/snap gems ghc texmf".split(" ").map((name) => `/var/lib/${name}`),
     "/var/cache/fontconfig",
   ],
   darwin: "/private/etc /private/var/db /private/var/select /private/var/run".split(" "),
@@ -75,7 +75,9 @@ export function buildReadPolicy(
     ...(process.geteuid?.() === 0 ? findPrivateFiles("/etc") : []),
   ]);
 
-  const wanted = [...toolchains, ...base.settingsPaths, ...SYSTEM_DATA[platform]].filter((path) => {
+  // On macOS, git, clang and python3 are found through this cache.
+  const xcrunCache = platform === "darwin" && userEnv.TMPDIR ? [join(userEnv.TMPDIR, "xcrun_db")] : [];
+  const wanted = [...toolchains, ...base.settingsPaths, ...SYSTEM_DATA[platform], ...xcrunCache].filter((path) => {
     const realPath = findRealPath(path);
     if (!realPath || isWithinAny(realPath, forbidden) || isTooBroad(realPath, home)) return false;
     return !isWithinAny(realPath, checkouts) || INSTALLED_PACKAGES.test(realPath);
@@ -109,8 +111,11 @@ function findProjectInterpreters(folder: string): string[] {
 /** Installations have settings of their own, which can hold tokens. */
 function listToolchainCredentials(programFolders: string[], toolchains: string[]): string[] {
   const prefixes = findRealPaths(programFolders).map(dirname);
+  // A version manager keeps its other versions of Node beside the one on PATH.
+  const managers = [...new Set(prefixes.map(dirname))].filter((folder) => folder !== "/");
+  const versions = managers.flatMap((folder) => listFolder(folder).map(({ name }) => join(folder, name)));
   return [
-    ...prefixes.map((prefix) => join(prefix, "etc/npmrc")),
+    ...[...prefixes, ...versions].map((prefix) => join(prefix, "etc/npmrc")),
     ...toolchains.flatMap((folder) => [".env", ".npmrc", ".condarc", "pip.conf"].map((name) => join(folder, name))),
   ];
 }

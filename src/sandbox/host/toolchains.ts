@@ -22,6 +22,8 @@ export const TOOLCHAIN_VARIABLES: Record<string, string[]> = {
 
 /** Installations that programs on PATH start by their full path. */
 const OTHERS_IN_HOME = [".local/share/pnpm", "Library/pnpm", ".local/share/uv/tools", ".rvm", ".ghcup", ".jdks"];
+/** Java takes its home folder from the system, not from `HOME`, so Maven looks for its downloads in the real one. */
+const MAVEN_DOWNLOADS = [".m2/repository", ".m2/wrapper"];
 const OTHERS = ["/opt/homebrew", "/opt/local", "/opt/google/chrome", "/opt/microsoft/msedge"];
 
 /** A folder with one of these is a toolchain and nothing else: a version manager, conda, Homebrew, a JDK, Go and so on. */
@@ -40,7 +42,7 @@ const LIBRARY_FOLDERS = ["lib", "lib64", "libexec", "include"];
 const PROGRAM_FOLDER = /^(s?bin|shims|condabin)$/;
 /** On some drives every file counts as executable. */
 const MAX_LOOSE_PROGRAMS = 50;
-/** WSL adds Windows' PATH, whose programs cannot run in the sandbox. */
+/** WSL passes on Windows' folders, whose programs cannot run in the sandbox. */
 const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
 export interface ToolchainSearch {
@@ -57,10 +59,10 @@ export interface ToolchainSearch {
 export function findToolchains({ env, home, system, programs }: ToolchainSearch): string[] {
   const { PATH = "", ...variables } = env;
   const folders = PATH.split(delimiter).filter((folder) => isAbsolute(folder) && !WINDOWS_DRIVE.test(folder));
-  const found = [...OTHERS, ...OTHERS_IN_HOME.map((name) => join(home, name))];
+  const found = [...OTHERS, ...[...OTHERS_IN_HOME, ...MAVEN_DOWNLOADS].map((name) => join(home, name))];
 
   for (const path of Object.values(variables).flatMap((value) => value.split(delimiter))) {
-    if (isAbsolute(path)) found.push(path);
+    if (isAbsolute(path) && !WINDOWS_DRIVE.test(path)) found.push(path);
   }
   if (env.PYTHONUSERBASE) found.push(join(env.PYTHONUSERBASE, "lib"));
   if (env.CHROME_PATH && isAbsolute(env.CHROME_PATH)) found.push(findApplicationFolder(env.CHROME_PATH));
