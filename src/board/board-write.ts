@@ -7,6 +7,7 @@ import { ALLOW, REFUSE } from "../run/schema/asks";
 import { BoardKey, BoardValue, USER } from "../run/schema/plan";
 import { currentValue, findEntry } from "../run/state/queries";
 import type { BoardEntry } from "../run/state/state";
+import { refuseMasks } from "../text/masks";
 import type { Recording } from "../tools/context";
 import { entryFault } from "./entries";
 
@@ -33,6 +34,7 @@ export const boardWrite = defineTool({
     refuseIfStale();
     const entry = findEntry(state, key);
     if (entry?.contract) {
+      refuseMasks(value, "a contract");
       if (currentValue(entry) === value) return `"${key}" already has that value.`;
       if (!(await mayChange(journal, call, entry, value)))
         throw new Refusal(

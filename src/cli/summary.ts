@@ -50,6 +50,7 @@ export function summaryLines(state: RunState, files: readonly string[], to: Outp
     ...files.map((path) => indented(path)),
     ...(files.length > 0 ? checkLines(state, to) : []),
     ...reviewLines(state, to),
+    ...state.remembered.map((note) => plain(`Agents will remember, if you accept: ${note}`)),
     ...concerns.map(({ path, text }) => to.paint("yellow", path ? `${path}: ${text}` : text)),
     ...(state.stop ? [to.paint("yellow", explain(state.stop))] : []),
   ];

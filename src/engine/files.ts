@@ -1,5 +1,6 @@
 // For a host that reads the user's files itself, and must do so by the engine's rules.
 
-export { createSecretFileRule as secretsIn, isSecret } from "../workspace/guard/secrets";
+export { createSecretFileRule, isSecret } from "../workspace/guard/secrets";
 export { inside } from "../workspace/paths";
+export { createMasker } from "../workspace/secrets/masker";
 export { readJson, readText } from "./setup/user-files";

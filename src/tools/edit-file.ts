@@ -2,8 +2,8 @@ import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import { Refusal } from "../run/errors";
 import { applyEdits } from "../text/edit";
-import type { Writing } from "./context";
-import { save } from "./save";
+import type { Reading, Writing } from "./context";
+import { type Change, save } from "./save";
 
 export const editFile = defineTool({
   name: "edit_file",
@@ -16,11 +16,16 @@ export const editFile = defineTool({
       .min(1),
   }),
   label: ({ path }) => `Editing ${path}`,
-  run({ path, edits }, context: Writing, call) {
-    const change = (before: Uint8Array | undefined): Uint8Array => {
+  run({ path, edits }, context: Reading & Writing, call) {
+    const change: Change = (before, restore) => {
       if (!before)
         throw new Refusal(`There is no file ${path}. Create it with write_file, or find it with list_files.`);
-      return applyEdits(before, edits);
+      const restored = edits.map((edit) => ({
+        ...edit,
+        old_text: restore(edit.old_text),
+        new_text: restore(edit.new_text),
+      }));
+      return applyEdits(before, restored);
     };
     return save(path, change, context, call);
   },

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import { rewrite } from "../text/edit";
-import type { Writing } from "./context";
+import type { Reading, Writing } from "./context";
 import { save } from "./save";
 
 export const writeFile = defineTool({
@@ -9,5 +9,6 @@ export const writeFile = defineTool({
   description: "Create a file and its folders, or replace all of one. For part of a file, use edit_file.",
   input: z.object({ path: z.string(), content: z.string() }),
   label: ({ path }) => `Writing ${path}`,
-  run: ({ path, content }, context: Writing, call) => save(path, (before) => rewrite(before, content), context, call),
+  run: ({ path, content }, context: Reading & Writing, call) =>
+    save(path, (before, restore) => rewrite(before, restore(content)), context, call),
 });

@@ -8,13 +8,13 @@ import { createObjects } from "./git/objects";
 import { prune } from "./git/prune";
 import { openStore } from "./git/store";
 import { diffWorkingChanges, listDirtyFiles, readBranch } from "./git/working-changes";
-import { credentialsIn } from "./guard/secret-values";
-import { readSecretFile } from "./guard/secrets";
 import { entryAt, realPath } from "./paths";
-import { findLeftOut } from "./source/left-out";
+import { maskPatch } from "./secrets/masked";
+import { createMasker } from "./secrets/masker";
+import { scanProject } from "./secrets/scan";
 import { liveFiles } from "./source/live";
 import { takeSnapshot } from "./source/snapshot";
-import { openUserFolder, type UserFolder } from "./source/user-folder";
+import { openUserFolder } from "./source/user-folder";
 import type { Buffers, Workspace } from "./workspace";
 
 export { gitProblem } from "./git/git";
@@ -33,10 +33,12 @@ export interface WorkspaceOptions {
   exclude: readonly string[];
 }
 
-async function secretValues(userFolder: UserFolder): Promise<string[]> {
-  const { secrets } = await findLeftOut(userFolder, await userFolder.listed());
-  const values = secrets.flatMap((path) => credentialsIn(readSecretFile(join(userFolder.root, path))));
-  return [...new Set(values)].sort((a, b) => b.length - a.length);
+function once<T>(create: () => Promise<T>): () => Promise<T> {
+  let created: Promise<T> | undefined;
+  return () => {
+    created ??= create();
+    return created;
+  };
 }
 
 /** Starts no process and writes nothing: each part is made when it is first used. */
@@ -52,20 +54,34 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const live = liveFiles(userFolder, ripgrep, buffers);
   const pool = join(dir, "copies");
   const context = { pool, store, userFolder, live, ripgrep };
+  const loadMasker = once(createMasker);
+  const scanSecrets = once(async () => {
+    const masker = await loadMasker();
+    await scanProject({ userFolder, ripgrep: { program: ripgrep, root }, buffers }, masker);
+    return masker;
+  });
+  const objects = createObjects(store);
   return {
     folder,
-    objects: createObjects(store),
+    objects: {
+      ...objects,
+      async patch(from, to, form) {
+        const patch = await objects.patch(from, to, form);
+        return form.exact ? patch : Buffer.from(maskPatch(Buffer.from(patch).toString(), await scanSecrets()));
+      },
+    },
     live,
     history: {
       log: (query) => log(userFolder, env, query),
-      blame: (query) => blame(userFolder, env, query),
-      diff: (query) => diffWorkingChanges({ userFolder, store, buffers }, query),
+      blame: async (query) => blame(userFolder, env, await scanSecrets(), query),
+      diff: async (query) => diffWorkingChanges({ userFolder, store, buffers }, await scanSecrets(), query),
       dirtyFiles: () => listDirtyFiles({ userFolder, store, buffers }),
       branch: () => readBranch(userFolder),
     },
     snapshot: (signal) => takeSnapshot(store, userFolder, buffers, signal),
     prefix: () => revParse(root, env, "--show-prefix"),
-    secretValues: () => secretValues(userFolder),
+    loadMasker,
+    scanSecrets,
     claimCopy: (owner, commit) => claimCopy(context, owner, commit),
     reclaimCopy: (owner) => reclaimCopy(context, owner),
     releaseCopies: (pick) => releaseSlots(pool, pick),

@@ -1,4 +1,5 @@
 import type { StoredFile, Version } from "../run/schema/revision";
+import type { Masker } from "./secrets/masker";
 
 // Paths are relative to the project folder and use `/`. A method that takes a path from a model
 // confines it by real path, and throws a `Refusal` that says what to do instead.
@@ -37,7 +38,7 @@ export interface Objects {
   commit(from: string, files: ReadonlyMap<string, StoredFile | null>, parents?: readonly string[]): Promise<Version>;
   /** Files in conflict hold markers. Where one side contains the other, it gives that side. */
   merge(ours: string, theirs: string): Promise<{ version: Version; conflicts: string[] }>;
-  /** `exact` is byte for byte, with binary files, for `git apply`. Without it, the patch is for reading. */
+  /** `exact` is byte for byte, with binary files, for `git apply`. Without it, the patch is for a model, and is masked. */
   patch(from: string, to: string, options: { exact: boolean; prefix?: string }): Promise<Uint8Array>;
 }
 
@@ -47,7 +48,8 @@ export interface SearchQuery {
   glob?: string;
   /** It stops after this many lines. */
   limit: number;
-  signal: AbortSignal;
+  firstInEachFile?: boolean;
+  signal?: AbortSignal;
 }
 
 export interface Match {
@@ -134,8 +136,10 @@ export interface Workspace {
   snapshot(signal?: AbortSignal): Promise<Snapshot>;
   /** The way from the top of the repository around the folder, ending in `/`. Empty at the top, or with none. */
   prefix(): Promise<string>;
-  /** The values in the project's secret files that look like credentials, longest first. */
-  secretValues(): Promise<string[]>;
+  /** The one masker of this workspace, without the wait for `scanSecrets`. */
+  loadMasker(): Promise<Masker>;
+  /** The same masker, once it knows the secrets of the whole project. The first call starts the search. */
+  scanSecrets(): Promise<Masker>;
   /** A clean copy of `commit`, kept for `owner` across crashes until it is released. */
   claimCopy(owner: string, commit: string): Promise<Copy>;
   /** The copy that `owner` had, as it was left, unless it is gone or damaged. */

@@ -84,7 +84,7 @@ test("a secret that commands may read is in no request, journal, output or expor
     ...(await Promise.all([["show", "--markdown"], ["show", "--json"], ["diff"]].map((args) => shop.cli(args)))),
   );
   expect(printed.map(({ code }) => code)).toEqual([3, 0, 0, 0]);
-  expect(shop.results("api")[0].text).toContain('PASSWORD="[secret]"');
+  expect(shop.results("api")[0].text).toMatch(/PASSWORD="\[secret:\w+\]"/);
   const kept = shop.kept(/./).map((file) => readFileSync(file, "utf8"));
   const everything = JSON.stringify([printed, kept, shop.fake.requests.map(({ body }) => body)]);
   for (const value of [secret, shop.env.ANTHROPIC_API_KEY]) expect(everything.includes(value)).toBe(false);

@@ -81,6 +81,8 @@ test("a note is kept once something is applied, also from a later revision, and 
   const { memoryFile } = await shop.engine();
   const run = await shop.run();
   expect(shop.kept(/memory.md$/)).toEqual([]);
+  for (const args of [["show"], ["show", "--markdown"]])
+    expect((await shop.cli(args)).stdout).toMatch(/will remember, if you accept\W+FIRST/);
   await acceptAll(run);
   await run.requestChanges([{ path: "api/FIRST", text: "More" }]);
   await run.drive({ settings: { unattended: true } });
@@ -88,7 +90,7 @@ test("a note is kept once something is applied, also from a later revision, and 
   await acceptAll(run);
   expect(readFileSync(memoryFile, "utf8").match(/^- .*/gm)).toEqual(["- MINE", "- SECOND"]);
   await shop.run();
-  expect(shop.fake.from("planner")[1].prompt).toMatch(/MINE.*SECOND/s);
+  expect(shop.fake.from("planner")[1].prompt).toMatch(/<team_data[^>]*>\n- MINE\n- SECOND\n<\/team_data>/);
 });
 
 test("in a subfolder of a repository, git apply takes the patch", async () => {

@@ -26,13 +26,13 @@ test("a file that an agent wrote and no commit carries is named to the reviewer 
   }
 });
 
-test("a shared secret that a command wrote to a file is struck from reads and searches", async () => {
+test("a shared secret that a command wrote to a file is masked in reads and searches", async () => {
   const peeks = [shell("cat .env > out.log"), read("out.log"), call("search", { pattern: "=", path: "out.log" })];
   const shop = await project(
     { ...ONE_TASK, api: [all(...peeks, read("compose.yml")), ...builds("api")] },
     { ".env": "PASSWORD=hunter2-0123\n", ".gitignore": "*.log\n", "compose.yml": "password: hunter2-0123\n" },
   );
   await shop.run({ share_secrets: [".env"] });
-  const struck = gave(/PASSWORD=\[secret\]$/);
-  expect(shop.results("api").slice(1, 4)).toEqual([struck, struck, gave(/hunter2-0123/)]);
+  const masked = gave(/password(=|: )\[secret:\w+\]\n/i);
+  expect(shop.results("api").slice(1, 4)).toEqual([masked, masked, masked]);
 });

@@ -98,7 +98,8 @@ test("a server gets only the variables that it names, and credentials reach neit
   await run.drive();
   expect(asks[0].text).toContain("It gets the value of COLOUR, MY_TOKEN.");
   const given = JSON.parse(/\{.*\}/s.exec(shop.results("planner")[0].text)[0]);
-  expect(given).toMatchObject({ A: "green", B: "plain", C: "[secret]", API_KEY: "[secret]" });
+  const masked = expect.stringMatching(/^\[secret:\w+\]$/);
+  expect(given).toMatchObject({ A: "green", B: "plain", C: masked, API_KEY: masked });
   expect(given).not.toHaveProperty("ANTHROPIC_API_KEY");
   expect(journalOf(run)).not.toContain("marker-");
 });

@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { credentialsIn } from "../../src/workspace/guard/secret-values";
 import { isSecret, mayHoldToken } from "../../src/workspace/guard/secrets";
+import { credentialsIn } from "../../src/workspace/secrets/secret-files";
 import { COMMIT, captured, fixture, read, search } from "./fixture";
 
 test("secret files are told by their path, in any case", () => {
@@ -60,7 +60,8 @@ test("a secret reaches no listing, search, copy, store or history", async () => 
   await f.command(copy, "echo made > api/.env.test; echo made > server.key; echo _authToken=made >> api/.npmrc");
   expect([await captured(copy), await search(copy, "made")]).toEqual([[], []]);
   expect(await copy.list({})).toEqual([".env.example", ".gitignore"]);
-  expect((await workspace.secretValues()).sort()).toEqual(["marker-ignored", "marker-in-npmrc", "marker-tracked"]);
+  const masker = await workspace.scanSecrets();
+  expect(masker.mask("marker-ignored marker-in-npmrc marker-tracked")).not.toContain("marker");
 });
 
 test("a shared secret is there for commands alone, and only while the copy is held", async () => {
@@ -71,7 +72,7 @@ test("a shared secret is there for commands alone, and only while the copy is he
   for (const path of [".env", "private/test.json", "alias"]) await expect(copy.read(path)).rejects.toThrow("secret");
   expect(await read(copy, ".env.example")).toBe("TOKEN=\n");
   expect([await captured(copy), await search(copy, "marker")]).toEqual([["D .gitignore"], []]);
-  expect(await workspace.secretValues()).toContain("marker-shared");
+  expect((await workspace.scanSecrets()).mask("marker-shared")).not.toContain("marker");
   await copy.release();
   expect([".env", "private"].filter((path) => fs.existsSync(join(copy.root, path)))).toEqual([]);
 });

@@ -1,11 +1,12 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { inside, isSecret, secretsIn } from "../../engine/files";
+import { createMasker, createSecretFileRule, inside, isSecret } from "../../engine/files";
 import { LIMITS } from "../../run/limits";
 import { ATTACHED } from "../../run/protocol/panel-messages";
 import { fenced } from "../../run/views/verdict-text";
 import { decode } from "../../text/encoding";
+import { escapeTags } from "../../text/marks";
 import { pathIn } from "../session/buffers";
 
 /** The planner reads a longer file itself, a part at a time. */
@@ -27,7 +28,7 @@ async function mayQuote(file: string): Promise<boolean> {
   const real = await resolved(file);
   for (const folder of await Promise.all(listOpenFolders().map(resolved))) {
     const path = inside(folder, real);
-    if (path) return !secretsIn(folder, [])(path) && sharedPath(vscode.Uri.file(file)) !== undefined;
+    if (path) return !createSecretFileRule(folder, [])(path) && sharedPath(vscode.Uri.file(file)) !== undefined;
   }
   return false;
 }
@@ -68,13 +69,22 @@ function problemsText(): string {
   return `The editor's problems:\n${fenced(lines.join("\n"))}`;
 }
 
+/** The whole file shows what is secret in the part. */
+async function quoteMasked(part: string, whole: string, path: string): Promise<string> {
+  const masker = await createMasker();
+  masker.learn(whole, path);
+  return fenced(escapeTags(masker.mask(part)));
+}
+
 async function selectionText(request: string): Promise<string | undefined> {
   const selected = currentSelection();
   if (!selected || request.includes(`@${selected.label}`)) return undefined;
   if (!(await mayQuote(selected.editor.document.uri.fsPath))) return undefined;
-  const text = selected.editor.document.getText(selected.editor.selection);
-  const quoted = text.length > TEXT_CHARACTERS ? " It is too long to quote." : `\n${fenced(text)}`;
-  return `The user has selected ${selected.label}.${quoted}`;
+  const { document, selection } = selected.editor;
+  const text = document.getText(selection);
+  if (text.length > TEXT_CHARACTERS) return `The user has selected ${selected.label}. It is too long to quote.`;
+  const quoted = await quoteMasked(text, document.getText(), sharedPath(document.uri) ?? "");
+  return `The user has selected ${selected.label}.\n${quoted}`;
 }
 
 async function readAttachedText(file: string, size: number): Promise<string | undefined> {
@@ -98,7 +108,8 @@ async function mentionText(mention: string, folders: string[]): Promise<string |
           .slice(Math.max(Number(from) - 1, 0), Number(to))
           .join("\n")
       : whole;
-    return text === undefined || text.length > TEXT_CHARACTERS ? undefined : `${mention}:\n${fenced(text)}`;
+    if (text === undefined || text.length > TEXT_CHARACTERS) return undefined;
+    return `${mention}:\n${await quoteMasked(text, whole ?? text, path)}`;
   }
   return undefined;
 }

@@ -8,6 +8,7 @@ import type { Sandbox } from "../../sandbox/shell";
 import { openUnconfined } from "../../sandbox/unconfined";
 import { openConsents } from "../../store/consents";
 import { createCommandRunner } from "../../team/policy/command-runner";
+import { maskJournal } from "../../team/policy/masked-journal";
 import type { CommandContext } from "../../team/site";
 import { gitIn, records, revParse, withoutGitVariables } from "../../workspace/git/git";
 import type { Workspace } from "../../workspace/workspace";
@@ -41,23 +42,28 @@ export async function withCommandContext<Result>(
   parts: { journal: RunJournal; workspace: Workspace; config: ProjectConfig; keys: string[] },
   work: (context: CommandContext) => Promise<Result>,
 ): Promise<Result> {
-  const { journal, workspace, config, keys } = parts;
+  const { workspace, config, keys } = parts;
+  const masker = await workspace.loadMasker();
+  masker.add(keys);
+  const journal = maskJournal(parts.journal, masker);
   const commands = Commands.parse(config);
   if (JSON.stringify(commands) !== JSON.stringify(journal.state.configured))
     journal.record({ type: "commands_configured", commands });
   const sandbox = createSandbox(project);
   const unconfined = openUnconfined({ env: project.env });
   const consents = openConsents(join(project.dir, "consents.jsonl"));
-  const secrets = async (): Promise<string[]> => [...keys, ...(await workspace.secretValues())];
+  const { scanSecrets } = workspace;
+  // It runs during the first request. Whatever needs its result meets its failure.
+  const scanning = scanSecrets().catch(() => {});
   try {
     return await work({
       journal,
       workspace,
       config,
       consents,
-      runner: createCommandRunner({ journal, config, consents, sandbox, unconfined, secrets }),
+      runner: createCommandRunner({ journal, config, consents, sandbox, unconfined, scanSecrets }),
     });
   } finally {
-    await Promise.all([sandbox.close(), unconfined.close()]);
+    await Promise.all([sandbox.close(), unconfined.close(), scanning]);
   }
 }

@@ -86,12 +86,13 @@ export async function createRun(
   const settings = parseUserInput(Settings, given, "the settings");
   const after = wish.after === undefined ? undefined : earlierRun(project, wish.after);
   const inputs = await loadRunInputs(project, settings);
+  const masker = await inputs.workspace.loadMasker();
   const run = newRunId();
   const started: EventBody = {
     type: "run_started",
     run,
     folder: project.folder,
-    request: wish.request.trim(),
+    request: masker.mask(wish.request.trim()),
     images: wish.images ?? [],
     settings,
     roles: toRoleCards(inputs.guidance.roles),

@@ -47,7 +47,7 @@ export async function loadRunInputs(project: ProjectContext, settings: Settings)
   const problem = gitProblem(project.env);
   const guidance = loadGuidance(project, workspace, settings.share_secrets);
   guidance.catch(() => {});
-  const models = await openModels({ ...project, settings });
+  const [models] = await Promise.all([openModels({ ...project, settings }), workspace.loadMasker()]);
   const fault = await problem;
   if (fault) throw new UserError(fault);
   return { settings, models, config, workspace, guidance: await guidance };

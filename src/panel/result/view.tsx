@@ -41,6 +41,17 @@ function Concerns({ state }: { state: RunState }): VNode | null {
   );
 }
 
+function RememberedNotes({ notes }: { notes: string[] }): VNode | null {
+  if (notes.length === 0) return null;
+  return (
+    <Section title="Agents will remember, if you accept" remark={notes.length}>
+      <div class="stack">
+        <Paged items={notes}>{(note) => <p key={note}>{note}</p>}</Paged>
+      </div>
+    </Section>
+  );
+}
+
 export function ResultView({ state }: { state: RunState }): VNode {
   const { changes } = store;
   const building = state.planStage === "approved";
@@ -59,6 +70,7 @@ export function ResultView({ state }: { state: RunState }): VNode {
         </div>
         <div class="column">
           {building && <Requirements state={state} />}
+          <RememberedNotes notes={state.remembered} />
           <Cost state={state} />
           <div class="buttons links">
             <Button

@@ -121,6 +121,7 @@ function work(state: RunState, files: string[]): string[] {
     section("Tasks", tasks(state)),
     section("Checks", checks(state)),
     section("Review", review(state)),
+    section("Agents will remember, if you accept", list(state.remembered.map(prose))),
     section(`${counted(files.length, "file")} changed`, list(files.map(code))),
   ];
 }

@@ -5,7 +5,7 @@ import { errorMessage } from "../../run/errors";
 import { matcher } from "../../run/glob";
 import { notice, type Waiter } from "../../run/journal";
 import { CONFIG_FILE, type ProjectConfig } from "../../run/schema/config";
-import { withoutSecrets } from "../../text/marks";
+import { maskValues } from "../../text/masks";
 import type { Connection } from "../../tools/mcp/connection";
 import {
   type Definition,
@@ -80,9 +80,9 @@ export function openMcpServers(
 
   async function start(definition: Definition, resolved: Resolved): Promise<Map<string, Tool<unknown>>> {
     const { name } = definition;
-    const [{ connect }, inFiles] = await Promise.all([import("../../tools/mcp/connection"), workspace.secretValues()]);
+    const [{ connect }, masker] = await Promise.all([import("../../tools/mcp/connection"), workspace.scanSecrets()]);
     if (closed) return new Map();
-    const secrets = [...keys, ...resolved.secrets, ...inFiles];
+    const secrets = [...keys, ...resolved.secrets];
     const connection = connect(resolved.launch, (config.mcp[name]?.timeout_s ?? DEFAULT_SECONDS) * 1000);
     connections.push(connection);
     try {
@@ -90,7 +90,10 @@ export function openMcpServers(
       return new Map(listed.map((tool) => [tool.name, serverTool({ name, connection, secrets }, tool)]));
     } catch (error) {
       if (!closed)
-        notice(journal, unusable(definition, `it did not start: ${withoutSecrets(errorMessage(error), secrets)}`));
+        notice(
+          journal,
+          unusable(definition, `it did not start: ${masker.mask(maskValues(errorMessage(error), secrets))}`),
+        );
       return new Map();
     }
   }

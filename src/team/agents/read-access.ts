@@ -1,7 +1,6 @@
 import { typedPart } from "../../run/protocol/panel-messages";
-import { decode, toBytes, toText } from "../../text/encoding";
-import { withoutSecrets } from "../../text/marks";
 import type { Fetching, Reading, ReadingHistory, Showing } from "../../tools/context";
+import { maskFiles } from "../../workspace/secrets/masked";
 import type { Files } from "../../workspace/workspace";
 import type { RunContext } from "../context";
 import { allowedHosts, askForHost } from "../policy/consent";
@@ -36,42 +35,15 @@ export function hasHosts({ journal: { state }, config }: CommandContext): boolea
   return lists.some((hosts) => hosts.length > 0);
 }
 
-/**
- * A command can write a shared secret to any file. A value that the user's own version of the file holds is left in,
- * since an agent that rewrote the file would put the mark in its place.
- */
-function withoutLeaks({ runner, workspace }: CommandContext, files: Files): Files {
-  async function maskLeaks(path: string, text: string): Promise<string> {
-    const found = (await runner.secrets()).filter((value) => text.includes(value));
-    if (found.length === 0) return text;
-    const original = await workspace.live.read(path).then(decode, () => undefined);
-    const leaked = found.filter((value) => !original?.includes(value));
-    return withoutSecrets(text, leaked);
-  }
-  return {
-    list: (query) => files.list(query),
-    async read(path) {
-      const bytes = await files.read(path);
-      const file = toText(bytes);
-      return file ? toBytes({ ...file, text: await maskLeaks(path, file.text) }) : bytes;
-    },
-    async search(query) {
-      const matches = await files.search(query);
-      return Promise.all(matches.map(async (match) => ({ ...match, text: await maskLeaks(match.path, match.text) })));
-    },
-  };
-}
-
 export function createReadAccess(context: RunContext, given: Files): ReadAccess {
   const { journal, workspace, config, consents, promptContext } = context;
-  const mayLeak = journal.state.settings.share_secrets.length > 0 && given !== workspace.live;
-  const files = mayLeak ? withoutLeaks(context, given) : given;
+  const files: Files = {
+    list: (query) => given.list(query),
+    search: (query) => given.search(query),
+    read: (path) => promptContext.guidance.readIgnored(path) ?? given.read(path),
+  };
   return {
-    files: {
-      list: (query) => files.list(query),
-      search: (query) => files.search(query),
-      read: (path) => promptContext.guidance.readIgnored(path) ?? files.read(path),
-    },
+    files: maskFiles(files, workspace.scanSecrets),
     history: workspace.history,
     ...showingOn(journal),
     async mayFetch(url, waiter) {

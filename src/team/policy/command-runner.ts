@@ -3,9 +3,11 @@ import type { ProjectConfig } from "../../run/schema/config";
 import { BUILT_IN_SERVICES } from "../../sandbox/services";
 import type { CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
-import { withoutSecrets } from "../../text/marks";
+import { escapeTags, restoreTags } from "../../text/marks";
+import { refuseMasks } from "../../text/masks";
 import type { CommandRequest } from "../../tools/context";
 import { isSecret } from "../../workspace/guard/secrets";
+import type { Masker } from "../../workspace/secrets/masker";
 import type { Copy } from "../../workspace/workspace";
 import {
   allowedHosts,
@@ -22,8 +24,6 @@ export interface CommandRunner {
   run(copy: Copy, request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
   /** Whether commands can run without anyone being asked. */
   isOpen(): Promise<boolean>;
-  /** The values that are redacted. */
-  secrets(): Promise<string[]>;
 }
 
 const PATHS_ASKED = 3;
@@ -35,20 +35,22 @@ interface Parts {
   consents: Consents;
   sandbox: Sandbox;
   unconfined: Shell;
-  secrets(): Promise<string[]>;
+  scanSecrets(): Promise<Masker>;
 }
 
 export function listServices({ services }: ProjectConfig): Service[] {
   return services.flatMap((service) => (typeof service === "string" ? (BUILT_IN_SERVICES[service] ?? []) : service));
 }
 
-export function createCommandRunner({ journal, config, consents, sandbox, unconfined, secrets }: Parts): CommandRunner {
+export function createCommandRunner({
+  journal,
+  config,
+  consents,
+  sandbox,
+  unconfined,
+  scanSecrets,
+}: Parts): CommandRunner {
   const { settings } = journal.state;
-  let known: Promise<string[]> | undefined;
-  function knownSecrets(): Promise<string[]> {
-    known ??= secrets();
-    return known;
-  }
 
   async function isOpen(): Promise<boolean> {
     const problem = settings.sandbox
@@ -70,17 +72,19 @@ export function createCommandRunner({ journal, config, consents, sandbox, unconf
     { seconds, isCheck, onStart, onOutput, ...request }: CommandRequest,
     waiter: Waiter,
   ): Promise<CommandResult> {
-    const [prepared, values] = await Promise.all([copy.prepareForCommands(waiter.signal), knownSecrets(), isOpen()]);
+    refuseMasks(request.command, "a command");
+    const [prepared, masker] = await Promise.all([copy.prepareForCommands(waiter.signal), scanSecrets(), isOpen()]);
     const shell = await shellFor(request.command, waiter);
     const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
     const unixSockets =
       request.unixSockets ||
       (config.unix_sockets && shell === sandbox && (await permitUnixSockets(journal, consents, waiter)));
-    const redact = (text: string): string => withoutSecrets(text, values);
+    const redact = (text: string): string => escapeTags(masker.mask(text));
     waiter.signal.throwIfAborted();
     onStart?.();
     const result = await shell.run({
       ...request,
+      command: restoreTags(request.command),
       ...prepared,
       env: { ...prepared.env, ...config.env },
       cwd: copy.root,
@@ -118,7 +122,6 @@ export function createCommandRunner({ journal, config, consents, sandbox, unconf
 
   return {
     isOpen,
-    secrets: knownSecrets,
     async run(copy, request, waiter) {
       for (let reruns = 0; ; reruns++) {
         const result = await runOnce(copy, request, waiter);

@@ -4,6 +4,7 @@ import { bullets } from "../../roles/handoff";
 import { Refusal } from "../../run/errors";
 import { configured, Plan, TaskDraft } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
+import { refuseMasks } from "../../text/masks";
 import type { Recording } from "../../tools/context";
 import type { ReadAccess } from "../agents/read-access";
 import type { RunContext } from "../context";
@@ -19,6 +20,7 @@ export const submitPlan = defineTool({
   input: Plan.extend({ tasks: z.array(TaskDraft) }),
   label: () => "Submitting the plan",
   async run(draft, { context, journal, files }: Planner, call) {
+    refuseMasks(JSON.stringify(draft), "a plan");
     const plan = configured(draft, context.config);
     const faults = [
       ...planFaults(plan, journal.state.roles).map(({ message }) => message),

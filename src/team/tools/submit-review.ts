@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { defineTool } from "../../agent/tool";
 import { LIMITS } from "../../run/limits";
 import { Review } from "../../run/schema/verdicts";
+import { refuseMasks } from "../../text/masks";
 import type { Environment } from "../agents/environment";
 import type { ReadAccess } from "../agents/read-access";
 
@@ -16,6 +17,7 @@ export const submitReview = defineTool({
   input: Review,
   label: () => "Submitting the review",
   run(given, { tree }: Reviewer, call) {
+    refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
     const findings = given.findings.map((finding) => ({
       ...finding,
       path: posix.normalize(finding.path.replaceAll("\\", "/")),

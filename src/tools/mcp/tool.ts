@@ -3,7 +3,8 @@ import type { Output, Tool } from "../../agent/tool";
 import { errorMessage, Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { Image } from "../../run/schema/conversation";
-import { asOutsideData, withoutSecrets } from "../../text/marks";
+import { asOutsideData } from "../../text/marks";
+import { maskValues } from "../../text/masks";
 import { truncateMiddle } from "../../text/truncate";
 import type { Connection } from "./connection";
 import { toToolSpec } from "./spec";
@@ -35,7 +36,7 @@ export function serverTool(
   const { spec, fields } = toToolSpec(server.name, listed);
   const title = `${server.name}/${listed.name}`;
   const asData = (text: string): string =>
-    asOutsideData(truncateMiddle(withoutSecrets(text, server.secrets), RESULT_CHARACTERS), title);
+    asOutsideData(truncateMiddle(maskValues(text, server.secrets), RESULT_CHARACTERS), title);
   return {
     name: spec.name,
     spec: () => spec,

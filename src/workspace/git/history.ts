@@ -1,7 +1,9 @@
 import { errorMessage, Refusal } from "../../run/errors";
+import { escapeTags } from "../../text/marks";
 import { confine } from "../guard/confine";
 import { mayHoldToken } from "../guard/secrets";
 import { refuseFolder } from "../search/reading";
+import type { Masker } from "../secrets/masker";
 import type { UserFolder } from "../source/user-folder";
 import type { History } from "../workspace";
 import { NO_FETCHING } from "./git";
@@ -60,9 +62,9 @@ export async function log(
     path || ".",
   ]);
   const commits = output.split("\x01").slice(1);
-  return (
+  return escapeTags(
     commits.map((entry) => describeCommit(userFolder, entry)).join("\n\n") ||
-    `No commit has touched ${path || "this folder"}.`
+      `No commit has touched ${path || "this folder"}.`,
   );
 }
 
@@ -70,6 +72,7 @@ export async function log(
 export async function blame(
   userFolder: UserFolder,
   env: NodeJS.ProcessEnv,
+  masker: Masker,
   query: Parameters<History["blame"]>[0],
 ): Promise<string> {
   const located = confine(userFolder, query.path);
@@ -78,5 +81,7 @@ export async function blame(
     throw new Refusal(`${located.path} may once have held a token. Read the file instead.`);
   const lines = query.from || query.to ? [`-L${query.from ?? 1},${query.to ?? ""}`] : [];
   const args = ["blame", "--no-textconv", "--date=short", "--encoding=UTF-8", ...lines, "HEAD", "--", located.path];
-  return `${located.path} as last committed:\n${await readHistory(userFolder, env, args)}`;
+  const blamed = await readHistory(userFolder, env, args);
+  masker.learn(await readHistory(userFolder, env, ["cat-file", "blob", `HEAD:./${located.path}`]), located.path);
+  return escapeTags(masker.mask(`${located.path} as last committed:\n${blamed}`));
 }

@@ -3,9 +3,12 @@ import { join } from "node:path";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import type { StoredFile } from "../../run/schema/revision";
+import { decode } from "../../text/encoding";
 import { confine } from "../guard/confine";
 import { holdsToken } from "../guard/secrets";
 import { entryAt, isUnder } from "../paths";
+import { maskPatch } from "../secrets/masked";
+import type { Masker } from "../secrets/masker";
 import { unsavedFiles } from "../source/unsaved";
 import type { IgnoreScope, Listing, UserFolder } from "../source/user-folder";
 import type { Buffers, History, WorkingDiff } from "../workspace";
@@ -141,6 +144,7 @@ async function storeVersions(store: Store, files: ReadonlyMap<string, FileVersio
 
 export async function diffWorkingChanges(
   context: WorkingChangesContext,
+  masker: Masker,
   { ref, path: asked = "" }: Parameters<History["diff"]>[0],
 ): Promise<WorkingDiff> {
   const { userFolder, store, buffers } = context;
@@ -172,8 +176,10 @@ export async function diffWorkingChanges(
     if (current) after.set(path, matchLineEndings(current, old));
   }
 
+  // An old version may hold a secret that the project no longer does.
+  for (const [path, { bytes }] of before) masker.learn(decode(bytes) ?? "", path);
   const objects = createObjects(store);
   const [from, to] = await Promise.all([storeVersions(store, before), storeVersions(store, after)]);
   const [patch, changes] = await Promise.all([objects.patch(from, to, { exact: false }), objects.changes(from, to)]);
-  return { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path) };
+  return { patch: maskPatch(Buffer.from(patch).toString(), masker), files: changes.map(({ path }) => path) };
 }

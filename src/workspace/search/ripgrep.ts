@@ -9,13 +9,13 @@ import type { Match, SearchQuery } from "../workspace";
 import { filterYielding } from "../yielding";
 
 /** The program, and the folder that paths are relative to. */
-interface Ripgrep {
+export interface Ripgrep {
   program: string;
   root: string;
 }
 
 const LONGEST_LINE = 300;
-const BEFORE_MATCH = 100;
+export const BEFORE_MATCH = 100;
 /** How much of a command line the names of files may fill. */
 const BATCH_CHARACTERS = process.platform === "win32" ? 20_000 : 100_000;
 const MOST_AT_ONCE = 8;
@@ -68,7 +68,7 @@ export async function walk(ripgrep: Ripgrep, path: string): Promise<string[]> {
   return paths;
 }
 
-function shortenLine(line: Buffer, column: number): string {
+export function shortenLine(line: Buffer, column: number): string {
   const start = line.length > LONGEST_LINE ? Math.max(0, column - BEFORE_MATCH) : 0;
   const end = start + LONGEST_LINE;
   const text = line.toString("utf8", start, end).replace(/^\uFFFD+|\r$|\uFFFD$/g, "");
@@ -78,7 +78,7 @@ function shortenLine(line: Buffer, column: number): string {
 /** The matches in these files, or in `input` if that stands for the one file. */
 async function* findMatches(
   ripgrep: Ripgrep,
-  { pattern, signal }: SearchQuery,
+  { pattern, firstInEachFile, signal }: SearchQuery,
   paths: readonly string[],
   input?: Uint8Array,
 ): AsyncGenerator<Match> {
@@ -93,6 +93,7 @@ async function* findMatches(
     "--threads=1",
     "--no-mmap",
     `--max-columns=${LIMITS.fileBytes}`,
+    ...(firstInEachFile ? ["--max-count=1"] : []),
     `--regexp=${pattern}`,
     ...(input ? ["-"] : paths.map((path) => `./${path}`)),
   ];
