@@ -7,7 +7,7 @@ import { err, indented, plain } from "./output";
 import type { Progress } from "./progress";
 
 /** A line from the terminal, or nothing once the signal aborts or the input ends. Ctrl+C interrupts as anywhere. */
-async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+export async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on("SIGINT", () => {
     terminal.close();

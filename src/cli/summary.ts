@@ -1,6 +1,9 @@
+import type { Proposal } from "../engine/index";
 import { explain } from "../run/schema/stops";
+import type { CheckResult } from "../run/schema/verdicts";
 import { checkResults, currentReview, failedBefore } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
+import { type ChoiceStatus, describeStale } from "../run/views/choice-text";
 import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
 import { findingAsText, OUTCOME_WORDS } from "../run/views/verdict-text";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
@@ -8,10 +11,16 @@ import { indented, type Output, plain } from "./output";
 
 const OUTPUT_LINES = 12;
 
-function checkLines(state: RunState, to: Output): string[] {
-  const why = whyUnverified(state);
+function checkLines(state: RunState, to: Output, choice?: ChoiceStatus): string[] {
+  const why = choice?.checks?.length ? undefined : whyUnverified(state);
   if (why) return [to.paint("yellow", why)];
-  return (checkResults(state, state.head?.tree) ?? []).flatMap(({ command, outcome, output }, at) => {
+  const stale = choice && describeStale(choice);
+  if (stale) return [to.paint("yellow", `${stale} Run them with \`crewboard check\`.`)];
+  return resultLines(state, choice?.checks ?? checkResults(state, state.head?.tree) ?? [], to);
+}
+
+export function resultLines(state: RunState, results: CheckResult[], to: Output): string[] {
+  return results.flatMap(({ command, outcome, output }, at) => {
     if (outcome === "passed") return [`${to.paint("green", "Check passed:")} ${plain(command)}`];
     const old = failedBefore(state, at) ? ", as it did before this run" : "";
     const tail = output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n");
@@ -38,20 +47,40 @@ function reviewLines(state: RunState, to: Output): string[] {
   ];
 }
 
-/** How a run stands, for a person. */
-export function summaryLines(state: RunState, files: readonly string[], to: Output): string[] {
+/** A line for each file, as the editor lists them: a renamed one counts once. */
+export function describeFiles(proposal: Proposal | undefined): string[] {
+  return (proposal?.files ?? []).map(({ path, from, hunks }) => {
+    const states = new Set(hunks.map(({ state }) => state));
+    const verdicts = ["accepted", "rejected"] as const;
+    const decided = verdicts
+      .filter((state) => states.has(state))
+      .map((state) => (states.size > 1 ? `partly ${state}` : state));
+    const facts = [...(from ? [`from ${from}`] : []), ...decided];
+    return facts.length > 0 ? `${path} (${facts.join(", ")})` : path;
+  });
+}
+
+function describeStatus({ status }: RunState, choice?: ChoiceStatus): string {
+  if (status !== "ready" || !choice) return STATUS_WORDS[status];
+  if (!choice.checks) return "Checks are stale";
+  return choice.checks.every(({ outcome }) => outcome === "passed") ? STATUS_WORDS[status] : "Checks failed";
+}
+
+/** How a run stands, for a person. With `choice`, the checks are those of what the user has chosen. */
+export function summaryLines(state: RunState, files: readonly string[], to: Output, choice?: ChoiceStatus): string[] {
   if (state.answer !== undefined) return [plain(state.answer)];
   const tasks = shownTasks(state).map(({ spec, status }) => `${spec.id} ${status}`);
   const cost = state.settings.replay ? "a replay of recorded replies" : costText(state.spend);
   const concerns = listConcerns(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
   return [
-    to.paint("bold", `${STATUS_WORDS[state.status]} · ${counted(files.length, "file")} · ${cost} · run ${state.id}`),
+    to.paint("bold", `${describeStatus(state, choice)} · ${counted(files.length, "file")} · ${cost} · run ${state.id}`),
     ...(tasks.length > 0 ? [plain(`Tasks: ${tasks.join(", ")}`)] : []),
     ...files.map((path) => indented(path)),
-    ...(files.length > 0 ? checkLines(state, to) : []),
+    ...(files.length > 0 ? checkLines(state, to, choice) : []),
     ...reviewLines(state, to),
     ...state.remembered.map((note) => plain(`Agents will remember, if you accept: ${note}`)),
     ...concerns.map(({ path, text }) => to.paint("yellow", path ? `${path}: ${text}` : text)),
+    ...(choice?.flags ?? []).map(({ path, message }) => to.paint("yellow", `${path}: ${message}`)),
     ...(state.stop ? [to.paint("yellow", explain(state.stop))] : []),
   ];
 }

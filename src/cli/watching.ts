@@ -2,16 +2,16 @@ import type { Run } from "../engine/index";
 import { errorMessage, UserError } from "../run/errors";
 import type { SettingsInput } from "../run/schema/settings";
 import type { RunState } from "../run/state/state";
+import type { ChoiceStatus } from "../run/views/choice-text";
 import { resultOf } from "../run/views/result";
-import { applyProposal } from "./applying";
+import { applyIfChecked } from "./applying";
 import type { DriveOptions } from "./options";
 import { EXIT, err, out, plain, printJson } from "./output";
 import { planLines } from "./plan-text";
 import { showProgress } from "./progress";
 import { answerAtTerminal } from "./questions";
-import { summaryLines } from "./summary";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { SIGNALS } from "./signals";
+import { describeFiles, summaryLines } from "./summary";
 
 export function requireTerminalOrYes({ yes }: DriveOptions): void {
   if (!yes && !process.stdin.isTTY)
@@ -77,15 +77,18 @@ export async function driveToEnd(
   const interrupted = await watch(run, { settings, retry }, { asks: !options.yes });
 
   const files = await run.files();
-  to.say("", ...summaryLines(state, files, to));
+  to.say("", ...summaryLines(state, describeFiles(await run.proposal()), to));
   let code = interrupted ? EXIT.interrupted : toExitCode(state);
+  let choice: ChoiceStatus | undefined;
   if (options.apply && code === EXIT.ok && files.length > 0)
-    code = await applyProposal(run, {}, to).catch((error: unknown) => {
+    try {
+      ({ code, choice } = await applyIfChecked(run, state.settings, to));
+    } catch (error) {
       err.say(plain(`The run is ready, but its proposal was not applied: ${errorMessage(error)}`));
-      return EXIT.attention;
-    });
+      code = EXIT.attention;
+    }
   else if (files.length > 0 && state.decisions.length === 0)
     to.say("Nothing is applied yet. See it with `crewboard diff`, then `crewboard review` or `crewboard apply`.");
-  if (options.json) printJson(resultOf(state, files));
+  if (options.json) printJson(resultOf(state, files, choice));
   return code;
 }

@@ -5,6 +5,7 @@ import type { Plan } from "../run/schema/plan";
 import type { SettingsInput } from "../run/schema/settings";
 import type { Steer } from "../run/schema/steering";
 import type { RunState } from "../run/state/state";
+import type { InterruptedWrite } from "../run/views/choice-text";
 import type { Buffers } from "../workspace/workspace";
 import type { ProposalActions } from "./proposal/api";
 
@@ -70,6 +71,8 @@ export interface Project {
   open(id?: string): Promise<Run>;
   /** Newest first. */
   list(): Promise<RunSummary[]>;
+  /** An apply or an undo that a crash left half done, which its run's `recover` finishes or takes back. */
+  interruptedWrite(): Promise<InterruptedWrite | undefined>;
   doctor(settings: SettingsInput): Promise<Diagnosis[]>;
 }
 

@@ -1,4 +1,4 @@
-export type { Applied, Hunk, Proposal, ProposedFile } from "../proposal/proposal";
+export type { Applied, Hunk, NextStep, Proposal, ProposedFile, Undone } from "../proposal/proposal";
 export { UserError } from "../run/errors";
 export type { RunEvent, RunStatus } from "../run/schema/events";
 export type { Plan } from "../run/schema/plan";

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { ROLE_TEMPLATE } from "../roles/template";
 import { addNotes, readNotes, removeNotes } from "../store/memory";
 import type { Host, Project } from "./api";
+import { findInterruptedWrite } from "./proposal/apply-lock";
 import { openRun } from "./run";
-import { recoverWrites } from "./runs/apply-lock";
 import { createRun } from "./runs/create";
 import { findRun, listRuns } from "./runs/list";
 import { doctor } from "./setup/doctor";
@@ -19,7 +19,6 @@ async function createRoleFile(folder: string, name: string): Promise<string> {
 
 export async function openProject(host: Host): Promise<Project> {
   const project = await createProjectContext(host);
-  await recoverWrites(project);
   return {
     folder: resolve(host.folder),
     memoryFile: memoryFile(project),
@@ -28,12 +27,12 @@ export async function openProject(host: Host): Promise<Project> {
     removeNotes: (notes) => removeNotes(memoryFile(project), notes),
     createRole: (name) => createRoleFile(resolve(host.folder), name),
     async create(request, settings) {
-      await recoverWrites(project);
       const { record, inputs } = await createRun(project, request, settings);
       return openRun(project, record, inputs);
     },
     open: async (id) => openRun(project, findRun(project, id)),
     list: () => listRuns(project),
+    interruptedWrite: () => findInterruptedWrite(project),
     doctor: (settings) => doctor(project, settings),
   };
 }

@@ -6,7 +6,7 @@ import { Steer } from "../run/schema/steering";
 import { serial } from "../run/serial";
 import type { Run } from "./api";
 import { createProposalActions } from "./proposal/actions";
-import { withApplyLock } from "./runs/apply-lock";
+import { requireWritesClosed } from "./proposal/apply-lock";
 import { refuseFaultyPaths } from "./runs/create";
 import { driveRun } from "./runs/drive";
 import { saveDigest } from "./runs/list";
@@ -69,7 +69,7 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
       const ready = settings ? undefined : fresh;
       await occupy(async (journal, stopped) => {
         if (state.status === "cancelled") throw new UserError("This run's plan was discarded. Start a new run.");
-        if (state.writing) await withApplyLock(project, journal, async () => {});
+        await requireWritesClosed(project, workspace.objects, journal);
         const given = { ...state.settings, ...(fresh ? {} : PER_DRIVE), ...settings };
         const inputs = ready ?? (await loadRunInputs(project, parseUserInput(Settings, given, "the settings")));
         fresh = undefined;

@@ -2,12 +2,19 @@ import type { EventBody } from "../run/schema/events";
 import type { RunState } from "../run/state/state";
 import type { Buffers, Objects } from "../workspace/workspace";
 
-/** Where the user decides. Whoever passes one holds the run's lock and the folder's. */
-export interface ApplyContext {
+/** A run, and the user's folder that its proposal is for. */
+export interface ProposalContext {
   folder: string;
+  env: NodeJS.ProcessEnv;
   objects: Objects;
   buffers?: Buffers;
   state: RunState;
+  /** Why no agent may write a path, if none may. */
+  findProtection(path: string): string | undefined;
+}
+
+/** Whoever passes one holds the run's lock and the folder's. */
+export interface ApplyContext extends ProposalContext {
   /** Durable when it returns, and folded into `state`. */
   record(event: EventBody): void;
 }

@@ -1,6 +1,6 @@
 import type { StoredFile } from "../run/schema/revision";
 import { type Form, toText } from "../text/encoding";
-import { splitLines } from "../text/lines";
+import { splitLines, toLf } from "../text/lines";
 import type { Objects } from "../workspace/workspace";
 
 export const MODES = { plain: "100644", executable: "100755", link: "120000" } as const;
@@ -10,6 +10,7 @@ export interface Content {
   bytes: Uint8Array;
   mode: string;
   permissions?: number;
+  group?: number;
 }
 
 /** Files by path. Null stands for no file. */
@@ -43,7 +44,24 @@ export function sameContent(a: Content | null, b: Content | null): boolean {
   return a?.mode === b?.mode && sameBytes(a, b);
 }
 
-type Stored = StoredFile & { permissions?: number };
+/** Whether they hold the same, but for line endings. */
+export function sameText(a: Content, b: Content): boolean {
+  if (sameBytes(a, b)) return true;
+  if (isLink(a) || isLink(b)) return false;
+  const [one, other] = [a, b].map(({ bytes }) => toText(bytes)?.text);
+  return one !== undefined && other !== undefined && toLf(one) === toLf(other);
+}
+
+type Stored = StoredFile & Pick<Content, "permissions" | "group">;
+
+/** The blob of each array of bytes that came from a store, and so need not be stored again. */
+const knownBlobs = new WeakMap<Objects, WeakMap<Uint8Array, string>>();
+
+function getKnownBlobs(objects: Objects): WeakMap<Uint8Array, string> {
+  const known = knownBlobs.get(objects) ?? new WeakMap();
+  knownBlobs.set(objects, known);
+  return known;
+}
 
 /** Reads the files in one go, and gives the function that looks each of them up. */
 export async function loadContents(
@@ -57,7 +75,8 @@ export async function loadContents(
     if (!file) return null;
     const bytes = byBlob.get(file.blob);
     if (!bytes) throw new Error(`Blob ${file.blob} was not loaded.`);
-    return { bytes, mode: file.mode, permissions: file.permissions };
+    getKnownBlobs(objects).set(bytes, file.blob);
+    return { bytes, mode: file.mode, permissions: file.permissions, group: file.group };
   };
 }
 
@@ -66,14 +85,16 @@ export async function storeContents(
   objects: Objects,
   contents: readonly (Content | null)[],
 ): Promise<(content: Content | null) => Stored | null> {
-  const all = [...new Set(contents.flatMap((content) => (content ? [content.bytes] : [])))];
-  const blobs = all.length > 0 ? await objects.writeBlobs(all) : [];
-  const byBytes = new Map(all.map((bytes, index) => [bytes, blobs[index]]));
+  const known = getKnownBlobs(objects);
+  const all = new Set(contents.flatMap((content) => (content ? [content.bytes] : [])));
+  const unknown = [...all].filter((bytes) => !known.has(bytes));
+  const blobs = unknown.length > 0 ? await objects.writeBlobs(unknown) : [];
+  const written = new Map(unknown.map((bytes, index) => [bytes, blobs[index]]));
   return (content) => {
     if (!content) return null;
-    const blob = byBytes.get(content.bytes);
+    const blob = known.get(content.bytes) ?? written.get(content.bytes);
     if (!blob) throw new Error("This content was not stored.");
-    return { blob, mode: content.mode, permissions: content.permissions };
+    return { blob, mode: content.mode, permissions: content.permissions, group: content.group };
   };
 }
 

@@ -1,13 +1,15 @@
 import { Refusal } from "../run/errors";
 import type { Revision } from "../run/schema/revision";
-import type { Finding } from "../run/schema/verdicts";
+import type { Finding, Flag } from "../run/schema/verdicts";
 import type { RunState } from "../run/state/state";
 import { diffLines } from "../text/diff";
 import { applyEdits } from "../text/edit";
 import type { Objects } from "../workspace/workspace";
-import { type Content, isLink, readCommit, sameBytes, toLines } from "./content";
-import type { FileChange } from "./hunks";
-import type { Conflict, Step } from "./steps";
+import type { ProposalContext } from "./apply-context";
+import { type Content, isLink, readCommit, sameBytes, storeContents, toLines } from "./content";
+import type { FileChange } from "./diff/hunks";
+import { findFlags } from "./flags";
+import type { Conflict, Step } from "./write/steps";
 
 type Edit = NonNullable<Finding["fix"]>;
 
@@ -20,6 +22,8 @@ export interface Fix {
 }
 
 const fixesByReview = new WeakMap<Finding[], Fix[]>();
+
+const flagsByFix = new WeakMap<Fix, Flag[]>();
 
 function tryEdit(bytes: Uint8Array, edit: Edit): Uint8Array | Refusal {
   try {
@@ -51,6 +55,24 @@ export async function listFixes(objects: Objects, state: RunState, { head }: Rev
   });
   fixesByReview.set(findings, fixes);
   return fixes;
+}
+
+/** The flags that the proposal would gain by a fix. */
+export async function findFixFlags(context: ProposalContext, { base, head }: Revision, fix: Fix): Promise<Flag[]> {
+  const cached = flagsByFix.get(fix);
+  if (cached) return cached;
+  const { objects, folder, state } = context;
+  const content = { ...fix.head, bytes: applyEdits(fix.head.bytes, [fix.edit]) };
+  const stored = await storeContents(objects, [content]);
+  const fixed = await objects.commit(head.commit, new Map([[fix.path, stored(content)]]));
+  const findIn = (commit: string): Promise<Flag[]> =>
+    findFlags(objects, base.commit, commit, { folder, secrets: state.withheld });
+  const [known, all] = await Promise.all([findIn(head.commit), findIn(fixed.commit)]);
+  const flags = all.filter(
+    (flag) => !known.some(({ path, message }) => path === flag.path && message === flag.message),
+  );
+  flagsByFix.set(fix, flags);
+  return flags;
 }
 
 /** The hunks that a fix cannot be made without. */

@@ -1,9 +1,11 @@
 import type { Flag } from "../run/schema/verdicts";
 import { decode } from "../text/encoding";
+import { findReservedName } from "../workspace/paths";
 import type { Change, Objects } from "../workspace/workspace";
 import { forEachYielding } from "../workspace/yielding";
 import { loadContents } from "./content";
-import { findDestructiveStatements, isMigration } from "./migrations";
+import { findExposedSecrets, isIgnoreFile, type SecretFiles } from "./risks/ignore-rules";
+import { findDestructiveStatements, isMigration } from "./risks/migrations";
 
 const SHOWN_STATEMENTS = 3;
 const SHOWN_CHARACTERS = 100;
@@ -65,6 +67,11 @@ function findFileFlags({ path, before, after }: Change, old: string, next: strin
       flags.push({ path, kind: "edited_migration", message });
     }
   }
+  const reserved = !before && findReservedName(path);
+  if (reserved) {
+    const message = `Windows cannot have a file or folder named "${reserved}", so git could not check the project out there.`;
+    flags.push({ path, kind: "reserved_name", message });
+  }
   if (MANIFEST.test(path)) {
     const known = readAutomaticScripts(old);
     const scripts = [...readAutomaticScripts(next)].filter(([name, value]) => known.get(name) !== value);
@@ -76,7 +83,7 @@ function findFileFlags({ path, before, after }: Change, old: string, next: strin
 }
 
 /** What deserves a second look between two commits. */
-export async function findFlags(objects: Objects, base: string, head: string): Promise<Flag[]> {
+export async function findFlags(objects: Objects, base: string, head: string, project: SecretFiles): Promise<Flag[]> {
   const changes = await objects.changes(base, head);
   const read = new Set(changes.filter(({ path }) => isMigration(path) || MANIFEST.test(path)));
   const getContent = await loadContents(
@@ -91,5 +98,6 @@ export async function findFlags(objects: Objects, base: string, head: string): P
     };
     flags.push(...findFileFlags(change, getText(change.before), getText(change.after)));
   });
-  return flags;
+  const ignoreFiles = changes.map(({ path }) => path).filter(isIgnoreFile);
+  return [...flags, ...(await findExposedSecrets(objects, { base, head }, ignoreFiles, project))];
 }

@@ -1,42 +1,109 @@
-import type { Decision, Version } from "../run/schema/revision";
-import { currentRevision } from "../run/state/fold-proposal";
+import { UserError } from "../run/errors";
+import type { Decision, Restored } from "../run/schema/revision";
+import { isActive } from "../run/state/queries";
 import type { ApplyContext } from "./apply-context";
-import { summarizeDecisions } from "./decision-summary";
-import type { Applied } from "./proposal";
-import { readWrittenSteps, type Step } from "./steps";
-import { applyToVersion } from "./versions";
-import { executePlan, planWrites } from "./write-plan";
-import { finishWrites } from "./writes";
+import { readChanges } from "./diff/changes";
+import type { Undone } from "./proposal";
+import { listHunkIds, type ProposalStatus, readStatus } from "./status/status";
+import { applyToVersion, toDroppedHunk } from "./versions";
+import { closeInterrupted } from "./write/interrupted";
+import { planReversals, type Reversal } from "./write/reversal";
+import { planSteps } from "./write/steps";
+import { readUserFiles } from "./write/user-files";
+import { executePlan, planWrites } from "./write/write-plan";
 
-async function planReverseSteps({ objects }: ApplyContext, decisions: readonly Decision[]): Promise<Step[]> {
-  return (await readWrittenSteps(objects, decisions))
-    .map((step) => ({ ...step, from: step.to, to: step.from }))
-    .reverse();
+/** Whether none of the hunks that a decision accepted in a file is there now. */
+function lacksHunks({ changes, accepted }: ProposalStatus, decision: Decision, path: string): boolean {
+  const hunks = changes.find((change) => change.path === path)?.hunks ?? [];
+  const own = hunks.filter(({ id }) => decision.accept.includes(id));
+  return own.length > 0 && !own.some(({ id }) => accepted.has(id));
 }
 
-/** What an earlier revision applied is in this one's base. Taken out of that too, it is offered as hunks again. */
-async function buildBaseWithout(context: ApplyContext, undone: readonly Decision[]): Promise<Version | undefined> {
-  const revision = currentRevision(context.state);
-  if (!revision) return undefined;
-  const earlier = summarizeDecisions(context.state, revision).earlier.filter((decision) => undone.includes(decision));
-  const steps = await planReverseSteps(context, earlier);
-  if (steps.length === 0) return undefined;
-  return (await applyToVersion(context.objects, { base: revision.base, onto: revision.base }, steps, [])).version;
+/** Work that is stashed, or on another branch, may come back. Its decision stays, so that it can be undone then. */
+function isUsedUp({ decision, absent }: Reversal): boolean {
+  return absent.length === 0 || decision.reject.length > 0;
 }
 
-/** Takes back the last decision or all of them, and keeps what the user has changed since. All or nothing. */
-export async function undo(context: ApplyContext, which: "last" | "all"): Promise<Applied> {
-  await finishWrites(context);
-  const undone = context.state.decisions.slice(which === "last" ? -1 : 0);
-  if (undone.length === 0) return { written: [], conflicts: [] };
-  const [steps, base] = await Promise.all([planReverseSteps(context, undone), buildBaseWithout(context, undone)]);
-  const made = new Set(
-    undone.flatMap(({ writes }) => writes.flatMap(({ after, folders }) => (after && folders) ?? [])),
-  );
-  return executePlan(
+/** A revision leaves rejected hunks out of its head. This puts those of the decisions back, where they still fit. */
+async function restoreRejected(
+  { objects, state }: ApplyContext,
+  { revision }: ProposalStatus,
+  decisions: readonly Decision[],
+): Promise<{ restored?: Restored; lost: string[] }> {
+  const leftOut = new Set(state.dropped.map(({ path, patch }) => `${path}\0${patch}`));
+  const restored: Restored = { head: revision.head, hunks: [] };
+  const lost = new Set<string>();
+  for (const decision of decisions) {
+    if (decision.reject.length === 0 || decision.head.commit === revision.head.commit) continue;
+    const changes = await readChanges(objects, decision);
+    const dropped = changes
+      .flatMap((change) => change.hunks.map((span) => ({ id: span.id, hunk: toDroppedHunk(change, span, "rejected") })))
+      .filter(({ hunk }) => leftOut.has(`${hunk.path}\0${hunk.patch}`));
+    const wanted = dropped.filter(({ id }) => decision.reject.includes(id));
+    const kept = new Set(listHunkIds(changes));
+    for (const { id } of dropped) kept.delete(id);
+    const steps = await planSteps(changes, kept, new Set([...kept, ...wanted.map(({ id }) => id)]));
+    const { version, conflicts } = await applyToVersion(
+      objects,
+      { base: decision.base, onto: restored.head },
+      steps,
+      [],
+    );
+    restored.head = version;
+    for (const { id, hunk } of wanted) {
+      leftOut.delete(`${hunk.path}\0${hunk.patch}`);
+      if (conflicts.includes(id)) lost.add(hunk.path);
+      else restored.hunks.push(hunk);
+    }
+  }
+  return { restored: restored.hunks.length > 0 ? restored : undefined, lost: [...lost] };
+}
+
+/**
+ * Takes back the last decision that the files still show, or all of them, and keeps what the user has changed since.
+ * All or nothing.
+ */
+export async function undo(context: ApplyContext, which: "last" | "all"): Promise<Undone> {
+  await closeInterrupted(context);
+  const { objects, state } = context;
+  const status = await readStatus(context);
+  if (!status) return { written: [], conflicts: [], absent: [], lost: [] };
+
+  const reversals: Reversal[] = [];
+  const absent = new Set<string>();
+  const lacks = (decision: Decision, path: string): boolean => lacksHunks(status, decision, path);
+  for await (const reversal of planReversals(
+    objects,
+    state.decisions,
+    (paths) => readUserFiles(context, paths),
+    lacks,
+  )) {
+    for (const path of reversal.absent) absent.add(path);
+    if (reversal.steps.length === 0 && !isUsedUp(reversal)) continue;
+    reversals.push(reversal);
+    if (which === "last") break;
+  }
+  const steps = reversals.flatMap((reversal) => reversal.steps);
+  for (const { path } of steps) absent.delete(path);
+  if (reversals.length === 0) return { written: [], conflicts: [], absent: [...absent], lost: [] };
+
+  const usedUp = reversals.filter(isUsedUp).map(({ decision }) => decision);
+  const { restored, lost } = await restoreRejected(context, status, usedUp);
+  // What an earlier revision applied is in this one's base. Taken out of that too, it is offered as hunks again.
+  const inBase = reversals.filter(({ decision }) => status.earlier.includes(decision)).flatMap((one) => one.steps);
+  const { base: onto } = status.revision;
+  const base =
+    inBase.length > 0 ? (await applyToVersion(objects, { base: onto, onto }, inBase, [])).version : undefined;
+  if ((base || restored) && isActive(state.status))
+    throw new UserError("The team is working on top of that decision. Wait for it, or stop it first.");
+
+  const writes = reversals.flatMap(({ decision }) => decision.writes);
+  const madeFolders = new Set(writes.flatMap(({ after, folders }) => (after && folders) ?? []));
+  const applied = await executePlan(
     context,
     await planWrites(context, steps),
-    (writes) => ({ type: "decisions_undone", decisions: undone.map(({ id }) => id), writes, base }),
-    (folder) => made.has(folder),
+    (writes) => ({ type: "decisions_undone", decisions: usedUp.map(({ id }) => id), writes, base, restored }),
+    (folder) => madeFolders.has(folder),
   );
+  return { ...applied, absent: [...absent], lost };
 }

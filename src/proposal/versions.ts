@@ -1,16 +1,14 @@
-import type { DroppedHunk, Revision, Version } from "../run/schema/revision";
-import { currentRevision } from "../run/state/fold-proposal";
+import type { DroppedHunk, Version } from "../run/schema/revision";
 import type { RunState } from "../run/state/state";
 import { withoutEnding } from "../text/lines";
 import { truncateMiddle } from "../text/truncate";
 import { listParents } from "../workspace/paths";
 import type { Objects } from "../workspace/workspace";
-import { readChanges } from "./changes";
-import { readCommit, sameContent, storeContents } from "./content";
-import { isUndecided, summarizeDecisions } from "./decision-summary";
-import { listFixes, planFixSteps } from "./fixes";
-import type { FileChange, HunkSpan } from "./hunks";
-import { applySteps, listPaths, planSteps, type Step } from "./steps";
+import { type Contents, readCommit, sameContent, storeContents } from "./content";
+import type { FileChange, HunkSpan } from "./diff/hunks";
+import { planFixSteps } from "./fixes";
+import { computeStatus, listHunkIds, listUndecided, type ProposalStatus } from "./status/status";
+import { applyStep, applySteps, listPaths, planSteps, type Step } from "./write/steps";
 
 const PATCH_CHARACTERS = 1_500;
 const CONTEXT_LINES = 2;
@@ -56,30 +54,49 @@ function listRemovedPaths(changes: readonly FileChange[]): string[] {
   return changes.flatMap(({ before, after }) => (before && before.path !== after?.path ? [before.path] : []));
 }
 
-/** The steps from a revision's base to the chosen state: every hunk that is not rejected, then the taken fixes. */
-export async function planChosenSteps(objects: Objects, state: RunState, revision: Revision): Promise<Step[]> {
-  const { rejected, fixes } = summarizeDecisions(state, revision);
-  const hunks = await planSteps(await readChanges(objects, revision), new Set(), (id) => !rejected.has(id));
-  return [...hunks, ...planFixSteps(await listFixes(objects, state, revision), [], fixes).steps];
+/** One step for what several make of a file. A later one that does not fit is left out. */
+function combineSteps({ path, from, to }: Step, later: Step[]): Step {
+  const files: Contents = new Map([[path, to?.content ?? null]]);
+  for (const step of later) applyStep(files, step);
+  const content = files.get(path);
+  return { path, from, to: content ? { path, content } : null, ids: [] };
 }
 
-/** The head with the taken fixes, less the rejected hunks. */
-export async function buildChosenVersion(objects: Objects, state: RunState): Promise<Version> {
-  const revision = currentRevision(state);
-  const head = revision?.head ?? state.head;
-  if (!head) throw new Error("The run has no snapshot yet.");
-  if (!revision) return head;
-  const { rejected, fixes } = summarizeDecisions(state, revision);
-  if (rejected.size + fixes.length === 0) return head;
-  const { base } = revision;
-  const others = listRemovedPaths(await readChanges(objects, revision));
-  const { version } = await applyToVersion(
-    objects,
-    { base, onto: base },
-    await planChosenSteps(objects, state, revision),
-    others,
-  );
+/**
+ * The steps from a revision's base to the user's choice: every hunk that is not rejected, with the taken fixes and with
+ * the user's own text where they have edited or merged a hunk.
+ */
+export async function planChosenSteps(status: ProposalStatus): Promise<Step[]> {
+  const { changes, rejected, edits, fixes, takenFixes, earlySteps } = status;
+  const chosen = new Set(listHunkIds(changes).filter((id) => !rejected.has(id)));
+  const fixSteps = planFixSteps(fixes, [], takenFixes).steps;
+  const hunkSteps = (await planSteps(changes, new Set(), chosen)).map((step) => {
+    const edit = edits.get(step.path);
+    return edit ? combineSteps(step, [edit, ...fixSteps.filter(({ path }) => path === step.path)]) : step;
+  });
+  return [...earlySteps, ...hunkSteps, ...fixSteps.filter(({ path }) => !edits.has(path))];
+}
+
+/** The user's choice on the revision's own base. */
+export async function buildChosenVersion(objects: Objects, status: ProposalStatus): Promise<Version> {
+  const { revision, changes, rejected, edits, takenFixes } = status;
+  const { base, head } = revision;
+  if (rejected.size + edits.size + takenFixes.length === 0) return head;
+  const steps = await planChosenSteps(status);
+  const { version } = await applyToVersion(objects, { base, onto: base }, steps, listRemovedPaths(changes));
   return version.tree === head.tree ? head : version;
+}
+
+/** A snapshot of the user's folder with the undecided hunks added, and those of them that do not fit it. */
+export async function applyUndecided(
+  objects: Objects,
+  status: ProposalStatus,
+  onto: Version,
+  parents?: string[],
+): Promise<{ version: Version; conflicts: string[] }> {
+  const { revision, changes, accepted } = status;
+  const steps = await planSteps(changes, accepted, new Set([...accepted, ...listUndecided(status)]));
+  return applyToVersion(objects, { base: revision.base, onto, parents }, steps, listRemovedPaths(changes));
 }
 
 function formatHunkPatch(
@@ -101,6 +118,10 @@ function formatHunkPatch(
   return truncateMiddle(lines.join("\n").toWellFormed(), PATCH_CHARACTERS);
 }
 
+export function toDroppedHunk(change: FileChange, hunk: HunkSpan, why: DroppedHunk["why"]): DroppedHunk {
+  return { path: change.path, patch: formatHunkPatch(change, hunk), why };
+}
+
 /** Lays the undecided hunks over a new snapshot, which holds what was accepted and whatever else the user did. */
 export async function carryOver(
   objects: Objects,
@@ -108,22 +129,14 @@ export async function carryOver(
   onto: Version,
   parents?: string[],
 ): Promise<{ head: Version; dropped: DroppedHunk[] }> {
-  const revision = currentRevision(state);
-  if (!revision) return { head: parents ? await objects.commit(onto.commit, new Map(), parents) : onto, dropped: [] };
-  const decided = summarizeDecisions(state, revision);
-  const changes = await readChanges(objects, revision);
-  const steps = await planSteps(changes, decided.accepted, (id) => isUndecided(decided, id));
-  const { version, conflicts } = await applyToVersion(
-    objects,
-    { base: revision.base, onto, parents },
-    steps,
-    listRemovedPaths(changes),
-  );
+  const status = await computeStatus(objects, state, (paths) => readCommit(objects, onto.commit, paths));
+  if (!status) return { head: parents ? await objects.commit(onto.commit, new Map(), parents) : onto, dropped: [] };
+  const { version, conflicts } = await applyUndecided(objects, status, onto, parents);
   const conflicting = new Set(conflicts);
-  const dropped = changes.flatMap((change) =>
-    change.hunks.flatMap((hunk): DroppedHunk[] => {
-      const why = decided.rejected.has(hunk.id) ? "rejected" : conflicting.has(hunk.id) ? "conflict" : undefined;
-      return why ? [{ path: change.path, patch: formatHunkPatch(change, hunk), why }] : [];
+  const dropped = status.changes.flatMap((change) =>
+    change.hunks.flatMap((hunk) => {
+      if (status.rejected.has(hunk.id)) return [toDroppedHunk(change, hunk, "rejected")];
+      return conflicting.has(hunk.id) ? [toDroppedHunk(change, hunk, "conflict")] : [];
     }),
   );
   return { head: version, dropped };

@@ -1,7 +1,7 @@
 import { diffLines, findFirstIndex, type Span } from "./diff";
 import { getLineEnding, withEnding } from "./lines";
 
-type Range = Pick<Span, "start" | "end">;
+export type Range = Pick<Span, "start" | "end">;
 
 /** Lines that take the place of others. */
 export interface Splice extends Range {
@@ -67,22 +67,23 @@ function duplicatesNeighbour(wanted: Splice, neighbour: Splice): boolean {
   return has(ours, theirs) || has(theirs, ours);
 }
 
-function findUniformEnding(lines: string[]): string | undefined {
+/** Undefined where the endings are mixed, and empty where no line has one. */
+export function findUniformEnding(lines: string[]): string | undefined {
   const endings = new Set(lines.map(getLineEnding));
   endings.delete("");
   return endings.size > 1 ? undefined : ([...endings][0] ?? "");
 }
 
-/**
- * Makes splices that were meant for `original` in `now`, which someone else has changed since. What is there
- * already is passed over. `misfits` are the indexes of those whose own lines have changed, or whose new lines have
- * been put right beside them. They are left out.
- */
-export function mergeLines(
-  original: string[],
-  splices: readonly Splice[],
-  now: string[],
-): { lines: string[]; conflicts: number[] } {
+/** How a splice stands against a text that someone else has changed. Its range counts in that text. */
+export interface Placement extends Splice {
+  /** `made`: the text has it already. `conflict`: its own lines have changed, or its new lines are right beside them. */
+  outcome: "fits" | "made" | "conflict";
+  /** The other side's changes that it meets, which count in the original. */
+  met: Splice[];
+}
+
+/** Finds where splices that were meant for `original` belong in `now`. Their lines get the endings of `now`. */
+export function placeSplices(original: string[], splices: readonly Splice[], now: string[]): Placement[] {
   const was = findUniformEnding(original);
   const is = findUniformEnding(now);
   const convert = (lines: string[]): string[] =>
@@ -91,34 +92,51 @@ export function mergeLines(
   const spans = diffLines(from, now);
   const made = toSplices(spans, now);
   const claimed = new Set<Splice>();
-  const fitting: Splice[] = [];
-  const conflicts: number[] = [];
-  for (const [index, given] of splices.entries()) {
+
+  function place(wanted: Splice, outcome: Placement["outcome"], met: Splice[]): Placement {
+    const { ours, theirs, at } = applyBothWays(from, wanted, met);
+    const start = wanted.start - at.start;
+    const previous = spans[(met[0] ? made.indexOf(met[0]) : findFirstIndex(spans, ({ end }) => end > start)) - 1];
+    const shifted = start + (previous ? previous.newEnd - previous.end : 0);
+    return { outcome, met, start: shifted, end: shifted + theirs.length, lines: ours };
+  }
+
+  return splices.map((given) => {
     const wanted = { ...given, lines: convert(given.lines) };
     const first = findFirstIndex(made, ({ end }) => end >= wanted.start);
     const last = findFirstIndex(made, ({ start }) => start > wanted.end);
     const near = made.slice(Math.max(first - 1, 0), last + 1);
-    const colliding = near.filter((one) => overlap(one, wanted));
-    if (colliding.length > 0) {
-      if (!containsChange(from, wanted, colliding)) conflicts.push(index);
-      for (const one of colliding) claimed.add(one);
-      continue;
+    const overlapping = near.filter((one) => overlap(one, wanted));
+    if (overlapping.length > 0) {
+      for (const one of overlapping) claimed.add(one);
+      return place(wanted, containsChange(from, wanted, overlapping) ? "made" : "conflict", overlapping);
     }
     const twin = near.find((one) => !claimed.has(one) && isSameChange(from, wanted, one));
     if (twin) {
       claimed.add(twin);
-      continue;
+      return place(wanted, "made", [twin]);
     }
-    if (near.some((one) => touch(one, wanted) && duplicatesNeighbour(wanted, one))) {
-      conflicts.push(index);
-      continue;
-    }
-    const previous = spans[findFirstIndex(spans, ({ end }) => end > wanted.start) - 1];
-    const shift = previous ? previous.newEnd - previous.end : 0;
-    fitting.push({ start: wanted.start + shift, end: wanted.end + shift, lines: wanted.lines });
-  }
-  const lines = splice(now, fitting);
-  // One side may have dropped the final line ending while the other added lines after it.
-  const ended = lines.map((line, at) => (at === lines.length - 1 || line.endsWith("\n") ? line : line + (is || "\n")));
-  return { lines: ended, conflicts };
+    const duplicates = near.filter((one) => touch(one, wanted) && duplicatesNeighbour(wanted, one));
+    return place(wanted, duplicates.length > 0 ? "conflict" : "fits", duplicates);
+  });
+}
+
+/**
+ * Makes splices that were meant for `original` in `now`, which someone else has changed since. What is there
+ * already is passed over. `conflicts` are the indexes of the splices that were left out.
+ */
+export function mergeLines(
+  original: string[],
+  splices: readonly Splice[],
+  now: string[],
+): { lines: string[]; conflicts: number[] } {
+  const placements = placeSplices(original, splices, now);
+  const fitting = placements.filter(({ outcome }) => outcome === "fits");
+  const conflicts = placements.flatMap(({ outcome }, index) => (outcome === "conflict" ? [index] : []));
+  return { lines: endLines(splice(now, fitting), findUniformEnding(now) || "\n"), conflicts };
+}
+
+/** One side may have dropped the final line ending while the other added lines after it. */
+function endLines(lines: string[], ending: string): string[] {
+  return lines.map((line, at) => (at === lines.length - 1 || line.endsWith("\n") ? line : line + ending));
 }

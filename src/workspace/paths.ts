@@ -35,6 +35,11 @@ export function isGitFolder(name: string): boolean {
   return /^(\.git|git~1)[. ]*([:\\].*)?$/i.test(name.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));
 }
 
+/** The first name in a path that Windows keeps for a device, or cannot store. */
+export function findReservedName(path: string): string | undefined {
+  return path.split("/").find((name) => /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$|[\p{Cc}<>:"|?*\\]/iu.test(name));
+}
+
 /** The folders that lead to a path, outermost first. */
 export function listParents(path: string): string[] {
   const parent = posix.dirname(path);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { commitToBranch } from "../../src/proposal/branch";
+import { commitToBranch } from "../../src/proposal/branch/branch";
 import { decide } from "../../src/proposal/decide";
 import { carryOver } from "../../src/proposal/versions";
 import { TaskSpec } from "../../src/run/schema/plan";
@@ -28,7 +28,7 @@ test("makes a commit for each task in order, of the chosen changes alone, and to
   await decide(p.context, { reject: (await p.ids("a")).slice(1) });
   const before = outsideObjects(p.folder);
   const env = { ...p.env, EDITOR: "vi", GIT_INDEX_FILE: join(p.folder, ".git/index"), GIT_DIR: join(p.base, "none") };
-  expect(await commitToBranch({ ...p, env }, "tags")).toEqual({ commits: 2 });
+  expect(await commitToBranch({ ...p.context, env }, "tags")).toEqual({ commits: 2 });
   expect(outsideObjects(p.folder)).toEqual(before);
   const log = p.sh("git -c core.quotePath=false log --reverse --format='%an: %s / %b' --name-status HEAD..tags");
   expect(log.split(/\n+/)).toEqual([
@@ -55,7 +55,7 @@ test.each([
     "sed -i s/two/2/ a; rm gone; printf 'new\\r\\n' > b",
     `cd ..; git init -q; ${rule}; ${COMMIT}`,
   );
-  await commitToBranch(p, "tags");
+  await commitToBranch(p.context, "tags");
   expect(p.sh("git ls-tree --name-only tags; git show tags:project/a tags:project/b")).toBe("a\nb\none\n2\nnew\n");
 });
 
@@ -64,7 +64,7 @@ test("works before the first commit, and holds what was accepted before a revisi
   await p.acceptAll();
   const { version } = await p.workspace.snapshot();
   await p.revise(version, (await carryOver(p.objects, p.state, version)).head, { a: "first\nsecond\n" });
-  await commitToBranch(p, "tags");
+  await commitToBranch(p.context, "tags");
   expect(p.sh("git log --format=%s tags; git ls-tree --name-only tags; git show tags:a")).toBe(
     "Add tags\na\nfirst\nsecond\n",
   );
@@ -86,6 +86,6 @@ test.each([
 ])("refuses %s", async (_, setup, name, message) => {
   const p = await proposed({ a: "old\n" }, { a: "new\n" }, setup);
   const before = fingerprint(p.folder);
-  await expect(commitToBranch(p, name)).rejects.toThrow(message);
+  await expect(commitToBranch(p.context, name)).rejects.toThrow(message);
   expect(fingerprint(p.folder)).toEqual(before);
 });

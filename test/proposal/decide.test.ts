@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { decide, findConflicts } from "../../src/proposal/decide";
 import { undo } from "../../src/proposal/undo";
 import { UserError } from "../../src/run/errors";
+import { COMMIT } from "../workspace/fixture";
 import { contents, numbered, proposed } from "./proposed";
 
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
@@ -72,6 +73,17 @@ describe("every kind of file", () => {
     expect(p.sh("stat -c '%n %a' *")).toBe("edited 600\nplain 700\nthere 600\ntool 644\n");
     await undo(p.context, "all");
     expect(contents(p.folder)).toEqual(before);
+  });
+
+  test("keeps its group, and gets it back", async () => {
+    // Root may give a file any group. Anyone else needs a second one, as most accounts have.
+    const group = process.getuid() === 0 ? 4321 : process.getgroups().at(-1);
+    const files = { edited: "a\n", moved: "moved\n", removed: "b\n" };
+    const p = await proposed(files, "echo x > edited; mv moved there; rm removed", `chgrp ${group} *`);
+    await p.acceptAll();
+    expect(p.sh("stat -c %g *")).toBe(`${group}\n`.repeat(2));
+    await undo(p.context, "all");
+    expect(p.sh("stat -c %g *")).toBe(`${group}\n`.repeat(3));
   });
 
   test("shows a new block with its own first line", async () => {
@@ -145,6 +157,13 @@ describe("the user's work", () => {
     expect(await findConflicts(p.context)).toEqual(await p.ids());
   });
 
+  test("a tracked file outside a sparse checkout is not replaced", async () => {
+    const setup = `${COMMIT}; git sparse-checkout set --sparse-index web`;
+    const p = await proposed({ "web/a": "a\n", "api/b": "theirs\n" }, { "api/b": "new\n", "api/c": "new\n" }, setup);
+    expect((await p.acceptAll()).conflicts).toEqual([{ path: "api/b", reason: expect.stringMatching(/sparse/) }]);
+    expect(await findConflicts(p.context)).toEqual(await p.ids("api/b"));
+  });
+
   test("a path in .git is never written", async () => {
     const p = await proposed({}, { a: "new\n" });
     const file = (await p.objects.find(p.state.head.commit, ["a"])).get("a");
@@ -209,7 +228,7 @@ describe("the user's work", () => {
 });
 
 describe("decisions", () => {
-  test("are made once, and only a rejection can be overturned", async () => {
+  test("are made once, and an accepted hunk is not rejected unless it is reopened", async () => {
     const p = await proposed(...TWO_HUNKS);
     const [first, second] = await p.ids();
     const states = async () => (await p.proposal()).files[0].hunks.map(({ state }) => state);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { findFlags } from "../../src/proposal/flags";
-import { findDestructiveStatements } from "../../src/proposal/migrations";
+import { findDestructiveStatements } from "../../src/proposal/risks/migrations";
 import { proposed } from "./proposed";
 
 test.each([
@@ -55,7 +55,7 @@ test("flags migrations and what runs by itself, and nothing else", async () => {
      mkdir -p .vscode .husky .github/workflows; echo 'DROP TABLE notes;' > README.md
      touch .vscode/{tasks,extensions}.json .husky/pre-commit .github/workflows/ci.yml .mcp.json web/mise.toml`,
   );
-  const flags = await findFlags(p.objects, p.state.base.commit, p.state.head.commit);
+  const flags = await findFlags(p.objects, p.state.base.commit, p.state.head.commit, { folder: p.folder, secrets: [] });
   expect(flags.map(({ path, kind }) => `${kind} ${path}`).sort()).toEqual([
     "data_loss db/migrations/003.sql",
     "edited_migration db/migrations/001.sql",
@@ -68,4 +68,44 @@ test("flags migrations and what runs by itself, and nothing else", async () => {
     "runs_by_itself web/package.json",
   ]);
   expect(flags.at(-1).message).toContain('postinstall: "node get.js"');
+});
+
+async function flagsAfter(files, work) {
+  const p = await proposed(files, work);
+  const { withheld: secrets } = await p.workspace.snapshot();
+  return findFlags(p.objects, p.state.base.commit, p.state.head.commit, { folder: p.folder, secrets });
+}
+
+test.each([
+  ["a removed rule", { ".gitignore": ".env\r\ndist\r\n", ".env": "A=1" }, "echo dist > .gitignore", ".env"],
+  ["a removed file", { "api/.gitignore": "*.pem\n", "api/tls/a.pem": "" }, "rm api/.gitignore", "api/tls/a.pem"],
+  [
+    "an exception below",
+    { ".gitignore": ".env*\n", "web/.env.local": "" },
+    "mkdir web; echo '!.env.local' > web/.gitignore",
+    "web/.env.local",
+  ],
+  [
+    "a folder that holds one",
+    { ".gitignore": "/private/\n", "private/x/id_rsa": "" },
+    ": > .gitignore",
+    "private/x/id_rsa",
+  ],
+  ["a secret that is not there yet", { ".gitignore": ".env\n" }, "echo dist > .gitignore", ".env"],
+])("flags a change that makes git stop ignoring a secret: %s", async (_, files, work, secret) => {
+  expect(await flagsAfter(files, work)).toEqual([
+    { path: expect.stringMatching(/\.gitignore$/), kind: "exposes_secret", message: expect.stringContaining(secret) },
+  ]);
+});
+
+test("does not flag rules that are reworded, or that only let an example in", async () => {
+  const files = { ".gitignore": ".env\ndist\n", ".env": "A=1", "dist/a.js": "" };
+  expect(await flagsAfter(files, "printf '.env*\\n!.env.example\\n' > .gitignore")).toEqual([]);
+});
+
+test("flags a new name that Windows cannot have, and not one that the project has already", async () => {
+  const flags = await flagsAfter({ "aux.c": "old\n" }, "echo new > aux.c; mkdir Con; touch nul Con/a 'a:b' end. null");
+  expect(flags.map(({ kind, path }) => `${kind} ${path}`)).toEqual(
+    ["Con/a", "a:b", "end.", "nul"].map((path) => `reserved_name ${path}`),
+  );
 });

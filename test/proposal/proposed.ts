@@ -27,6 +27,7 @@ export async function proposed(files: Tree, work: Tree | string, setup = "") {
   const { objects } = workspace;
   const started = { run: "run", folder, request: "Add tags", images: [], settings: Settings.parse({}), roles: [] };
   const state = initialState({ type: "run_started", seq: 1, at: 0, ...started });
+  state.status = "ready";
   const events = [];
   const unsaved = new Map<string, Uint8Array>();
   const buffers = {
@@ -39,7 +40,7 @@ export async function proposed(files: Tree, work: Tree | string, setup = "") {
     events.push(event);
     fold(state, { ...JSON.parse(JSON.stringify(event)), seq: state.seq + 1, at: 0 });
   }
-  const context = { folder, objects, buffers, state, record };
+  const context = { folder, env: project.env, objects, buffers, state, record, findProtection: () => undefined };
 
   /** Opens a new revision: `work` done on top of `from`. */
   async function revise(base, from, more: Tree | string) {
@@ -53,7 +54,7 @@ export async function proposed(files: Tree, work: Tree | string, setup = "") {
   }
   await revise(snapshot.version, snapshot.version, work);
 
-  const proposal = () => readProposal(objects, state);
+  const proposal = () => readProposal(context);
   const ids = async (path?: string) =>
     (await proposal()).files.flatMap((file) => (path && file.path !== path ? [] : file.hunks.map(({ id }) => id)));
   return {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inspectPath } from "../../src/proposal/user-files";
+import { inspectPath } from "../../src/proposal/write/user-files";
 import { fixture } from "../workspace/fixture";
 
 test("no spelling of .git, and nothing outside the folder, can be touched", async () => {

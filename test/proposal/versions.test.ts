@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { decide } from "../../src/proposal/decide";
+import { readStatus } from "../../src/proposal/status/status";
 import { buildChosenVersion, carryOver } from "../../src/proposal/versions";
 import { numbered, proposed } from "./proposed";
 
@@ -9,10 +10,10 @@ test("the chosen version has the taken fixes and lacks what was rejected", async
   const p = await proposed({ a: numbered() }, { a: numbered(FOUR_HUNKS), b: "new\n" });
   const [two, four] = await p.ids("a");
   await decide(p.context, { accept: [two] });
-  expect(await buildChosenVersion(p.objects, p.state)).toBe(p.state.head);
+  expect(await buildChosenVersion(p.objects, await readStatus(p.context))).toBe(p.state.head);
   p.review(["a", "six", "6"]);
   await decide(p.context, { reject: [four, ...(await p.ids("b"))], fixes: [0] });
-  const chosen = await buildChosenVersion(p.objects, p.state);
+  const chosen = await buildChosenVersion(p.objects, await readStatus(p.context));
   expect(await p.textIn(chosen, "a")).toBe(numbered({ 2: "two\n", 6: "6\n", 8: "eight\n" }));
   expect(await p.textIn(chosen, "b")).toBeUndefined();
 });
@@ -20,7 +21,7 @@ test("the chosen version has the taken fixes and lacks what was rejected", async
 test("a file whose removal is rejected is not replaced by a folder", async () => {
   const p = await proposed({ a: "file\n" }, "rm a; mkdir a; echo inner > a/b");
   await decide(p.context, { reject: await p.ids("a") });
-  expect((await buildChosenVersion(p.objects, p.state)).tree).toBe(p.state.base.tree);
+  expect((await buildChosenVersion(p.objects, await readStatus(p.context))).tree).toBe(p.state.base.tree);
 });
 
 test("undecided hunks are carried over with their ids, and agents are told of the rest", async () => {

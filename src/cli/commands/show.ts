@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { Run } from "../../engine/index";
 import { isActive, openAsks } from "../../run/state/queries";
 import type { RunState, Spend } from "../../run/state/state";
+import type { ChoiceStatus } from "../../run/views/choice-text";
 import { spendByRole } from "../../run/views/outcome";
 import { renderReport } from "../../run/views/report";
 import { resultOf } from "../../run/views/result";
@@ -9,7 +10,7 @@ import { type Activity, buildTimeline, sampleCells } from "../../run/views/timel
 import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/views/wording";
 import { openCurrentProject, openCurrentRun, RUN_ARGUMENT } from "../current-project";
 import { oneLine, out, plain, printJson } from "../output";
-import { summaryLines } from "../summary";
+import { describeFiles, summaryLines } from "../summary";
 
 const BAR_CELLS = 48;
 const CELLS: Record<Activity, string> = { model: "█", tool: "▒", waiting: "·" };
@@ -56,9 +57,10 @@ function costLines(state: RunState): string[] {
   return [out.paint("bold", "Cost by role, and by model"), ...table(rows)];
 }
 
-function show(run: Run, files: string[]): void {
+async function show(run: Run, choice: ChoiceStatus | undefined): Promise<void> {
   const { state } = run;
-  out.say(oneLine(state.request, 400), "", ...summaryLines(state, files, out));
+  const files = describeFiles(await run.proposal());
+  out.say(oneLine(state.request, 400), "", ...summaryLines(state, files, out, choice));
   if (isActive(state.status) && run.driver() === "nobody")
     out.say(out.paint("yellow", "It was interrupted. Resume to go on from the last step."));
   for (const { agent, text, options } of openAsks(state))
@@ -91,9 +93,9 @@ export function addShowCommands(program: Command): void {
     .option("--markdown", "print a report that is fit for a pull request")
     .action(async (id: string | undefined, { json, markdown }: { json?: boolean; markdown?: boolean }) => {
       const run = await openCurrentRun(id);
-      const files = await run.files();
-      if (json) for (const event of [...run.events(), resultOf(run.state, files)]) printJson(event);
-      else if (markdown) out.say(plain(renderReport(run.state, files)));
-      else show(run, files);
+      const [files, choice] = await Promise.all([run.files(), run.choice()]);
+      if (json) for (const event of [...run.events(), resultOf(run.state, files, choice)]) printJson(event);
+      else if (markdown) out.say(plain(renderReport(run.state, files, choice)));
+      else await show(run, choice);
     });
 }

@@ -23,6 +23,8 @@ const FLAG_TITLES: Record<Flag["kind"], string> = {
   data_loss: "May lose data",
   edited_migration: "Edits an existing migration",
   runs_by_itself: "Runs by itself on your machine",
+  exposes_secret: "Stops ignoring a secret",
+  reserved_name: "Cannot exist on Windows",
 };
 
 /** Markdown that shows the text as it is, but for `code`. With all punctuation escaped, no address becomes a link. */

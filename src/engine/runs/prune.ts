@@ -1,7 +1,7 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
-import { readProposal } from "../../proposal/read";
+import { computeStatus, listUndecided } from "../../proposal/status/status";
 import { errorMessage, UserError } from "../../run/errors";
 import { allTasks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
@@ -18,7 +18,10 @@ const KEPT_MS = 30 * DAY_MS;
 function listNeededObjects(state: RunState): string[] {
   const writes = [...state.decisions, state.writing].flatMap((decision) => decision?.writes ?? []);
   return [
-    ...[state, ...state.revisions].flatMap(({ base, head }) => [base?.commit, head?.commit]),
+    ...[state, ...state.revisions, ...state.decisions].flatMap(({ base, head }) => [base?.commit, head?.commit]),
+    ...state.comments.map(({ head }) => head?.commit),
+    state.writing?.base?.commit,
+    state.writing?.restored?.head.commit,
     ...allTasks(state).map(({ partial }) => partial?.commit),
     ...writes.flatMap(({ before, after }) => [before?.blob, after?.blob]),
   ].filter((id) => id !== undefined);
@@ -26,8 +29,9 @@ function listNeededObjects(state: RunState): string[] {
 
 async function isSpent(state: RunState, objects: Objects): Promise<boolean> {
   if (Date.now() - state.updatedAt < KEPT_MS || state.writing) return false;
-  const hunks = (await readProposal(objects, state))?.files.flatMap((file) => file.hunks) ?? [];
-  return hunks.every((hunk) => hunk.state !== "undecided");
+  // By the journal alone: the files of a month-old run have moved on.
+  const status = await computeStatus(objects, state, async () => new Map());
+  return !status || listUndecided(status).length === 0;
 }
 
 async function prune(project: ProjectContext): Promise<void> {

@@ -21,6 +21,8 @@ export interface RunRecord {
   isHeldElsewhere(): boolean;
   /** Does the work as the journal's only writer. */
   hold<Result>(work: (journal: RunJournal) => Promise<Result>): Promise<Result>;
+  /** Does the work beside that which holds the journal here. The journal stays open until both have ended. */
+  share<Result>(work: (journal: RunJournal) => Promise<Result>): Promise<Result>;
 }
 
 const FOLLOW_MS = 300;
@@ -64,6 +66,7 @@ export function openRecord(dir: string): RunRecord {
   const state = foldAll(unread());
   const listeners = new Set<RunListener>();
   let journal: RunJournal | undefined;
+  const sharing = new Set<Promise<unknown>>();
   let following: NodeJS.Timeout | undefined;
 
   const untold: RunEvent[] = [];
@@ -142,13 +145,22 @@ export function openRecord(dir: string): RunRecord {
         following = undefined;
       };
     },
+    share(work) {
+      if (!journal) throw new Error("Nothing holds the journal here.");
+      const shared = work(journal).finally(() => sharing.delete(shared));
+      sharing.add(shared);
+      return shared;
+    },
     async hold(work) {
       const lock = await acquireLock(dir, state.id);
       try {
         refresh();
         const writer = openJournal(dir, end);
         journal = createRunJournal(writer);
-        return await work(journal).finally(writer.close);
+        return await work(journal).finally(async () => {
+          while (sharing.size > 0) await Promise.allSettled(sharing);
+          writer.close();
+        });
       } finally {
         journal = undefined;
         lock.release();

@@ -3,7 +3,7 @@ import { Ask } from "./asks";
 import { Image, Reply, ToolResult, ToolSpec, Usage } from "./conversation";
 import { typed as event } from "./parse";
 import { Commands, Plan, RoleCard, TaskSpec } from "./plan";
-import { Choice, DroppedHunk, FileWrite, Version } from "./revision";
+import { Choice, DroppedHunk, FileWrite, Restored, Version } from "./revision";
 import { Settings } from "./settings";
 import { Stop } from "./stops";
 import { CheckResult, CheckRun, Comment, Finding, Flag, Review } from "./verdicts";
@@ -164,7 +164,12 @@ const PROPOSAL_EVENTS = [
   /** Recorded before any of `writes` is made; `files_written` follows when all are. */
   event("hunks_decided", { revision: z.number(), ...Choice.shape, writes: z.array(FileWrite) }),
   /** `base` is given when work that an earlier revision applied is taken back, and so has to be proposed again. */
-  event("decisions_undone", { decisions: z.array(z.number()), writes: z.array(FileWrite), base: Version.optional() }),
+  event("decisions_undone", {
+    decisions: z.array(z.number()),
+    writes: z.array(FileWrite),
+    base: Version.optional(),
+    restored: Restored.optional(),
+  }),
   /** Without `kept`, the writes were rolled back, and the decision or undo before them never happened. */
   event("files_written", { kept: z.boolean() }),
   event("changes_requested", { comments: z.array(Comment) }),

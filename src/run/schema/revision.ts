@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Comment } from "./verdicts";
 
 /** A state of the project in the private git store. Equal trees mean equal files. */
 export const Version = z.object({ commit: z.string(), tree: z.string() });
@@ -8,8 +9,8 @@ export type Version = z.infer<typeof Version>;
 export const StoredFile = z.object({ blob: z.string(), mode: z.string() });
 export type StoredFile = z.infer<typeof StoredFile>;
 
-/** `permissions` are the bits that a git mode cannot hold. Without them, a file gets the system's default. */
-const UserFile = StoredFile.extend({ permissions: z.number().optional() });
+/** `permissions` and `group` are what a git mode cannot hold. Without them, a file gets the system's default. */
+const UserFile = StoredFile.extend({ permissions: z.number().optional(), group: z.number().optional() });
 
 /** A change to one of the user's files. Null stands for no file. */
 export const FileWrite = z.object({
@@ -28,14 +29,30 @@ export const Choice = z.object({
   accept: z.array(z.string()).default([]),
   reject: z.array(z.string()).default([]),
   fixes: z.array(z.number()).default([]),
+  /** Hunks whose decision is taken back first. An accepted one is taken out of the user's file. */
+  reopen: z.array(z.string()).optional(),
+  /** Hunks that the user has merged by hand. They count as accepted, and nothing is written for them. */
+  resolve: z.array(z.string()).optional(),
 });
 export type Choice = z.infer<typeof Choice>;
 
 /** One click or one command, which one Undo takes back. Its id is the `seq` of its event. */
 export interface Decision extends Choice {
   id: number;
+  /** 0 for a decision that was made while the team worked. */
   revision: number;
+  /** The proposal that it was made on. */
+  base: Version;
+  head: Version;
   writes: FileWrite[];
+}
+
+/** A decision or an undo that is recorded, with what holds once its files are written. */
+export interface PendingWrites {
+  writes: FileWrite[];
+  decisions: Decision[];
+  base?: Version;
+  restored?: Restored;
 }
 
 export interface Revision {
@@ -49,3 +66,15 @@ export interface Revision {
 /** A hunk that the user rejected or that no longer fits, as agents are told of it. */
 export const DroppedHunk = z.object({ path: z.string(), patch: z.string(), why: z.enum(["rejected", "conflict"]) });
 export type DroppedHunk = z.infer<typeof DroppedHunk>;
+
+/** Rejected hunks that an undo offers again, and the head that holds them. */
+export const Restored = z.object({ head: Version, hunks: z.array(DroppedHunk) });
+export type Restored = z.infer<typeof Restored>;
+
+/** A request for changes, as it was sent. Its `line` counts in `head`. */
+export interface SentComment extends Comment {
+  at: number;
+  head?: Version;
+  /** The task that had written its file last. */
+  task?: string;
+}

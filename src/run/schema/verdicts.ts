@@ -43,7 +43,7 @@ export type Review = z.infer<typeof Review>;
 /** Something in a proposal that deserves a second look, found by code and not by a model. */
 export const Flag = z.object({
   path: z.string(),
-  kind: z.enum(["data_loss", "edited_migration", "runs_by_itself"]),
+  kind: z.enum(["data_loss", "edited_migration", "runs_by_itself", "exposes_secret", "reserved_name"]),
   message: z.string(),
 });
 export type Flag = z.infer<typeof Flag>;

@@ -1,6 +1,8 @@
-import type { RunEvent } from "../schema/events";
-import type { Revision } from "../schema/revision";
-import { allTasks } from "./queries";
+import { matcher } from "../glob";
+import type { EventOf, RunEvent } from "../schema/events";
+import type { Decision, DroppedHunk, PendingWrites, Revision } from "../schema/revision";
+import { moveHead } from "./fold-tasks";
+import { allTasks, findAuthor, isActive, isOpen } from "./queries";
 import type { RunState } from "./state";
 
 export type ProposalEvent = Extract<
@@ -20,6 +22,11 @@ export function currentRevision(state: RunState): Revision | undefined {
   return last || (built && base.tree !== head.tree) ? { number, base, head } : undefined;
 }
 
+/** While the team works: the task that has not finished and may write this path. */
+export function findOpenOwner(state: RunState, path: string): string | undefined {
+  return allTasks(state).find((task) => isOpen(task) && matcher(task.spec.owns)(path))?.spec.id;
+}
+
 export function cutRevision(state: RunState): void {
   const revision = currentRevision(state);
   if (revision) state.revisions[revision.number - 1] = revision;
@@ -32,33 +39,59 @@ export function resetRounds(state: RunState): void {
   state.stageFailure = undefined;
 }
 
+/** An undo changes what the current revision offers. Only the team's work makes a new one. */
+function amendRevision(state: RunState, { base, restored }: PendingWrites): void {
+  const revision = currentRevision(state);
+  if (!revision || !(base || restored)) return;
+  if (restored) {
+    moveHead(state, restored.head);
+    const isRestored = ({ path, patch }: DroppedHunk): boolean =>
+      restored.hunks.some((hunk) => hunk.path === path && hunk.patch === patch);
+    state.dropped = state.dropped.filter((hunk) => !isRestored(hunk));
+  }
+  state.base = base ?? revision.base;
+  state.revisions[revision.number - 1] = { ...revision, base: state.base, head: restored?.head ?? revision.head };
+}
+
+function toDecision(state: RunState, event: EventOf<"hunks_decided">): Decision {
+  const { seq: id, accept, reject, fixes, reopen, resolve, writes } = event;
+  const revision = currentRevision(state);
+  if (!revision) throw new Error("A decision needs a proposal.");
+  const number = isActive(state.status) ? 0 : revision.number;
+  const { base, head } = revision;
+  return { id, revision: number, base, head, accept, reject, fixes, reopen, resolve, writes };
+}
+
 export function foldProposal(state: RunState, event: ProposalEvent): void {
+  const isWorking = isActive(state.status);
   const open = state.revisions.at(-1);
-  if (open) open.answered = true;
+  if (open && (!isWorking || event.type === "changes_requested")) open.answered = true;
   switch (event.type) {
-    case "hunks_decided": {
-      const { seq: id, revision, accept, reject, fixes, writes } = event;
-      state.writing = { writes, decisions: [...state.decisions, { id, revision, accept, reject, fixes, writes }] };
+    case "hunks_decided":
+      state.writing = { writes: event.writes, decisions: [...state.decisions, toDecision(state, event)] };
       break;
-    }
     case "decisions_undone":
       state.writing = {
         writes: event.writes,
         base: event.base,
+        restored: event.restored,
         decisions: state.decisions.filter(({ id }) => !event.decisions.includes(id)),
       };
       break;
     case "files_written":
-      if (event.kept && state.writing) state.decisions = state.writing.decisions;
-      if (event.kept && state.writing?.base) {
-        state.base = state.writing.base;
-        cutRevision(state);
+      if (event.kept && state.writing) {
+        state.decisions = state.writing.decisions;
+        amendRevision(state, state.writing);
+        // A new snapshot would stop the tasks that are at work.
+        if (!isWorking) state.decidedSinceSnapshot = true;
       }
-      state.decidedSinceSnapshot ||= event.kept;
       state.writing = undefined;
       break;
     case "changes_requested":
-      state.comments.push(...event.comments);
+      for (const comment of event.comments) {
+        const task = comment.path && findAuthor(state, comment.path);
+        state.comments.push({ ...comment, at: event.at, head: state.head, task });
+      }
       state.unrouted.push(...event.comments);
       state.wantsSnapshot = true;
       resetRounds(state);

@@ -2,7 +2,7 @@ import type { Ask } from "../schema/asks";
 import type { Image, Usage } from "../schema/conversation";
 import type { Cause, Earlier, FinishRefusal, KeyVersion, RunStatus } from "../schema/events";
 import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
-import type { Decision, DroppedHunk, FileWrite, Revision, Version } from "../schema/revision";
+import type { Decision, DroppedHunk, PendingWrites, Revision, SentComment, Version } from "../schema/revision";
 import type { Settings } from "../schema/settings";
 import type { Stop } from "../schema/stops";
 import type { CheckRun, Comment, Flag, Review } from "../schema/verdicts";
@@ -145,12 +145,12 @@ export interface RunState {
   /** Reviews since the limits were last reset. */
   reviewRounds: number;
   /** The user's requests for changes. Those in `unrouted` have not reached a task yet. */
-  comments: Comment[];
+  comments: SentComment[];
   unrouted: Comment[];
 
   revisions: Revision[];
   /** Those that stand, oldest first. */
   decisions: Decision[];
   /** Set between the record of a decision or an undo and the record that its files were written. */
-  writing?: { writes: FileWrite[]; decisions: Decision[]; base?: Version };
+  writing?: PendingWrites;
 }

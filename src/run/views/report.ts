@@ -2,6 +2,7 @@ import { explain } from "../schema/stops";
 import type { CheckResult } from "../schema/verdicts";
 import { checkResults, currentReview, failedBefore, sumSpend } from "../state/queries";
 import type { RunState, Spend } from "../state/state";
+import { type ChoiceStatus, describeStale } from "./choice-text";
 import { listConcerns, listRequirements, shownTasks, spendByRole, whyUnverified } from "./outcome";
 import { fenced, formatLocation, OUTCOME_WORDS } from "./verdict-text";
 import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
@@ -64,20 +65,18 @@ function failureOutput({ command, outcome, output }: CheckResult): string {
   return `Output of ${code(command)}:\n\n${fenced(output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n"))}`;
 }
 
-function checks(state: RunState): string {
-  const results = checkResults(state, state.head?.tree) ?? [];
+function checks(state: RunState, choice?: ChoiceStatus): string {
+  const stale = choice && describeStale(choice);
+  const results = choice?.checks ?? checkResults(state, state.head?.tree) ?? [];
   const lines = results.map(({ command, outcome }, index) => {
-    const old = failedBefore(state, index);
+    const old = outcome !== "passed" && failedBefore(state, index);
     return `${code(command)} ${OUTCOME_WORDS[outcome]}${old ? ", as it did before this change" : ""}`;
   });
-  const altered = state.decisions.some(
-    ({ revision, reject, fixes }) => revision === state.revisions.length && reject.length + fixes.length > 0,
-  );
   return (
-    whyUnverified(state) ??
+    (choice?.checks?.length ? undefined : whyUnverified(state)) ??
     paragraphs([
       list(lines),
-      altered && "These results are for the whole proposal, before any hunk was rejected or any fix was taken.",
+      stale && `${prose(stale)} These results are for the whole proposal, as it was made.`,
       ...results.map(failureOutput),
     ])
   );
@@ -111,7 +110,7 @@ function cost(state: RunState): string {
   return rows.length > 0 ? table(["Role", "Model", "Tokens", "Cost"], [...rows, row("Total", [], state.spend)]) : "";
 }
 
-function work(state: RunState, files: string[]): string[] {
+function work(state: RunState, files: string[], choice?: ChoiceStatus): string[] {
   const concerns = listConcerns(state).map(({ path, text }) => (path ? `${code(path)}: ` : "") + prose(text));
   return [
     prose(state.plan?.summary ?? ""),
@@ -119,7 +118,7 @@ function work(state: RunState, files: string[]): string[] {
     section("Requirements", requirements(state)),
     section("Assumptions", list(state.plan?.assumptions.map(prose) ?? [])),
     section("Tasks", tasks(state)),
-    section("Checks", checks(state)),
+    section("Checks", checks(state, choice)),
     section("Review", review(state)),
     section("Agents will remember, if you accept", list(state.remembered.map(prose))),
     section(`${counted(files.length, "file")} changed`, list(files.map(code))),
@@ -127,13 +126,13 @@ function work(state: RunState, files: string[]): string[] {
 }
 
 /** A run as Markdown, fit for a pull request. `files` are the paths that its proposal changes. */
-export function renderReport(state: RunState, files: string[]): string {
+export function renderReport(state: RunState, files: string[], choice?: ChoiceStatus): string {
   const { status, stop, settings, answer, id } = state;
   return `${paragraphs([
     heading(state),
     `**${STATUS_WORDS[status]}.** ${stop ? `${prose(explain(stop))} ` : ""}Crewboard run ${code(id)}.`,
     settings.replay !== undefined && "This run is a replay: the models' replies came from a recording.",
-    ...(answer === undefined ? work(state, files) : [fenced(answer, "markdown")]),
+    ...(answer === undefined ? work(state, files, choice) : [fenced(answer, "markdown")]),
     section("Cost", cost(state)),
   ])}\n`;
 }

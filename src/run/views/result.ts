@@ -1,8 +1,10 @@
 import type { RunStatus } from "../schema/events";
+import type { DroppedHunk } from "../schema/revision";
 import type { Stop } from "../schema/stops";
 import type { Finding, Flag } from "../schema/verdicts";
 import { checkResults, failedBefore, sumSpend } from "../state/queries";
 import type { RunState, TaskStatus } from "../state/state";
+import type { ChoiceStatus } from "./choice-text";
 
 /** How a run stands, for programs. */
 export interface RunResult {
@@ -18,18 +20,25 @@ export interface RunResult {
   /** Whether there were checks, and all passed on the proposal. */
   verified: boolean;
   flags: Flag[];
+  /** The paths in which the user's folder differs from what the proposal was built on, where that was looked at. */
+  differences: string[];
+  /** The hunks that a revision left out: those that the user rejected, and those that no longer fitted their files. */
+  dropped: DroppedHunk[];
   stop: Stop | null;
   /** The reply to a request that was only a question. */
   answer: string | null;
   replay: boolean;
 }
 
-export function resultOf(state: RunState, files: string[]): RunResult {
+/** With `choice`, the checks and `verified` are about what the user has chosen, and not about the whole proposal. */
+export function resultOf(state: RunState, files: string[], choice?: ChoiceStatus): RunResult {
   const built = state.tasks.some(({ merged }) => merged);
-  const checks = ((built && checkResults(state, state.head?.tree)) || []).map(({ command, outcome }, index) => ({
+  const results = choice?.checks ?? ((built && checkResults(state, state.head?.tree)) || []);
+  const isStale = choice !== undefined && choice.checks === undefined;
+  const checks = results.map(({ command, outcome }, index) => ({
     command,
     passed: outcome === "passed",
-    failed_before: failedBefore(state, index),
+    failed_before: outcome !== "passed" && failedBefore(state, index),
   }));
   const review = state.reviews.at(-1);
   const { cost_usd, tokens } = sumSpend(state.spend);
@@ -50,8 +59,10 @@ export function resultOf(state: RunState, files: string[]): RunResult {
     files,
     cost_usd: cost_usd === null ? null : Number(cost_usd.toFixed(6)),
     tokens,
-    verified: checks.length > 0 && checks.every(({ passed }) => passed),
-    flags: state.flags,
+    verified: !isStale && checks.length > 0 && checks.every(({ passed }) => passed),
+    flags: [...state.flags, ...(choice?.flags ?? [])],
+    differences: choice?.differences ?? [],
+    dropped: state.dropped,
     stop: state.stop ?? null,
     answer: state.answer ?? null,
     replay: state.settings.replay !== undefined,

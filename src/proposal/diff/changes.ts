@@ -1,15 +1,17 @@
-import type { Revision } from "../run/schema/revision";
-import type { Change, Objects } from "../workspace/workspace";
-import { forEachYielding } from "../workspace/yielding";
-import { loadContents } from "./content";
+import type { Revision } from "../../run/schema/revision";
+import type { Change, Objects } from "../../workspace/workspace";
+import { forEachYielding } from "../../workspace/yielding";
+import { loadContents } from "../content";
 import { cutIntoHunks, type FileChange } from "./hunks";
 import { type FileAtPath, findRenames } from "./renames";
 
-/** The present revision, the one before it, and one to spare. */
-const KEPT = 3;
+type Sides = Pick<Revision, "base" | "head">;
+
+/** The present revision, the one before it, and two that earlier decisions were made on. */
+const KEPT = 4;
 const recent = new WeakMap<Objects, Map<string, Promise<FileChange[]>>>();
 
-async function compare(objects: Objects, { base, head }: Revision): Promise<FileChange[]> {
+async function compare(objects: Objects, { base, head }: Sides): Promise<FileChange[]> {
   const changes = await objects.changes(base.commit, head.commit);
   const getContent = await loadContents(
     objects,
@@ -35,7 +37,7 @@ async function compare(objects: Objects, { base, head }: Revision): Promise<File
 }
 
 /** What a revision changes, file by file. It is worked out once, and the result is shared, so leave it as it is. */
-export function readChanges(objects: Objects, revision: Revision): Promise<FileChange[]> {
+export function readChanges(objects: Objects, revision: Sides): Promise<FileChange[]> {
   const cache = recent.get(objects) ?? new Map<string, Promise<FileChange[]>>();
   recent.set(objects, cache);
   const key = `${revision.base.tree} ${revision.head.tree}`;

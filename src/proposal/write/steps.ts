@@ -1,13 +1,22 @@
-import type { FileWrite } from "../run/schema/revision";
-import { diffLines } from "../text/diff";
-import { toBytes } from "../text/encoding";
-import { toLf } from "../text/lines";
-import { mergeLines, type Splice, splice, toSplices } from "../text/merge";
-import type { Objects } from "../workspace/workspace";
-import { forEachYielding } from "../workspace/yielding";
-import { type Content, type Contents, isLink, loadContents, MODES, sameBytes, sameForm, toLines } from "./content";
-import type { FileChange } from "./hunks";
-import type { FileAtPath } from "./renames";
+import type { FileWrite } from "../../run/schema/revision";
+import { diffLines } from "../../text/diff";
+import { toBytes } from "../../text/encoding";
+import { mergeLines, type Splice, splice, toSplices } from "../../text/merge";
+import type { Objects } from "../../workspace/workspace";
+import { forEachYielding } from "../../workspace/yielding";
+import {
+  type Content,
+  type Contents,
+  isLink,
+  loadContents,
+  MODES,
+  sameBytes,
+  sameForm,
+  sameText,
+  toLines,
+} from "../content";
+import type { FileChange } from "../diff/hunks";
+import type { FileAtPath } from "../diff/renames";
 
 /** A change to one file, which can be laid over that file as someone else has left it. */
 export interface Step {
@@ -27,48 +36,68 @@ export interface Conflict {
   ids: string[];
 }
 
-function planStep(change: FileChange, made: ReadonlySet<string>, wanted: (id: string) => boolean): Step[] {
-  const { path, before, after, text, form, hunks } = change;
-  const ids = hunks.map(({ id }) => id).filter((id) => !made.has(id) && wanted(id));
-  if (ids.length === 0) return [];
-  if (!before || !after || !text || !form) return [{ path, from: before, to: after, ids }];
-  const done = toSplices(
-    hunks.filter(({ id }) => made.has(id)),
-    text.head,
-  );
-  const splices: Splice[] = [];
+/** For each hunk, the splice that makes it or takes it back, in the lines with the hunks that are `made`. */
+export function planToggles(
+  { hunks }: FileChange,
+  text: { base: string[]; head: string[] },
+  made: ReadonlySet<string>,
+): Splice[] {
   let shift = 0;
-  for (const { id, start, end, newStart, newEnd } of hunks) {
-    if (made.has(id)) shift += newEnd - newStart - (end - start);
-    else if (wanted(id))
-      splices.push({ start: start + shift, end: end + shift, lines: text.head.slice(newStart, newEnd) });
-  }
-  // A new name or mode comes with the first hunk.
-  const version = (lines: string[]): FileAtPath => ({
-    path,
-    content: { mode: after.content.mode, bytes: toBytes({ form, text: lines.join("") }) },
+  return hunks.map(({ id, start, end, newStart, newEnd }) => {
+    const at = start + shift;
+    if (!made.has(id)) return { start: at, end: end + shift, lines: text.head.slice(newStart, newEnd) };
+    shift += newEnd - newStart - (end - start);
+    return { start: at, end: at + newEnd - newStart, lines: text.base.slice(start, end) };
   });
-  const lines = splice(text.base, done);
-  const to = done.length + splices.length === hunks.length ? after : version(splice(lines, splices));
-  return [{ path, from: done.length > 0 ? version(lines) : before, to, ids, splices }];
 }
 
-/** The steps from files with the hunks that are `made` to files with those that are `wanted` too. */
+export function buildLines(
+  { hunks }: FileChange,
+  text: { base: string[]; head: string[] },
+  made: ReadonlySet<string>,
+): string[] {
+  const done = hunks.filter(({ id }) => made.has(id));
+  return splice(text.base, toSplices(done, text.head));
+}
+
+/** The file with the hunks that are `made`. A new name or mode comes with the first of them. */
+export function buildFile(change: FileChange, made: ReadonlySet<string>): FileAtPath | null {
+  const { path, before, after, text, form, hunks } = change;
+  if (!hunks.some(({ id }) => made.has(id))) return before;
+  if (hunks.every(({ id }) => made.has(id)) || !after || !text || !form) return after;
+  const bytes = toBytes({ form, text: buildLines(change, text, made).join("") });
+  return { path, content: { mode: after.content.mode, bytes } };
+}
+
+function planStep(change: FileChange, made: ReadonlySet<string>, wanted: ReadonlySet<string>): Step[] {
+  const { path, text, form, hunks } = change;
+  const differs = hunks.map(({ id }) => made.has(id) !== wanted.has(id));
+  const ids = hunks.filter((_, index) => differs[index]).map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const splices = text && form && planToggles(change, text, made).filter((_, index) => differs[index]);
+  return [{ path, from: buildFile(change, made), to: buildFile(change, wanted), ids, splices }];
+}
+
+/** The steps from files with the hunks that are `made` to files with those that are `wanted` instead. */
 export async function planSteps(
   changes: readonly FileChange[],
   made: ReadonlySet<string>,
-  wanted: (id: string) => boolean,
+  wanted: ReadonlySet<string>,
 ): Promise<Step[]> {
   const steps: Step[] = [];
   await forEachYielding(changes, (change) => steps.push(...planStep(change, made, wanted)));
   return steps;
 }
 
-/** The steps that recorded writes made, in order. */
+export function reverseStep({ path, from, to, ids }: Step): Step {
+  return { path, from: to, to: from, ids };
+}
+
+/** For each decision, the steps that its writes made. */
 export async function readWrittenSteps(
   objects: Objects,
   decisions: readonly { writes: FileWrite[] }[],
-): Promise<Step[]> {
+): Promise<Step[][]> {
   const all = decisions.flatMap(({ writes }) => writes);
   const getContent = await loadContents(
     objects,
@@ -78,7 +107,7 @@ export async function readWrittenSteps(
     const content = getContent(write[which]);
     return content && { path: write.path, content };
   };
-  return decisions.flatMap(({ writes }) => {
+  return decisions.map(({ writes }) => {
     const byPath = new Map<string | undefined, FileWrite>(writes.map((write) => [write.path, write]));
     const moved = new Set(writes.map(({ from }) => from));
     return writes
@@ -92,12 +121,6 @@ export async function readWrittenSteps(
 
 export function listPaths(steps: readonly Step[]): string[] {
   return [...new Set(steps.flatMap(({ from, to }) => [from?.path ?? [], to?.path ?? []].flat()))];
-}
-
-function sameText(a: Content, b: Content): boolean {
-  if (sameBytes(a, b)) return true;
-  const [one, other] = [a, b].map((content) => toLines(content)?.lines.join(""));
-  return one !== undefined && other !== undefined && toLf(one) === toLf(other);
 }
 
 function mergeMode(from: Content, to: Content, now: Content): Omit<Content, "bytes"> {
@@ -130,7 +153,8 @@ function mergeBytes(
 const PATH_TAKEN = "another file is there already";
 const LINES_CHANGED = "the same lines have been changed since";
 
-function applyStep(files: Contents, { path, from, to, ids, splices }: Step): Conflict | undefined {
+/** Changes `files` by as much of the step as fits. */
+export function applyStep(files: Contents, { path, from, to, ids, splices }: Step): Conflict | undefined {
   const conflict = (reason: string): Conflict => ({ path, reason, ids });
   const there = files.get(to?.path ?? path) ?? null;
   if (!from) {
@@ -149,7 +173,7 @@ function applyStep(files: Contents, { path, from, to, ids, splices }: Step): Con
   if (!now) return conflict("it has been removed or moved since");
   const merged = mergeBytes(from.content, to.content, now, splices);
   if (!merged) return conflict(toLines(now) && toLines(from.content) ? LINES_CHANGED : "it has been changed since");
-  const content = { bytes: merged.bytes, ...mergeMode(from.content, to.content, now) };
+  const content = { bytes: merged.bytes, group: now.group, ...mergeMode(from.content, to.content, now) };
   if (there && there !== now && !sameBytes(there, content)) return conflict(PATH_TAKEN);
   files.set(from.path, null);
   files.set(to.path, content);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { LIMITS } from "../run/limits";
-import { diffLines, type Span, trimCommonEnds } from "../text/diff";
-import { type Content, isLink, type Lines, MODES, sameForm, toLines } from "./content";
+import { LIMITS } from "../../run/limits";
+import { diffLines, type Span, trimCommonEnds } from "../../text/diff";
+import { type Content, isLink, type Lines, MODES, sameForm, toLines } from "../content";
 import type { FileAtPath } from "./renames";
 
 export type HunkSpan = Span & { id: string };

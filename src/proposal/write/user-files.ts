@@ -1,11 +1,13 @@
-import { lstatSync, realpathSync, type Stats, statSync } from "node:fs";
-import { open, readdir, readFile, readlink, rm, rmdir, symlink } from "node:fs/promises";
+import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
+import { open, readdir, rm, rmdir, symlink } from "node:fs/promises";
 import { basename, dirname, join, posix } from "node:path";
-import { replaceWhole, toDraftPath } from "../disk/whole-file";
-import { errorMessage } from "../run/errors";
-import { LIMITS } from "../run/limits";
-import { entryAt, isGitFolder, listParents } from "../workspace/paths";
-import { type Content, isLink, MODES } from "./content";
+import { replaceWhole, toDraftPath } from "../../disk/whole-file";
+import { errorMessage } from "../../run/errors";
+import { LIMITS } from "../../run/limits";
+import { entryAt, findReservedName, isGitFolder, listParents } from "../../workspace/paths";
+import type { Buffers } from "../../workspace/workspace";
+import { forEachYielding } from "../../workspace/yielding";
+import { type Content, type Contents, isLink, MODES } from "../content";
 
 /** What the user's folder has at a path. No link is ever followed to find out. */
 export interface PathState {
@@ -27,7 +29,7 @@ function statIfExists(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }
 
-async function readPathState(root: string, path: string): Promise<PathState> {
+function readPathState(root: string, path: string): PathState {
   const folders = listParents(path);
   for (const [index, folder] of folders.entries()) {
     const stats = statIfExists(join(root, folder));
@@ -37,7 +39,7 @@ async function readPathState(root: string, path: string): Promise<PathState> {
   const stats = statIfExists(file);
   if (!stats) return { content: null, missing: [] };
   if (stats.isSymbolicLink())
-    return { content: { bytes: await readlink(file, "buffer"), mode: MODES.link }, missing: [] };
+    return { content: { bytes: readlinkSync(file, "buffer"), mode: MODES.link }, missing: [] };
   if (stats.isDirectory()) return { content: null, missing: [], obstacle: path };
   if (!stats.isFile() || stats.size > LIMITS.snapshotFileBytes)
     return { content: null, missing: [], fault: "a special or very large file is there" };
@@ -46,16 +48,45 @@ async function readPathState(root: string, path: string): Promise<PathState> {
   if (name.normalize() !== posix.basename(path).normalize())
     return { content: null, missing: [], obstacle: posix.join(posix.dirname(path), name) };
   const mode = stats.mode & 0o100 ? MODES.executable : MODES.plain;
-  return { content: { bytes: await readFile(file), mode, permissions: stats.mode & 0o7777 }, missing: [] };
+  return {
+    content: { bytes: readFileSync(file), mode, permissions: stats.mode & 0o7777, group: stats.gid },
+    missing: [],
+  };
 }
 
-export async function inspectPath(root: string, path: string): Promise<PathState> {
+export function inspectPath(root: string, path: string): PathState {
   if (isForbidden(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
-  return readPathState(root, path).catch((error: unknown) => ({
-    content: null,
-    missing: [],
-    fault: `it cannot be read (${errorMessage(error)})`,
-  }));
+  if (process.platform === "win32" && findReservedName(path))
+    return { content: null, missing: [], fault: "Windows cannot have a file of that name" };
+  try {
+    return readPathState(root, path);
+  } catch (error) {
+    return { content: null, missing: [], fault: `it cannot be read (${errorMessage(error)})` };
+  }
+}
+
+export type Unsaved = ReadonlyMap<string, Uint8Array> | undefined;
+
+/** What the user sees at a path: its unsaved text if it has any, else what is on disk. */
+export function inspectWithUnsaved(root: string, unsaved: Unsaved, path: string): PathState {
+  const entry = inspectPath(root, path);
+  const bytes = unsaved?.get(path);
+  if (!bytes || entry.obstacle || entry.fault || entry.content?.mode === MODES.link) return entry;
+  return { ...entry, content: { mode: MODES.plain, ...entry.content, bytes } };
+}
+
+/** The files as the user sees them. One that cannot be read is left out. */
+export async function readUserFiles(
+  { folder, buffers }: { folder: string; buffers?: Buffers },
+  paths: readonly string[],
+): Promise<Contents> {
+  const unsaved = await buffers?.unsaved();
+  const files: Contents = new Map();
+  await forEachYielding(paths, (path) => {
+    const { content, fault } = inspectWithUnsaved(folder, unsaved, path);
+    if (!fault) files.set(path, content);
+  });
+  return files;
 }
 
 /** Whether nothing is left at a path once these files and the folders that they leave empty have gone. */
@@ -73,12 +104,13 @@ export async function removeTempFile(root: string, path: string): Promise<void> 
   if (entryAt(draft)) await rm(draft);
 }
 
-async function createFile(file: string, { bytes, mode, permissions }: Content, owner: Stats): Promise<void> {
+async function createFile(file: string, { bytes, mode, permissions, group }: Content, owner: Stats): Promise<void> {
   const handle = await open(file, "wx", permissions ?? (mode === MODES.executable ? 0o777 : 0o666));
   try {
     await handle.writeFile(bytes);
     // Root, as in a container, would otherwise take the user's files from them.
-    if (process.getuid?.() === 0 && owner.uid !== 0) await handle.chown(owner.uid, owner.gid);
+    if (process.getuid?.() === 0) await handle.chown(owner.uid, group ?? owner.gid);
+    else if (group !== undefined && process.getgroups?.().includes(group)) await handle.chown(-1, group);
     if (permissions !== undefined) await handle.chmod(permissions);
     await handle.datasync();
   } finally {
@@ -101,5 +133,5 @@ export async function writeUserFile(root: string, path: string, content: Content
 /** Removes those of the folders that are empty, innermost first. */
 export async function removeEmptyFolders(root: string, folders: Iterable<string>): Promise<void> {
   for (const folder of [...new Set(folders)].sort().reverse())
-    if ((await inspectPath(root, folder)).obstacle === folder) await rmdir(join(root, folder)).catch(() => undefined);
+    if (inspectPath(root, folder).obstacle === folder) await rmdir(join(root, folder)).catch(() => undefined);
 }

@@ -1,20 +1,22 @@
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { errorMessage, UserError } from "../run/errors";
-import type { StoredFile } from "../run/schema/revision";
-import { currentRevision } from "../run/state/fold-proposal";
-import type { RunState } from "../run/state/state";
-import { asRecords } from "../workspace/git/git";
-import { type Repository, repositoryAt } from "../workspace/git/repository";
-import { listParents } from "../workspace/paths";
-import type { Objects } from "../workspace/workspace";
+import { errorMessage, UserError } from "../../run/errors";
+import type { StoredFile } from "../../run/schema/revision";
+import { asRecords } from "../../workspace/git/git";
+import { type Repository, repositoryAt } from "../../workspace/git/repository";
+import { listParents } from "../../workspace/paths";
+import type { Objects } from "../../workspace/workspace";
+import type { ProposalContext } from "../apply-context";
+import { readCommit } from "../content";
+import { type ProposalStatus, readStatus } from "../status/status";
+import { planChosenSteps } from "../versions";
+import { planReversals } from "../write/reversal";
+import { listPaths, reverseStep, type Step } from "../write/steps";
+import { writeUserFile } from "../write/user-files";
+import { planWrites } from "../write/write-plan";
+import { detectCommitStyle } from "./commit-style";
 import { planCommits } from "./commits";
-import { summarizeDecisions } from "./decision-summary";
-import { listPaths, readWrittenSteps, type Step } from "./steps";
-import { writeUserFile } from "./user-files";
-import { planChosenSteps } from "./versions";
-import { planWrites } from "./write-plan";
 
 const SUBMODULE = "160000";
 
@@ -102,13 +104,21 @@ async function stage(
   return entries;
 }
 
+/** What was accepted before a revision is in its base, yet it is the run's work and not the user's. */
+async function planEarlierSteps(objects: Objects, { earlier, revision }: ProposalStatus): Promise<Step[]> {
+  const backwards: Step[] = [];
+  for await (const { steps } of planReversals(objects, earlier, (paths) =>
+    readCommit(objects, revision.base.commit, paths),
+  ))
+    backwards.push(...steps);
+  return backwards.map(reverseStep).reverse();
+}
+
 /** Commits the chosen state to a new branch off HEAD. The work tree, the index and the other refs stay as they are. */
-export async function commitToBranch(
-  { folder, env, objects, state }: { folder: string; env: NodeJS.ProcessEnv; objects: Objects; state: RunState },
-  name: string,
-): Promise<{ commits: number }> {
-  const revision = currentRevision(state);
-  if (!revision) throw new UserError("This run has proposed no changes, so there is nothing to commit.");
+export async function commitToBranch(context: ProposalContext, name: string): Promise<{ commits: number }> {
+  const { folder, env, objects, state } = context;
+  const status = await readStatus(context);
+  if (!status) throw new UserError("This run has proposed no changes, so there is nothing to commit.");
   const repository = withUserErrors(repositoryAt(folder, env));
   const [gitDir, prefix] = await Promise.all([
     repository(["rev-parse", "--absolute-git-dir"]),
@@ -118,9 +128,12 @@ export async function commitToBranch(
   );
   await validateNewBranch(repository, name);
   let parent = await repository(["rev-parse", "--quiet", "--verify", "HEAD"]);
-  // What was accepted before a revision is in its base, yet it is the run's work and not the user's.
-  const accepted = await readWrittenSteps(objects, summarizeDecisions(state, revision).earlier);
-  const steps = [...accepted, ...(await planChosenSteps(objects, state, revision))];
+  const steps = [...(await planEarlierSteps(objects, status)), ...(await planChosenSteps(status))];
+  const subjects =
+    parent && (await repository(["log", "--no-merges", "--no-show-signature", "--max-count=30", "--format=%s"]));
+  const style = detectCommitStyle(subjects.split("\n").filter(Boolean));
+  // Unlike `git commit`, `commit-tree` signs only when it is told to.
+  const signs = await repository(["config", "--type=bool", "--default=false", "commit.gpgSign"]);
 
   const scratch = await mkdtemp(join(tmpdir(), "crewboard-"));
   try {
@@ -134,14 +147,15 @@ export async function commitToBranch(
     if (entries.size === 0)
       throw new UserError("There is nothing to commit: every change is rejected, or is in your last commit already.");
     await git(reset);
-    const commits = planCommits(state, steps, [...entries.keys()]);
+    const commits = planCommits(state, steps, [...entries.keys()], style);
     for (const { message, paths } of commits) {
       const gone = paths.filter((path) => !entries.get(path));
       const kept = paths.filter((path) => entries.get(path));
       await git(["update-index", "--force-remove", "-z", "--stdin"], asRecords(gone.map((path) => prefix + path)));
       const lines = kept.map((path) => `${entries.get(path)?.mode} ${entries.get(path)?.blob}\t${prefix}${path}`);
       await git(["update-index", "-z", "--index-info"], asRecords(lines));
-      parent = await git(["commit-tree", await git(["write-tree"]), ...(parent ? ["-p", parent] : [])], message);
+      const options = [...(parent ? ["-p", parent] : []), ...(signs === "true" ? ["-S"] : [])];
+      parent = await repository(["commit-tree", ...options, await git(["write-tree"])], message);
     }
     await repository(["branch", "--no-track", name, parent]);
     return { commits: commits.length };

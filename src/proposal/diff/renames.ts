@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { forEachYielding } from "../workspace/yielding";
-import { type Content, toLines } from "./content";
+import { forEachYielding } from "../../workspace/yielding";
+import { type Content, toLines } from "../content";
 
 export interface FileAtPath {
   path: string;

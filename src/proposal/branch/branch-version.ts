@@ -1,0 +1,68 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { UserError } from "../../run/errors";
+import type { Version } from "../../run/schema/revision";
+import { asRecords } from "../../workspace/git/git";
+import { repositoryAt } from "../../workspace/git/repository";
+import { isSecret } from "../../workspace/guard/secrets";
+import type { Snapshot } from "../../workspace/workspace";
+import type { ProposalContext } from "../apply-context";
+import { type Contents, storeContents } from "../content";
+import { readUserFiles } from "../write/user-files";
+
+const splitRecords = (output: string): string[] => output.split("\0").filter(Boolean);
+
+/** Checks out some files of a commit in a scratch folder, so that the repository's conversions and filters apply. */
+async function checkOut(
+  { folder, env }: ProposalContext,
+  commit: string,
+  prefix: string,
+  paths: string[],
+): Promise<Contents> {
+  const gitDir = await repositoryAt(folder, env)(["rev-parse", "--absolute-git-dir"]);
+  const scratch = await mkdtemp(join(tmpdir(), "crewboard-"));
+  try {
+    const tree = join(scratch, "tree");
+    await mkdir(tree);
+    const own = { GIT_DIR: gitDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: join(scratch, "index") };
+    const git = repositoryAt(tree, env, { own });
+    await git(["read-tree", commit]);
+    const committed = new Set(splitRecords(await git(["ls-files", "-z"])));
+    const wanted = paths.map((path) => prefix + path).filter((path) => committed.has(path));
+    await git(["checkout-index", "-z", "--stdin"], asRecords(wanted));
+    return await readUserFiles({ folder: join(tree, prefix) }, paths);
+  } finally {
+    await rm(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The project as a branch of the user's repository has it: a snapshot, with each file that differs there replaced. */
+export async function readBranchVersion(
+  context: ProposalContext,
+  snapshot: Snapshot,
+  branch: string,
+): Promise<Version> {
+  const { folder, env, objects, buffers } = context;
+  const git = repositoryAt(folder, env, { own: { GIT_OPTIONAL_LOCKS: "0" } });
+  const resolve = (ref: string): Promise<string> => git(["rev-parse", "--quiet", "--verify", ref]).catch(() => "");
+  const [commit, head] = await Promise.all([resolve(`refs/heads/${branch}`), resolve("HEAD")]);
+  if (!commit) throw new UserError(`This repository has no branch ${branch}. Name one that git branch lists.`);
+  const [prefix, status, committed] = await Promise.all([
+    git(["rev-parse", "--show-prefix"]),
+    git(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all", "--", "."]),
+    git(
+      head
+        ? ["diff-tree", "-r", "-z", "--name-only", "--relative", "--ignore-submodules", head, commit]
+        : ["ls-tree", "-r", "-z", "--name-only", commit],
+    ),
+  ]);
+  const uncommitted = splitRecords(status).map((entry) => entry.slice("XY ".length + prefix.length));
+  const unsaved = (await buffers?.unsaved())?.keys() ?? [];
+  const leftOut = new Set([...snapshot.withheld, ...snapshot.oversized]);
+  const differing = new Set([...uncommitted, ...splitRecords(committed), ...unsaved]);
+  const paths = [...differing].filter((path) => !leftOut.has(path) && !isSecret(path));
+  const files = await checkOut(context, commit, prefix, paths);
+  const stored = await storeContents(objects, [...files.values()]);
+  return objects.commit(snapshot.version.commit, new Map([...files].map(([path, content]) => [path, stored(content)])));
+}
