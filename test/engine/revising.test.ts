@@ -101,13 +101,22 @@ test("in a subfolder of a repository, git apply takes the patch", async () => {
   expect(shop.read("api/index.js")).toBe("api\n");
 });
 
-test("undoing what an earlier revision applied offers it again", async () => {
+test("undoing a decision of an earlier revision offers its hunks again, in the same revision", async () => {
   const shop = await project({ ...ONE_TASK, api: [THREE_FILES, edit("api/open", "open", "OPEN"), finish()] });
   const run = await partlyDecided(shop);
   await run.requestChanges([{ path: "api/open", text: "Shout it" }]);
   await resume(run);
   await run.undo("last");
-  expect([shop.files()["api/kept"], await run.files()]).toEqual([undefined, ["api/kept", "api/open"]]);
+  expect([shop.files()["api/kept"], await run.files()]).toEqual([
+    undefined,
+    ["api/kept", "api/open", "api/spurned"],
+  ]);
+  const { revision, files } = await run.proposal();
+  expect([revision.number, files.map(({ hunks }) => hunks[0].fresh), run.state.dropped]).toEqual([
+    2,
+    [false, true, false],
+    [],
+  ]);
   await acceptAll(await shop.open());
   expect(shop.files()).toMatchObject({ "api/kept": "kept-text\n", "api/open": "OPEN-text\n" });
 });

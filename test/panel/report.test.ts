@@ -52,9 +52,8 @@ test.each([
 
 test("a rejected hunk qualifies the checks", () => {
   const run = finished();
-  run.emit({ type: "hunks_decided", revision: 1, accept: [], reject: ["h1"], fixes: [], writes: [] });
-  run.emit({ type: "files_written", kept: true });
-  expect(renderReport(run.state, [])).toContain("for the whole proposal");
+  const choice = { altered: true, differences: [], flags: [] };
+  expect(renderReport(run.state, [], choice)).toContain("for the whole proposal");
 });
 
 test.each([
