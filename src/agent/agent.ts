@@ -1,6 +1,9 @@
 import type { Models, SelectedModel } from "../models/choose";
 import type { RunJournal } from "../run/journal";
+import type { AgentIdentity } from "../run/schema/agents";
 import type { EventBody, EventOf } from "../run/schema/events";
+import type { Budget } from "./budget";
+import type { Conversation } from "./conversation";
 import type { Tool } from "./tool";
 
 export type Prompt = Pick<EventOf<"prompted">, "text" | "images" | "heard" | "seen">;
@@ -12,25 +15,34 @@ export interface Opening {
   events?: EventBody[];
 }
 
+/** For an agent whose one conversation lasts through all its jobs, and from each turn to the next. */
+export interface Continuity {
+  /** The conversation as the last turn left it. */
+  readLastTurn(): Conversation | undefined;
+  /** What the agent is told as it goes on. */
+  prompt(conversation: Conversation, moment: { newTurn: boolean }): Prompt;
+}
+
 /** All that the loop needs to run one pass of one agent. */
 export interface Agent<Context> {
   id: string;
   /** Names this pass. A conversation that the journal holds under it is taken up where it was left. */
   job: string;
   role: string;
-  /** Set if the agent builds a task of the plan. */
-  task?: string;
+  identity: AgentIdentity;
   journal: RunJournal;
+  budget: Budget;
   signal: AbortSignal;
   model: SelectedModel;
   models: Models;
   tools: readonly Tool<Context>[];
   /** Asked before each tool call, so that the first request need not wait for a copy. */
   context(): Promise<Context>;
-  /** The tool that ends its work, for reminders. */
-  closingTool: string;
+  /** The tools that end its work, for reminders. */
+  closingTools: string[];
   /** How a conversation starts, given the state as it is now. A compaction asks again. */
   opening(moment: { compacting: boolean }): Opening;
+  continuity?: Continuity;
   /** What has happened that it has not been told. */
   news(): Prompt | undefined;
 }

@@ -13,7 +13,7 @@ const LABEL_CHARACTERS = 160;
 
 const asOutput = (output: Output | string): Output => (typeof output === "string" ? { text: output } : output);
 
-function usable<Context>(agent: Agent<Context>, { conversation }: Thread, name: string): Tool<Context> {
+function findUsableTool<Context>(agent: Agent<Context>, { conversation }: Thread, name: string): Tool<Context> {
   const tool = agent.tools.find((candidate) => candidate.name === name);
   if (!tool)
     throw new Refusal(`You have no tool "${name}". Yours are: ${agent.tools.map((own) => own.name).join(", ")}.`);
@@ -35,6 +35,7 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
     agent: agent.id,
     key: `${agent.id}:${conversation.replySeq}:${conversation.unanswered.length}`,
     signal,
+    followsFailure: conversation.steps.at(-1)?.some(({ failed, nonzero }) => failed || nonzero) ?? false,
     memo: conversation.memo,
     mark: (memo) => thread.record({ type: "call_marked", agent: agent.id, call: id, memo }),
     stream: (text) => journal.stream({ agent: agent.id, kind: "output", text }),
@@ -47,7 +48,7 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
       // A task that was stopped a moment ago must not go on to change the run.
       if (events.length > 0) signal.throwIfAborted();
       const output = asOutput(given);
-      const { failed = false, images, changed } = output;
+      const { failed = false, images, changed, nonzero } = output;
       const result = {
         call: id,
         text: truncateMiddle(output.text, LIMITS.resultCharacters) || "Done.",
@@ -62,6 +63,7 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
         result,
         changed,
         broke: broke || undefined,
+        nonzero: nonzero || undefined,
       });
       concluded = output;
       return output;
@@ -79,7 +81,7 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
   const context = await agent.context();
   let output: Output;
   try {
-    const tool = usable(agent, thread, name);
+    const tool = findUsableTool(agent, thread, name);
     output = asOutput(await tool.run(input, context, call));
     if (tool.changed && timesSeen(conversation.steps, hashCall(toolCall, output.text)) > 0)
       output.changed = await tool.changed(context);
@@ -98,7 +100,8 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
 export async function runCalls<Context>(agent: Agent<Context>, thread: Thread): Promise<boolean> {
   for (const call of [...thread.conversation.unanswered]) {
     agent.signal.throwIfAborted();
-    if ((await runCall(agent, thread, call)).ends) return true;
+    const output = await runCall(agent, thread, call);
+    if (output.ends) return true;
   }
   return false;
 }

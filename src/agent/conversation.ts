@@ -1,11 +1,12 @@
 import type { RunJournal } from "../run/journal";
 import { countTokens, type ToolCall, type ToolSpec, type Turn } from "../run/schema/conversation";
 import type { EventBody, RunEvent } from "../run/schema/events";
-import { findAgent } from "../run/state/queries";
 import { type Step, toTrace } from "./guards";
 
-/** One pass of one agent, folded from its events. Turns are only ever added to. */
+/** What an agent and its model have said, folded from its events. Turns are only ever added to. */
 export interface Conversation {
+  /** The job that last added to it. */
+  job?: string;
   system: string;
   tools: ToolSpec[];
   turns: Turn[];
@@ -18,7 +19,7 @@ export interface Conversation {
   prompted: boolean;
   /** About how long the next request is. */
   tokens: number;
-  /** These two span compactions. */
+  /** These two count for one job, across its compactions. */
   steps: Step[];
   ms: number;
 }
@@ -34,10 +35,36 @@ function openTurn({ turns }: Conversation): Extract<Turn, { role: "user" }> {
   return turn;
 }
 
+const NOT_RUN = "This call has no result, because your work ended first. Look before you rely on it.";
+
+/** Every call needs a result before anything else is said. */
+export function closeOpenCalls(conversation: Conversation): void {
+  for (const { id } of conversation.unanswered)
+    openTurn(conversation).results.push({ call: id, text: NOT_RUN, failed: true });
+  conversation.unanswered = [];
+  conversation.memo = undefined;
+}
+
+function enterJob(conversation: Conversation, job: string): void {
+  if (conversation.job === job) return;
+  conversation.job = job;
+  conversation.steps = [];
+  conversation.ms = 0;
+}
+
 function extend(conversation: Conversation, event: RunEvent): void {
   switch (event.type) {
     case "conversation_started":
-      Object.assign(conversation, { system: event.system, tools: event.tools, turns: [], unanswered: [], tokens: 0 });
+      closeOpenCalls(conversation);
+      enterJob(conversation, event.job);
+      conversation.system = event.system;
+      conversation.tools = event.tools;
+      conversation.turns = structuredClone(event.history ?? []);
+      conversation.tokens = event.history_tokens ?? 0;
+      break;
+    case "conversation_continued":
+      closeOpenCalls(conversation);
+      enterJob(conversation, event.job);
       break;
     case "prompted":
       openTurn(conversation).texts.push(event.text);
@@ -50,7 +77,9 @@ function extend(conversation: Conversation, event: RunEvent): void {
       if (!event.reply) break;
       conversation.turns.push({ role: "assistant", ...event.reply });
       conversation.steps.push([]);
-      Object.assign(conversation, { unanswered: [...event.reply.calls], replySeq: event.seq, prompted: false });
+      conversation.unanswered = [...event.reply.calls];
+      conversation.replySeq = event.seq;
+      conversation.prompted = false;
       conversation.tokens = countTokens(event.usage);
       break;
     case "call_marked":
@@ -75,8 +104,12 @@ export interface Thread {
   record(...events: EventBody[]): void;
 }
 
-/** The thread of an agent's job, with whatever the journal holds of it already. */
-export function openThread(journal: RunJournal, agent: string, job: string): Thread {
+function follow(conversation: Conversation, agent: string, events: Iterable<RunEvent>): void {
+  for (const event of events) if ("agent" in event && event.agent === agent) extend(conversation, event);
+}
+
+/** An agent's latest conversation in these events. It has no turns if there is none. */
+export function foldConversation(events: Iterable<RunEvent>, agent: string): Conversation {
   const conversation: Conversation = {
     system: "",
     tools: [],
@@ -88,14 +121,12 @@ export function openThread(journal: RunJournal, agent: string, job: string): Thr
     steps: [],
     ms: 0,
   };
-  let inJob = false;
-  const follow = (events: Iterable<RunEvent>): void => {
-    for (const event of events) {
-      if (!("agent" in event) || event.agent !== agent) continue;
-      if (event.type === "conversation_started") inJob = event.job === job;
-      if (inJob) extend(conversation, event);
-    }
-  };
-  if (findAgent(journal.state, agent)?.job === job) follow(journal.events());
-  return { conversation, record: (...events) => follow(journal.record(...events)) };
+  follow(conversation, agent, events);
+  return conversation;
+}
+
+/** `past` is the journal so far, or nothing for an agent that starts afresh. */
+export function openThread(journal: RunJournal, agent: string, past: Iterable<RunEvent>): Thread {
+  const conversation = foldConversation(past, agent);
+  return { conversation, record: (...events) => follow(conversation, agent, journal.record(...events)) };
 }

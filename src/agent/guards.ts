@@ -8,9 +8,10 @@ import type { Stop } from "../run/schema/stops";
 export interface Trace {
   tool: string;
   /** Equal for calls that are nearly the same and had the same result. */
-  likeness: string;
+  hash: string;
   failed: boolean;
   broke: boolean;
+  nonzero: boolean;
   changed: boolean;
 }
 
@@ -32,24 +33,25 @@ export function hashCall({ name, input }: ToolCall, result: string): string {
     .digest("base64");
 }
 
-export function toTrace(call: ToolCall, { result, changed, broke }: EventOf<"call_finished">): Trace {
+export function toTrace(call: ToolCall, { result, changed, broke, nonzero }: EventOf<"call_finished">): Trace {
   return {
     tool: call.name,
-    likeness: hashCall(call, result.text),
+    hash: hashCall(call, result.text),
     failed: result.failed,
     broke: broke === true,
+    nonzero: nonzero === true,
     changed: Boolean(changed?.length),
   };
 }
 
 /** In how many steps, since a file last changed, the model made a call like this one. */
-export function timesSeen(steps: readonly Step[], likeness: string): number {
+export function timesSeen(steps: readonly Step[], hash: string): number {
   const since = steps.findLastIndex((step) => step.some(({ changed }) => changed));
-  return steps.slice(since + 1).filter((step) => step.some((trace) => trace.likeness === likeness)).length;
+  return steps.slice(since + 1).filter((step) => step.some((trace) => trace.hash === hash)).length;
 }
 
 function mostRepeated(steps: readonly Step[]): { tool: string; times: number } {
-  const counts = (steps.at(-1) ?? []).map(({ tool, likeness }) => ({ tool, times: timesSeen(steps, likeness) }));
+  const counts = (steps.at(-1) ?? []).map(({ tool, hash }) => ({ tool, times: timesSeen(steps, hash) }));
   return counts.reduce((most, next) => (next.times > most.times ? next : most), { tool: "", times: 0 });
 }
 
@@ -59,8 +61,8 @@ function idleSteps(steps: readonly Step[]): number {
   let idle = 0;
   for (const step of steps) {
     // Two edits of a file can be alike and still be progress, so changes are judged by the step limit alone.
-    idle = step.some(({ failed, changed, likeness }) => changed || (!failed && !seen.has(likeness))) ? 0 : idle + 1;
-    for (const { likeness } of step) seen.add(likeness);
+    idle = step.some(({ failed, changed, hash }) => changed || (!failed && !seen.has(hash))) ? 0 : idle + 1;
+    for (const { hash } of step) seen.add(hash);
   }
   return idle;
 }

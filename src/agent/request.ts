@@ -8,7 +8,6 @@ import type { Reply, Usage } from "../run/schema/conversation";
 import type { Stop } from "../run/schema/stops";
 import { findAgent } from "../run/state/queries";
 import type { Agent } from "./agent";
-import { overBudget } from "./budget";
 import type { Thread } from "./conversation";
 
 export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns" | "maxOutputTokens"> {
@@ -30,22 +29,21 @@ function halt(journal: RunJournal, stop: Stop): never {
 }
 
 /** One try, with its cost in the journal. A reply that is stopped or breaks off after it began is charged for too. */
-async function paidCall<Context>(
-  { id, task, journal, signal }: Agent<Context>,
+async function callAndCharge<Context>(
+  { id, journal, signal }: Agent<Context>,
   thread: Thread,
-  { model: picked, role, aside, ...question }: Question,
+  { model: selected, role, aside }: Question,
+  sent: ModelRequest,
 ): Promise<Outcome> {
-  const step = findAgent(journal.state, id)?.replies ?? 0;
-  const sent: ModelRequest = { ...question, effort: picked.effort, step, tags: { run: journal.state.id, role, task } };
   const started = performance.now();
-  function pay(usage: Usage, reply?: Reply): void {
+  function charge(usage: Usage, reply?: Reply): void {
     const ms = Math.round(performance.now() - started);
-    const cost_usd = picked.cost(usage);
-    thread.record({ type: "model_called", agent: id, role, model: picked.model.id, ms, usage, cost_usd, reply });
+    const cost_usd = selected.cost(usage);
+    thread.record({ type: "model_called", agent: id, role, model: selected.model.id, ms, usage, cost_usd, reply });
   }
 
   let begun: { text: string; usage?: Usage } | undefined;
-  const outcome = await picked.model
+  const outcome = await selected.model
     .call(sent, {
       signal,
       onStart(usage) {
@@ -57,11 +55,11 @@ async function paidCall<Context>(
       },
     })
     .catch((error: unknown) => {
-      if (begun) pay(stoppedUsage(sent, begun.text, begun.usage));
+      if (begun) charge(stoppedUsage(sent, begun.text, begun.usage));
       throw error;
     });
   const usage = outcome.usage ?? (begun && stoppedUsage(sent, begun.text, begun.usage));
-  if (usage) pay(usage, "reply" in outcome && !aside ? outcome.reply : undefined);
+  if (usage) charge(usage, "reply" in outcome && !aside ? outcome.reply : undefined);
   return outcome;
 }
 
@@ -71,14 +69,24 @@ export async function request<Context>(
   thread: Thread,
   question: Question,
 ): Promise<{ reply: Reply } | { failure: OwnFailure }> {
-  const { id, journal, signal } = agent;
-  const { state } = journal;
+  const { id, identity, journal, budget, signal } = agent;
+  const { model, role, system, tools, turns, maxOutputTokens } = question;
+  const wanted: ModelRequest = {
+    system,
+    tools,
+    turns,
+    maxOutputTokens,
+    effort: model.effort,
+    step: findAgent(journal.state, id)?.replies ?? 0,
+    tags: { run: journal.state.id, role, task: identity.task },
+  };
   for (let retries = 0; ; retries++) {
     signal.throwIfAborted();
-    const stop = state.halt ?? overBudget(state);
-    if (stop) halt(journal, stop);
+    const reservation = await budget.reserve(model, wanted, signal);
+    if ("stop" in reservation) halt(journal, reservation.stop);
 
-    const outcome = await paidCall(agent, thread, question);
+    const sent = { ...wanted, maxOutputTokens: reservation.maxOutputTokens };
+    const outcome = await callAndCharge(agent, thread, question, sent).finally(reservation.release);
     if ("reply" in outcome) return outcome;
 
     const { kind, message } = outcome.failure;

@@ -10,6 +10,8 @@ export interface Output {
   text: string;
   images?: Image[];
   failed?: boolean;
+  /** A command exited with another code than 0, which is an ordinary result. */
+  nonzero?: boolean;
   /** The files that the call changed. */
   changed?: string[];
   /** The agent's work is over. */
@@ -17,6 +19,8 @@ export interface Output {
 }
 
 export interface Call extends Waiter {
+  /** An earlier call of the same reply failed or exited non-zero, and the model has not seen that yet. */
+  followsFailure: boolean;
   /** What this very call passed to `mark` before a crash cut it off. */
   memo?: string;
   /** Call this just before doing what must not be done twice. */

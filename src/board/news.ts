@@ -1,14 +1,17 @@
 import type { Prompt } from "../agent/agent";
+import { Refusal } from "../run/errors";
+import { PLANNER, REVIEWER } from "../run/schema/agents";
 import { EVERYONE, USER } from "../run/schema/plan";
-import { findAgent, findTask, unseenEntries } from "../run/state/queries";
+import { findAgent, identifyAgent, unseenEntries } from "../run/state/queries";
 import type { BoardEntry, Message, RunState } from "../run/state/state";
 import { quotedEntry, quotedMessage } from "./quote";
 
-function isFor(state: RunState, { from, to }: Message, agent: string): boolean {
-  // The planner and the reviewer hear the user, but not the tasks' talk among themselves.
-  return (
-    from !== agent && (to === agent || (to === EVERYONE && (from === USER || findTask(state, agent) !== undefined)))
-  );
+function isFor(state: RunState, { from, to, forwarded }: Message, agent: string): boolean {
+  const { kind } = identifyAgent(state, agent);
+  if (from === agent) return false;
+  if (to === agent || (forwarded && kind === PLANNER)) return true;
+  // The planner and the reviewer hear the user, but not what the tasks tell each other.
+  return to === EVERYONE && (from === USER || (kind !== PLANNER && kind !== REVIEWER));
 }
 
 function messagesFor(state: RunState, agent: string, heard: readonly number[]): (Message & { index: number })[] {
@@ -17,8 +20,14 @@ function messagesFor(state: RunState, agent: string, heard: readonly number[]): 
     .filter((message) => isFor(state, message, agent) && !heard.includes(message.index));
 }
 
-export function unheardMessages(state: RunState, agent: string): (Message & { index: number })[] {
+export function listUnheardMessages(state: RunState, agent: string): (Message & { index: number })[] {
   return messagesFor(state, agent, findAgent(state, agent)?.heard ?? []);
+}
+
+/** An agent that ended its work now would never read a note that came during its last request. */
+export function refuseIfNoteIsUnread(state: RunState, agent: string): void {
+  if (listUnheardMessages(state, agent).some(({ from }) => from === USER))
+    throw new Refusal("Not taken: the user has sent you a note. Take it into account, then hand this in again.");
 }
 
 function deliver(text: string[], entries: BoardEntry[], messages: (Message & { index: number })[]): Prompt {
@@ -35,10 +44,15 @@ export function withMessages(state: RunState, agent: string, brief: string, entr
   return deliver(messages.length > 0 ? [brief, "# Messages"] : [brief], entries, messages);
 }
 
+/** A prompt for a conversation that goes on, followed by the messages that it has not had. */
+export function withUnheardMessages(state: RunState, agent: string, text: string): Prompt {
+  return deliver([text].filter(Boolean), [], listUnheardMessages(state, agent));
+}
+
 /** The messages that an agent has not had, and the changes to the entries that it follows. */
 export function newsFor(state: RunState, agent: string): Prompt | undefined {
   const entries = unseenEntries(state, agent);
-  const messages = unheardMessages(state, agent);
+  const messages = listUnheardMessages(state, agent);
   if (entries.length + messages.length === 0) return undefined;
   const changes = entries.map((entry) => {
     const what = entry.contract

@@ -1,3 +1,4 @@
+import { PLANNER, REVIEWER } from "../run/schema/agents";
 import type { RunEvent } from "../run/schema/events";
 import { explain } from "../run/schema/stops";
 import { findTask } from "../run/state/queries";
@@ -47,6 +48,8 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
       return event.cause ? about(event.task, `Called back for the ${event.cause.kind}.`) : [];
     case "message_sent":
       return about(event.from, `To ${event.to}: ${event.text}`);
+    case "planner_replied":
+      return [`${to.paint("cyan", PLANNER)}: ${plain(event.text)}`];
     case "checks_ran":
       if (state.planStage !== "approved") return trialLines(state, to);
       return event.results.flatMap(({ command, outcome }) =>
@@ -57,7 +60,7 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
       );
     case "review_submitted":
       return about(
-        "reviewer",
+        REVIEWER,
         `${event.review.approved ? "Approved" : "Not approved"}, with ${counted(event.review.findings.length, "finding")}.`,
       );
     case "noticed":

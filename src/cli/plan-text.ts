@@ -1,4 +1,4 @@
-import { checkResults, listChecks } from "../run/state/queries";
+import { checkResults, getTrialVersion, listChecks } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { OUTCOME_WORDS } from "../run/views/verdict-text";
 import { indented, type Output, plain } from "./output";
@@ -21,6 +21,7 @@ export function planLines(state: RunState, to: Output): string[] {
     plain(plan.summary),
     ...list(to, "Requirements", plan.requirements),
     ...list(to, "Assumptions", plan.assumptions),
+    ...list(to, "Written already, for every task to start from", state.skeleton),
     ...list(to, "Tasks", tasks),
     ...list(
       to,
@@ -35,11 +36,13 @@ export function planLines(state: RunState, to: Output): string[] {
 
 /** What the checks gave on the snapshot, with the remedies for one that cannot work. */
 export function trialLines(state: RunState, to: Output): string[] {
-  return (checkResults(state, state.head?.tree) ?? []).flatMap(({ command, outcome, output, blocked_hosts }) => {
-    const line = `Tried on the snapshot, ${OUTCOME_WORDS[outcome]}: ${command}`;
-    if (outcome === "passed") return [to.paint("dim", line)];
-    const host = blocked_hosts.map((name) => `--allow-host ${name}, `).join("");
-    const remedy = `If it cannot work here: ${host}set test variables in .crewboard/config.json, or replace it with --check.`;
-    return [to.paint("yellow", line), indented(output.trimEnd().split("\n").slice(-6).join("\n")), plain(remedy)];
-  });
+  return (checkResults(state, getTrialVersion(state)?.tree) ?? []).flatMap(
+    ({ command, outcome, output, blocked_hosts }) => {
+      const line = `Tried on the snapshot, ${OUTCOME_WORDS[outcome]}: ${command}`;
+      if (outcome === "passed") return [to.paint("dim", line)];
+      const host = blocked_hosts.map((name) => `--allow-host ${name}, `).join("");
+      const remedy = `If it cannot work here: ${host}set test variables in .crewboard/config.json, or replace it with --check.`;
+      return [to.paint("yellow", line), indented(output.trimEnd().split("\n").slice(-6).join("\n")), plain(remedy)];
+    },
+  );
 }

@@ -18,7 +18,7 @@ const NO_WRAP = ["\u001b[?7l", "\u001b[?7h"];
 
 function liveLines(state: RunState): string[] {
   const open = shownTasks(state).filter(({ status }) => status === "running" || status === "pending");
-  const stages = state.agents.filter(({ id, doing }) => doing && (id === "planner" || id === "reviewer"));
+  const stages = state.agents.filter(({ id, doing }) => doing && !open.some(({ spec }) => spec.id === id));
   const rows = [
     ...stages.map(({ id, doing }) => [id, doing]),
     ...open.map(({ spec: { id }, status }) => [

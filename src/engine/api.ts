@@ -1,6 +1,6 @@
 import type { Provider } from "../models/provider";
 import type { Image } from "../run/schema/conversation";
-import type { RunEvent, RunStatus, Streamed } from "../run/schema/events";
+import type { Purpose, RunEvent, RunStatus, Streamed } from "../run/schema/events";
 import type { Plan } from "../run/schema/plan";
 import type { SettingsInput } from "../run/schema/settings";
 import type { Steer } from "../run/schema/steering";
@@ -38,6 +38,8 @@ export interface RunRequest {
   plan?: Plan;
   /** No planner, and one worker. */
   solo?: boolean;
+  /** Only a plan, or only a review of the user's own changes. */
+  purpose?: Purpose;
 }
 
 export interface RunSummary {

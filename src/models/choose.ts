@@ -1,3 +1,4 @@
+import { PLANNER } from "../run/schema/agents";
 import type { Usage } from "../run/schema/conversation";
 import { type Effort, type Settings, Tier } from "../run/schema/settings";
 import { withCacheGate } from "./cache-gate";
@@ -66,7 +67,7 @@ export async function openModels(sources: ModelSources): Promise<Models> {
     ...roles.map((role) => resolveDestination({ role, tier: "standard" })),
   ]);
   // The planner's SDK loads while the run is being set up.
-  void connect(await resolveDestination({ role: "planner", tier: "strong" }));
+  void connect(await resolveDestination({ role: PLANNER, tier: "strong" }));
 
   return {
     keys,

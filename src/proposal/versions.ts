@@ -1,4 +1,5 @@
 import type { DroppedHunk, Version } from "../run/schema/revision";
+import { currentRevision } from "../run/state/fold-proposal";
 import type { RunState } from "../run/state/state";
 import { withoutEnding } from "../text/lines";
 import { truncateMiddle } from "../text/truncate";
@@ -129,8 +130,12 @@ export async function carryOver(
   onto: Version,
   parents?: string[],
 ): Promise<{ head: Version; dropped: DroppedHunk[] }> {
-  const status = await computeStatus(objects, state, (paths) => readCommit(objects, onto.commit, paths));
-  if (!status) return { head: parents ? await objects.commit(onto.commit, new Map(), parents) : onto, dropped: [] };
+  const { base, head } = state;
+  // Within a run, which gives `parents`, a skeleton and carried hunks count before they are a proposal.
+  const isUnproposed = parents && base && head && !currentRevision(state);
+  const source = isUnproposed ? { ...state, revisions: [{ number: 1, base, head }] } : state;
+  const status = await computeStatus(objects, source, (paths) => readCommit(objects, onto.commit, paths));
+  if (!status) return { head: onto, dropped: [] };
   const { version, conflicts } = await applyUndecided(objects, status, onto, parents);
   const conflicting = new Set(conflicts);
   const dropped = status.changes.flatMap((change) =>

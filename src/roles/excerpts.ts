@@ -15,7 +15,7 @@ export function filesToShow({ spec, causes }: TaskState): string[] {
     if (cause.kind === "findings") return cause.findings;
     return cause.kind === "comments" ? cause.comments : [];
   });
-  const paths = remarks.length > 0 ? remarks.flatMap(({ path }) => path ?? []) : (spec.reads ?? []);
+  const paths = remarks.length > 0 ? remarks.flatMap(({ path }) => path || []) : (spec.reads ?? []);
   return [...new Set(paths)].slice(0, MOST_FILES);
 }
 

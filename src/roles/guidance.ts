@@ -73,7 +73,12 @@ function parseSkill(path: string, text: string): Guidance["skills"][number] {
 /** CLAUDE.md is often a link to AGENTS.md or a copy of it, and so is one tool's folder of skills to another's. */
 function distinct<Item>(items: readonly Item[], identity: (item: Item) => string): Item[] {
   const seen = new Set<string>();
-  return items.filter((item) => seen.size < seen.add(identity(item)).size);
+  return items.filter((item) => {
+    const key = identity(item);
+    if (seen.has(key)) return false;
+    seen.add(key);
+    return true;
+  });
 }
 
 export async function readGuidance({ files, area, globalRules, toolNames }: Sources): Promise<Guidance> {

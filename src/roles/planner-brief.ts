@@ -1,27 +1,110 @@
-import type { RunState } from "../run/state/state";
-import { fenced } from "../run/views/verdict-text";
-import { bullets, sections } from "./handoff";
-import { localRules, type PromptContext, requestSections } from "./prompt-context";
+import { quoted } from "../board/quote";
+import { PLANNER, REVIEWER } from "../run/schema/agents";
+import { findTask, isPlannerAlone } from "../run/state/queries";
+import type { RunState, TaskState } from "../run/state/state";
+import { checksAsText, fenced, nameFiles, reviewAsText } from "../run/views/verdict-text";
+import { bullets, type Section, sections } from "./handoff";
+import { droppedSections, localRules, type PromptContext, projectSections, requestSections } from "./prompt-context";
+import { causeSection } from "./task-brief";
 import { trackRecord } from "./track-record";
 
-/** `fixed` is the setup and the checks that the user has chosen, which replace the planner's. */
-export function plannerBrief(
-  state: RunState,
-  promptContext: PromptContext,
-  fixed: { setup?: string; checks?: string[] },
-): string {
-  const roles = state.roles.map(({ name, skills }) => `${name}: ${skills}${trackRecord(promptContext.records, name)}`);
-  const given = [
-    ...(fixed.setup ? [`Setup: ${fixed.setup}`] : []),
-    ...(fixed.checks ?? []).map((check) => `Check: ${check}`),
-  ];
-  return sections([
-    ...requestSections(state),
-    ["The plan that the user sent back; submit a new one", state.plan && fenced(JSON.stringify(state.plan), "json")],
-    ["Files", promptContext.guidance.map],
+const CHANGED_FILES = 100;
+
+/** The setup and the checks that the user has chosen, which replace the planner's. */
+function chosenCommands({ configured, settings }: RunState): Section {
+  const setup = configured.setup ? [`Setup: ${configured.setup}`] : [];
+  const checks = (settings.checks ?? configured.checks ?? []).map((check) => `Check: ${check}`);
+  return ["Chosen by the user already, so name no others", bullets([...setup, ...checks])];
+}
+
+/** What holds for the project, and may change from one turn to the next. */
+function standingSections(state: RunState, promptContext: PromptContext): Section[] {
+  const roles = state.roles.map(({ name, skills }) => `${name}: ${skills}`);
+  return [
     localRules(promptContext, ["**"]),
     ["Roles", bullets(roles)],
-    ["Chosen by the user already, so leave these out of the plan", bullets(given)],
-    ["Paths that no task may write", promptContext.protectedGlobs.join(", ")],
+    chosenCommands(state),
+    ["Paths that nobody may write", promptContext.protectedGlobs.join(", ")],
+  ];
+}
+
+function taskAsText({ spec, status, summary, stop }: TaskState): string {
+  return `${spec.id} (${status}): ${spec.title}. Owns ${spec.owns.join(", ") || "nothing"}. ${summary ?? stop?.message ?? ""}`.trim();
+}
+
+function progressSections(state: RunState): Section[] {
+  const checks = state.checkRuns.findLast(({ tree }) => tree === state.head?.tree);
+  const review = state.reviews.at(-1);
+  return [
+    [
+      "How the tasks stand; what they have merged is in your copy",
+      !isPlannerAlone(state) && quoted(bullets(state.tasks.map(taskAsText)), { key: "tasks" }),
+    ],
+    ["Checks", checks && checksAsText(checks.results)],
+    ["The latest review", review && quoted(reviewAsText(review), { author: REVIEWER })],
+  ];
+}
+
+/** Why the planner has work now, beyond the request. */
+function roundSections(state: RunState): Section[] {
+  const { plan, planStage, purpose, stop } = state;
+  const ownTask = findTask(state, PLANNER);
+  const planAsText = plan && fenced(JSON.stringify(plan), "json");
+  if (ownTask?.status === "running") return ownTask.causes.map((cause) => causeSection(ownTask, cause));
+  if (planStage === "approved") return [...progressSections(state), ["Do this now", "Deal with the user's note."]];
+  if (planStage === "proposed")
+    return [
+      ["The plan that awaits the user's approval", planAsText],
+      ["Do this now", "Answer the user's note, or submit a new plan if the note changes it."],
+    ];
+  return [
+    ["The plan that the user sent back; submit a new one", planAsText],
+    ["What they said to it", state.planFeedback.at(-1)],
+    ["Your last try ended early; go on, and avoid what stopped it", state.planner.round > 0 && stop?.message],
+    [
+      "The user wants only a plan",
+      purpose?.kind === "plan" && "Change no file, and end with submit_plan however small the work is.",
+    ],
+  ];
+}
+
+/** The first prompt of a conversation, or the first after a compaction. */
+export function plannerBrief(state: RunState, promptContext: PromptContext): string {
+  const records = state.roles.flatMap(({ name }) => trackRecord(promptContext.records, name) ?? []);
+  return sections([
+    ...requestSections(state),
+    ["Files", promptContext.guidance.map],
+    ...standingSections(state, promptContext),
+    ["How the roles have done in this project", bullets(records)],
+    ...roundSections(state),
   ]);
+}
+
+function newTurnSections({ request, after }: RunState): Section[] {
+  const accepted = after?.accepted.length ? `The user accepted the changes in ${nameFiles(after.accepted)}.` : "";
+  return [
+    ["The user's next request", request],
+    ["How the last turn ended", [after?.outcome, accepted].filter(Boolean).join("\n")],
+  ];
+}
+
+/** What the planner is told when its conversation goes on. `isKnown` says whether it has been told a text before. */
+export function plannerUpdate(
+  state: RunState,
+  promptContext: PromptContext,
+  { newTurn, isKnown }: { newTurn: boolean; isKnown(text: string): boolean },
+): string {
+  const standing = [...projectSections(promptContext), ...standingSections(state, promptContext)];
+  const unknownHunks = state.dropped.filter(({ patch }) => !isKnown(patch));
+  const update = sections([
+    ...(newTurn ? newTurnSections(state) : []),
+    [
+      "Files that have changed since you saw them, by the user's edits or rejections",
+      nameFiles(state.changedFiles, CHANGED_FILES),
+    ],
+    ...droppedSections(unknownHunks),
+    ...standing.filter(([, text]) => text && !isKnown(text)),
+    ...roundSections(state),
+  ]);
+  return update || "Go on.";
 }

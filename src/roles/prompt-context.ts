@@ -1,5 +1,6 @@
 import { quoted } from "../board/quote";
 import { overlap } from "../run/glob";
+import type { DroppedHunk } from "../run/schema/revision";
 import type { CheckResult } from "../run/schema/verdicts";
 import { listChecks } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
@@ -80,24 +81,31 @@ export function requestSections(state: RunState): Section[] {
       (comment) => `On the proposal${comment.path ? `, at ${formatLocation(comment)}` : ""}: ${comment.text}`,
     ),
   ];
-  const hunks = (why: string): string =>
-    truncateMiddle(
-      dropped
-        .filter((hunk) => hunk.why === why)
-        .map(({ path, patch }) => `${path}\n${fenced(patch, "diff")}`)
-        .join("\n"),
-      DROPPED_CHARACTERS,
-    );
+  const earlier = after && [
+    ...(after.requests ?? []).map((text) => `Before that, the user asked: ${text}`),
+    `That run was asked: ${after.request}`,
+    `Its outcome: ${after.summary}`,
+    `The user accepted changes in: ${after.accepted.join(", ") || "no file"}. Those, and the changes not yet decided, are in the files that you see.`,
+  ];
   return [
     ["The user's request", request],
-    [
-      "It follows an earlier run",
-      after &&
-        `That run was asked: ${after.request}\nIts outcome: ${after.summary}\nThe user accepted changes in: ${after.accepted.join(", ") || "no file"}. Those, and the changes not yet decided, are in the files that you see.`,
-    ],
+    ["It follows an earlier run", earlier?.join("\n")],
     ["What the user has said since", bullets(said)],
-    ["Changes that the user rejected, which must not come back", hunks("rejected")],
-    ["Changes that were dropped because the user edited the same lines", hunks("conflict")],
+    ...droppedSections(dropped),
+  ];
+}
+
+export function droppedSections(dropped: readonly DroppedHunk[]): Section[] {
+  const showHunks = (why: DroppedHunk["why"]): string => {
+    const hunks = dropped.filter((hunk) => hunk.why === why);
+    return truncateMiddle(
+      hunks.map(({ path, patch }) => `${path}\n${fenced(patch, "diff")}`).join("\n"),
+      DROPPED_CHARACTERS,
+    );
+  };
+  return [
+    ["Changes that the user rejected, which must not come back", showHunks("rejected")],
+    ["Changes that were dropped because the user edited the same lines", showHunks("conflict")],
   ];
 }
 

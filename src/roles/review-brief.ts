@@ -1,9 +1,10 @@
-import { unheardMessages } from "../board/news";
+import { listUnheardMessages } from "../board/news";
 import { quoted, quotedEntry, quotedMessage } from "../board/quote";
+import { REVIEWER } from "../run/schema/agents";
 import { EVERYONE, USER } from "../run/schema/plan";
 import { allTasks, checkResults } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
-import { fenced, findingAsText } from "../run/views/verdict-text";
+import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
 import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff } from "./handoff";
 import { checkReport, localRules, type PromptContext, planSections, requestSections } from "./prompt-context";
@@ -20,7 +21,8 @@ function boundedPatch(patch: string, characters: number): string {
   let left = files.length;
   let share = characters;
   for (const length of files.map((file) => file.length).sort((a, b) => a - b)) {
-    share = Math.max(300, Math.floor(room / left--));
+    share = Math.max(300, Math.floor(room / left));
+    left--;
     if (length > share) break;
     room -= length;
   }
@@ -45,9 +47,11 @@ export function reviewHandoff(
   diff: { patch: string; files: string[]; room: number },
 ): Handoff {
   const results = checkResults(state, state.head?.tree) ?? [];
-  const unread = new Set(state.tasks.flatMap(({ spec }) => unheardMessages(state, spec.id).map(({ index }) => index)));
+  const unread = new Set(
+    state.tasks.flatMap(({ spec }) => listUnheardMessages(state, spec.id).map(({ index }) => index)),
+  );
   const told = state.messages.filter(({ from, to }, index) =>
-    from === USER ? to !== EVERYONE && to !== "reviewer" : unread.has(index),
+    from === USER ? to !== EVERYONE && to !== REVIEWER : unread.has(index),
   );
   const earlier = state.reviews.at(-1)?.findings.filter(({ severity }) => severity === "blocking") ?? [];
   return {
@@ -78,6 +82,7 @@ export function reviewHandoff(
           ? checkReport(results, checkResults(state, state.base?.tree))
           : "There are none, so nothing has been verified.",
       ],
+      ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
       ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
       [
         "The diff; where it is cut, read the file",

@@ -1,10 +1,11 @@
 import { quoted, quotedEntry } from "../board/quote";
+import { INTEGRATOR, REVIEWER } from "../run/schema/agents";
 import type { Cause } from "../run/schema/events";
-import { INTEGRATOR } from "../run/schema/plan";
 import { findAgent } from "../run/state/queries";
 import type { BoardEntry, RunState, TaskState } from "../run/state/state";
 import { findingAsText, formatLocation } from "../run/views/verdict-text";
 import { bullets, type Handoff, type Section, sections } from "./handoff";
+import { observationsAsText } from "./observations";
 import {
   checkReport,
   localRules,
@@ -23,6 +24,9 @@ export function workerSystem(state: RunState, promptContext: PromptContext): str
     ["Files when the run began", promptContext.guidance.map],
     ...requestSections(state),
     ...planSections(state),
+    ["What the planner found out", state.plan?.notes],
+    ["What the planner ran", observationsAsText(state.observations)],
+    ["The planner's skeleton, which is in your copy for you to build on", state.skeleton.join(", ")],
   ]);
   return `${worker}\n${shared}`;
 }
@@ -33,7 +37,7 @@ export function entriesFor(state: RunState, { spec }: TaskState): BoardEntry[] {
   return state.board.filter(({ key, contract }) => keys.includes(key) || (contract && spec.id === INTEGRATOR));
 }
 
-function causeSection(task: TaskState, cause: Cause): Section {
+export function causeSection(task: TaskState, cause: Cause): Section {
   switch (cause.kind) {
     case "retry": {
       const wrote =
@@ -55,9 +59,11 @@ function causeSection(task: TaskState, cause: Cause): Section {
       );
       return [
         "Do this now: settle the reviewer's findings",
-        `${quoted(bullets(findings), { author: "reviewer" })}\nIf a finding is mistaken, say why in your summary.`,
+        `${quoted(bullets(findings), { author: REVIEWER })}\nIf a finding is mistaken, say why in your summary.`,
       ];
     }
+    case "instruction":
+      return ["Do this now: the planner has changed your task", cause.text];
     case "comments":
       return [
         "Do this now: make the changes that the user asks for",

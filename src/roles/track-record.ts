@@ -21,13 +21,13 @@ export function collectTaskRecords(state: RunState): TaskRecord[] {
     }));
 }
 
-export function trackRecord(records: readonly TaskRecord[], role: string): string {
+export function trackRecord(records: readonly TaskRecord[], role: string): string | undefined {
   const own = records.filter((record) => record.role === role);
-  if (own.length === 0) return "";
+  if (own.length === 0) return undefined;
   const sum = (count: (record: TaskRecord) => number): number =>
     own.reduce((total, record) => total + count(record), 0);
   const done = sum((r) => Number(r.done));
   const attempts = sum((r) => r.attempts);
   const findings = sum((r) => r.findings);
-  return ` In this project: finished ${done} of ${own.length} tasks in ${attempts} attempts, with ${findings} blocking findings.`;
+  return `${role} finished ${done} of ${own.length} tasks in ${attempts} attempts, with ${findings} blocking findings.`;
 }

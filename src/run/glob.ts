@@ -31,7 +31,9 @@ function canAgree(
 ): boolean {
   const tried = new Set<number>();
   const from = (i: number, j: number): boolean => {
-    if (tried.size === tried.add(i * (b.length + 1) + j).size) return false;
+    const position = i * (b.length + 1) + j;
+    if (tried.has(position)) return false;
+    tried.add(position);
     const x = a[i];
     const y = b[j];
     if (x === wild.a || (y !== undefined && y === wild.b))
@@ -81,6 +83,6 @@ export function globFault(glob: string): string | undefined {
   if (glob.startsWith("!")) return "is a negation, which globs do not have; list what is meant";
   const forms = alternatives(glob);
   if (forms.length > LIMITS.globAlternatives) return `has more than ${LIMITS.globAlternatives} alternatives`;
-  const strays = (form: string): boolean => form.split("/").some((name) => /^(\.{0,2}|[a-z]:)$/.test(name));
-  return forms.some(strays) ? 'must be relative to the project folder, without "." or ".."' : undefined;
+  const leavesFolder = (form: string): boolean => form.split("/").some((name) => /^(\.{0,2}|[a-z]:)$/.test(name));
+  return forms.some(leavesFolder) ? 'must be relative to the project folder, without "." or ".."' : undefined;
 }

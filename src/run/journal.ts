@@ -20,17 +20,17 @@ export class Halted extends Error {}
 
 export function until(journal: RunJournal, holds: () => boolean, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
-    const look = (): void => {
+    const check = (): void => {
       if (signal.aborted) reject(signal.reason);
       else if (holds()) resolve();
       else if (journal.state.halt) reject(new Halted());
       else return;
       unwatch();
-      signal.removeEventListener("abort", look);
+      signal.removeEventListener("abort", check);
     };
-    const unwatch = journal.watch(look);
-    signal.addEventListener("abort", look);
-    look();
+    const unwatch = journal.watch(check);
+    signal.addEventListener("abort", check);
+    check();
   });
 }
 
@@ -56,7 +56,8 @@ export async function askUser(
   const asked = (): RunState["asks"][number] | undefined => state.asks.find((ask) => ask.id === id);
   if (!asked() || (asked()?.answer === null && !state.settings.unattended)) {
     if (state.settings.unattended) return null;
-    const sleep: EventBody[] = task ? [{ type: "task_slept", task: waiter.agent, on: "ask", id }] : [];
+    const sleep: EventBody[] =
+      task?.status === "running" ? [{ type: "task_slept", task: waiter.agent, on: "ask", id }] : [];
     journal.record({ type: "asked", ask: { ...rest, id, agent: waiter.agent } }, ...sleep);
   }
   await waiter.until(() => asked()?.answer !== undefined && task?.asleep?.id !== id);

@@ -1,27 +1,52 @@
+import type { Budget } from "../agent/budget";
+import type { Conversation } from "../agent/conversation";
 import type { Models, SelectedModel } from "../models/choose";
 import type { PromptContext } from "../roles/prompt-context";
 import type { Role } from "../roles/role";
+import type { RunJournal } from "../run/journal";
+import type { ProjectConfig } from "../run/schema/config";
 import type { Image } from "../run/schema/conversation";
+import type { Version } from "../run/schema/revision";
 import type { RunState } from "../run/state/state";
+import type { Consents } from "../store/consents";
+import type { Workspace } from "../workspace/workspace";
 import type { McpServers } from "./agents/mcp-servers";
-import type { CommandContext } from "./site";
+import type { CommandRunner } from "./policy/command-runner";
 
-/** What the stages of a run work with. */
+/** What it takes to run commands for a run. It needs no model. */
+export interface CommandContext {
+  journal: RunJournal;
+  workspace: Workspace;
+  config: ProjectConfig;
+  consents: Consents;
+  runner: CommandRunner;
+}
+
+/** What a follow-up takes over from the turns before it. */
+export interface LastTurn {
+  /** The run whose undecided hunks are carried over. A turn that only answered a question is passed over. */
+  proposing: RunState;
+  /** The files as the last turn left them. */
+  head?: Version;
+  readPlannerConversation(): Conversation;
+}
+
+/** What the jobs of a run work with. */
 export interface RunContext extends CommandContext {
   models: Models;
+  budget: Budget;
   promptContext: PromptContext;
   servers: McpServers;
   /** The pictures that came with the request. */
   images: Image[];
-  /** The run that this one follows. */
-  earlier?: RunState;
+  readLastTurn(): LastTurn | undefined;
   /** Runs `move` when no other is under way. Whoever moves the head reads it and records it in there. */
   withHead<Result>(move: () => Promise<Result>): Promise<Result>;
 }
 
 /** One piece of work that the scheduler wants done. It is over when the signal aborts. */
 export interface JobContext {
-  job: string;
+  key: string;
   signal: AbortSignal;
 }
 
@@ -34,11 +59,11 @@ export async function selectModel(
   const { settings } = journal.state;
   const chosen = settings.models[role.name];
   const model = task?.model ?? ((chosen?.model ?? settings.model) ? undefined : role.model);
-  const picked = await models.pick({ role: role.name, tier: task?.fallback ? "fallback" : role.tier, model });
-  const room = chosen?.max_output_tokens ? undefined : role.maxOutputTokens;
+  const selected = await models.pick({ role: role.name, tier: task?.fallback ? "fallback" : role.tier, model });
+  const roleLimit = chosen?.max_output_tokens ? undefined : role.maxOutputTokens;
   return {
-    ...picked,
-    effort: chosen?.effort ?? role.effort ?? picked.effort,
-    maxOutputTokens: room ?? picked.maxOutputTokens,
+    ...selected,
+    effort: chosen?.effort ?? role.effort ?? selected.effort,
+    maxOutputTokens: roleLimit ?? selected.maxOutputTokens,
   };
 }

@@ -19,6 +19,10 @@ export const runCommand = defineTool({
       exit === null
         ? `Timed out after ${seconds} s, and was killed. Give it a longer timeout_s, or make it end by itself.`
         : `Exit code ${exit}.`;
-    return { text: [output.trimEnd(), `[${end}]`, ...remarks].filter(Boolean).join("\n"), failed: exit === null };
+    return {
+      text: [output.trimEnd(), `[${end}]`, ...remarks].filter(Boolean).join("\n"),
+      failed: exit === null,
+      nonzero: exit !== 0,
+    };
   },
 });

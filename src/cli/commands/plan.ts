@@ -27,12 +27,19 @@ export function addPlanCommand(program: Command): void {
       if (options.out && !existsSync(dirname(options.out)))
         throw new UserError(`There is no folder ${dirname(options.out)}. Make it, or name another file.`);
       const unattended = options.yes || !process.stdin.isTTY;
-      const run = await (await openCurrentProject()).create(await readRequest(words, options), {
-        ...toSettings(options),
-        unattended,
-      });
+      const run = await (await openCurrentProject()).create(
+        { ...(await readRequest(words, options)), purpose: { kind: "plan" } },
+        {
+          ...toSettings(options),
+          unattended,
+        },
+      );
       const { state } = run;
-      run.subscribe({ onEvent: ({ type }) => void (type === "plan_proposed" && run.stop()) });
+      run.subscribe({
+        onEvent({ type }) {
+          if (type === "plan_proposed") void run.stop();
+        },
+      });
       const interrupted = await watch(run, {}, { asks: !unattended });
       if (!state.plan) {
         err.say(...summaryLines(state, [], err));

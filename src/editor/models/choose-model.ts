@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { ListedModel, Provider, Service } from "../../engine/models";
 import { diagnoseModel, PROVIDERS, resolveAddress, resolveService } from "../../engine/models";
 import { errorMessage, UserError } from "../../run/errors";
+import { INTEGRATOR, PLANNER, REVIEWER } from "../../run/schema/agents";
 import type { Tier } from "../../run/schema/settings";
 import { CHOOSE_MODEL, EditorError, KEY_ADVICE, oneLine, SET_KEY, showMessage } from "../messages";
 import { saveSettings, settingsFor } from "../session/settings";
@@ -17,7 +18,7 @@ const TIERS: Record<Tier, string> = {
   fallback: "A failed task's second attempt",
 };
 const ROLES = [
-  "planner",
+  PLANNER,
   "frontend",
   "backend",
   "database",
@@ -25,8 +26,8 @@ const ROLES = [
   "docs",
   "researcher",
   "generalist",
-  "integrator",
-  "reviewer",
+  INTEGRATOR,
+  REVIEWER,
 ];
 
 function pick<Item extends vscode.QuickPickItem>(items: Item[], placeHolder: string): Thenable<Item | undefined> {

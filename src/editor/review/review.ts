@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../engine/index";
-import { INTEGRATOR } from "../../run/schema/plan";
+import { INTEGRATOR } from "../../run/schema/agents";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { serial } from "../../run/serial";
 import { allTasks, findAuthor } from "../../run/state/queries";

@@ -14,7 +14,7 @@ const DRIVER_POLL_MS = 2000;
 function withoutBulk(event: RunEvent, watched: string | undefined): RunEvent {
   if (!("agent" in event)) return event;
   const shown = event.agent === watched;
-  if (event.type === "conversation_started") return { ...event, system: "", tools: [] };
+  if (event.type === "conversation_started") return { ...event, system: "", tools: [], history: undefined };
   if (event.type === "prompted") return { ...event, text: shown ? event.text : "", images: undefined };
   if (event.type === "call_marked") return { ...event, memo: "" };
   if (event.type === "call_finished")
@@ -100,7 +100,8 @@ export class Feed {
   }
 
   private queue(delta: Delta): void {
-    if (this.pending.push(delta) >= BATCH_DELTAS) this.flush();
+    this.pending.push(delta);
+    if (this.pending.length >= BATCH_DELTAS) this.flush();
     else this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 

@@ -90,9 +90,10 @@ export function createProposalActions(run: OpenRun): ProposalActions {
         const settings = resolveSettings(given);
         journal.record({ type: "settings_changed", settings });
         await withCommandContext(project, { journal, workspace, config: readConfig(project), keys: [] }, (commands) =>
-          check(commands, version, { job: "checks", signal: AbortSignal.any([signal, stopped]) }),
+          check(commands, version, { key: "checks", signal: AbortSignal.any([signal, stopped]) }),
         );
-        const stop = state.status === "ready" && describeCheckFailure(checkResults(state, state.head?.tree) ?? []);
+        const stop =
+          state.status === "ready" && describeCheckFailure(state, checkResults(state, state.head?.tree) ?? []);
         if (stop) journal.record({ type: "status_changed", status: "needs_attention", stop });
         return checkResults(state, version.tree) ?? [];
       }),

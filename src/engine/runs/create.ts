@@ -5,7 +5,7 @@ import { UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import type { ProjectConfig } from "../../run/schema/config";
 import { Image } from "../../run/schema/conversation";
-import type { Earlier, EventBody } from "../../run/schema/events";
+import type { EventBody } from "../../run/schema/events";
 import { parseUserInput } from "../../run/schema/parse";
 import { configured, ENGINE, Plan, USER } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
@@ -16,8 +16,9 @@ import type { Workspace } from "../../workspace/workspace";
 import type { RunRequest } from "../api";
 import { type ProjectContext, runsDir } from "../setup/project-context";
 import { loadRunInputs, type RunInputs } from "../setup/run-inputs";
-import { findRun, newRunId } from "./list";
+import { newRunId } from "./list";
 import { openRecord, type RunRecord, stamp } from "./record";
+import { summarizeTurn } from "./turns";
 
 const TITLE_CHARACTERS = 80;
 
@@ -30,15 +31,6 @@ function checkRequest({ request, images = [] }: RunRequest): void {
   parseUserInput(z.array(Image).max(LIMITS.images), images, "the images");
   if (images.some(({ data }) => Buffer.byteLength(data, "base64") > LIMITS.imageBytes))
     throw new UserError(`An image has at most ${LIMITS.imageBytes / 2 ** 20} MiB. Scale it down.`);
-}
-
-function earlierRun(project: ProjectContext, id: string): Earlier {
-  const record = findRun(project, id);
-  if (record.isHeldElsewhere()) throw new UserError(`Run ${id} is still going on. Wait for it, or stop it first.`);
-  const { request, answer, plan, tasks, decisions } = record.state;
-  const summaries = tasks.map(({ spec, status, summary }) => `${spec.id} (${status}): ${summary ?? spec.title}`);
-  const accepted = new Set(decisions.flatMap(({ writes }) => writes.map(({ path }) => path)));
-  return { run: id, request, summary: answer ?? [plan?.summary, ...summaries].join("\n"), accepted: [...accepted] };
 }
 
 function soloPlan(request: string): Plan {
@@ -79,12 +71,12 @@ async function givenPlan(
 /** Records nothing unless the request, the settings and the project's files are all in order. */
 export async function createRun(
   project: ProjectContext,
-  wish: RunRequest,
+  asked: RunRequest,
   given: SettingsInput,
 ): Promise<{ record: RunRecord; inputs: RunInputs }> {
-  checkRequest(wish);
+  checkRequest(asked);
   const settings = parseUserInput(Settings, given, "the settings");
-  const after = wish.after === undefined ? undefined : earlierRun(project, wish.after);
+  const after = asked.after === undefined ? undefined : summarizeTurn(project, asked.after);
   const inputs = await loadRunInputs(project, settings);
   const masker = await inputs.workspace.loadMasker();
   const run = newRunId();
@@ -92,13 +84,14 @@ export async function createRun(
     type: "run_started",
     run,
     folder: project.folder,
-    request: masker.mask(wish.request.trim()),
-    images: wish.images ?? [],
+    request: masker.mask(asked.request.trim()),
+    images: asked.images ?? [],
     settings,
     roles: toRoleCards(inputs.guidance.roles),
     after,
+    purpose: asked.purpose,
   };
   const dir = join(runsDir(project), run);
-  createJournal(dir, stamp([started, ...(await givenPlan(wish, inputs))], 0));
+  createJournal(dir, stamp([started, ...(await givenPlan(asked, inputs))], 0));
   return { record: openRecord(dir), inputs };
 }

@@ -1,8 +1,8 @@
+import { createBudget } from "../../agent/budget";
 import { PROVIDERS } from "../../models/providers";
 import { toRoleCards } from "../../roles/role";
 import { notice, type RunJournal } from "../../run/journal";
 import { serial } from "../../run/serial";
-import type { RunState } from "../../run/state/state";
 import { shellName } from "../../sandbox/unconfined";
 import { notesForPrompt } from "../../store/memory";
 import { openMcpServers } from "../../team/agents/mcp-servers";
@@ -14,16 +14,10 @@ import { readServers } from "../setup/mcp-files";
 import { memoryFile, type ProjectContext } from "../setup/project-context";
 import type { RunInputs } from "../setup/run-inputs";
 import { withCommandContext } from "./command-context";
-import { findRun, runIds, trackRecords } from "./list";
+import { trackRecords } from "./list";
+import { readLastTurn } from "./turns";
 
-/** A follow-up that never had a plan, such as a question, hands on the hunks of the run before it. */
-function lastPlanned(project: ProjectContext, id: string): RunState {
-  const { state } = findRun(project, id);
-  const before = state.planStage !== "approved" && state.after?.run;
-  return before && runIds(project).includes(before) ? lastPlanned(project, before) : state;
-}
-
-/** Puts a crew together and lets it work. `retry` is absent for a run that has just been created. */
+/** Sets the team to work. `retry` is absent for a run that has just been created. */
 export async function driveRun(
   project: ProjectContext,
   journal: RunJournal,
@@ -47,7 +41,8 @@ export async function driveRun(
       servers,
       withHead: serial(),
       images: first?.type === "run_started" ? first.images : [],
-      earlier: state.after && !state.head ? lastPlanned(project, state.after.run) : undefined,
+      budget: createBudget(state),
+      readLastTurn: () => readLastTurn(project, state),
       promptContext: {
         guidance,
         notes: notesForPrompt(memoryFile(project)),

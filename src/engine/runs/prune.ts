@@ -1,6 +1,6 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import { computeStatus, listUndecided } from "../../proposal/status/status";
 import { errorMessage, UserError } from "../../run/errors";
 import { allTasks } from "../../run/state/queries";
@@ -22,12 +22,13 @@ function listNeededObjects(state: RunState): string[] {
     ...state.comments.map(({ head }) => head?.commit),
     state.writing?.base?.commit,
     state.writing?.restored?.head.commit,
-    ...allTasks(state).map(({ partial }) => partial?.commit),
+    ...allTasks(state).flatMap(({ partial, candidate }) => [partial?.commit, candidate?.commit]),
+    ...state.checkRuns.map(({ rewritten }) => rewritten?.commit),
     ...writes.flatMap(({ before, after }) => [before?.blob, after?.blob]),
   ].filter((id) => id !== undefined);
 }
 
-async function isSpent(state: RunState, objects: Objects): Promise<boolean> {
+async function isExpired(state: RunState, objects: Objects): Promise<boolean> {
   if (Date.now() - state.updatedAt < KEPT_MS || state.writing) return false;
   // By the journal alone: the files of a month-old run have moved on.
   const status = await computeStatus(objects, state, async () => new Map());
@@ -38,15 +39,17 @@ async function prune(project: ProjectContext): Promise<void> {
   const workspace = await openProjectWorkspace(project);
   const keep: string[] = [];
   for (const [rank, id] of runIds(project).entries()) {
-    await breathe();
+    await setImmediate();
     const record = findRun(project, id);
     const { state } = record;
-    const spent = rank >= KEPT_RUNS && !record.isHeldElsewhere() && (await isSpent(state, workspace.objects));
+    const expired = rank >= KEPT_RUNS && !record.isHeldElsewhere() && (await isExpired(state, workspace.objects));
     // A window that closed on Try It never gave its copy back.
     const stale = Date.now() - state.updatedAt > KEPT_MS;
     if (stale)
-      await workspace.releaseCopies((owner) => owner.startsWith(`try/${id}/`) || (spent && owner.startsWith(`${id}/`)));
-    if (spent) rmSync(record.dir, { recursive: true });
+      await workspace.releaseCopies(
+        (owner) => owner.startsWith(`try/${id}/`) || (expired && owner.startsWith(`${id}/`)),
+      );
+    if (expired) rmSync(record.dir, { recursive: true });
     else keep.push(...listNeededObjects(state));
   }
   await workspace.prune({ keep });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLocked, type Lock, tryLock } from "../../disk/lock";
-import { UserError } from "../../run/errors";
+import { errorMessage, UserError } from "../../run/errors";
 import type { RunJournal } from "../../run/journal";
 import { EventBody, type RunEvent, Stamp } from "../../run/schema/events";
 import { fold, foldAll } from "../../run/state/fold";
@@ -27,7 +27,7 @@ export interface RunRecord {
 
 const FOLLOW_MS = 300;
 /** Long enough for another process's decision, or for the window before a reload to let go. */
-const LOCK_PATIENCE_MS = 2_000;
+const LOCK_WAIT_MS = 2_000;
 /** These say that the user's files are being written, so they must reach the disk before the files do. */
 const FLUSHED: RunEvent["type"][] = ["hunks_decided", "decisions_undone", "files_written"];
 
@@ -44,11 +44,17 @@ function parseEvent(entry: Entry, dir: string): RunEvent {
 }
 
 async function acquireLock(dir: string, id: string): Promise<Lock> {
-  for (const deadline = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await sleep(50)) {
     const lock = tryLock(dir);
     if (lock) return lock;
   }
   throw new UserError(`Run ${id} is going on in another window or terminal. Wait for it, or stop it first.`);
+}
+
+/** Hosts hold on to the one state object. */
+function replaceInPlace(state: RunState, fresh: RunState): void {
+  for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
+  Object.assign(state, fresh);
 }
 
 export function openRecord(dir: string): RunRecord {
@@ -69,16 +75,27 @@ export function openRecord(dir: string): RunRecord {
   const sharing = new Set<Promise<unknown>>();
   let following: NodeJS.Timeout | undefined;
 
-  const untold: RunEvent[] = [];
-  /** A listener may record an event in turn, which all must hear after those that came before it. */
-  function announce(...fresh: RunEvent[]): void {
-    if (untold.push(...fresh) > fresh.length) return;
-    try {
-      for (const event of untold) for (const listener of [...listeners]) listener.onEvent?.(event);
-    } finally {
-      untold.length = 0;
+  /** A listener's fault is its own. It must not reach the step that recorded the event. */
+  function notifyListeners(notify: (listener: RunListener) => void): void {
+    for (const listener of [...listeners]) {
+      try {
+        notify(listener);
+      } catch (error) {
+        process.emitWarning(`A listener of run ${state.id} failed: ${errorMessage(error)}`);
+      }
     }
   }
+
+  const unannounced: RunEvent[] = [];
+  /** A listener may record an event in turn, which all must hear after those that came before it. */
+  function announce(...fresh: RunEvent[]): void {
+    const isAnnouncing = unannounced.length > 0;
+    unannounced.push(...fresh);
+    if (isAnnouncing) return;
+    for (const event of unannounced) notifyListeners((listener) => listener.onEvent?.(event));
+    unannounced.length = 0;
+  }
+
   function refresh(): void {
     if (journal) return;
     for (const event of unread()) {
@@ -102,8 +119,7 @@ export function openRecord(dir: string): RunRecord {
           end = length;
         } catch (error) {
           writer.cutTo(end);
-          for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
-          Object.assign(state, foldAll(events()));
+          replaceInPlace(state, foldAll(events()));
           throw error;
         }
         announce(...stamped);
@@ -111,11 +127,13 @@ export function openRecord(dir: string): RunRecord {
         return stamped;
       },
       stream(streamed) {
-        for (const listener of listeners) listener.onStreamed?.(streamed);
+        notifyListeners((listener) => listener.onStreamed?.(streamed));
       },
       watch(watcher) {
         watchers.add(watcher);
-        return () => void watchers.delete(watcher);
+        return () => {
+          watchers.delete(watcher);
+        };
       },
     };
   }

@@ -12,7 +12,7 @@ import { readServers } from "./mcp-files";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
 import { loadGuidance, readConfig } from "./run-inputs";
 
-const MODEL_PATIENCE_MS = 20_000;
+const MODEL_TIMEOUT_MS = 20_000;
 
 async function examine(subject: string, test: () => Promise<Diagnosis[] | string>): Promise<Diagnosis[]> {
   try {
@@ -24,7 +24,7 @@ async function examine(subject: string, test: () => Promise<Diagnosis[] | string
   }
 }
 
-function unless(problem: string | undefined, detail: string): string {
+function passUnless(problem: string | undefined, detail: string): string {
   if (problem) throw new UserError(problem);
   return detail;
 }
@@ -32,9 +32,9 @@ function unless(problem: string | undefined, detail: string): string {
 export async function doctor(project: ProjectContext, given: SettingsInput): Promise<Diagnosis[]> {
   const sandbox = createSandbox(project);
   const findings = await Promise.all([
-    examine("git", async () => unless(await gitProblem(project.env), "It is installed, and new enough.")),
+    examine("git", async () => passUnless(await gitProblem(project.env), "It is installed, and new enough.")),
     examine("sandbox", async () =>
-      unless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it."),
+      passUnless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it."),
     ),
     examine("project", async () => {
       const config = readConfig(project);
@@ -44,14 +44,14 @@ export async function doctor(project: ProjectContext, given: SettingsInput): Pro
       const unresolved = servers.definitions.flatMap(
         (definition) => definitionFault(definition, project.folder, project.env) ?? [],
       );
-      return unless(
+      return passUnless(
         [...faults, ...servers.faults, ...unresolved].join(" "),
         `${counted(roles.length, "role")}, ${counted(rules.length, "file")} of rules and ${counted(servers.definitions.length, "granted MCP server")}; no fault in them or in ${CONFIG_FILE}.`,
       );
     }),
     examine("models", async () => {
       const models = await openModels({ ...project, settings: parseUserInput(Settings, given, "the settings") });
-      return models.diagnose(AbortSignal.timeout(MODEL_PATIENCE_MS));
+      return models.diagnose(AbortSignal.timeout(MODEL_TIMEOUT_MS));
     }),
   ]);
   return findings.flat();

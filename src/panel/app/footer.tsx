@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { PLANNER, REVIEWER } from "../../run/schema/agents";
 import { EVERYONE } from "../../run/schema/plan";
 import { findTask, isActive, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
@@ -10,9 +11,9 @@ import { openAgent } from "./navigation";
 import { persisted } from "./persisted";
 
 function chooseRecipient(state: RunState, view: string): string {
-  if (state.planStage === "drafting" && state.answer === undefined) return "planner";
+  if (state.planStage === "drafting" && state.answer === undefined) return PLANNER;
   const open = (view === "tasks" && openAgent.get()) || EVERYONE;
-  if (open === "reviewer") return state.status === "reviewing" ? open : EVERYONE;
+  if (open === REVIEWER) return state.status === "reviewing" ? open : EVERYONE;
   // A note to a task that ended badly goes with its retry.
   const status = findTask(state, open)?.status;
   return status && status !== "done" && status !== "skipped" ? open : EVERYONE;

@@ -1,6 +1,7 @@
 import "./plan.css";
 import type { VNode } from "preact";
 import { LIMITS } from "../../run/limits";
+import { PLANNER } from "../../run/schema/agents";
 import { openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { plannerProgress } from "../tasks/progress";
@@ -82,7 +83,7 @@ function LeftOut({ icon, why, paths }: { icon: string; why: string; paths: strin
 export function PlanView({ state }: { state: RunState }): VNode {
   const plan = getDraft(state) ?? state.plan;
   if (!plan || state.planStage === "drafting")
-    return <TranscriptView agent="planner" working={plannerProgress(state).mark.tone === "busy"} />;
+    return <TranscriptView agent={PLANNER} working={plannerProgress(state).mark.tone === "busy"} />;
   const editable = state.planStage === "proposed" && openAsks(state).some(({ kind }) => kind === "plan");
   const props = { state, plan, editable };
   return (

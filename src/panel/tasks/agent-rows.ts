@@ -1,4 +1,5 @@
-import { findAgent } from "../../run/state/queries";
+import { PLANNER, REVIEWER } from "../../run/schema/agents";
+import { findAgent, findTask } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 import { shownTasks } from "../../run/views/outcome";
 import { costText, durationText } from "../../run/views/wording";
@@ -17,7 +18,7 @@ export interface AgentRow extends Progress {
 }
 
 export function listAgentRows(state: RunState): AgentRow[] {
-  function member(id: string, title: string, progress: Progress, task?: TaskState): AgentRow {
+  function toRow(id: string, title: string, progress: Progress, task?: TaskState): AgentRow {
     const agent = findAgent(state, id);
     const spend = state.spend.filter((line) => line.agent === id);
     return {
@@ -33,10 +34,10 @@ export function listAgentRows(state: RunState): AgentRow[] {
     };
   }
   return [
-    ...(findAgent(state, "planner") || state.planStage === "drafting"
-      ? [member("planner", "Plan the work", plannerProgress(state))]
+    ...((findAgent(state, PLANNER) || state.planner.awake) && !findTask(state, PLANNER)
+      ? [toRow(PLANNER, "Plan the work", plannerProgress(state))]
       : []),
-    ...shownTasks(state).map((task) => member(task.spec.id, task.spec.title, taskProgress(state, task), task)),
-    ...(state.planStage === "approved" ? [member("reviewer", "Review the result", reviewerProgress(state))] : []),
+    ...shownTasks(state).map((task) => toRow(task.spec.id, task.spec.title, taskProgress(state, task), task)),
+    ...(state.planStage === "approved" ? [toRow(REVIEWER, "Review the result", reviewerProgress(state))] : []),
   ];
 }

@@ -1,3 +1,4 @@
+import { PLANNER, REVIEWER } from "../../run/schema/agents";
 import { findAgent, findTask } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 import { isWorking, PAUSED } from "../app/status";
@@ -43,13 +44,14 @@ export function taskProgress(state: RunState, task: TaskState): Progress {
 }
 
 export function plannerProgress(state: RunState): Progress {
-  if (state.planStage !== "drafting" || state.answer !== undefined) return at(GOOD, "Done");
-  return state.stageFailure ? at(BAD, "Failed", state.stageFailure.message) : runningProgress(state, "planner");
+  if (state.planner.awake) return runningProgress(state, PLANNER);
+  const failure = state.planStage === "drafting" && state.stageFailure;
+  return failure ? at(BAD, "Failed", failure.message) : at(GOOD, "Done");
 }
 
 export function reviewerProgress(state: RunState): Progress {
   const review = state.reviews.at(-1);
-  if (state.status === "reviewing") return runningProgress(state, "reviewer");
+  if (state.status === "reviewing") return runningProgress(state, REVIEWER);
   if (!review) return state.stageFailure ? at(BAD, "Failed", state.stageFailure.message) : at(IDLE, "Pending");
   if (review.stale) return at(IDLE, "Pending", "Will look again");
   const verdict = review.approved ? "Approved" : "Not approved";

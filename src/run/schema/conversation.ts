@@ -39,8 +39,16 @@ export const Reply = z.object({
 });
 export type Reply = z.infer<typeof Reply>;
 
-export type Turn =
-  { role: "user"; results: ToolResult[]; texts: string[]; images: Image[] } | ({ role: "assistant" } & Reply);
+export const Turn = z.discriminatedUnion("role", [
+  z.object({
+    role: z.literal("user"),
+    results: z.array(ToolResult),
+    texts: z.array(z.string()),
+    images: z.array(Image),
+  }),
+  Reply.extend({ role: z.literal("assistant") }),
+]);
+export type Turn = z.infer<typeof Turn>;
 
 /** Tokens. `input` counts only what was neither read from the prompt cache nor written to it. */
 export const Usage = z.object({

@@ -1,12 +1,13 @@
 import * as z from "zod";
+import { AgentIdentity } from "./agents";
 import { Ask } from "./asks";
-import { Image, Reply, ToolResult, ToolSpec, Usage } from "./conversation";
+import { Image, Reply, ToolResult, ToolSpec, Turn, Usage } from "./conversation";
 import { typed as event } from "./parse";
 import { Commands, Plan, RoleCard, TaskSpec } from "./plan";
 import { Choice, DroppedHunk, FileWrite, Restored, Version } from "./revision";
 import { Settings } from "./settings";
 import { Stop } from "./stops";
-import { CheckResult, CheckRun, Comment, Finding, Flag, Review } from "./verdicts";
+import { CheckResult, CheckRun, Comment, Finding, Flag, Review, Rewrite } from "./verdicts";
 
 export const RunStatus = z.enum([
   "planning",
@@ -33,6 +34,7 @@ export const Cause = z.discriminatedUnion("kind", [
   }),
   z.object({ kind: z.literal("findings"), findings: z.array(Finding) }),
   z.object({ kind: z.literal("comments"), comments: z.array(Comment) }),
+  z.object({ kind: z.literal("instruction"), text: z.string() }),
 ]);
 export type Cause = z.infer<typeof Cause>;
 
@@ -42,8 +44,25 @@ export const Earlier = z.object({
   request: z.string(),
   summary: z.string(),
   accepted: z.array(z.string()),
+  /** What its checks and its review came to, and what a team built. */
+  outcome: z.string().optional(),
+  /** The latest of the requests that came before that run's, oldest first. */
+  requests: z.array(z.string()).optional(),
+  /** The setup and checks that the conversation last used. */
+  commands: Commands.optional(),
 });
 export type Earlier = z.infer<typeof Earlier>;
+
+/** What a run is for, if not to build. `ref` is where the user's changes begin; by default, at their last commit. */
+export const Purpose = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("plan") }),
+  z.object({ kind: z.literal("critique"), ref: z.string().optional() }),
+]);
+export type Purpose = z.infer<typeof Purpose>;
+
+/** A command that the planner ran, and what it printed. */
+export const Observation = z.object({ command: z.string(), output: z.string() });
+export type Observation = z.infer<typeof Observation>;
 
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });
 export type KeyVersion = z.infer<typeof KeyVersion>;
@@ -66,6 +85,7 @@ const RUN_EVENTS = [
     settings: Settings,
     roles: z.array(RoleCard),
     after: Earlier.optional(),
+    purpose: Purpose.optional(),
   }),
   /** With `retry`, whatever failed gets another go, and the limits on rounds start again. */
   event("run_resumed", { settings: Settings, roles: z.array(RoleCard), retry: z.boolean() }),
@@ -75,6 +95,7 @@ const RUN_EVENTS = [
   /** Nothing new may start. The run pauses once the steps that are under way have been recorded. */
   event("run_halted", { stop: Stop }),
   event("status_changed", { status: RunStatus, stop: Stop.optional() }),
+  event("snapshot_requested", {}),
   /** `withheld` are secret files, `oversized` those past the limit. `head` is `base` plus the hunks carried over. */
   event("snapshot_taken", {
     base: Version,
@@ -82,20 +103,35 @@ const RUN_EVENTS = [
     withheld: texts,
     oversized: texts,
     dropped: z.array(DroppedHunk),
+    /** The files that differ from the head before, which may be the last turn's. */
+    changed: texts.optional(),
   }),
-  event("plan_proposed", { plan: Plan, by: text }),
+  /** `forwarded` are the indexes of the user's messages that reached nobody else. */
+  event("planner_woke", { forwarded: z.array(z.number()) }),
+  /** The planner answers a message, and the run goes on. */
+  event("planner_replied", { text }),
+  /** The planner's own change becomes the task `planner`, which needs no plan and no approval. */
+  event("planner_took_task", { commands: Commands }),
+  /** What the planner wrote before its plan is now in the head. */
+  event("skeleton_merged", { head: Version, files: texts }),
+  event("plan_proposed", { plan: Plan, by: text, observations: z.array(Observation).optional() }),
   event("plan_approved", { by: text }),
   event("plan_returned", { feedback: text }),
   event("request_answered", { text }),
   event("contracts_written", { head: Version, versions: z.array(KeyVersion) }),
-  event("checks_ran", CheckRun.shape),
+  /** These two tell how the checks are getting on. Only `checks_ran` counts as their result. */
+  event("check_started", { tree: text, command: text }),
+  event("check_finished", { tree: text, result: CheckResult }),
+  event("checks_ran", { ...CheckRun.shape, setup_ms: z.number().optional() }),
+  /** What the setup or the checks changed is now in the head, which is checked again. */
+  event("rewrites_adopted", { head: Version, rewrites: z.array(Rewrite) }),
   event("changes_flagged", { tree: text, flags: z.array(Flag) }),
   event("review_submitted", { tree: text, review: Review }),
   /** The planner or the reviewer gave up. */
   event("stage_failed", { agent, stop: Stop }),
   event("asked", { ask: Ask }),
-  /** Null: nobody was there, or the ask lapsed. */
-  event("answered", { id: text, answer: text.nullable() }),
+  /** Null: nobody was there, or the ask lapsed. `feedback`: the words are the user's own, whatever option they spell. */
+  event("answered", { id: text, answer: text.nullable(), feedback: z.boolean().optional() }),
   event("host_allowed", { host: text }),
   event("noticed", { text }),
 ] as const;
@@ -106,11 +142,13 @@ const TASK_EVENTS = [
   event("task_slept", { task, on: z.enum(["task", "ask"]), id: text }),
   event("task_woke", { task }),
   event("scope_granted", { task, globs: texts }),
-  event("finish_refused", { task, reason: FinishRefusal, files: texts }),
+  /** The task hands in its work, which the engine then merges or returns. */
+  event("candidate_submitted", { task, commit: text, summary: text }),
+  event("candidate_returned", { task }),
   event("task_merged", { task, summary: text, files: texts, head: Version }),
   event("task_failed", { task, stop: Stop }),
-  /** `waived`: the user skipped it, and its dependents go on without it. */
-  event("task_skipped", { task, waived: z.boolean() }),
+  /** `waived`: the user skipped it, and its dependents go on without it. `dropped`: it has left the plan. */
+  event("task_skipped", { task, waived: z.boolean(), dropped: z.boolean().optional() }),
   event("task_cancelled", { task }),
   event("task_reopened", { task, cause: Cause.optional() }),
   event("partial_kept", { task, commit: text, files: texts }),
@@ -127,7 +165,19 @@ const BOARD_EVENTS = [
 
 const AGENT_EVENTS = [
   /** `job` names one pass of an agent. A compaction starts a second conversation in the same job. */
-  event("conversation_started", { agent, job: text, role: text, system: text, tools: z.array(ToolSpec) }),
+  event("conversation_started", {
+    agent,
+    identity: AgentIdentity.optional(),
+    job: text,
+    role: text,
+    system: text,
+    tools: z.array(ToolSpec),
+    /** What was said in earlier turns, so that this journal needs no other. */
+    history: z.array(Turn).optional(),
+    history_tokens: z.number().optional(),
+  }),
+  /** The agent's conversation goes on in a new job, with fresh limits. */
+  event("conversation_continued", { agent, identity: AgentIdentity, job: text }),
   /** `heard` and `seen` say which messages, by index, and which board entries the text delivers. */
   event("prompted", {
     agent,
@@ -157,7 +207,10 @@ const AGENT_EVENTS = [
     result: ToolResult,
     changed: texts.optional(),
     broke: z.boolean().optional(),
+    /** Its command exited with another code than 0. */
+    nonzero: z.boolean().optional(),
   }),
+  event("finish_refused", { task, reason: FinishRefusal, files: texts }),
 ] as const;
 
 const PROPOSAL_EVENTS = [

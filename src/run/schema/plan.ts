@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { LIMITS } from "../limits";
+import { INTEGRATOR, PLANNER, REVIEWER } from "./agents";
 
 export const TaskSpec = z.object({
   id: z.string().describe("Short: letters, digits, - and _"),
@@ -36,6 +37,7 @@ export const Plan = z.object({
   summary: z.string(),
   requirements: z.array(z.string()).default([]).describe("What the user asked for, one checkable sentence each"),
   assumptions: z.array(z.string()).default([]).describe("What you decided where the request is silent"),
+  notes: z.string().optional().describe("What you found out that every worker needs, such as how the app starts"),
   tasks: z.array(TaskSpec),
   contracts: z.array(Contract).default([]),
   setup: z.string().optional().describe("A command that installs packages and generates ignored code"),
@@ -51,13 +53,12 @@ export type Plan = z.infer<typeof Plan>;
 export const RoleCard = z.object({ name: z.string(), skills: z.string(), writes: z.boolean() });
 export type RoleCard = z.infer<typeof RoleCard>;
 
-export const INTEGRATOR = "integrator";
 /** The author of whatever the person at the keyboard sends or posts. No task may have this id. */
 export const USER = "@user";
 /** The author of what Crewboard itself posts. */
 export const ENGINE = "@crewboard";
 export const EVERYONE = "all";
-export const RESERVED_IDS = ["planner", "reviewer", INTEGRATOR, "summary", EVERYONE];
+export const RESERVED_IDS = [PLANNER, REVIEWER, INTEGRATOR, "summary", EVERYONE];
 /** Namespaces of the blackboard in which only Crewboard posts. */
 export const RESERVED_KEY = /^(tasks|checks|reviews|messages|handoffs|screenshots)\//;
 

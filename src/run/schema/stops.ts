@@ -17,8 +17,10 @@ export const Stop = z.object({
     "bad_reply",
     "bad_request",
     "verify_failed",
+    "gave_up",
     "lost_copy",
     "tasks_unfinished",
+    "setup_failed",
     "checks_failed",
     "checks_not_started",
     "not_approved",
@@ -31,7 +33,7 @@ export type Stop = z.infer<typeof Stop>;
 const TRY_AGAIN = "Resume to try again, with a note or another model if that would help.";
 
 /** How to go on from each stop. */
-const WAY_ON: Record<Stop["name"], string> = {
+const NEXT_STEPS: Record<Stop["name"], string> = {
   stopped: "Resume to go on from the last step.",
   interrupted: "Resume to go on from the last step.",
   budget: "Resume with a larger budget.",
@@ -46,14 +48,16 @@ const WAY_ON: Record<Stop["name"], string> = {
   bad_reply: TRY_AGAIN,
   bad_request: "Check the model's settings, then resume.",
   verify_failed: TRY_AGAIN,
+  gave_up: "Deal with what stopped it, then resume.",
   lost_copy: "Resume to build it again.",
   tasks_unfinished: "Review what is done, resume to try what failed again, or retry a task that you stopped.",
+  setup_failed: "Read its output, mend the cause or change the setup command, then resume.",
   checks_failed: "Review the proposal as it is, or resume for more repairs.",
   checks_not_started: "Install what is missing, allow its host or change the check, then resume.",
   not_approved: "Read the findings, then accept what is good or request changes.",
-  discarded: "Start a new run.",
+  discarded: "Resume to get the plan back, or start a new run.",
 };
 
 export function explain(stop: Stop): string {
-  return `${stop.message} ${WAY_ON[stop.name]}`;
+  return `${stop.message} ${NEXT_STEPS[stop.name]}`;
 }

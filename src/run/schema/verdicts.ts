@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Version } from "./revision";
 
 export const CheckResult = z.object({
   command: z.string(),
@@ -9,11 +10,29 @@ export const CheckResult = z.object({
   ms: z.number(),
   /** Hosts that the sandbox kept it from. */
   blocked_hosts: z.array(z.string()),
+  /** The setup failed, so `exit` and `output` are the setup's. */
+  setup_failed: z.boolean().optional(),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
+/** Whether this is the shell's exit code for a program that is missing or cannot be run. */
+export function isProgramMissing(exit: number | null): boolean {
+  return exit === 126 || exit === 127;
+}
+
+/** Files that the setup or a check changed in the copy where it ran. */
+export const Rewrite = z.object({ command: z.string(), files: z.array(z.string()) });
+export type Rewrite = z.infer<typeof Rewrite>;
+
 /** The checks run in order in one copy, since one may build what the next tests. So they are cached as a whole. */
-export const CheckRun = z.object({ tree: z.string(), setup: z.string().optional(), results: z.array(CheckResult) });
+export const CheckRun = z.object({
+  tree: z.string(),
+  setup: z.string().optional(),
+  results: z.array(CheckResult),
+  rewrites: z.array(Rewrite).optional(),
+  /** The checked version with those changes. Absent if one of them is to a protected file. */
+  rewritten: Version.optional(),
+});
 export type CheckRun = z.infer<typeof CheckRun>;
 
 export const Finding = z.object({
@@ -39,6 +58,14 @@ export const Review = z.object({
     .describe("Each requirement of the plan, and where you saw it met or missed"),
 });
 export type Review = z.infer<typeof Review>;
+
+/** The planned requirements that a review passes over. One that judges as many others may have reworded them. */
+export function listUnjudged(planned: readonly string[], judged: Review["requirements"]): string[] {
+  const normalize = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const judgedTexts = new Set(judged.map(({ requirement }) => normalize(requirement)));
+  if (judgedTexts.size >= new Set(planned.map(normalize)).size) return [];
+  return planned.filter((text) => !judgedTexts.has(normalize(text)));
+}
 
 /** Something in a proposal that deserves a second look, found by code and not by a model. */
 export const Flag = z.object({

@@ -1,10 +1,12 @@
+import { PLANNER } from "../schema/agents";
 import type { EventOf, RunEvent } from "../schema/events";
 import { ensureAgent, markSeen } from "./fold-board";
-import type { RunState } from "./state";
+import { identifyAgent } from "./queries";
+import type { AgentState, RunState } from "./state";
 
 export type AgentEvent = Extract<
   RunEvent,
-  { type: "conversation_started" | "prompted" | `model_${string}` | `call_${string}` }
+  { type: `conversation_${string}` | "prompted" | `model_${string}` | `call_${string}` }
 >;
 
 const THINKING = "Thinking";
@@ -21,11 +23,35 @@ function charge(state: RunState, { agent, role, model, usage, cost_usd }: EventO
   line.cost_usd = line.cost_usd === null || cost_usd === null ? null : line.cost_usd + cost_usd;
 }
 
+function startJob(
+  state: RunState,
+  agent: AgentState,
+  event: EventOf<"conversation_started" | "conversation_continued">,
+): void {
+  agent.identity = event.identity ?? identifyAgent(state, agent.id);
+  agent.job = event.job;
+  agent.doing = THINKING;
+  if (agent.identity.kind === PLANNER) state.changedFiles = [];
+}
+
+function countReply(state: RunState, agent: AgentState, model: string): void {
+  agent.model = model;
+  agent.replies++;
+  for (const index of agent.heard) {
+    const readBy = state.messages[index]?.readBy;
+    if (readBy && !readBy.includes(agent.id)) readBy.push(agent.id);
+  }
+}
+
 export function foldAgent(state: RunState, event: AgentEvent): void {
   const agent = ensureAgent(state, event.agent);
   switch (event.type) {
     case "conversation_started":
-      Object.assign(agent, { role: event.role, job: event.job, doing: THINKING });
+      agent.role = event.role;
+      startJob(state, agent, event);
+      break;
+    case "conversation_continued":
+      startJob(state, agent, event);
       break;
     case "prompted":
       agent.heard = [...new Set([...agent.heard, ...(event.heard ?? [])])];
@@ -34,7 +60,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
     case "model_called":
       charge(state, event);
       agent.ms += event.ms;
-      if (event.reply) Object.assign(agent, { model: event.model, replies: agent.replies + 1 });
+      if (event.reply) countReply(state, agent, event.model);
       break;
     case "model_retrying":
       agent.doing = `Trying again in ${Math.ceil(event.wait_ms / 1000)} s: ${event.reason}`;

@@ -1,5 +1,5 @@
 import type { KeyVersion, RunEvent } from "../schema/events";
-import { findAgent, findEntry } from "./queries";
+import { findAgent, findEntry, identifyAgent } from "./queries";
 import type { AgentState, BoardEntry, RunState } from "./state";
 
 export type BoardEvent = Extract<RunEvent, { type: "board_written" | "board_read" | "message_sent" }>;
@@ -7,7 +7,18 @@ export type BoardEvent = Extract<RunEvent, { type: "board_written" | "board_read
 export function ensureAgent(state: RunState, id: string): AgentState {
   const known = findAgent(state, id);
   if (known) return known;
-  const agent: AgentState = { id, role: id, replies: 0, ms: 0, acted: false, touched: [], seen: [], heard: [] };
+  const agent: AgentState = {
+    id,
+    identity: identifyAgent(state, id),
+    role: id,
+    replies: 0,
+    ms: 0,
+    acted: false,
+    refusals: [],
+    touched: [],
+    seen: [],
+    heard: [],
+  };
   state.agents.push(agent);
   return agent;
 }
@@ -19,7 +30,8 @@ export function markSeen(agent: AgentState, { key, version }: KeyVersion): void 
 /** Adds a version to an entry, and gives the entry. */
 export function post(state: RunState, key: string, version: BoardEntry["history"][number]): BoardEntry {
   const entry = findEntry(state, key) ?? { key, contract: false, history: [] };
-  if (entry.history.push(version) === 1) state.board.push(entry);
+  if (entry.history.length === 0) state.board.push(entry);
+  entry.history.push(version);
   return entry;
 }
 
@@ -36,7 +48,7 @@ export function foldBoard(state: RunState, event: BoardEvent): void {
       markSeen(ensureAgent(state, event.agent), event);
       break;
     case "message_sent":
-      state.messages.push({ from: event.from, to: event.to, text: event.text, at: event.at });
+      state.messages.push({ from: event.from, to: event.to, text: event.text, at: event.at, readBy: [] });
       break;
   }
 }

@@ -1,12 +1,13 @@
 import { LIMITS } from "../limits";
-import type { RunEvent } from "../schema/events";
-import { ENGINE, INTEGRATOR, type TaskSpec } from "../schema/plan";
+import { INTEGRATOR, PLANNER } from "../schema/agents";
+import type { EventOf, RunEvent } from "../schema/events";
+import { ENGINE, type TaskSpec } from "../schema/plan";
 import type { Version } from "../schema/revision";
 import { ensureAgent, post } from "./fold-board";
 import { findAgent, getTask } from "./queries";
 import type { RunState, TaskState, TaskStatus } from "./state";
 
-export type TaskEvent = Extract<RunEvent, { task: string }>;
+export type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: "finish_refused" }>;
 
 const MOVES: Record<TaskStatus, TaskStatus[]> = {
   pending: ["pending", "running", "skipped", "cancelled"],
@@ -17,24 +18,28 @@ const MOVES: Record<TaskStatus, TaskStatus[]> = {
   cancelled: ["pending", "skipped"],
 };
 
-function move(task: TaskState, status: TaskStatus): void {
+export function moveTask(task: TaskState, status: TaskStatus): void {
   if (!MOVES[task.status].includes(status))
     throw new Error(`Task "${task.spec.id}" cannot go from ${task.status} to ${status}.`);
   task.status = status;
   task.asleep = undefined;
+  task.candidate = undefined;
 }
 
-export function newTask(spec: TaskSpec, status: TaskStatus = "pending"): TaskState {
+export function newTask(spec: TaskSpec, author?: string): TaskState {
   const owned = { ...spec, owns: [...spec.owns] };
-  return { spec: owned, status, pass: 0, failures: 0, causes: [], refusals: [], merged: false, waived: false };
+  return { spec: owned, author, status: "pending", pass: 0, failures: 0, causes: [], merged: false, waived: false };
 }
 
 /** Gives a task that ended badly a fresh set of attempts, and tells it how the last one ended. */
 export function reopen(task: TaskState): void {
-  move(task, "pending");
+  moveTask(task, "pending");
   if (task.stop)
     task.causes = [...task.causes.filter(({ kind }) => kind !== "retry"), { kind: "retry", stop: task.stop }];
-  Object.assign(task, { failures: 0, waived: false, stop: undefined });
+  task.failures = 0;
+  task.waived = false;
+  task.dropped = undefined;
+  task.stop = undefined;
 }
 
 export function moveHead(state: RunState, head: Version): void {
@@ -51,15 +56,68 @@ function credit(state: RunState, task: string, files: string[]): void {
   agent.touched = [...new Set([...agent.touched, ...files])];
 }
 
+/** Starts the planner's next round. */
+export function wakePlanner(state: RunState): void {
+  state.planner.awake = true;
+  state.planner.round++;
+  ensureAgent(state, PLANNER).refusals = [];
+}
+
+/** The planner has handed in its work. */
+export function restPlanner(state: RunState): void {
+  state.planner.awake = false;
+  state.planner.handIns++;
+  const agent = findAgent(state, PLANNER);
+  if (agent) agent.doing = undefined;
+}
+
+function start(state: RunState, task: TaskState): void {
+  moveTask(task, "running");
+  task.pass++;
+  if (task.spec.id === PLANNER) {
+    wakePlanner(state);
+    return;
+  }
+  // A fresh conversation has been told nothing yet.
+  const agent = ensureAgent(state, task.spec.id);
+  agent.role = task.spec.role;
+  agent.heard = [];
+  agent.refusals = [];
+  agent.acted = false;
+}
+
+function merge(state: RunState, task: TaskState, { task: id, summary, files, head, at }: EventOf<"task_merged">): void {
+  moveTask(task, "done");
+  task.merged = true;
+  task.summary = summary;
+  task.causes = [];
+  task.failures = 0;
+  task.partial = undefined;
+  state.rewrites = [];
+  credit(state, id, files);
+  moveHead(state, head);
+  post(state, `tasks/${id}`, { value: summary, author: id, at });
+}
+
+function fail(state: RunState, task: TaskState, { task: id, stop, at }: EventOf<"task_failed">): void {
+  task.failures++;
+  const isWorker = id !== INTEGRATOR && id !== PLANNER;
+  if (isWorker && task.failures < LIMITS.attempts) {
+    moveTask(task, "pending");
+    task.causes.push({ kind: "retry", stop });
+    return;
+  }
+  moveTask(task, "failed");
+  task.stop = stop;
+  post(state, `tasks/${id}`, { value: `Failed: ${stop.message}`, author: ENGINE, at });
+}
+
 export function foldTask(state: RunState, event: TaskEvent): void {
   const task = getTask(state, event.task);
+  const wasRunning = task.status === "running";
   switch (event.type) {
     case "task_started":
-      move(task, "running");
-      task.pass++;
-      task.refusals = [];
-      // A fresh conversation has been told nothing yet.
-      Object.assign(ensureAgent(state, event.task), { role: task.spec.role, heard: [], acted: false });
+      start(state, task);
       break;
     case "task_slept":
       task.asleep = { on: event.on, id: event.id };
@@ -70,33 +128,25 @@ export function foldTask(state: RunState, event: TaskEvent): void {
     case "scope_granted":
       task.spec.owns.push(...event.globs);
       break;
-    case "finish_refused":
-      task.refusals.push({ reason: event.reason, files: event.files });
+    case "candidate_submitted":
+      task.candidate = { seq: event.seq, commit: event.commit, summary: event.summary };
+      break;
+    case "candidate_returned":
+      task.candidate = undefined;
       break;
     case "task_merged":
-      move(task, "done");
-      Object.assign(task, { merged: true, summary: event.summary, causes: [], failures: 0, partial: undefined });
-      credit(state, event.task, event.files);
-      moveHead(state, event.head);
-      post(state, `tasks/${event.task}`, { value: event.summary, author: event.task, at: event.at });
+      merge(state, task, event);
       break;
     case "task_failed":
-      task.failures++;
-      if (task.failures < LIMITS.attempts && event.task !== INTEGRATOR) {
-        move(task, "pending");
-        task.causes.push({ kind: "retry", stop: event.stop });
-      } else {
-        move(task, "failed");
-        task.stop = event.stop;
-        post(state, `tasks/${event.task}`, { value: `Failed: ${event.stop.message}`, author: ENGINE, at: event.at });
-      }
+      fail(state, task, event);
       break;
     case "task_skipped":
-      move(task, "skipped");
+      moveTask(task, "skipped");
       task.waived = event.waived;
+      task.dropped = event.dropped;
       break;
     case "task_cancelled":
-      move(task, "cancelled");
+      moveTask(task, "cancelled");
       task.stop = { name: "stopped", message: "The user stopped this task." };
       break;
     case "task_reopened":
@@ -119,6 +169,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       moveHead(state, event.head);
       break;
   }
+  if (event.task === PLANNER && wasRunning && task.status !== "running") restPlanner(state);
   const agent = findAgent(state, event.task);
   if (agent && task.status !== "running") agent.doing = undefined;
 }

@@ -1,11 +1,13 @@
+import { INTEGRATOR, PLANNER } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import type { EventOf, RunEvent, RunStatus } from "../schema/events";
-import { configured, ENGINE, INTEGRATOR, type TaskSpec } from "../schema/plan";
-import { checksAsText, reviewAsText } from "../views/verdict-text";
+import { configured, type TaskSpec } from "../schema/plan";
 import { foldAgent } from "./fold-agents";
-import { ensureAgent, foldBoard, post } from "./fold-board";
+import { ensureAgent, foldBoard } from "./fold-board";
+import { foldPlanning } from "./fold-planning";
 import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
-import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
+import { foldTask, moveHead, newTask, reopen, restPlanner, wakePlanner } from "./fold-tasks";
+import { foldVerdict } from "./fold-verdicts";
 import { allTasks, hasApplied, isActive } from "./queries";
 import type { RunState } from "./state";
 
@@ -23,33 +25,26 @@ const INTEGRATION: TaskSpec = {
 const WORKING: RunStatus[] = ["building", "checking", "reviewing"];
 const ENDS: RunStatus[] = ["ready", "paused", "needs_attention", "failed"];
 const MOVES: Record<RunStatus, RunStatus[]> = {
-  planning: ["awaiting_approval", "building", "ready", "paused", "failed", "cancelled"],
+  planning: ["awaiting_approval", "cancelled", ...WORKING, ...ENDS],
   awaiting_approval: ["planning", "building", "paused", "failed", "cancelled"],
   building: [...WORKING, ...ENDS],
   checking: [...WORKING, ...ENDS],
-  reviewing: [...WORKING, ...ENDS],
+  reviewing: ["planning", ...WORKING, ...ENDS],
   paused: ["planning", "awaiting_approval", "cancelled", ...WORKING, ...ENDS],
   failed: ["planning", "awaiting_approval", "cancelled", ...WORKING, ...ENDS],
-  needs_attention: [...WORKING, ...ENDS],
-  ready: [...WORKING, ...ENDS],
-  cancelled: [],
+  needs_attention: ["planning", ...WORKING, ...ENDS],
+  ready: ["planning", ...WORKING, ...ENDS],
+  cancelled: ["planning", "awaiting_approval", "paused", "failed"],
 };
 
-export function initialState({
-  run,
-  folder,
-  request,
-  after,
-  settings,
-  roles,
-  seq,
-  at,
-}: EventOf<"run_started">): RunState {
+export function initialState(event: EventOf<"run_started">): RunState {
+  const { run, folder, request, after, purpose, settings, roles, seq, at } = event;
   return {
     id: run,
     folder,
     request,
     after,
+    purpose,
     settings,
     roles,
     seq,
@@ -61,12 +56,16 @@ export function initialState({
     withheld: [],
     oversized: [],
     dropped: [],
+    changedFiles: [],
+    planner: { awake: purpose?.kind !== "critique", round: 0, handIns: 0 },
+    skeleton: [],
+    observations: [],
     configured: {},
     planStage: "drafting",
     planFeedback: [],
     epoch: 0,
     tasks: [],
-    integrator: newTask(INTEGRATION, "done"),
+    integrator: { ...newTask(INTEGRATION), status: "done" },
     authors: [],
     agents: [],
     spend: [],
@@ -78,6 +77,7 @@ export function initialState({
     notices: [],
     remembered: [],
     checkRuns: [],
+    rewrites: [],
     repairs: [],
     flags: [],
     reviews: [],
@@ -99,13 +99,19 @@ function forgetFailedChecks(state: RunState): void {
 }
 
 function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resumed">): void {
-  Object.assign(state, { settings, roles, halt: undefined });
+  state.settings = settings;
+  state.roles = roles;
+  state.halt = undefined;
+  state.checking = undefined;
+  // A discarded plan is put to the user again.
+  if (state.status === "cancelled") state.asks = state.asks.filter(({ kind }) => kind !== "plan");
   // The command that wanted a permission may not come again, or may need none now. If it does, it asks anew.
   lapseAsks(state, ({ kind }) => ["host", "path", "command", "consent"].includes(kind));
   if (state.planStage === "proposed") forgetFailedChecks(state);
   if (!retry) return;
   for (const task of allTasks(state)) if (task.status === "failed") reopen(task);
   if (state.status !== "needs_attention" && state.status !== "failed") return;
+  if (state.stageFailure && state.planStage === "drafting" && state.purpose?.kind !== "critique") wakePlanner(state);
   resetRounds(state);
   forgetFailedChecks(state);
   const review = state.reviews.at(-1);
@@ -117,24 +123,54 @@ function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resume
 
 function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed">): void {
   if (!MOVES[state.status].includes(status)) throw new Error(`A run cannot go from ${state.status} to ${status}.`);
-  Object.assign(state, { status, stop });
+  state.status = status;
+  state.stop = stop;
   if (isActive(status)) return;
+  state.checking = undefined;
   state.halt = undefined;
   lapseAsks(state, () => status !== "paused" && status !== "failed");
   for (const agent of state.agents) agent.doing = undefined;
   cutRevision(state);
 }
 
-function approvePlan(state: RunState, { by, at }: EventOf<"plan_approved">): void {
-  Object.assign(state, { planStage: "approved", approvedBy: by });
-  state.tasks = state.plan?.tasks.map((spec) => newTask(spec)) ?? [];
-  for (const { key, value, path } of state.plan?.contracts ?? [])
-    Object.assign(post(state, key, { value, author: "planner", at }), { contract: true, path });
+function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
+  if (state.head) moveHead(state, event.head);
+  if (state.decidedSinceSnapshot && hasApplied(state)) state.remembered = [];
+  state.base = event.base;
+  state.head = event.head;
+  state.wantsSnapshot = false;
+  state.decidedSinceSnapshot = false;
+  state.withheld = event.withheld;
+  state.oversized = event.oversized;
+  state.dropped.push(...event.dropped);
+  state.changedFiles = [...new Set([...state.changedFiles, ...(event.changed ?? [])])];
+}
+
+function failStage(state: RunState, { agent, stop }: EventOf<"stage_failed">): void {
+  if (agent !== PLANNER) state.stageFailure = stop;
+  else if (state.planStage === "drafting") {
+    // It keeps its copy, for a resume.
+    state.planner.awake = false;
+    state.stageFailure = stop;
+  } else {
+    // Only its reply to a message is missing.
+    restPlanner(state);
+    state.notices.push(stop.message);
+  }
+}
+
+function answer(state: RunState, event: EventOf<"answered">): void {
+  const ask = state.asks.find(({ id }) => id === event.id);
+  if (!ask) return;
+  ask.answer = event.answer;
+  ask.feedback = event.feedback;
 }
 
 /** Brings the state up to date with the next event, in place. Throws on a move that the run cannot make. */
 export function fold(state: RunState, event: RunEvent): void {
-  if ("task" in event) foldTask(state, event);
+  if (event.type === "finish_refused")
+    ensureAgent(state, event.task).refusals.push({ reason: event.reason, files: event.files });
+  else if ("task" in event) foldTask(state, event);
   else foldRun(state, event);
   state.seq = event.seq;
   state.updatedAt = event.at;
@@ -151,7 +187,8 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       state.settings = event.settings;
       break;
     case "commands_configured":
-      Object.assign(state, { configured: event.commands, approvedBy: undefined });
+      state.configured = event.commands;
+      state.approvedBy = undefined;
       state.plan &&= configured(state.plan, event.commands);
       break;
     case "run_halted":
@@ -160,57 +197,45 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
     case "status_changed":
       changeStatus(state, event);
       break;
+    case "snapshot_requested":
+      state.wantsSnapshot = true;
+      break;
     case "snapshot_taken":
-      if (state.head) moveHead(state, event.head);
-      if (state.decidedSinceSnapshot && hasApplied(state)) state.remembered = [];
-      Object.assign(state, { base: event.base, head: event.head, wantsSnapshot: false, decidedSinceSnapshot: false });
-      Object.assign(state, { withheld: event.withheld, oversized: event.oversized });
-      state.dropped.push(...event.dropped);
+      takeSnapshot(state, event);
       break;
-    case "plan_proposed":
-      Object.assign(state, { plan: event.plan, planStage: "proposed" });
-      ensureAgent(state, "planner").doing = undefined;
-      break;
-    case "plan_approved":
-      approvePlan(state, event);
-      break;
-    case "plan_returned":
-      state.planStage = "drafting";
-      state.planFeedback.push(event.feedback);
-      state.epoch++;
-      break;
+    case "planner_woke":
+    case "planner_replied":
+    case "planner_took_task":
     case "request_answered":
-      state.answer = event.text;
+    case "skeleton_merged":
+    case "plan_proposed":
+    case "plan_approved":
+    case "plan_returned":
+      foldPlanning(state, event);
       break;
     case "task_added":
-      state.tasks.push(newTask(event.spec));
+      state.tasks.push(newTask(event.spec, event.by));
       break;
     case "contracts_written":
       moveHead(state, event.head);
       state.contractsInHead = event.versions;
       break;
+    case "check_started":
+    case "check_finished":
     case "checks_ran":
-      state.checkRuns.push({ tree: event.tree, setup: event.setup, results: event.results });
-      if (event.tree === state.head?.tree && allTasks(state).some(({ merged }) => merged))
-        post(state, "checks/latest", { value: checksAsText(event.results), author: ENGINE, at: event.at });
-      break;
+    case "rewrites_adopted":
     case "changes_flagged":
-      state.flags = event.flags;
-      break;
     case "review_submitted":
-      state.reviews.push({ ...event.review, tree: event.tree, stale: event.tree !== state.head?.tree });
-      state.reviewRounds++;
-      ensureAgent(state, "reviewer").doing = undefined;
-      post(state, "reviews/latest", { value: reviewAsText(event.review), author: "reviewer", at: event.at });
+      foldVerdict(state, event);
       break;
     case "stage_failed":
-      state.stageFailure = event.stop;
+      failStage(state, event);
       break;
     case "asked":
       state.asks = [...state.asks.filter(({ id }) => id !== event.ask.id), { ...event.ask }];
       break;
     case "answered":
-      for (const ask of state.asks) if (ask.id === event.id) ask.answer = event.answer;
+      answer(state, event);
       break;
     case "host_allowed":
       state.allowedHosts.push(event.host);
@@ -230,6 +255,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       foldBoard(state, event);
       break;
     case "conversation_started":
+    case "conversation_continued":
     case "prompted":
     case "model_called":
     case "model_retrying":

@@ -1,17 +1,24 @@
+import { type AgentIdentity, INTEGRATOR, PLANNER, REVIEWER } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import { countTokens } from "../schema/conversation";
 import type { RunStatus } from "../schema/events";
-import { INTEGRATOR } from "../schema/plan";
-import type { CheckResult } from "../schema/verdicts";
-import type { AgentState, BoardEntry, RunState, Spend, TaskState } from "./state";
+import { type Commands, USER } from "../schema/plan";
+import type { Version } from "../schema/revision";
+import type { CheckResult, CheckRun } from "../schema/verdicts";
+import type { AgentState, BoardEntry, Message, RunState, Spend, TaskState } from "./state";
 
 export function isActive(status: RunStatus): boolean {
   return ["planning", "awaiting_approval", "building", "checking", "reviewing"].includes(status);
 }
 
-/** Whether a drive would have anything to do. Comments on a ready run wait for one. */
-export function hasWorkLeft({ status, unrouted }: RunState): boolean {
-  return status === "ready" ? unrouted.length > 0 : status !== "cancelled";
+/** Whether a drive would have anything to do. Comments and messages to a ready run wait for one. */
+export function hasWorkLeft({ status, unrouted, messages }: RunState): boolean {
+  return status !== "ready" || unrouted.length > 0 || messages.some(isUnread);
+}
+
+/** Whether this is a message of the user's that no agent has read. */
+export function isUnread({ from, readBy }: Message): boolean {
+  return from === USER && readBy.length === 0;
 }
 
 /** The plan's tasks and the integrator. */
@@ -35,6 +42,20 @@ export function isOpen({ status }: TaskState): boolean {
 
 export function findAgent(state: RunState, id: string): AgentState | undefined {
   return state.agents.find((agent) => agent.id === id);
+}
+
+/** Who the agent with this id is, in the pass that it has now. */
+export function identifyAgent(state: RunState, id: string): AgentIdentity {
+  if (id === PLANNER) return { kind: PLANNER, attempt: state.planner.round + 1 };
+  if (id === REVIEWER) return { kind: REVIEWER, attempt: state.reviews.length + 1 };
+  if (id === INTEGRATOR) return { kind: INTEGRATOR, attempt: state.integrator.pass };
+  const task = findTask(state, id);
+  return { kind: "worker", task: id, attempt: task?.pass ?? 0, parent: task?.author };
+}
+
+/** Whether the planner made the change itself, with no team. */
+export function isPlannerAlone({ tasks }: RunState): boolean {
+  return tasks.length === 1 && tasks[0]?.spec.id === PLANNER;
 }
 
 export function findAuthor(state: RunState, path: string): string | undefined {
@@ -62,21 +83,41 @@ export function openAsks(state: RunState): Ask[] {
   return state.asks.filter(({ answer }) => answer === undefined);
 }
 
+/** The plan's setup. Until there is a plan, the project's own, or else the one that the conversation last used. */
+export function getSetup({ plan, configured, after }: RunState): Pick<Commands, "setup" | "setup_inputs"> {
+  return plan ?? (configured.setup ? configured : (after?.commands ?? {}));
+}
+
 export function listChecks(state: RunState): string[] {
   return state.settings.checks ?? state.plan?.checks ?? [];
 }
 
-/** What today's setup and checks gave on a tree, if they have run there. */
-export function checkResults(state: RunState, tree: string | undefined): CheckResult[] | undefined {
+/** What the checks are tried on while a plan awaits approval. A skeleton is not meant to pass them. */
+export function getTrialVersion({ skeleton, base, head }: RunState): Version | undefined {
+  return skeleton.length > 0 ? base : head;
+}
+
+/** The latest run of today's setup and checks on a tree. */
+export function findCheckRun(state: RunState, tree: string | undefined): CheckRun | undefined {
   const commands = listChecks(state);
-  if (commands.length === 0) return [];
   return state.checkRuns.findLast(
     (run) =>
       run.tree === tree &&
       run.setup === state.plan?.setup &&
       run.results.length === commands.length &&
       run.results.every(({ command }, index) => command === commands[index]),
-  )?.results;
+  );
+}
+
+/** What today's setup and checks gave on a tree, if they have run there. */
+export function checkResults(state: RunState, tree: string | undefined): CheckResult[] | undefined {
+  return listChecks(state).length === 0 ? [] : findCheckRun(state, tree)?.results;
+}
+
+/** Whether there are checks, all passed, and none of them changed the files that it was given. */
+export function isVerified({ checkRuns }: RunState, results: readonly CheckResult[]): boolean {
+  const { rewrites = [] } = checkRuns.find((run) => run.results === results) ?? {};
+  return results.length > 0 && rewrites.length === 0 && results.every(({ outcome }) => outcome === "passed");
 }
 
 /** Whether a check that does not pass on the head came to the same on the snapshot. */

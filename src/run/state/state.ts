@@ -1,11 +1,12 @@
+import type { AgentIdentity } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import type { Image, Usage } from "../schema/conversation";
-import type { Cause, Earlier, FinishRefusal, KeyVersion, RunStatus } from "../schema/events";
+import type { Cause, Earlier, FinishRefusal, KeyVersion, Observation, Purpose, RunStatus } from "../schema/events";
 import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
 import type { Decision, DroppedHunk, PendingWrites, Revision, SentComment, Version } from "../schema/revision";
 import type { Settings } from "../schema/settings";
 import type { Stop } from "../schema/stops";
-import type { CheckRun, Comment, Flag, Review } from "../schema/verdicts";
+import type { CheckResult, CheckRun, Comment, Flag, Review, Rewrite } from "../schema/verdicts";
 
 // The state is plain JSON, so that it can be posted to the panel. It holds lists and no records,
 // because ids and keys come from models, and `constructor` is a fine name for a task.
@@ -15,6 +16,8 @@ export type TaskStatus = "pending" | "running" | "done" | "failed" | "skipped" |
 export interface TaskState {
   /** Its `owns` includes what was granted later. */
   spec: TaskSpec;
+  /** Who put it in the plan. */
+  author?: string;
   status: TaskStatus;
   /** How often it has been started. */
   pass: number;
@@ -23,10 +26,13 @@ export interface TaskState {
   causes: Cause[];
   /** Set while it runs but holds no slot. */
   asleep?: { on: "task" | "ask"; id: string };
-  refusals: { reason: FinishRefusal; files: string[] }[];
+  /** The work that it has handed in, until that is merged or returned. */
+  candidate?: { seq: number; commit: string; summary: string };
   /** Some work of it is in the head, whatever became of it since. */
   merged: boolean;
   waived: boolean;
+  /** The planner took it out of the plan, so the run can be ready without it. */
+  dropped?: boolean;
   summary?: string;
   stop?: Stop;
   /** What an attempt that did not finish had written. */
@@ -35,6 +41,7 @@ export interface TaskState {
 
 export interface AgentState {
   id: string;
+  identity: AgentIdentity;
   role: string;
   /** The job of its latest conversation. */
   job?: string;
@@ -46,6 +53,8 @@ export interface AgentState {
   ms: number;
   /** Whether a call of its present pass has finished. */
   acted: boolean;
+  /** What `finish` has objected to in its present pass. */
+  refusals: { reason: FinishRefusal; files: string[] }[];
   /** Files that its tools wrote, or that it merged. */
   touched: string[];
   /** The board entries that it follows, each at the last version that it was shown. */
@@ -67,6 +76,19 @@ export interface Message {
   to: string;
   text: string;
   at: number;
+  /** The agents whose model has answered a request that held it. */
+  readBy: string[];
+  /** It reached nobody, and so goes to the planner. */
+  forwarded?: boolean;
+}
+
+export interface PlannerState {
+  /** Whether it has work: the request, a returned plan, findings or a message. */
+  awake: boolean;
+  /** How often it has been woken. Its limits count for each round. */
+  round: number;
+  /** How often it has handed in its work. Each time, its copy is given up. */
+  handIns: number;
 }
 
 export interface Spend {
@@ -84,6 +106,7 @@ export interface RunState {
   folder: string;
   request: string;
   after?: Earlier;
+  purpose?: Purpose;
   settings: Settings;
   roles: RoleCard[];
   seq: number;
@@ -102,7 +125,13 @@ export interface RunState {
   withheld: string[];
   oversized: string[];
   dropped: DroppedHunk[];
+  /** Files that snapshots found changed, of which the planner has not been told. */
+  changedFiles: string[];
 
+  planner: PlannerState;
+  /** The files that the planner wrote before its plan. */
+  skeleton: string[];
+  observations: Observation[];
   plan?: Plan;
   /** What the project's config said when it was last read. */
   configured: Commands;
@@ -113,9 +142,10 @@ export interface RunState {
   planFeedback: string[];
   /** The reply to a request that was only a question. */
   answer?: string;
+  answeredAt?: number;
   /** Set while the planner or the reviewer has given up. */
   stageFailure?: Stop;
-  /** Goes up whenever the planner or the reviewer has to start afresh. */
+  /** Goes up whenever the reviewer has to start afresh. */
   epoch: number;
 
   tasks: TaskState[];
@@ -130,13 +160,17 @@ export interface RunState {
   /** The version of each contract file in the head. */
   contractsInHead: KeyVersion[];
   messages: Message[];
-  asks: (Ask & { answer?: string | null })[];
+  asks: (Ask & { answer?: string | null; feedback?: boolean })[];
   allowedHosts: string[];
   notices: string[];
   /** The notes that join the project's memory when something of the latest revision is applied. */
   remembered: string[];
 
+  /** Set while checks run: those that have ended, and the setup or check that is running. */
+  checking?: { tree: string; results: CheckResult[]; running?: string };
   checkRuns: CheckRun[];
+  /** What the setup and the checks have added to the proposal since a task last merged. */
+  rewrites: Rewrite[];
   /** The failing trees that the integrator was given since the limits were last reset. */
   repairs: string[];
   flags: Flag[];

@@ -1,6 +1,7 @@
-import type { Review } from "../schema/verdicts";
-import { checkResults, currentReview, findTask, listChecks } from "../state/queries";
+import { listUnjudged, type Review } from "../schema/verdicts";
+import { currentReview, findCheckRun, findTask, listChecks } from "../state/queries";
 import type { RunState, Spend, TaskState } from "../state/state";
+import { describeRewrites } from "./verdict-text";
 
 // What a run came to, as the panel's Result view and the report both tell it.
 
@@ -20,10 +21,7 @@ export type Requirement = Omit<Review["requirements"][number], "met"> & { met?: 
 /** The reviewer's verdict on each requirement. Without `met`, it has not been judged on the head as it is now. */
 export function listRequirements(state: RunState): Requirement[] {
   const judged = currentReview(state)?.requirements ?? [];
-  const planned = state.plan?.requirements ?? [];
-  // A reviewer that judged as many as were planned may have reworded them.
-  if (judged.length >= planned.length) return judged;
-  const passedOver = planned.filter((text) => !judged.some(({ requirement }) => requirement === text));
+  const passedOver = listUnjudged(state.plan?.requirements ?? [], judged);
   return [...judged, ...passedOver.map((requirement) => ({ requirement }))];
 }
 
@@ -33,14 +31,23 @@ export interface Concern {
   task?: string;
 }
 
-function taskConcern(state: RunState, { spec, status, stop, waived, partial }: TaskState): string | undefined {
+function taskConcern(state: RunState, { spec, status, stop, waived, dropped, partial }: TaskState): string | undefined {
   const taken = partial?.fate === "taken" ? " Its incomplete work is in the proposal." : "";
   if (status === "failed") return `"${spec.title}" failed. ${stop?.message ?? ""}${taken}`.trim();
   if (status === "cancelled") return `"${spec.title}" was stopped.${taken}`;
-  if (status !== "skipped") return undefined;
+  if (status !== "skipped" || dropped) return undefined;
   const missing = spec.depends_on.filter((id) => findTask(state, id)?.status !== "done");
   const why = waived || missing.length === 0 ? "" : `, because it needs ${missing.join(" and ")}`;
   return `"${spec.title}" was skipped${why}.${taken}`;
+}
+
+function listUnproposedRewrites(state: RunState): Concern[] {
+  const { rewrites = [], rewritten } = findCheckRun(state, state.head?.tree) ?? {};
+  if (rewrites.length === 0 || state.planStage !== "approved") return [];
+  const why = rewritten ? "That happens on every run" : "A protected file cannot join the proposal";
+  return [
+    { text: `Not verified: ${describeRewrites(rewrites)} ${why}, so the checks did not see exactly these files.` },
+  ];
 }
 
 /** What deserves a look before anything is accepted, besides the checks and the review. */
@@ -53,6 +60,7 @@ export function listConcerns(state: RunState): Concern[] {
     }),
     ...state.flags.map(({ path, message }) => ({ path, text: message })),
     ...[...conflicts].map((path) => ({ path, text: "An earlier change no longer fitted this file and was dropped." })),
+    ...listUnproposedRewrites(state),
     ...[...new Set(state.notices)].map((text) => ({ text })),
   ];
 }
@@ -60,5 +68,6 @@ export function listConcerns(state: RunState): Concern[] {
 /** Why no check vouches for the head, if none does. */
 export function whyUnverified(state: RunState): string | undefined {
   if (listChecks(state).length === 0) return "Not verified: this run has no checks.";
-  return checkResults(state, state.head?.tree) ? undefined : "Not verified: the checks have not run on this result.";
+  const run = findCheckRun(state, state.head?.tree);
+  return run ? undefined : "Not verified: the checks have not run on this result.";
 }

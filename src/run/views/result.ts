@@ -2,7 +2,7 @@ import type { RunStatus } from "../schema/events";
 import type { DroppedHunk } from "../schema/revision";
 import type { Stop } from "../schema/stops";
 import type { Finding, Flag } from "../schema/verdicts";
-import { checkResults, failedBefore, sumSpend } from "../state/queries";
+import { checkResults, failedBefore, isVerified, sumSpend } from "../state/queries";
 import type { RunState, TaskStatus } from "../state/state";
 import type { ChoiceStatus } from "./choice-text";
 
@@ -17,7 +17,7 @@ export interface RunResult {
   files: string[];
   cost_usd: number | null;
   tokens: number;
-  /** Whether there were checks, and all passed on the proposal. */
+  /** Whether there were checks, and all passed on exactly the proposal's bytes. */
   verified: boolean;
   flags: Flag[];
   /** The paths in which the user's folder differs from what the proposal was built on, where that was looked at. */
@@ -59,7 +59,7 @@ export function resultOf(state: RunState, files: string[], choice?: ChoiceStatus
     files,
     cost_usd: cost_usd === null ? null : Number(cost_usd.toFixed(6)),
     tokens,
-    verified: !isStale && checks.length > 0 && checks.every(({ passed }) => passed),
+    verified: !isStale && isVerified(state, results),
     flags: [...state.flags, ...(choice?.flags ?? [])],
     differences: choice?.differences ?? [],
     dropped: state.dropped,

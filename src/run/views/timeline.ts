@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PLANNER, REVIEWER } from "../schema/agents";
 import type { RunEvent } from "../schema/events";
 import { ENGINE } from "../schema/plan";
 import { isActive } from "../state/queries";
@@ -53,7 +54,7 @@ function ensureLane(timeline: Timeline, agent: string): Lane {
 }
 
 /** Ends what the lane was doing, and begins `activity` if there is one. */
-function turn(lane: Lane, time: number, activity?: Activity): void {
+function switchActivity(lane: Lane, time: number, activity?: Activity): void {
   const { open } = lane;
   if (open && open.activity === activity) return;
   const now = Math.max(time, open?.from ?? lane.spans.at(-1)?.to ?? 0);
@@ -62,13 +63,13 @@ function turn(lane: Lane, time: number, activity?: Activity): void {
 }
 
 /** Records work that is only known once it has ended. */
-function ended(lane: Lane, now: number, activity: Activity, ms: number): void {
-  turn(lane, now - ms, activity);
-  turn(lane, now);
+function addEndedSpan(lane: Lane, now: number, activity: Activity, ms: number): void {
+  switchActivity(lane, now - ms, activity);
+  switchActivity(lane, now);
 }
 
 function setClock(timeline: Timeline, running: boolean, at: number): void {
-  for (const lane of timeline.lanes) if (timeline.running) turn(lane, timeline.length);
+  for (const lane of timeline.lanes) if (timeline.running) switchActivity(lane, timeline.length);
   if (running) timeline.starts.push({ time: timeline.length, at });
   timeline.running = running;
 }
@@ -79,28 +80,53 @@ export function foldTimeline(timeline: Timeline, event: RunEvent): void {
   if (event.type === "run_resumed" && timeline.running) setClock(timeline, true, event.at);
   timeline.length = runTime(timeline, event.at);
   const now = timeline.length;
-  const become = (agent: string, activity?: Activity): void => turn(ensureLane(timeline, agent), now, activity);
-  if (event.type === "run_started") setClock(timeline, true, event.at);
-  else if (event.type === "status_changed") {
-    const running = isActive(event.status) && event.status !== "awaiting_approval";
-    if (running !== timeline.running) setClock(timeline, running, event.at);
-  } else if (event.type === "plan_proposed") {
-    timeline.planned = event.plan.tasks.map(({ id }) => id);
-    for (const lane of timeline.lanes) turn(lane, now);
-  } else if (event.type === "plan_approved") for (const id of timeline.planned) become(id, "waiting");
-  else if (event.type === "task_added") become(event.spec.id, "waiting");
-  else if (event.type === "review_submitted") become("reviewer");
-  else if (event.type === "checks_ran") {
-    const ms = event.results.reduce((sum, result) => sum + result.ms, 0);
-    if (timeline.running) ended(ensureLane(timeline, ENGINE), now, "tool", ms);
-  } else if (event.type === "asked") {
-    const lane = timeline.lanes.find(({ agent, open }) => agent === event.ask.agent && open);
-    if (lane) turn(Object.assign(lane, { ask: event.ask.id }), now, "waiting");
-  } else if (event.type === "answered") {
-    for (const lane of timeline.lanes) if (lane.ask === event.id && lane.open) turn(lane, now, "tool");
-  } else if ("task" in event) {
-    if (event.type in AFTER_TASK_EVENT) become(event.task, AFTER_TASK_EVENT[event.type]);
-  } else if ("agent" in event) foldStep(ensureLane(timeline, event.agent), now, event);
+  const become = (agent: string, activity?: Activity): void =>
+    switchActivity(ensureLane(timeline, agent), now, activity);
+  switch (event.type) {
+    case "run_started":
+      setClock(timeline, true, event.at);
+      break;
+    case "status_changed": {
+      const running = isActive(event.status) && event.status !== "awaiting_approval";
+      if (running !== timeline.running) setClock(timeline, running, event.at);
+      break;
+    }
+    case "plan_proposed":
+      timeline.planned = event.plan.tasks.map(({ id }) => id);
+      for (const lane of timeline.lanes) switchActivity(lane, now);
+      break;
+    case "plan_approved":
+      for (const id of timeline.planned) become(id, "waiting");
+      break;
+    case "task_added":
+      become(event.spec.id, "waiting");
+      break;
+    case "request_answered":
+    case "planner_replied":
+      become(PLANNER);
+      break;
+    case "review_submitted":
+      become(REVIEWER);
+      break;
+    case "checks_ran": {
+      const ms = event.results.reduce((sum, result) => sum + result.ms, event.setup_ms ?? 0);
+      if (timeline.running) addEndedSpan(ensureLane(timeline, ENGINE), now, "tool", ms);
+      break;
+    }
+    case "asked": {
+      const lane = timeline.lanes.find(({ agent, open }) => agent === event.ask.agent && open);
+      if (!lane) break;
+      lane.ask = event.ask.id;
+      switchActivity(lane, now, "waiting");
+      break;
+    }
+    case "answered":
+      for (const lane of timeline.lanes) if (lane.ask === event.id && lane.open) switchActivity(lane, now, "tool");
+      break;
+    default:
+      if ("agent" in event) foldStep(ensureLane(timeline, event.agent), now, event);
+      else if ("task" in event && event.type in AFTER_TASK_EVENT) become(event.task, AFTER_TASK_EVENT[event.type]);
+  }
 }
 
 const AFTER_TASK_EVENT: Partial<Record<RunEvent["type"], Activity | undefined>> = {
@@ -115,15 +141,15 @@ const AFTER_TASK_EVENT: Partial<Record<RunEvent["type"], Activity | undefined>> 
 };
 
 function foldStep(lane: Lane, now: number, event: RunEvent): void {
-  if (event.type === "prompted") turn(lane, now, "model");
-  else if (event.type === "model_retrying") turn(lane, now, "waiting");
-  else if (event.type === "model_called") ended(lane, now, "model", event.ms);
-  else if (event.type === "call_started") turn(lane, now, "tool");
-  else if (event.type === "stage_failed") turn(lane, now);
+  if (event.type === "prompted") switchActivity(lane, now, "model");
+  else if (event.type === "model_retrying") switchActivity(lane, now, "waiting");
+  else if (event.type === "model_called") addEndedSpan(lane, now, "model", event.ms);
+  else if (event.type === "call_started") switchActivity(lane, now, "tool");
+  else if (event.type === "stage_failed") switchActivity(lane, now);
   // A closing call's result follows the event that ended the agent's work, and begins nothing.
   else if (event.type === "call_finished" && lane.open && lane.open.activity !== "waiting") {
     lane.open.activity = "tool";
-    turn(lane, now, "model");
+    switchActivity(lane, now, "model");
   }
 }
 

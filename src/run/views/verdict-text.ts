@@ -1,4 +1,4 @@
-import type { CheckResult, Finding, Review } from "../schema/verdicts";
+import type { CheckResult, Finding, Review, Rewrite } from "../schema/verdicts";
 
 // Checks and reviews as Markdown, for the blackboard, for agents and for reports.
 
@@ -19,12 +19,21 @@ export function checksAsText(results: readonly CheckResult[]): string {
   return fenced(results.map(({ command, outcome }) => `${OUTCOME_WORDS[outcome]}: ${command}`).join("\n"));
 }
 
+export function nameFiles(paths: readonly string[], most = 20): string {
+  const more = paths.length > most ? ` and ${paths.length - most} more` : "";
+  return paths.slice(0, most).join(", ") + more;
+}
+
+export function describeRewrites(rewrites: readonly Rewrite[]): string {
+  return rewrites.map(({ command, files }) => `\`${command}\` changed ${nameFiles(files)}.`).join(" ");
+}
+
 export function formatLocation({ path, line }: { path?: string; line?: number }): string {
   return [path, line].filter(Boolean).join(":");
 }
 
 export function findingAsText(finding: Finding): string {
-  return `${formatLocation(finding)} (${finding.severity}): ${finding.message}`;
+  return `${formatLocation(finding)} (${finding.severity}): ${finding.message}`.trimStart();
 }
 
 export function reviewAsText({ approved, score, summary, findings }: Review): string {

@@ -2,13 +2,14 @@ import { Refusal } from "../../run/errors";
 import { matcher } from "../../run/glob";
 import type { Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
+import { getSetup } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { CommandResult } from "../../sandbox/shell";
 import { truncateMiddle } from "../../text/truncate";
 import type { CommandRequest, Recording, Running } from "../../tools/context";
 import type { Change, Copy } from "../../workspace/workspace";
+import type { CommandContext } from "../context";
 import { askForHost } from "../policy/consent";
-import type { CommandContext } from "../site";
 
 /** A copy in which commands can run. */
 export interface Environment extends Recording, Running {
@@ -38,12 +39,12 @@ export function createEnvironment({ journal, workspace, runner }: CommandContext
   async function needsSetup(): Promise<boolean> {
     if (failedWithHosts !== undefined && failedWithHosts < journal.state.allowedHosts.length) return true;
     if (setUpAt === undefined || setUpAt === copy.base) return setUpAt === undefined;
-    const isInput = matcher(journal.state.plan?.setup_inputs ?? ["**"]);
+    const isInput = matcher(getSetup(journal.state).setup_inputs ?? ["**"]);
     return (await workspace.objects.changes(setUpAt, copy.base)).some(({ path }) => isInput(path));
   }
 
   async function setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined> {
-    const command = journal.state.plan?.setup?.trim();
+    const command = getSetup(journal.state).setup?.trim();
     if (!command || !(await needsSetup())) return undefined;
     const before = new Set((await copy.capture()).map(toSignature));
     const result = await runner.run(copy, { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput }, waiter);

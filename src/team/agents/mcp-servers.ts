@@ -16,8 +16,8 @@ import {
   unusable,
 } from "../../tools/mcp/definition";
 import { serverTool } from "../../tools/mcp/tool";
+import type { CommandContext } from "../context";
 import { consentTo } from "../policy/consent";
-import type { CommandContext } from "../site";
 
 /** The MCP servers of a run. Each starts when the first agent that is granted it does. */
 export interface McpServers {

@@ -2,9 +2,8 @@ import { typedPart } from "../../run/protocol/panel-messages";
 import type { Fetching, Reading, ReadingHistory, Showing } from "../../tools/context";
 import { maskFiles } from "../../workspace/secrets/masked";
 import type { Files } from "../../workspace/workspace";
-import type { RunContext } from "../context";
+import type { CommandContext, RunContext } from "../context";
 import { allowedHosts, askForHost } from "../policy/consent";
-import type { CommandContext } from "../site";
 import { showingOn } from "./screenshots";
 
 /** What an agent can read (its files, the project's history, the web as far as the user allows) and show. */

@@ -12,16 +12,16 @@ import { createReadAccess, type ReadAccess } from "./read-access";
 
 /** A task at work in its copy: the context of a worker's tools. */
 export interface Worker extends Environment, ReadAccess, Writing {
-  context: RunContext;
+  runContext: RunContext;
   task: TaskState;
   /** Rewrites the files of the contracts that have changed. */
   refreshContracts(): Promise<void>;
   /** What it has changed inside its scope, and what its commands changed outside. */
-  survey(): Promise<{ own: Change[]; strays: Change[] }>;
+  listChanges(): Promise<{ own: Change[]; strays: Change[] }>;
   /** A commit of these changes on the copy's base. */
   commit(changes: readonly Change[]): Promise<string>;
   /** The record of what an unfinished attempt has written, if anything. */
-  partialWork(): Promise<EventBody[]>;
+  keepPartialWork(): Promise<EventBody[]>;
   /** Brings what others have merged into the copy, keeping all that was done there. Says how that went. */
   update(): Promise<string>;
   /** Merges the head into a commit and makes the copy hold the result, with markers where they conflict. */
@@ -45,7 +45,7 @@ export function openWorker(context: RunContext, task: TaskState, copy: Copy): Wo
   const worker: Worker = {
     ...environment,
     ...createReadAccess(context, copy),
-    context,
+    runContext: context,
     task,
     async writable(given, options) {
       const target = await copy.resolve(given, options);
@@ -64,7 +64,7 @@ export function openWorker(context: RunContext, task: TaskState, copy: Copy): Wo
         });
       }
     },
-    async survey() {
+    async listChanges() {
       const own: Change[] = [];
       const strays: Change[] = [];
       for (const change of await copy.capture()) {
@@ -77,8 +77,8 @@ export function openWorker(context: RunContext, task: TaskState, copy: Copy): Wo
       if (changes.length === 0) return copy.base;
       return (await objects.commit(copy.base, new Map(changes.map(({ path, after }) => [path, after])))).commit;
     },
-    async partialWork() {
-      const { own } = await worker.survey();
+    async keepPartialWork() {
+      const { own } = await worker.listChanges();
       if (own.length === 0) return [];
       return [
         {
@@ -91,7 +91,7 @@ export function openWorker(context: RunContext, task: TaskState, copy: Copy): Wo
     },
     async update() {
       if (copy.base === getHead(state).commit) return "";
-      const { own, strays } = await worker.survey();
+      const { own, strays } = await worker.listChanges();
       const { conflicts } = await worker.catchUp(await worker.commit([...own, ...strays]));
       if (conflicts.length === 0) return " Your copy now holds all that has been merged.";
       return ` What has been merged conflicts with your work. Settle the markers in ${conflicts.join(", ")}.`;

@@ -2,7 +2,6 @@ import { filesToShow, readExcerpts } from "../../roles/excerpts";
 import { handoffAsText } from "../../roles/handoff";
 import { roleNamed } from "../../roles/roster";
 import { entriesFor, taskHandoff, workerSystem } from "../../roles/task-brief";
-import { INTEGRATOR } from "../../run/schema/plan";
 import type { Stop } from "../../run/schema/stops";
 import { findAgent, getTask } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
@@ -14,12 +13,15 @@ import { buildJob } from "../scheduler/tasks";
 import { WORKER_TOOLS } from "../tools/tool-lists";
 import { getHead } from "./head";
 
-const LOST: Stop = { name: "lost_copy", message: "Its copy of the project was removed while the run was stopped." };
+const LOST_COPY: Stop = {
+  name: "lost_copy",
+  message: "Its copy of the project was removed while the run was stopped.",
+};
 
-async function attempt(
+async function runWorker(
   context: RunContext,
   task: TaskState,
-  shift: JobContext,
+  job: JobContext,
   opening: Promise<Worker>,
 ): Promise<Stop | undefined> {
   const { journal, promptContext, images } = context;
@@ -28,11 +30,10 @@ async function attempt(
   const role = roleNamed(promptContext.guidance.roles, task.spec.role);
   const named = filesToShow(task);
   const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : "";
-  return runTeamAgent(context, shift, {
+  return runTeamAgent(context, job, {
     id,
-    task: id === INTEGRATOR ? undefined : id,
     role,
-    offered: WORKER_TOOLS,
+    tools: WORKER_TOOLS,
     model: await selectModel(context, role, { model, fallback: task.failures > 0 }),
     async context() {
       const worker = await opening;
@@ -41,30 +42,30 @@ async function attempt(
     },
     brief({ compacting }) {
       const handoff = taskHandoff(state, task, role, promptContext, compacting ? "" : excerpts);
-      const told = {
+      const brief = {
         system: workerSystem(state, promptContext),
         text: handoffAsText(handoff),
         entries: entriesFor(state, task),
         images,
       };
-      return task.causes.length > 0 ? { ...told, handoff } : told;
+      return task.causes.length > 0 ? { ...brief, handoff } : brief;
     },
   });
 }
 
 /** One pass of a task: from the head and a brief to a merge or a failure. A pause keeps its copy for later. */
-export async function build(context: RunContext, id: string, shift: JobContext): Promise<void> {
+export async function build(context: RunContext, id: string, job: JobContext): Promise<void> {
   const { journal, workspace } = context;
   const { state } = journal;
   const task = getTask(state, id);
   const { pass } = task;
-  const owner = copyOwner(state, shift.job);
+  const owner = copyOwner(state, job.key);
   const agent = findAgent(state, id);
-  const begun = agent?.job === shift.job;
+  const begun = agent?.job === job.key;
   const kept = begun ? await workspace.reclaimCopy(owner) : undefined;
   if (begun && agent.acted && !kept) {
-    shift.signal.throwIfAborted();
-    journal.record({ type: "task_failed", task: id, stop: LOST });
+    job.signal.throwIfAborted();
+    journal.record({ type: "task_failed", task: id, stop: LOST_COPY });
     return;
   }
 
@@ -74,15 +75,15 @@ export async function build(context: RunContext, id: string, shift: JobContext):
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
   opening.catch(() => {});
   try {
-    const stop = await attempt(context, task, shift, opening);
+    const stop = await runWorker(context, task, job, opening);
     if (stop) {
-      const partial = await (await opening).partialWork();
-      shift.signal.throwIfAborted();
+      const partial = await (await opening).keepPartialWork();
+      job.signal.throwIfAborted();
       journal.record(...partial, { type: "task_failed", task: id, stop });
     }
   } finally {
     const worker = await opening;
-    if (task.status === "cancelled" || task.status === "skipped") journal.record(...(await worker.partialWork()));
+    if (task.status === "cancelled" || task.status === "skipped") journal.record(...(await worker.keepPartialWork()));
     if (task.status !== "running" || task.pass !== pass) await worker.copy.release();
   }
 }
@@ -91,5 +92,5 @@ export async function build(context: RunContext, id: string, shift: JobContext):
 export async function keepAbandonedWork(context: RunContext, task: TaskState): Promise<void> {
   if (task.status !== "cancelled" && task.status !== "skipped") return;
   const copy = await context.workspace.reclaimCopy(copyOwner(context.journal.state, buildJob(task).key));
-  if (copy) context.journal.record(...(await openWorker(context, task, copy).partialWork()));
+  if (copy) context.journal.record(...(await openWorker(context, task, copy).keepPartialWork()));
 }

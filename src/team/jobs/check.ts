@@ -3,44 +3,38 @@ import { until, type Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
 import { ENGINE } from "../../run/schema/plan";
 import type { Version } from "../../run/schema/revision";
-import type { CheckResult } from "../../run/schema/verdicts";
+import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
 import { listChecks } from "../../run/state/queries";
 import type { CommandResult } from "../../sandbox/shell";
-import { copyOwner, createEnvironment } from "../agents/environment";
-import type { JobContext } from "../context";
-import type { CommandContext } from "../site";
+import { copyOwner } from "../agents/environment";
+import type { CommandContext, JobContext } from "../context";
+import { trackRewrites } from "./rewrites";
 
-/** The shell's codes for a program that is missing or cannot be run. */
-const NOT_RUNNABLE = [126, 127];
+const NOT_ALLOWED = "There is no sandbox, and this was not allowed to run without one.";
 
-function classifyOutcome({ exit, blockedHosts }: CommandResult, isSetup: boolean): CheckResult["outcome"] {
-  if (exit === 0) return "passed";
-  return (exit !== null && NOT_RUNNABLE.includes(exit)) || (isSetup && blockedHosts.length > 0)
-    ? "not_started"
-    : "failed";
-}
-
-function toCheckResult(command: string, result: CommandResult, ms: number, isSetup = false): CheckResult {
-  const { exit, output, blockedHosts } = result;
-  const parts = [
-    isSetup && "Setup failed before this check could run:",
-    output,
-    exit === null && `[Timed out after ${LIMITS.commandSeconds} s.]`,
-  ];
+function toCheckResult(command: string, { exit, output, blockedHosts }: CommandResult, ms: number): CheckResult {
+  const failure = isProgramMissing(exit) ? "not_started" : "failed";
+  const timeout = exit === null ? `[Timed out after ${LIMITS.commandSeconds} s.]` : "";
   return {
     command,
-    outcome: classifyOutcome(result, isSetup),
+    outcome: exit === 0 ? "passed" : failure,
     exit,
-    output: parts.filter(Boolean).join("\n"),
+    output: [output, timeout].filter(Boolean).join("\n"),
     ms: Math.round(ms),
     blocked_hosts: blockedHosts,
   };
+}
+
+function toSetupFailure(command: string, setup: CheckResult): CheckResult {
+  const output = `Setup failed before this check could run:\n${setup.output}`;
+  return { ...setup, command, outcome: "not_started", output, ms: 0, setup_failed: true };
 }
 
 /** Runs the setup and every check on one version, in a copy that is thrown away. */
 export async function check(context: CommandContext, version: Version, { signal }: JobContext): Promise<void> {
   const { journal, workspace, runner } = context;
   const { state } = journal;
+  const { tree } = version;
   const waiter: Waiter = {
     agent: ENGINE,
     key: `checks:${state.seq}`,
@@ -52,33 +46,35 @@ export async function check(context: CommandContext, version: Version, { signal 
 
   const setup = state.plan?.setup;
   const commands = listChecks(state);
-  const onOutput = (text: string): void => journal.stream({ agent: ENGINE, kind: "output", text });
   const copy = await workspace.claimCopy(copyOwner(state, "checks"), version.commit);
-  const results: CheckResult[] = [];
-  try {
-    const environment = createEnvironment(context, copy);
-    let failedSetup: CommandResult | undefined;
-    for (const command of commands) {
-      const started = performance.now();
-      try {
-        failedSetup ??= await environment.setUp(waiter, onOutput);
-        const result =
-          failedSetup ??
-          (await runner.run(copy, { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput }, waiter));
-        results.push(toCheckResult(command, result, performance.now() - started, result === failedSetup));
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        results.push({
-          command,
-          outcome: "not_started",
-          exit: null,
-          output: "There is no sandbox, and this was not allowed to run without one.",
-          ms: 0,
-          blocked_hosts: [],
-        });
-      }
+  const tracker = trackRewrites(context, copy);
+
+  async function runStep(command: string, step: "setup" | "check"): Promise<CheckResult> {
+    journal.record({ type: "check_started", tree, command });
+    const onOutput = (text: string): void => journal.stream({ agent: ENGINE, kind: "output", text });
+    const started = performance.now();
+    try {
+      const request = { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput };
+      const result = toCheckResult(command, await runner.run(copy, request, waiter), performance.now() - started);
+      await tracker.noteChanges(command, step);
+      return result;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { command, outcome: "not_started", exit: null, output: NOT_ALLOWED, ms: 0, blocked_hosts: [] };
     }
-    journal.record({ type: "checks_ran", tree: version.tree, setup, results });
+  }
+
+  try {
+    const setupResult = setup?.trim() && commands.length > 0 ? await runStep(setup.trim(), "setup") : undefined;
+    const failedSetup = setupResult?.outcome === "passed" ? undefined : setupResult;
+    const results: CheckResult[] = [];
+    for (const command of commands) {
+      const result = failedSetup ? toSetupFailure(command, failedSetup) : await runStep(command, "check");
+      journal.record({ type: "check_finished", tree, result });
+      results.push(result);
+    }
+    const rewrites = failedSetup ? {} : await tracker.commit();
+    journal.record({ type: "checks_ran", tree, setup, results, setup_ms: setupResult?.ms, ...rewrites });
   } finally {
     await copy.release();
   }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { findFlags } from "../../proposal/flags";
-import type { CommandContext } from "../site";
+import type { CommandContext } from "../context";
 
 /** Brings the flags up to date with the head, since a run that stops short of its review can be accepted too. */
 export async function flagHead({ journal, workspace }: CommandContext): Promise<void> {

@@ -1,30 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { carryOver } from "../../proposal/versions";
 import { notice } from "../../run/journal";
 import type { StoredFile, Version } from "../../run/schema/revision";
 import { allTasks, currentValue } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import type { JobContext, RunContext } from "../context";
+import type { RunContext } from "../context";
 import { contractFileVersions, contractsAreInHead } from "../scheduler/tasks";
 
-// The ways in which the head moves, other than by a task's merge.
-
-/** A snapshot keeps this thread busy, so the planner's first request gets this long to leave before it. */
-const HEAD_START_MS = 50;
+// The ways in which the head moves, other than by a snapshot or a task's merge.
 
 export function getHead({ head }: RunState): Version {
   if (!head) throw new Error("The run has no snapshot yet.");
   return head;
-}
-
-export async function takeSnapshot({ journal, workspace, earlier }: RunContext, { signal }: JobContext): Promise<void> {
-  const { state } = journal;
-  if (state.planStage === "drafting") await sleep(HEAD_START_MS, undefined, { signal });
-  const { version: base, withheld, oversized } = await workspace.snapshot(signal);
-  const source = state.head ? state : earlier;
-  // With the old head as its parent, the new one can still be merged with work that began on the old.
-  const carried = source && (await carryOver(workspace.objects, source, base, state.head && [state.head.commit]));
-  journal.record({ type: "snapshot_taken", base, withheld, oversized, ...(carried ?? { head: base, dropped: [] }) });
 }
 
 /** Call within `withHead`. Afterwards the head holds each contract's file as the board has it. */

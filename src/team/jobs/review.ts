@@ -3,6 +3,7 @@ import { handoffAsText } from "../../roles/handoff";
 import { ownSystem } from "../../roles/prompt-context";
 import { reviewHandoff } from "../../roles/review-brief";
 import { roleNamed } from "../../roles/roster";
+import { REVIEWER } from "../../run/schema/agents";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
 import { runTeamAgent } from "../agents/team-agent";
@@ -13,13 +14,13 @@ import { getHead } from "./head";
 
 const DIFF_CHARACTERS = 240_000;
 
-export async function review(context: RunContext, shift: JobContext): Promise<void> {
+export async function review(context: RunContext, job: JobContext): Promise<void> {
   const { journal, workspace, promptContext, images } = context;
   const { state } = journal;
   const { objects } = workspace;
   const { commit, tree } = getHead(state);
   const base = state.base?.commit ?? commit;
-  const role = roleNamed(promptContext.guidance.roles, "reviewer");
+  const role = roleNamed(promptContext.guidance.roles, REVIEWER);
   const [model, patch, changes] = await Promise.all([
     selectModel(context, role),
     objects.patch(base, commit, { exact: false }),
@@ -31,15 +32,15 @@ export async function review(context: RunContext, shift: JobContext): Promise<vo
 
   const opening = workspace
     .claimCopy(copyOwner(state, "review"), commit)
-    .then((copy) => ({ ...createEnvironment(context, copy), ...createReadAccess(context, copy), context, tree }));
+    .then((copy) => ({ ...createEnvironment(context, copy), ...createReadAccess(context, copy), tree }));
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
   opening.catch(() => {});
   try {
-    const stop = await runTeamAgent(context, shift, {
-      id: role.name,
+    const stop = await runTeamAgent(context, job, {
+      id: REVIEWER,
       role,
       model,
-      offered: REVIEWER_TOOLS,
+      tools: REVIEWER_TOOLS,
       context: () => opening,
       brief() {
         const handoff = reviewHandoff(state, promptContext, diff);
@@ -49,7 +50,7 @@ export async function review(context: RunContext, shift: JobContext): Promise<vo
     if (stop)
       journal.record({
         type: "stage_failed",
-        agent: role.name,
+        agent: REVIEWER,
         stop: { ...stop, message: `There is no review. ${stop.message}` },
       });
   } finally {

@@ -1,44 +1,63 @@
 import { allTasks } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { copyOwner } from "../agents/environment";
-import type { JobContext, RunContext } from "../context";
+import { getPlannerCopyOwner } from "../agents/planner";
+import type { RunContext } from "../context";
 import { drive } from "../scheduler/driver";
 import type { Job } from "../scheduler/next";
 import { buildJob } from "../scheduler/tasks";
 import { build, keepAbandonedWork } from "./build";
 import { check } from "./check";
 import { flagHead } from "./flags";
-import { takeSnapshot, updateHead } from "./head";
-import { plan } from "./plan";
+import { updateHead } from "./head";
+import { lead } from "./lead";
+import { merge } from "./merge";
 import { review } from "./review";
+import { takeSnapshot } from "./snapshot";
 
-function perform(context: RunContext, job: Job, shift: JobContext): Promise<void> {
+function perform(context: RunContext, job: Job, signal: AbortSignal): Promise<void> {
+  const jobContext = { key: job.key, signal };
   switch (job.kind) {
     case "snapshot":
-      return takeSnapshot(context, shift);
-    case "plan":
-      return plan(context, shift);
+      return takeSnapshot(context, jobContext);
+    case "lead":
+      return lead(context, jobContext);
     case "head":
       return context.withHead(() => updateHead(context));
     case "build":
-      return build(context, job.task, shift);
+      return build(context, job.task, jobContext);
+    case "merge":
+      return merge(context, job.task);
     case "check":
-      return check(context, job.version, shift);
+      return check(context, job.version, jobContext);
     case "review":
-      return review(context, shift);
+      return review(context, jobContext);
   }
+}
+
+/** The owners of the copies in which work will go on after a resume. */
+function listNeededCopies(state: RunState): string[] {
+  const running = allTasks(state).filter(({ status }) => status === "running");
+  return [getPlannerCopyOwner(state), ...running.map((task) => copyOwner(state, buildJob(task).key))];
 }
 
 /** Works on a run until it is ready or has stopped. */
 export async function runJobs(context: RunContext): Promise<void> {
-  const { state } = context.journal;
-  await drive(context.journal, (job, shift) => {
-    const { head } = state;
-    return perform(context, job, shift).finally(() => (head === state.head ? undefined : flagHead(context)));
+  const { journal, workspace } = context;
+  const { state } = journal;
+  let flagged = state.head;
+  await drive(journal, async (job, signal) => {
+    try {
+      await perform(context, job, signal);
+    } finally {
+      if (flagged !== state.head) {
+        flagged = state.head;
+        await flagHead(context);
+      }
+    }
   });
   for (const task of allTasks(state)) await keepAbandonedWork(context, task);
-  // Only a task that will go on needs its copy. Any other of this run's was left by a crash.
-  const kept = allTasks(state).flatMap((task) =>
-    task.status === "running" ? [copyOwner(state, buildJob(task).key)] : [],
-  );
-  await context.workspace.releaseCopies((owner) => owner.startsWith(copyOwner(state, "")) && !kept.includes(owner));
+  // Any other copy of this run's was left by a crash.
+  const needed = listNeededCopies(state);
+  await workspace.releaseCopies((owner) => owner.startsWith(copyOwner(state, "")) && !needed.includes(owner));
 }

@@ -7,7 +7,7 @@ import type { RunState, TaskState } from "../../run/state/state";
 import { confine } from "../../workspace/guard/confine";
 import { isSecret } from "../../workspace/guard/secrets";
 import type { Files } from "../../workspace/workspace";
-import type { CommandContext } from "../site";
+import type { CommandContext } from "../context";
 
 /** Why no agent may write a path, whatever its scope. */
 export function protection(

@@ -1,13 +1,16 @@
 import { errorMessage } from "../../run/errors";
-import { Halted, type RunJournal } from "../../run/journal";
-import type { JobContext } from "../context";
+import { Halted, notice, type RunJournal } from "../../run/journal";
 import type { Job } from "./next";
 import { schedule } from "./schedule";
 
-interface Started {
+interface RunningJob {
   key: string;
   controller: AbortController;
   ended: Promise<void>;
+}
+
+function isAbort(error: unknown, signal: AbortSignal): boolean {
+  return error === signal.reason || (error instanceof Error && /abort/i.test(error.name + error.constructor.name));
 }
 
 /**
@@ -16,53 +19,72 @@ interface Started {
  */
 export async function drive(
   journal: RunJournal,
-  perform: (job: Job, shift: JobContext) => Promise<void>,
+  perform: (job: Job, signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const { state } = journal;
-  const lanes = new Map<string, Started>();
+  const lanes = new Map<string, RunningJob>();
   const finished = new Set<string>();
   const errors: unknown[] = [];
+  /** Faults of jobs that were no longer wanted. The user is told, and the run goes on. */
+  const lateFaults: string[] = [];
   let wake = (): void => {};
   const unwatch = journal.watch(() => wake());
+
+  async function runJob(job: Job, signal: AbortSignal): Promise<void> {
+    try {
+      await perform(job, signal);
+      if (!signal.aborted) finished.add(job.key);
+    } catch (error) {
+      if (error instanceof Halted) return;
+      if (!signal.aborted) errors.push(error);
+      else if (!isAbort(error, signal)) lateFaults.push(`While ${job.lane} was being stopped: ${errorMessage(error)}`);
+    }
+  }
 
   function start(job: Job): void {
     if (finished.has(job.key)) throw new Error(`The job ${job.key} ended without recording its result.`);
     const controller = new AbortController();
-    const { signal } = controller;
-    const ended = perform(job, { job: job.key, signal })
-      .then(() => void (signal.aborted || finished.add(job.key)))
-      .catch((error: unknown) => void (signal.aborted || error instanceof Halted || errors.push(error)))
-      .finally(() => {
-        lanes.delete(job.lane);
-        wake();
-      });
+    const ended = runJob(job, controller.signal).finally(() => {
+      lanes.delete(job.lane);
+      wake();
+    });
     lanes.set(job.lane, { key: job.key, controller, ended });
   }
 
   function keepOnly(jobs: readonly Job[]): void {
-    for (const { key, controller } of lanes.values()) if (!jobs.some((job) => job.key === key)) controller.abort();
-    for (const job of jobs) if (!lanes.has(job.lane)) start(job);
+    for (const { key, controller } of lanes.values()) {
+      if (!jobs.some((job) => job.key === key)) controller.abort();
+    }
+    for (const job of jobs) {
+      if (!lanes.has(job.lane)) start(job);
+    }
+  }
+
+  function recordFaults(): void {
+    for (const fault of lateFaults.splice(0)) notice(journal, fault);
+    if (errors.length > 0 && !state.halt)
+      journal.record({ type: "run_halted", stop: { name: "crashed", message: errorMessage(errors[0]) } });
   }
 
   try {
     for (;;) {
-      if (errors.length > 0 && !state.halt)
-        journal.record({ type: "run_halted", stop: { name: "crashed", message: errorMessage(errors[0]) } });
+      recordFaults();
       const next = schedule(state);
       if ("record" in next) {
         journal.record(...next.record);
         continue;
       }
-      if ("run" in next) keepOnly(next.run);
-      else if (lanes.size === 0) {
+      if ("end" in next && lanes.size === 0) {
         journal.record({ type: "status_changed", status: next.end, stop: next.stop });
         break;
       }
       // A run that pauses by itself waits for the replies that it is paying for. The user's Stop does not.
-      else if (!state.halt || state.halt.name === "stopped") keepOnly([]);
-      await new Promise<void>((resolve) => {
+      const waitsForReplies = state.halt !== undefined && state.halt.name !== "stopped";
+      const changed = new Promise<void>((resolve) => {
         wake = resolve;
       });
+      if (!waitsForReplies) keepOnly("run" in next ? next.run : []);
+      await changed;
     }
   } finally {
     unwatch();

@@ -4,8 +4,8 @@ import type { Stop } from "../../run/schema/stops";
 
 /** Work that takes time. Two with the same key are the same work; two in one lane never run at once. */
 export type Job = { key: string; lane: string } & (
-  | { kind: "snapshot" | "plan" | "head" | "review" }
-  | { kind: "build"; task: string }
+  | { kind: "snapshot" | "lead" | "head" | "review" }
+  | { kind: "build" | "merge"; task: string }
   | { kind: "check"; version: Version }
 );
 

@@ -1,5 +1,6 @@
 import { entryFault } from "../../board/entries";
 import { UserError } from "../../run/errors";
+import { PLANNER, REVIEWER } from "../../run/schema/agents";
 import { takesFreeText } from "../../run/schema/asks";
 import type { EventBody } from "../../run/schema/events";
 import { EVERYONE, USER } from "../../run/schema/plan";
@@ -12,7 +13,7 @@ function ensure(holds: unknown, otherwise: string): asserts holds {
   if (!holds) throw new UserError(otherwise);
 }
 
-function taskNamed(state: RunState, id: string): TaskState {
+function requireTask(state: RunState, id: string): TaskState {
   const task = findTask(state, id);
   const ids = state.tasks.map(({ spec }) => spec.id).join(", ");
   ensure(
@@ -34,6 +35,11 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
       );
       return { type: "answered", id: ask.id, answer: command.answer };
     }
+    case "return_plan": {
+      const ask = openAsks(state).find(({ kind }) => kind === "plan");
+      ensure(ask, "No plan is waiting for approval.");
+      return { type: "answered", id: ask.id, answer: command.feedback, feedback: true };
+    }
     case "edit_plan": {
       ensure(state.planStage === "proposed", "A plan can be edited only while it awaits approval.");
       const [fault] = planFaults(command.plan, state.roles);
@@ -42,9 +48,9 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
     }
     case "note": {
       const { to, text } = command;
-      if (![EVERYONE, "planner", "reviewer"].includes(to))
+      if (![EVERYONE, PLANNER, REVIEWER].includes(to))
         ensure(
-          taskNamed(state, to).status !== "done",
+          requireTask(state, to).status !== "done",
           `Task ${to} has finished. Request changes once the run is ready.`,
         );
       return { type: "message_sent", from: USER, to, text };
@@ -62,18 +68,18 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
         ? { type: "run_halted", stop: { name: "stopped", message: "The run was stopped." } }
         : undefined;
     case "stop_task": {
-      const task = taskNamed(state, command.task);
+      const task = requireTask(state, command.task);
       ensure(isOpen(task), `Task ${command.task} is ${task.status} already.`);
       return { type: "task_cancelled", task: command.task };
     }
     case "skip_task":
       ensure(
-        taskNamed(state, command.task).status !== "done",
+        requireTask(state, command.task).status !== "done",
         `Task ${command.task} has finished. Reject its changes instead.`,
       );
       return { type: "task_skipped", task: command.task, waived: true };
     case "retry_task": {
-      const { status, waived } = taskNamed(state, command.task);
+      const { status, waived } = requireTask(state, command.task);
       ensure(status !== "done", `Task ${command.task} has finished. Request changes once the run is ready.`);
       ensure(
         status !== "skipped" || waived,
@@ -82,7 +88,7 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
       return { type: "task_reopened", task: command.task };
     }
     case "take_partial": {
-      const task = taskNamed(state, command.task);
+      const task = requireTask(state, command.task);
       ensure(task.partial?.fate === "kept" && !isOpen(task), `Task ${command.task} has left no partial work to take.`);
       return { type: "partial_wanted", task: command.task };
     }

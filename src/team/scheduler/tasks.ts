@@ -1,6 +1,6 @@
 import { overlap } from "../../run/glob";
+import { INTEGRATOR, PLANNER } from "../../run/schema/agents";
 import type { EventBody, KeyVersion } from "../../run/schema/events";
-import { INTEGRATOR } from "../../run/schema/plan";
 import { ancestors } from "../../run/schema/plan-rules";
 import { allTasks, findTask, isOpen, unseenEntries } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
@@ -11,6 +11,14 @@ import { routeComments } from "./routing";
 
 export function buildJob({ spec: { id }, pass }: TaskState): Job {
   return { kind: "build", task: id, key: `task:${id}:${pass}`, lane: `task:${id}` };
+}
+
+/** The planner's job is not among them, since it has one for all that it does. */
+function listTaskJobs(task: TaskState): Job[] {
+  const { id } = task.spec;
+  const jobs = id === PLANNER ? [] : [buildJob(task)];
+  if (task.candidate) jobs.push({ kind: "merge", task: id, key: `merge:${task.candidate.seq}`, lane: `merge:${id}` });
+  return jobs;
 }
 
 export function contractFileVersions({ board }: RunState): KeyVersion[] {
@@ -30,7 +38,7 @@ function isLost(task: TaskState): boolean {
   return !isOpen(task) && !task.merged && !task.waived;
 }
 
-function transition(state: RunState, task: TaskState): EventBody | undefined {
+function findTransition(state: RunState, task: TaskState): EventBody | undefined {
   const { id, depends_on } = task.spec;
   if (task.status === "done") {
     const keys = outdatedContracts(state, id);
@@ -57,7 +65,7 @@ export function findBlockers(state: RunState, task: TaskState): TaskState[] {
 }
 
 /** For each task, the number of unfinished tasks on the longest chain that starts with it. */
-function remainingPaths(tasks: readonly TaskState[]): (task: TaskState) => number {
+function measureRemainingPaths(tasks: readonly TaskState[]): (task: TaskState) => number {
   const known = new Map<TaskState, number>();
   const lengthFrom = (task: TaskState): number => {
     if (!known.has(task)) {
@@ -75,17 +83,22 @@ function mayWake(state: RunState, { asleep }: TaskState): boolean {
   return awaited !== undefined && !isOpen(awaited);
 }
 
+function mayStart(state: RunState, task: TaskState): boolean {
+  const isBusy = task.spec.id === PLANNER && state.planner.awake;
+  return !isBusy && findBlockers(state, task).length === 0;
+}
+
 /** Gives nothing once no task is open. */
 export function scheduleTasks(state: RunState): Next | undefined {
   if (state.unrouted.length > 0) return record(...routeComments(state));
   for (const task of state.tasks) {
-    const event = transition(state, task);
+    const event = findTransition(state, task);
     if (event) return record(event);
   }
 
   const tasks = allTasks(state);
   const running = tasks.filter(({ status }) => status === "running");
-  const jobs = running.map(buildJob);
+  const jobs = running.flatMap(listTaskJobs);
   const wanted = tasks.flatMap(({ partial }) => (partial?.fate === "wanted" ? [partial.commit] : []));
   if (wanted.length > 0 || !contractsAreInHead(state)) {
     const key = `head:${JSON.stringify([contractFileVersions(state), wanted, state.epoch])}`;
@@ -96,9 +109,9 @@ export function scheduleTasks(state: RunState): Next | undefined {
   if (running.filter(({ asleep }) => !asleep).length < state.settings.parallel) {
     const sleeper = running.find((task) => mayWake(state, task));
     if (sleeper) return record({ type: "task_woke", task: sleeper.spec.id });
-    const pathFrom = remainingPaths(state.tasks);
+    const pathFrom = measureRemainingPaths(state.tasks);
     const pending = tasks.filter(({ status }) => status === "pending").sort((a, b) => pathFrom(b) - pathFrom(a));
-    const ready = pending.find((task) => findBlockers(state, task).length === 0);
+    const ready = pending.find((task) => mayStart(state, task));
     if (ready) return record({ type: "task_started", task: ready.spec.id });
   }
   // A wait that was sound when it began can close a cycle later, when a task is reopened. One sleeper then gives way.

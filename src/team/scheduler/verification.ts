@@ -1,71 +1,96 @@
 import { LIMITS } from "../../run/limits";
-import { INTEGRATOR } from "../../run/schema/plan";
+import { REVIEWER } from "../../run/schema/agents";
 import type { Version } from "../../run/schema/revision";
 import type { Stop } from "../../run/schema/stops";
-import type { CheckResult } from "../../run/schema/verdicts";
-import { checkResults, currentReview, listChecks } from "../../run/state/queries";
+import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
+import { allTasks, checkResults, currentReview, findCheckRun, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { type Job, type Next, record } from "./next";
-import { mayIntegrate, routeFindings } from "./routing";
+import { chooseRepairer, mayRepair, routeFindings } from "./routing";
 
 // The scheduler's rules for a head on which no task is open: check, repair, review, and what to call the result.
+
+const NOT_APPROVED: Stop = { name: "not_approved", message: "The reviewer did not approve." };
 
 export function checkJob(state: RunState, version: Version): Job {
   const key = `check:${JSON.stringify([version.tree, state.plan?.setup, listChecks(state), state.allowedHosts])}`;
   return { kind: "check", key, lane: "checks", version };
 }
 
-function unfinished({ tasks, integrator }: RunState): Stop | undefined {
-  const short = [...tasks, ...(integrator.status === "done" ? [] : [integrator])].filter(
-    ({ status }) => status !== "done",
-  );
-  const each = short.map(
-    ({ spec, status, stop }) =>
-      `Task ${spec.id} ${status === "failed" ? `failed: ${stop?.message}` : `was ${status}.`}`,
-  );
-  return short.length > 0 ? { name: "tasks_unfinished", message: each.join(" ") } : undefined;
+function scheduleReview({ epoch }: RunState): Next {
+  return { status: "reviewing", run: [{ kind: "review", key: `review:${epoch}`, lane: REVIEWER }] };
 }
 
-export function describeCheckFailure(results: readonly CheckResult[]): Stop | undefined {
-  const named = (outcome: CheckResult["outcome"]): string =>
+function describeUnfinished(state: RunState): Stop | undefined {
+  const sentences = allTasks(state)
+    .filter(({ status, dropped }) => status !== "done" && !dropped)
+    .map(({ spec, status, stop }) =>
+      status === "failed" ? `Task ${spec.id} failed: ${stop?.message}` : `Task ${spec.id} was ${status}.`,
+    );
+  return sentences.length > 0 ? { name: "tasks_unfinished", message: sentences.join(" ") } : undefined;
+}
+
+export function describeCheckFailure(state: RunState, results: readonly CheckResult[]): Stop | undefined {
+  if (results.some(({ setup_failed }) => setup_failed))
+    return { name: "setup_failed", message: `The setup fails, so no check could run: ${state.plan?.setup}.` };
+  const nameChecks = (outcome: CheckResult["outcome"]): string =>
     results.flatMap((result) => (result.outcome === outcome ? [result.command] : [])).join("; ");
-  if (named("not_started"))
-    return { name: "checks_not_started", message: `A check could not start: ${named("not_started")}.` };
-  return named("failed") ? { name: "checks_failed", message: `A check fails: ${named("failed")}.` } : undefined;
+  const notStarted = nameChecks("not_started");
+  if (notStarted) return { name: "checks_not_started", message: `A check could not start: ${notStarted}.` };
+  const failed = nameChecks("failed");
+  return failed ? { name: "checks_failed", message: `A check fails: ${failed}.` } : undefined;
 }
 
-function repair(state: RunState, base: Version, head: Version, results: readonly CheckResult[]): Next | undefined {
+/** Makes the proposal hold what the setup or a check rewrote, unless that command rewrites its files every time. */
+function adoptRewrites(state: RunState, head: Version): Next | undefined {
+  const { rewrites = [], rewritten } = findCheckRun(state, head.tree) ?? {};
+  const isRepeat = rewrites.some(({ command }) => state.rewrites.some((adopted) => adopted.command === command));
+  return rewritten && !isRepeat ? record({ type: "rewrites_adopted", head: rewritten, rewrites }) : undefined;
+}
+
+function isRepairable(result: CheckResult, before: CheckResult | undefined): boolean {
+  if (result.outcome !== "not_started") return result.outcome === "failed";
+  if (result.blocked_hosts.length > 0) return false;
+  if (result.setup_failed && result.exit !== null && !isProgramMissing(result.exit)) return true;
+  // It started on the snapshot, so the team broke it.
+  return before?.outcome !== "not_started";
+}
+
+function scheduleRepair(state: RunState, base: Version, head: Version, results: CheckResult[]): Next | undefined {
   if (results.every(({ outcome }) => outcome === "passed")) return undefined;
   const before = checkResults(state, base.tree);
   if (!before) return { status: "checking", run: [checkJob(state, base)] };
-  // A check that started on the snapshot and no longer does was broken by the team, unless it needs a new host.
-  const repairable = results.some(
-    ({ outcome, blocked_hosts }, at) =>
-      outcome === "failed" ||
-      (outcome === "not_started" && blocked_hosts.length === 0 && before[at]?.outcome !== "not_started"),
-  );
-  const worthIt = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
-  if (!repairable || !worthIt || !mayIntegrate(state)) return undefined;
-  return record({ type: "task_reopened", task: INTEGRATOR, cause: { kind: "checks", results: [...results], before } });
+  const repairable = results.some((result, at) => isRepairable(result, before[at]));
+  const hasTriesLeft = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
+  if (!repairable || !hasTriesLeft || !mayRepair(state)) return undefined;
+  return record({ type: "task_reopened", task: chooseRepairer(state), cause: { kind: "checks", results, before } });
 }
 
 export function scheduleVerification(state: RunState, base: Version, head: Version): Next {
-  if (!state.tasks.some(({ merged }) => merged)) return { end: "failed", stop: unfinished(state) };
+  if (!state.tasks.some(({ merged }) => merged)) {
+    const stop = describeUnfinished(state);
+    return stop ? { end: "failed", stop } : { end: "ready" };
+  }
   const results = checkResults(state, head.tree);
   if (!results) return { status: "checking", run: [checkJob(state, head)] };
-  const repairing = repair(state, base, head, results);
-  if (repairing) return repairing;
+  const beforeReview = adoptRewrites(state, head) ?? scheduleRepair(state, base, head, results);
+  if (beforeReview) return beforeReview;
 
   const review = currentReview(state);
-  if (!review && !state.stageFailure)
-    return { status: "reviewing", run: [{ kind: "review", key: `review:${state.epoch}`, lane: "reviewer" }] };
-  const reopenings =
-    review && !review.routed && state.reviewRounds < LIMITS.reviews ? routeFindings(state, review.findings) : [];
+  if (!review && !state.stageFailure) return scheduleReview(state);
+  const mayRoute = review && !review.routed && state.reviewRounds < LIMITS.reviews;
+  const reopenings = mayRoute ? routeFindings(state, review) : [];
   if (reopenings.length > 0) return record(...reopenings);
 
-  const disapproval: Stop | undefined = review?.approved
-    ? undefined
-    : { name: "not_approved", message: "The reviewer did not approve." };
-  const stop = unfinished(state) ?? describeCheckFailure(results) ?? state.stageFailure ?? disapproval;
+  const disapproval = review?.approved ? undefined : NOT_APPROVED;
+  const stop = describeUnfinished(state) ?? describeCheckFailure(state, results) ?? state.stageFailure ?? disapproval;
   return { end: stop ? "needs_attention" : "ready", stop };
+}
+
+/** A review of the user's own changes. Its findings are for the user, and no agent is set to work on them. */
+export function scheduleCritique(state: RunState): Next {
+  if (state.stageFailure) return { end: "failed", stop: state.stageFailure };
+  const review = state.reviews.at(-1);
+  if (!review) return scheduleReview(state);
+  return review.approved ? { end: "ready" } : { end: "needs_attention", stop: NOT_APPROVED };
 }

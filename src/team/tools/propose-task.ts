@@ -9,16 +9,17 @@ import { isOpen } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Worker } from "../agents/worker";
 
-function refuseIfFaulty({ plan, tasks, roles }: RunState, spec: TaskSpec): void {
+/** Throws a `Refusal` unless the plan stays valid with these tasks added. `ending` are tasks that are about to be stopped. */
+export function refuseFaultyTasks({ plan, tasks, roles }: RunState, added: TaskSpec[], ending: string[] = []): void {
   if (!plan) return;
   const specs = tasks.map((task) => task.spec);
-  const finished = tasks.filter((task) => !isOpen(task)).map((task) => task.spec.id);
-  // Granted scopes and reopened tasks may overlap already. Locks keep those apart, and they are not this task's fault.
-  const known = planFaults({ ...plan, tasks: specs }, roles, finished).map(({ message }) => message);
-  const faults = planFaults({ ...plan, tasks: [...specs, spec] }, roles, finished).filter(
-    ({ message }) => !known.includes(message),
-  );
-  if (faults.length > 0) throw new Refusal(`The task was not added. ${faults.map(({ message }) => message).join(" ")}`);
+  const finished = [...ending, ...tasks.filter((task) => !isOpen(task)).map((task) => task.spec.id)];
+  const listFaults = (all: TaskSpec[]): string[] =>
+    planFaults({ ...plan, tasks: all }, roles, finished).map(({ message }) => message);
+  // Granted scopes and reopened tasks may overlap already. Locks keep those apart, and they are not the new tasks' fault.
+  const known = listFaults(specs);
+  const faults = listFaults([...specs, ...added]).filter((message) => !known.includes(message));
+  if (faults.length > 0) throw new Refusal(`The task was not added. ${faults.join(" ")}`);
 }
 
 export const proposeTask = defineTool({
@@ -28,7 +29,7 @@ export const proposeTask = defineTool({
   label: ({ task }) => `Proposing ${task.id}`,
   async run({ task: spec }, { journal }: Worker, call) {
     const { state } = journal;
-    refuseIfFaulty(state, spec);
+    refuseFaultyTasks(state, [spec]);
     if (!state.settings.unattended) {
       const detail = [
         spec.description,
@@ -40,7 +41,7 @@ export const proposeTask = defineTool({
       const text = `${call.agent} proposes a new ${spec.role} task: ${spec.title}`;
       if ((await askUser(journal, call, { kind: "task", text, detail, options: [ALLOW, REFUSE] })) !== ALLOW)
         throw new Refusal("The user did not want that task. Go on with your own, and mention the gap in your summary.");
-      refuseIfFaulty(state, spec);
+      refuseFaultyTasks(state, [spec]);
     }
     return call.conclude([{ type: "task_added", spec, by: call.agent }], `${spec.id} has joined the plan.`);
   },

@@ -12,10 +12,10 @@ export const requestScope = defineTool({
   input: z.object({ paths: z.array(z.string()).min(1).max(50), reason: z.string() }),
   label: ({ paths }) => `Asking for ${paths.join(", ")}`,
   async run({ paths }, worker: Worker, call) {
-    const { journal, task, context } = worker;
+    const { journal, task, runContext } = worker;
     const { state } = journal;
     for (const glob of paths) {
-      const fault = globFault(glob) ?? protection(state, context.config, glob);
+      const fault = globFault(glob) ?? protection(state, runContext.config, glob);
       if (fault) throw new Refusal(`Nothing was granted: "${glob}" ${fault}.`);
     }
     const refuseIfOwned = (): void => {

@@ -1,34 +1,67 @@
 import * as z from "zod";
+import { foldConversation } from "../../agent/conversation";
 import { defineTool } from "../../agent/tool";
+import { refuseIfNoteIsUnread } from "../../board/news";
 import { bullets } from "../../roles/handoff";
+import { listObservations } from "../../roles/observations";
 import { Refusal } from "../../run/errors";
-import { configured, Plan, TaskDraft } from "../../run/schema/plan";
+import { PLANNER } from "../../run/schema/agents";
+import type { EventBody } from "../../run/schema/events";
+import { configured, Plan, TaskDraft, USER } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
+import type { RunState } from "../../run/state/state";
+import { nameFiles } from "../../run/views/verdict-text";
 import { refuseMasks } from "../../text/masks";
-import type { Recording } from "../../tools/context";
-import type { ReadAccess } from "../agents/read-access";
-import type { RunContext } from "../context";
+import type { Planner } from "../agents/planner";
+import type { Worker } from "../agents/worker";
+import { getHead } from "../jobs/head";
 import { contractPathFaults } from "../policy/write-scope";
 
-export interface Planner extends ReadAccess, Recording {
-  context: RunContext;
+/** What the planner wrote goes into the head, so that every task starts from it. */
+async function mergeSkeleton(worker: Worker | undefined): Promise<EventBody[]> {
+  if (!worker || worker.journal.state.purpose?.kind === "plan") return [];
+  const { journal, runContext } = worker;
+  const { own, strays } = await worker.listChanges();
+  const dropped = `The planner's commands changed protected files, which was dropped: ${nameFiles(strays.map(({ path }) => path))}.`;
+  const notices: EventBody[] = strays.length > 0 ? [{ type: "noticed", text: dropped }] : [];
+  if (own.length === 0) return notices;
+
+  const commit = await worker.commit(own);
+  const { version, conflicts } = await runContext.workspace.objects.merge(getHead(journal.state).commit, commit);
+  if (conflicts.length > 0) throw new Refusal(`The plan was not taken.${await worker.update()}`);
+  return [...notices, { type: "skeleton_merged", head: version, files: own.map(({ path }) => path) }];
+}
+
+/** A plan that replaces one which awaits approval needs an approval of its own. */
+function withdrawWaitingPlan({ planStage, messages }: RunState): EventBody[] {
+  const feedback = messages.findLast(({ from }) => from === USER)?.text ?? "";
+  return planStage === "proposed" ? [{ type: "plan_returned", feedback }] : [];
 }
 
 export const submitPlan = defineTool({
   name: "submit_plan",
-  description: "Hand in the plan. Faults come back to you to correct.",
+  description: "Hand in a plan for a team. What you have written is the skeleton that every task starts from.",
   input: Plan.extend({ tasks: z.array(TaskDraft) }),
   label: () => "Submitting the plan",
-  async run(draft, { context, journal, files }: Planner, call) {
+  async run(draft, { runContext, journal, files, worker }: Planner, call) {
+    const { state } = journal;
+    if (state.planStage === "approved") throw new Refusal("The work has begun. Use change_plan to add tasks.");
     refuseMasks(JSON.stringify(draft), "a plan");
-    const plan = configured(draft, context.config);
+    const plan = configured(draft, runContext.config);
     const faults = [
-      ...planFaults(plan, journal.state.roles).map(({ message }) => message),
-      ...(await contractPathFaults(plan, files, context)),
+      ...planFaults(plan, state.roles).map(({ message }) => message),
+      ...(await contractPathFaults(plan, files, runContext)),
     ];
     if (faults.length > 0)
       throw new Refusal(`The plan was not taken. Correct this, and submit all of it again:\n${bullets(faults)}`);
-    return call.conclude([{ type: "plan_proposed", plan, by: call.agent }], {
+    if (worker && call.followsFailure)
+      throw new Refusal("The plan was not taken: an earlier call of this reply failed. Read its result first.");
+
+    const skeleton = await mergeSkeleton(worker);
+    const observations = listObservations(foldConversation(journal.events(), PLANNER).turns);
+    refuseIfNoteIsUnread(state, call.agent);
+    const proposed: EventBody = { type: "plan_proposed", plan, by: call.agent, observations };
+    return call.conclude([...withdrawWaitingPlan(state), ...skeleton, proposed], {
       text: "The plan goes to the user.",
       ends: true,
     });

@@ -1,7 +1,10 @@
 import { posix } from "node:path";
 import { defineTool } from "../../agent/tool";
+import { refuseIfNoteIsUnread } from "../../board/news";
+import { bullets } from "../../roles/handoff";
+import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
-import { Review } from "../../run/schema/verdicts";
+import { listUnjudged, Review } from "../../run/schema/verdicts";
 import { refuseMasks } from "../../text/masks";
 import type { Environment } from "../agents/environment";
 import type { ReadAccess } from "../agents/read-access";
@@ -16,8 +19,14 @@ export const submitReview = defineTool({
   description: "Hand in your review. The score is from 1 to 10.",
   input: Review,
   label: () => "Submitting the review",
-  run(given, { tree }: Reviewer, call) {
+  run(given, { journal: { state }, tree }: Reviewer, call) {
     refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
+    const unjudged = listUnjudged(state.plan?.requirements ?? [], given.requirements);
+    if (unjudged.length > 0)
+      throw new Refusal(
+        `The review was not taken. Say in \`requirements\` whether each of these is met too:\n${bullets(unjudged)}`,
+      );
+    refuseIfNoteIsUnread(state, call.agent);
     const findings = given.findings.map((finding) => ({
       ...finding,
       path: posix.normalize(finding.path.replaceAll("\\", "/")),

@@ -8,7 +8,6 @@ import { deleteFile } from "../../tools/delete-file";
 import { editFile } from "../../tools/edit-file";
 import { fetchUrl } from "../../tools/fetch-url";
 import { gitBlame } from "../../tools/git-blame";
-import { gitDiff } from "../../tools/git-diff";
 import { gitLog } from "../../tools/git-log";
 import { listFiles } from "../../tools/list-files";
 import { moveFile } from "../../tools/move-file";
@@ -18,47 +17,72 @@ import { runCommand } from "../../tools/run-command";
 import { search } from "../../tools/search";
 import { viewPage } from "../../tools/view-page";
 import { writeFile } from "../../tools/write-file";
+import type { Planner } from "../agents/planner";
 import type { Worker } from "../agents/worker";
-import { finish } from "./finish";
+import { changePlan } from "./change-plan";
+import { finish, finishOwnChange } from "./finish";
+import { giveUp, giveUpAsPlanner } from "./give-up";
 import { proposeTask } from "./propose-task";
 import { requestScope } from "./request-scope";
 import { submitAnswer } from "./submit-answer";
-import { type Planner, submitPlan } from "./submit-plan";
+import { submitPlan } from "./submit-plan";
 import { type Reviewer, submitReview } from "./submit-review";
 import { waitFor } from "./wait-for";
 
-// What each kind of agent could have. The last of a list ends its work; its role's file picks among the rest.
+/** What one kind of agent could have. */
+export interface ToolSet<Context> {
+  /** Its role's file picks among these. */
+  optional: Tool<Context>[];
+  /** These end its work, so it has them whatever its role says. */
+  closing: Tool<Context>[];
+}
 
-const READING = [readFile, listFiles, search, gitDiff, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
-const RUNNING = [runCommand, viewPage, remember];
+const READING = [readFile, listFiles, search, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
+const RUNNING = [runCommand, viewPage];
+const WRITING = [editFile, writeFile, deleteFile, moveFile];
 
-export const PLANNER_TOOLS: Tool<Planner>[] = [...READING, submitAnswer, submitPlan];
-export const REVIEWER_TOOLS: Tool<Reviewer>[] = [...READING, ...RUNNING, submitReview];
-export const WORKER_TOOLS: Tool<Worker>[] = [
-  ...READING,
-  ...RUNNING,
-  editFile,
-  writeFile,
-  deleteFile,
-  moveFile,
-  boardWrite,
-  sendMessage,
-  requestScope,
-  waitFor,
-  proposeTask,
-  finish,
-];
+/** A worker's tool for the planner, whose copy is made when such a tool is first called. */
+function inPlannersCopy(tool: Tool<Worker>): Tool<Planner> {
+  return {
+    ...tool,
+    run: async (input, planner, call) => tool.run(input, await planner.openCopy(call), call),
+    changed: tool.changed && (async ({ worker }) => (worker && (await tool.changed?.(worker))) ?? []),
+  };
+}
 
-export const TOOL_NAMES = [...PLANNER_TOOLS, ...REVIEWER_TOOLS, ...WORKER_TOOLS].map(({ name }) => name);
+export const PLANNER_TOOLS: ToolSet<Planner> = {
+  optional: [
+    ...READING,
+    ...[...RUNNING, ...WRITING].map(inPlannersCopy),
+    remember,
+    boardWrite,
+    sendMessage,
+    changePlan,
+  ],
+  closing: [submitAnswer, finishOwnChange, submitPlan, giveUpAsPlanner],
+};
+
+export const WORKER_TOOLS: ToolSet<Worker> = {
+  optional: [...READING, ...RUNNING, remember, ...WRITING, boardWrite, sendMessage, requestScope, waitFor, proposeTask],
+  closing: [finish, giveUp],
+};
+
+export const REVIEWER_TOOLS: ToolSet<Reviewer> = {
+  optional: [...READING, ...RUNNING, remember],
+  closing: [submitReview],
+};
+
+export const TOOL_NAMES = [PLANNER_TOOLS, WORKER_TOOLS, REVIEWER_TOOLS].flatMap(({ optional, closing }) =>
+  [...optional, ...closing].map(({ name }) => name),
+);
 
 /** Every role that builds has the same list, and so the same prefix in the prompt cache. It holds nothing idle. */
 export function selectTools<Context>(
   role: Role,
-  offered: readonly Tool<Context>[],
+  { optional, closing }: ToolSet<Context>,
   hasHosts: boolean,
 ): Tool<Context>[] {
   const onlyByName = [gitLog, gitBlame, ...(hasHosts ? [] : [fetchUrl])].map(({ name }) => name);
-  return offered.filter(
-    (tool) => tool === offered.at(-1) || isGranted(role, tool.name, !onlyByName.includes(tool.name)),
-  );
+  const granted = optional.filter(({ name }) => isGranted(role, name, !onlyByName.includes(name)));
+  return [...granted, ...closing];
 }

@@ -1,0 +1,61 @@
+import type { EventBody } from "../run/schema/events";
+import { findAgent } from "../run/state/queries";
+import type { Agent } from "./agent";
+import { type Conversation, closeOpenCalls, openThread, type Thread } from "./conversation";
+
+// How an agent's conversation starts, or goes on, when a job begins.
+
+/** `summary` is given for a compaction. */
+export function startConversation<Context>(agent: Agent<Context>, thread: Thread, summary?: string): void {
+  const { id, identity, job, role } = agent;
+  const { system, prompt, events = [] } = agent.opening({ compacting: summary !== undefined });
+  const tools = agent.tools.map((tool) => tool.spec());
+  const soFar = `# Your work so far\nYour conversation grew too long and was replaced by these notes. Your files are as you left them.\n\n${summary}`;
+  const rest: EventBody[] = summary ? [{ type: "prompted", agent: id, text: soFar }] : events;
+  agent.signal.throwIfAborted();
+  thread.record(
+    { type: "conversation_started", agent: id, identity, job, role, system, tools },
+    { type: "prompted", agent: id, ...prompt },
+    ...rest,
+  );
+}
+
+/** A conversation's tools are fixed, since its thinking blocks and its cache are bound to them. */
+function canContinue<Context>(agent: Agent<Context>, { turns, tools }: Conversation): boolean {
+  const names = (list: readonly { name: string }[]): string => list.map(({ name }) => name).join();
+  return turns.length > 0 && names(tools) === names(agent.tools);
+}
+
+/** False if there is no conversation that can go on. */
+function continueConversation<Context>(agent: Agent<Context>, thread: Thread): boolean {
+  const { id, identity, job, role, continuity } = agent;
+  const newTurn = thread.conversation.turns.length === 0;
+  const conversation = newTurn ? continuity?.readLastTurn() : thread.conversation;
+  if (!continuity || !conversation || !canContinue(agent, conversation)) return false;
+
+  const prompted: EventBody = { type: "prompted", agent: id, ...continuity.prompt(conversation, { newTurn }) };
+  agent.signal.throwIfAborted();
+  if (!newTurn) {
+    thread.record({ type: "conversation_continued", agent: id, identity, job }, prompted);
+    return true;
+  }
+  closeOpenCalls(conversation);
+  const { system, tools, turns: history, tokens: history_tokens } = conversation;
+  thread.record(
+    { type: "conversation_started", agent: id, identity, job, role, system, tools, history, history_tokens },
+    prompted,
+  );
+  return true;
+}
+
+/** The thread of the agent's job: where the journal left it, or else newly opened. */
+export function openJobThread<Context>(agent: Agent<Context>): Thread {
+  const { id, job, journal, continuity } = agent;
+  const lastJob = findAgent(journal.state, id)?.job;
+  const hasPast = lastJob === job || (lastJob !== undefined && continuity !== undefined);
+  const thread = openThread(journal, id, hasPast ? journal.events() : []);
+  if (lastJob === job) return thread;
+  const continued = continueConversation(agent, thread);
+  if (!continued) startConversation(agent, thread);
+  return thread;
+}

@@ -1,0 +1,48 @@
+import { REVIEWER } from "../schema/agents";
+import type { RunEvent } from "../schema/events";
+import { ENGINE } from "../schema/plan";
+import { checksAsText, describeRewrites, reviewAsText } from "../views/verdict-text";
+import { ensureAgent, post } from "./fold-board";
+import { moveHead } from "./fold-tasks";
+import { allTasks } from "./queries";
+import type { RunState } from "./state";
+
+export type VerdictEvent = Extract<
+  RunEvent,
+  { type: `check_${string}` | "checks_ran" | "rewrites_adopted" | "changes_flagged" | "review_submitted" }
+>;
+
+export function foldVerdict(state: RunState, event: VerdictEvent): void {
+  switch (event.type) {
+    case "check_started": {
+      const results = state.checking?.tree === event.tree ? state.checking.results : [];
+      state.checking = { tree: event.tree, results, running: event.command };
+      break;
+    }
+    case "check_finished":
+      state.checking = { tree: event.tree, results: [...(state.checking?.results ?? []), event.result] };
+      break;
+    case "checks_ran": {
+      const { tree, setup, results, rewrites, rewritten, at } = event;
+      state.checking = undefined;
+      state.checkRuns.push({ tree, setup, results, rewrites, rewritten });
+      if (tree === state.head?.tree && allTasks(state).some(({ merged }) => merged))
+        post(state, "checks/latest", { value: checksAsText(results), author: ENGINE, at });
+      break;
+    }
+    case "rewrites_adopted":
+      moveHead(state, event.head);
+      state.rewrites.push(...event.rewrites);
+      state.notices.push(`${describeRewrites(event.rewrites)} Those changes are part of the proposal.`);
+      break;
+    case "changes_flagged":
+      state.flags = event.flags;
+      break;
+    case "review_submitted":
+      state.reviews.push({ ...event.review, tree: event.tree, stale: event.tree !== state.head?.tree });
+      state.reviewRounds++;
+      ensureAgent(state, REVIEWER).doing = undefined;
+      post(state, "reviews/latest", { value: reviewAsText(event.review), author: REVIEWER, at: event.at });
+      break;
+  }
+}

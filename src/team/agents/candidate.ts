@@ -1,0 +1,179 @@
+import type { Call, Output } from "../../agent/tool";
+import { Refusal } from "../../run/errors";
+import { notice } from "../../run/journal";
+import { LIMITS } from "../../run/limits";
+import { INTEGRATOR } from "../../run/schema/agents";
+import type { EventBody, FinishRefusal } from "../../run/schema/events";
+import { findAgent, findTask, getTask, identifyAgent } from "../../run/state/queries";
+import type { AgentState, RunState } from "../../run/state/state";
+import { decode } from "../../text/encoding";
+import { truncateMiddle } from "../../text/truncate";
+import type { Ran } from "../../tools/context";
+import type { Change } from "../../workspace/workspace";
+import { describeMissedNews } from "../jobs/merge";
+import type { Worker } from "./worker";
+
+// How the work in an agent's copy becomes a candidate: a commit that is in scope and passes the task's verify command.
+
+interface Objection {
+  reason: FinishRefusal;
+  files: string[];
+  text: string;
+}
+
+const FAILURE_CHARACTERS = 3_000;
+const MERGED: Output = { text: "Merged.", ends: true };
+const listed = (paths: readonly string[]): string => truncateMiddle(paths.join(", "), 4_000);
+
+function listRefusals({ journal, task }: Worker, reason: FinishRefusal): AgentState["refusals"] {
+  return findAgent(journal.state, task.spec.id)?.refusals.filter((refusal) => refusal.reason === reason) ?? [];
+}
+
+function refuse({ task }: Worker, call: Call, objections: Objection[]): Output {
+  const events = objections.map(
+    ({ reason, files }): EventBody => ({ type: "finish_refused", task: task.spec.id, reason, files }),
+  );
+  return call.conclude(events, {
+    failed: true,
+    text: `Not finished. ${objections.map(({ text }) => text).join("\n")}`,
+  });
+}
+
+function refuseIfBehind(state: RunState, agent: string): void {
+  const news = describeMissedNews(state, agent);
+  if (news) throw new Refusal(`Not finished: ${news}, then finish again.`);
+}
+
+function describeConflict(files: string[]): string {
+  return `Your work conflicts with what was merged meanwhile, in ${listed(files)}. Those files hold conflict markers: settle them, then finish again.`;
+}
+
+/** Names the files that the agent wrote and that no commit will carry. Empty if there are none. */
+async function leftOutNote({ task, copy, journal }: Worker, captured: Change[]): Promise<string> {
+  const { id } = task.spec;
+  const kept = new Set(captured.map(({ path }) => path));
+  const paths = await copy.uncaptured(findAgent(journal.state, id)?.touched.filter((path) => !kept.has(path)) ?? []);
+  return paths.length > 0 ? `Left out of the work of ${id}, as ignored by git or secret: ${listed(paths)}.` : "";
+}
+
+async function listFilesWithMarkers(worker: Worker, own: Change[]): Promise<string[]> {
+  const conflicted = listRefusals(worker, "conflict").flatMap(({ files }) => files);
+  const marked: string[] = [];
+  for (const { path, after } of own) {
+    if (!after || !conflicted.includes(path)) continue;
+    const text = decode(await worker.copy.read(path)) ?? "";
+    if (/^<{7} .*^>{7} /ms.test(text)) marked.push(path);
+  }
+  return marked;
+}
+
+function isExpectedToChangeFiles({ journal: { state }, task: { spec } }: Worker): boolean {
+  const isRepair = identifyAgent(state, spec.id).kind === INTEGRATOR || findTask(state, spec.id)?.merged;
+  return spec.owns.length > 0 && !isRepair;
+}
+
+async function findObjections(worker: Worker, own: Change[], strays: Change[], leftOut: string): Promise<Objection[]> {
+  const objections: Objection[] = [];
+  if (strays.length > 0 && listRefusals(worker, "strays").length === 0) {
+    const files = strays.map(({ path }) => path);
+    const text = `Commands changed files outside your scope: ${listed(files)}. If the task needs them, use request_scope. Otherwise finish again, and those changes are dropped.`;
+    objections.push({ reason: "strays", files, text });
+  }
+  if (own.length === 0 && isExpectedToChangeFiles(worker) && listRefusals(worker, "unchanged").length === 0) {
+    const sentences = [
+      "You have changed nothing.",
+      leftOut,
+      "Do the task, or finish again and say why it needs no change.",
+    ];
+    objections.push({ reason: "unchanged", files: [], text: sentences.filter(Boolean).join(" ") });
+  }
+  const marked = await listFilesWithMarkers(worker, own);
+  if (marked.length > 0) objections.push({ reason: "conflict", files: marked, text: describeConflict(marked) });
+  return objections;
+}
+
+async function runIfAllowed(worker: Worker, call: Call, command: string): Promise<Ran | undefined> {
+  try {
+    return await worker.run({ command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput: call.stream }, call);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+/** Gives the call's result if the command fails. */
+async function verify(worker: Worker, call: Call, command: string): Promise<Output | undefined> {
+  // Where no command may run, the checks cannot either, and the run will say that it is not verified.
+  const result = await runIfAllowed(worker, call, command);
+  if (!result || result.exit === 0) return undefined;
+  const text = [`Your verify command fails: ${command}`, result.output, ...result.remarks].join("\n");
+  const isLastTry = listRefusals(worker, "verify").length + 1 >= LIMITS.verifyRefusals;
+  if (!isLastTry) return refuse(worker, call, [{ reason: "verify", files: [], text }]);
+
+  const output = truncateMiddle(result.output.trim(), FAILURE_CHARACTERS) || "no output.";
+  const message = `Its verify command (${command}) failed ${LIMITS.verifyRefusals} times, last with: ${output}`;
+  const failed: EventBody = {
+    type: "task_failed",
+    task: worker.task.spec.id,
+    stop: { name: "verify_failed", message },
+  };
+  return call.conclude([...(await worker.keepPartialWork()), failed], { text, failed: true, ends: true });
+}
+
+async function catchUpOrRefuse(worker: Worker, commit: string): Promise<string> {
+  const merged = await worker.catchUp(commit);
+  if (merged.conflicts.length > 0) throw new Refusal(`Not finished. ${describeConflict(merged.conflicts)}`);
+  return merged.commit;
+}
+
+async function awaitVerdict(state: RunState, call: Call): Promise<"merged" | "returned"> {
+  const task = getTask(state, call.agent);
+  await call.until(() => task.candidate === undefined);
+  if (task.status === "done") return "merged";
+  call.signal.throwIfAborted();
+  return "returned";
+}
+
+/**
+ * Hands in the agent's work, and gives the result of its `finish` call once the engine has merged it.
+ * `alongside` gives events that are recorded together with the candidate.
+ */
+export async function handIn(
+  worker: Worker,
+  call: Call,
+  said: string,
+  alongside: () => EventBody[] = () => [],
+): Promise<Output> {
+  const { journal, task, copy } = worker;
+  const { state } = journal;
+  const { id } = task.spec;
+  // After a pause or a crash, the candidate may be in already.
+  if (findTask(state, id)?.candidate && (await awaitVerdict(state, call)) === "merged") return MERGED;
+  if (call.followsFailure)
+    throw new Refusal("Not finished: an earlier call of this reply failed. Read its result, then finish again.");
+  refuseIfBehind(state, id);
+
+  // Work that an agent stashed is still its work. Git leaves a stash alone where its files have changed since.
+  if (copy.hasStash()) await runIfAllowed(worker, call, "while git stash pop; do :; done");
+  const { own, strays } = await worker.listChanges();
+  const leftOut = await leftOutNote(worker, [...own, ...strays]);
+  const objections = await findObjections(worker, own, strays, leftOut);
+  if (objections.length > 0) return refuse(worker, call, objections);
+
+  // The reviewer reads the summary, and can send the task back.
+  const summary = truncateMiddle(leftOut ? `${said}\n\n${leftOut}` : said, LIMITS.boardValueCharacters);
+  const command = task.spec.verify?.trim();
+  let commit = await worker.commit(own);
+  if (command) commit = await catchUpOrRefuse(worker, commit);
+  for (;;) {
+    const failure = command && (await verify(worker, call, command));
+    if (failure) return failure;
+    call.signal.throwIfAborted();
+    if (leftOut) notice(journal, leftOut);
+    journal.record(...alongside(), { type: "candidate_submitted", task: id, commit, summary });
+    const verdict = await awaitVerdict(state, call);
+    if (verdict === "merged") return MERGED;
+    refuseIfBehind(state, id);
+    commit = await catchUpOrRefuse(worker, commit);
+  }
+}

@@ -1,0 +1,54 @@
+import type { Continuity } from "../../agent/agent";
+import { withUnheardMessages } from "../../board/news";
+import { plannerBrief, plannerUpdate } from "../../roles/planner-brief";
+import { ownSystem } from "../../roles/prompt-context";
+import { roleNamed } from "../../roles/roster";
+import { PLANNER } from "../../run/schema/agents";
+import { findTask } from "../../run/state/queries";
+import { openPlanner } from "../agents/planner";
+import { runTeamAgent } from "../agents/team-agent";
+import { type JobContext, type RunContext, selectModel } from "../context";
+import { describePlannerFailure } from "../tools/give-up";
+import { PLANNER_TOOLS } from "../tools/tool-lists";
+
+function createContinuity({ journal: { state }, promptContext, images, readLastTurn }: RunContext): Continuity {
+  return {
+    readLastTurn: () => readLastTurn()?.readPlannerConversation(),
+    prompt({ system, turns }, { newTurn }) {
+      const told = [system, ...turns.flatMap((turn) => (turn.role === "user" ? turn.texts : []))];
+      const isKnown = (text: string): boolean => told.some((earlier) => earlier.includes(text));
+      const update = plannerUpdate(state, promptContext, { newTurn, isKnown });
+      return { ...withUnheardMessages(state, PLANNER, update), images: newTurn ? images : undefined };
+    },
+  };
+}
+
+/** One round of the planner: until it has answered, planned, or handed in a change of its own. */
+export async function lead(context: RunContext, job: JobContext): Promise<void> {
+  const { journal, promptContext, images } = context;
+  const { state } = journal;
+  const { handIns } = state.planner;
+  const role = roleNamed(promptContext.guidance.roles, PLANNER);
+  const planner = await openPlanner(context);
+  try {
+    const stop = await runTeamAgent(context, job, {
+      id: PLANNER,
+      role,
+      model: await selectModel(context, role),
+      tools: PLANNER_TOOLS,
+      context: planner.getContext,
+      continuity: createContinuity(context),
+      brief: () => ({ system: ownSystem(role, promptContext), text: plannerBrief(state, promptContext), images }),
+    });
+    if (stop) {
+      const events = await describePlannerFailure(state, planner.getWorker(), stop);
+      job.signal.throwIfAborted();
+      journal.record(...events);
+    }
+  } finally {
+    const worker = planner.getWorker();
+    const wasStopped = findTask(state, PLANNER)?.status === "cancelled";
+    if (worker && wasStopped) journal.record(...(await worker.keepPartialWork()));
+    if (state.planner.handIns !== handIns) await worker?.copy.release();
+  }
+}

@@ -1,0 +1,54 @@
+import { posix } from "node:path";
+import type { CheckRun, Rewrite } from "../../run/schema/verdicts";
+import type { Change, Copy } from "../../workspace/workspace";
+import type { CommandContext } from "../context";
+import { protection } from "../policy/write-scope";
+
+/** Follows what the setup and the checks do to the files that they were given. */
+export interface RewriteTracker {
+  /** Call this after each command. */
+  noteChanges(command: string, step: "setup" | "check"): Promise<void>;
+  commit(): Promise<Pick<CheckRun, "rewrites" | "rewritten">>;
+}
+
+const getFamily = (path: string): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
+
+/**
+ * What a check creates is mostly a report or a cache, which is no part of the project.
+ * A new file beside a rewritten one of its kind is taken for the rest of a generator's output.
+ */
+function withoutByproducts(changes: readonly Change[]): Change[] {
+  const rewritten = new Set(changes.filter(({ before }) => before).map(({ path }) => getFamily(path)));
+  return changes.filter(({ path }) => rewritten.has(getFamily(path)));
+}
+
+export function trackRewrites({ journal, workspace, config }: CommandContext, copy: Copy): RewriteTracker {
+  const authors = new Map<string, string>();
+  let latest = new Map<string, Change>();
+
+  return {
+    async noteChanges(command, step) {
+      const changes = await copy.capture();
+      const fresh = changes.filter(({ path, after }) => {
+        const known = latest.get(path);
+        return !known || known.after?.blob !== after?.blob;
+      });
+      for (const { path } of step === "setup" ? fresh : withoutByproducts(fresh)) authors.set(path, command);
+      latest = new Map(changes.map((change) => [change.path, change]));
+    },
+
+    async commit() {
+      const changes = [...latest.values()].filter(({ path }) => authors.has(path));
+      if (changes.length === 0) return {};
+      const rewrites = [...new Set(changes.map(({ path }) => authors.get(path) ?? ""))].map(
+        (command): Rewrite => ({
+          command,
+          files: changes.map(({ path }) => path).filter((path) => authors.get(path) === command),
+        }),
+      );
+      if (changes.some(({ path }) => protection(journal.state, config, path))) return { rewrites };
+      const files = new Map(changes.map(({ path, after }) => [path, after]));
+      return { rewrites, rewritten: await workspace.objects.commit(copy.base, files) };
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { carryOver } from "../../proposal/versions";
+import type { DroppedHunk, Version } from "../../run/schema/revision";
+import type { JobContext, RunContext } from "../context";
+
+/** A snapshot keeps this thread busy, so the planner's first request gets this long to leave before it. */
+const HEAD_START_MS = 50;
+
+interface Carried {
+  base: Version;
+  head: Version;
+  dropped: DroppedHunk[];
+  /** The files as agents last saw them. */
+  lastSeen?: Version;
+}
+
+async function carryFromLastTurn({ workspace, readLastTurn }: RunContext, base: Version): Promise<Carried> {
+  const lastTurn = readLastTurn();
+  if (!lastTurn) return { base, head: base, dropped: [] };
+  const { head, dropped } = await carryOver(workspace.objects, lastTurn.proposing, base);
+  // A rejection holds for the rest of the conversation.
+  const rejectedBefore = lastTurn.proposing.dropped.filter(({ why }) => why === "rejected");
+  return { base, head, dropped: [...rejectedBefore, ...dropped], lastSeen: lastTurn.head };
+}
+
+async function carryWork(context: RunContext, base: Version): Promise<Carried> {
+  const { state } = context.journal;
+  if (!state.base || !state.head) return carryFromLastTurn(context, base);
+  if (state.revisions.length === 0 && base.tree === state.base.tree)
+    return { base: state.base, head: state.head, dropped: [] };
+  // With the old head as its parent, the new one can still be merged with work that began on the old.
+  const { head, dropped } = await carryOver(context.workspace.objects, state, base, [state.head.commit]);
+  return { base, head, dropped, lastSeen: state.head };
+}
+
+/** Takes the user's files as they are now for the base, and lays the work that is still undecided over them. */
+export async function takeSnapshot(context: RunContext, { signal }: JobContext): Promise<void> {
+  const { journal, workspace } = context;
+  const { state } = journal;
+  if (state.planner.awake && !state.after && !state.head) await sleep(HEAD_START_MS, undefined, { signal });
+  const { version, withheld, oversized } = await workspace.snapshot(signal);
+  const { base, head, dropped, lastSeen } = await carryWork(context, version);
+  const changes = lastSeen && (await workspace.objects.changes(lastSeen.commit, head.commit));
+  const changed = changes?.map(({ path }) => path);
+  journal.record({ type: "snapshot_taken", base, head, withheld, oversized, dropped, changed });
+}
