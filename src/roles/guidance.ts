@@ -7,8 +7,8 @@ import type { Area } from "../workspace/guard/confine";
 import type { Files } from "../workspace/workspace";
 import { findUnlisted, readUnlisted } from "./agent-files";
 import { parseDocument } from "./front-matter";
-import type { Role } from "./role";
-import { buildRoster } from "./roster";
+import type { Role, RoleFile } from "./role";
+import { buildRoster, type FaultyRole, listFaultyRoles } from "./roster";
 
 export interface Rule {
   path: string;
@@ -25,6 +25,7 @@ export interface Guidance {
   map: string;
   /** Files that could not be used, for the user. */
   faults: string[];
+  faultyRoles: FaultyRole[];
   /** A file for agents that git ignores, and that no copy holds. Nothing for any other path. */
   readIgnored(path: string): Promise<Uint8Array> | undefined;
 }
@@ -88,7 +89,7 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
     unlisted.has(posix.normalize(path)) ? readUnlisted(area, files, path) : undefined;
   const paths = [...listed, ...unlisted].filter((path) => /\.(md|txt|clinerules)$/i.test(path)).sort();
   const faults: string[] = [];
-  async function each<Item>(
+  async function loadEach<Item>(
     wanted: (path: string) => boolean,
     make: (path: string, text: string) => Item,
   ): Promise<Item[]> {
@@ -110,13 +111,15 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
 
   const isRule = (path: string): boolean =>
     OTHER_RULES.test(path) || (FOLDER_RULES.test(path) && !FOREIGN_ROLES.test(path) && !/^\.\w+\/skills\//.test(path));
-  const rules = await each(isRule, parseRule);
+  const rules = await loadEach(isRule, parseRule);
   if (globalRules) rules.unshift({ ...parseRule("AGENTS.md", globalRules), path: "the user's rules for all projects" });
-  const skills = await each((path) => SKILLS.test(path), parseSkill);
-  const roleFiles = await each(
-    (path) => OWN_ROLES.test(path) || FOREIGN_ROLES.test(path),
-    (path, text) => ({ path, text, foreign: FOREIGN_ROLES.test(path) }),
-  );
+  const skills = await loadEach((path) => SKILLS.test(path), parseSkill);
+  const isRoleFile = (path: string): boolean => OWN_ROLES.test(path) || FOREIGN_ROLES.test(path);
+  const toRoleFile = (path: string, text: string): RoleFile => ({ path, text, foreign: FOREIGN_ROLES.test(path) });
+  const roleFiles = await loadEach(isRoleFile, toRoleFile);
+  const unreadableRoles = paths
+    .filter((path) => isRoleFile(path) && !roleFiles.some((file) => file.path === path))
+    .flatMap((path) => listFaultyRoles(toRoleFile(path, ""), `${path} cannot be read as text.`));
   const roster = buildRoster(roleFiles, toolNames);
   return {
     roles: roster.roles,
@@ -124,6 +127,7 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
     skills: distinct(skills, ({ name }) => name),
     map: outline(listed, MAP_CHARACTERS) || "The folder is empty.",
     faults: [...faults, ...roster.faults],
+    faultyRoles: [...unreadableRoles, ...roster.faultyRoles],
     readIgnored,
   };
 }

@@ -17,6 +17,17 @@ function chosenCommands({ configured, settings }: RunState): Section {
   return ["Chosen by the user already, so name no others", bullets([...setup, ...checks])];
 }
 
+/** The user's repository when the planner was woken. */
+export interface Checkout {
+  branch?: string;
+  dirtyFiles: string[];
+}
+
+function checkoutSection({ branch, dirtyFiles }: Checkout): Section {
+  const dirty = dirtyFiles.length > 0 ? `Uncommitted changes, which git_diff shows: ${nameFiles(dirtyFiles, CHANGED_FILES)}.` : "";
+  return ["The user's checkout", [branch && `It is on ${branch}.`, dirty].filter(Boolean).join(" ")];
+}
+
 /** What holds for the project, and may change from one turn to the next. */
 function standingSections(state: RunState, promptContext: PromptContext): Section[] {
   const roles = state.roles.map(({ name, skills }) => `${name}: ${skills}`);
@@ -69,11 +80,12 @@ function roundSections(state: RunState): Section[] {
 }
 
 /** The first prompt of a conversation, or the first after a compaction. */
-export function plannerBrief(state: RunState, promptContext: PromptContext): string {
+export function plannerBrief(state: RunState, promptContext: PromptContext, checkout: Checkout): string {
   const records = state.roles.flatMap(({ name }) => trackRecord(promptContext.records, name) ?? []);
   return sections([
     ...requestSections(state),
     ["Files", promptContext.guidance.map],
+    checkoutSection(checkout),
     ...standingSections(state, promptContext),
     ["How the roles have done in this project", bullets(records)],
     ...roundSections(state),
@@ -92,12 +104,13 @@ function newTurnSections({ request, after }: RunState): Section[] {
 export function plannerUpdate(
   state: RunState,
   promptContext: PromptContext,
+  checkout: Checkout,
   { newTurn, isKnown }: { newTurn: boolean; isKnown(text: string): boolean },
 ): string {
   const standing = [...projectSections(promptContext), ...standingSections(state, promptContext)];
   const unknownHunks = state.dropped.filter(({ patch }) => !isKnown(patch));
   const update = sections([
-    ...(newTurn ? newTurnSections(state) : []),
+    ...(newTurn ? [...newTurnSections(state), checkoutSection(checkout)] : []),
     [
       "Files that have changed since you saw them, by the user's edits or rejections",
       nameFiles(state.changedFiles, CHANGED_FILES),

@@ -2,13 +2,15 @@ import { listUnheardMessages } from "../board/news";
 import { quoted, quotedEntry, quotedMessage } from "../board/quote";
 import { REVIEWER } from "../run/schema/agents";
 import { EVERYONE, USER } from "../run/schema/plan";
-import { allTasks, checkResults } from "../run/state/queries";
+import { allTasks, checkResults, isCritique } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
 import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff } from "./handoff";
 import { checkReport, localRules, type PromptContext, planSections, requestSections } from "./prompt-context";
 
+const CRITIQUE =
+  "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it. No checks have run, so run what would settle a doubt.";
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
 
@@ -57,6 +59,7 @@ export function reviewHandoff(
   return {
     task: [
       ...requestSections(state),
+      ["Whose work this is", isCritique(state) && CRITIQUE],
       ...planSections(state),
       ["The last review sent these back; see whether they are settled", bullets(earlier.map(findingAsText))],
     ],
@@ -76,12 +79,7 @@ export function reviewHandoff(
           .join("\n"),
       ],
       ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
-      [
-        "Checks",
-        results.length > 0
-          ? checkReport(results, checkResults(state, state.base?.tree))
-          : "There are none, so nothing has been verified.",
-      ],
+      ["Checks", checkReport(results, checkResults(state, state.base?.tree)) || "There are none, so nothing has been verified."],
       ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
       ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
       [

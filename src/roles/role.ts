@@ -53,6 +53,20 @@ const TIER_OF_MODEL: [RegExp, Tier][] = [
 ];
 const SKILLS_CHARACTERS = 300;
 
+/** The name goes into a request header. */
+function toSlug(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/[^a-z0-9_]+/g, "-")
+    .replace(/^-|-$/g, "")
+    .slice(0, 64);
+}
+
+/** The name that a file declares, or else its own. */
+export function toRoleName(declared: string, path: string): string {
+  return toSlug(declared) || toSlug(posix.basename(path).replace(/(\.agent)?\.md$/i, ""));
+}
+
 /** A role that replaces a built-in one keeps its tools and its tier, unless it names others. */
 export function parseRole(
   { text, path, foreign }: RoleFile,
@@ -68,14 +82,7 @@ export function parseRole(
   if (!parsed.success) throw fault(String(parsed.error.issues[0]?.path[0]), describeFaults(parsed.error));
   const { data } = parsed;
 
-  // The name goes into a request header.
-  const slug = (name = ""): string =>
-    name
-      .toLowerCase()
-      .replace(/[^a-z0-9_]+/g, "-")
-      .replace(/^-|-$/g, "")
-      .slice(0, 64);
-  const name = slug(data.name) || slug(posix.basename(path).replace(/(\.agent)?\.md$/i, ""));
+  const name = toRoleName(data.name ?? "", path);
   if (!name) throw fault("name", "the role needs a name with Latin letters or digits");
   if (name === "summary" || name === "all") throw fault("name", `the name "${name}" is reserved`);
   const toolsIn = (field: "tools" | "disallowedtools"): string[] | undefined =>

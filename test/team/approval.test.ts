@@ -10,6 +10,8 @@ import { task } from "../support/script.mjs";
 function afterCrash(answer) {
   const state = initialState({ run: "r", request: "", settings: Settings.parse({}), roles: [], seq: 1, at: 0 });
   const record = (event) => fold(state, event);
+  const base = { commit: "c", tree: "t" };
+  record({ type: "snapshot_taken", base, head: base, dropped: [] });
   record({ type: "plan_proposed", plan: Plan.parse({ summary: "", tasks: [task("api", "backend", [])] }) });
   schedule(state).record.forEach(record);
   record({ type: "answered", id: openAsks(state)[0].id, answer });

@@ -10,6 +10,7 @@ import {
   findEntry,
   getTask,
   isOpen,
+  isUnread,
   openAsks,
 } from "../../src/run/state/queries";
 import { FILES, simulate } from "./simulation";
@@ -25,7 +26,9 @@ function checkEnd(state, builtOn) {
   assert(!allTasks(state).some(isOpen), "a task is left open");
   for (const { spec } of state.tasks.filter(({ status }) => status === "done"))
     assert.deepEqual(builtOn.get(spec.id), versionsUsed(state, spec), `${spec.id} is built on an old contract`);
-  if (state.status !== "ready") return;
+  assert(!state.planner.awake, "the planner is left with work");
+  assert(!state.messages.some(isUnread), "a message of the user's is left unread");
+  if (state.status !== "ready" || state.answer !== undefined) return;
   assert(allTasks(state).every(({ status }) => status === "done"));
   assert(checkResults(state, state.head.tree).every(({ outcome }) => outcome === "passed"));
   assert(currentReview(state).approved && currentReview(state).tree === state.head.tree);
@@ -78,6 +81,11 @@ test("whatever agents and the user do, a run ends, and keeps to scopes, slots, d
       "task_skipped",
       "task_cancelled",
       "partial_taken",
+      "candidate_returned",
+      "planner_took_task",
+      "planner_woke",
+      "planner_replied",
+      "rewrites_adopted",
     ]),
   );
 });

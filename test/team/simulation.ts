@@ -7,7 +7,8 @@ import { Plan, TaskSpec } from "../../src/run/schema/plan";
 import { planFaults } from "../../src/run/schema/plan-rules";
 import { Settings } from "../../src/run/schema/settings";
 import { fold, initialState } from "../../src/run/state/fold";
-import { allTasks, findAgent, findEntry, getTask, isOpen, listChecks, openAsks } from "../../src/run/state/queries";
+import { allTasks, findAgent, findEntry, findTask, getTask, isOpen, listChecks, openAsks } from "../../src/run/state/queries";
+import { describeMissedNews } from "../../src/team/jobs/merge";
 import { schedule } from "../../src/team/scheduler/schedule";
 import { steer } from "../../src/team/scheduler/steering";
 import { contractFileVersions } from "../../src/team/scheduler/tasks";
@@ -21,6 +22,7 @@ const CONTRACTS = [
 ];
 const ROLES = [{ name: "backend", skills: "", writes: true }];
 const STOP = { name: "no_progress", message: "It gave up." };
+const NO_USAGE = { input: 0, output: 0, cache_read: 0, cache_write: 0 };
 const MOST_STEPS = 5_000;
 
 /**
@@ -86,6 +88,7 @@ export function simulate(roll, observe) {
       () => asUser({ type: pick(["retry_task", "take_partial"]), task }),
       () => asUser({ type: "post", key, value: "", expected_version: findEntry(state, key)?.history.length }),
       () => asUser({ type: "stop_run" }),
+      () => asUser({ type: "note", to: pick(["planner", "reviewer", "all", task]), text: "Note" }),
       () => openAsks(state).forEach(answer),
       resume,
     ])();
@@ -122,26 +125,55 @@ export function simulate(roll, observe) {
         { type: "conversation_started", agent: id, job, role: "backend", system: "", tools: [] },
         { type: "prompted", agent: id, ...withMessages(state, id, "", entriesFor(state, task)) },
       );
-    else if (news) record({ type: "prompted", agent: id, ...news });
+    else if (news) hearNews(id);
     else if (surprise(2)) oddStep(task);
     else if (roll(4) === 0)
       record(
         { type: "partial_kept", task: id, commit: version().commit, files },
         { type: "task_failed", task: id, stop: STOP },
       );
+    else record({ type: "candidate_submitted", task: id, commit: JSON.stringify(files), summary: "" });
+  }
+
+  function merge({ task: id }) {
+    const files = JSON.parse(getTask(state, id).candidate.commit);
+    if (describeMissedNews(state, id) || surprise(6)) record({ type: "candidate_returned", task: id });
     else record({ type: "task_merged", task: id, summary: "", files, head: roll(5) ? version() : state.head });
+  }
+
+  function lead({ key: job }) {
+    const agent = "planner";
+    const isTask = findTask(state, agent)?.status === "running";
+    const isNew = findAgent(state, agent)?.job !== job;
+    if (isNew) record({ type: "conversation_started", agent, job, role: agent, system: "", tools: [] });
+    hearNews(agent);
+    const mayChange = state.head && !state.wantsSnapshot && allTasks(state).every((task) => !isOpen(task) || task.spec.id === agent);
+    const plan = newPlan();
+    if (isTask && roll(6) === 0) record({ type: "task_failed", task: agent, stop: STOP });
+    else if (isTask || (mayChange && roll(3) === 0))
+      record(
+        { type: "planner_took_task", commands: { checks: state.plan?.checks ?? ["test"] } },
+        { type: "candidate_submitted", task: agent, commit: JSON.stringify(some(FILES, 3)), summary: "" },
+      );
+    else if (plan.tasks.length === 0) record({ type: "stage_failed", agent, stop: STOP });
+    else if (state.planStage !== "drafting") record({ type: "planner_replied", text: "" });
+    else if (roll(10) === 0) record({ type: "request_answered", text: "" });
+    else record({ type: "plan_proposed", plan, by: agent });
+  }
+
+  function hearNews(agent) {
+    const news = newsFor(state, agent);
+    if (news) record({ type: "prompted", agent, ...news });
+    record({ type: "model_called", agent, role: agent, model: "", ms: 0, usage: NO_USAGE, cost_usd: 0, reply: {} });
   }
 
   const perform = {
     build,
+    merge,
+    lead,
     snapshot() {
       const base = version();
       record({ type: "snapshot_taken", base, head: state.head ? version() : base, withheld: [], dropped: [] });
-    },
-    plan() {
-      const plan = newPlan();
-      if (plan.tasks.length === 0) record({ type: "stage_failed", agent: "planner", stop: STOP });
-      else record({ type: "plan_proposed", plan, by: "planner" });
     },
     head() {
       record({ type: "contracts_written", head: version(), versions: contractFileVersions(state) });
@@ -156,7 +188,8 @@ export function simulate(roll, observe) {
         output: "",
         blocked_hosts: [],
       }));
-      record({ type: "checks_ran", tree, results });
+      const rewrites = roll(8) === 0 && { rewrites: [{ command: "lint", files: ["a/1"] }], rewritten: version() };
+      record({ type: "checks_ran", tree, results, ...rewrites });
     },
     review() {
       const findings = some(FILES, 10).map((path) => ({ path, severity: "blocking", message: "" }));
@@ -166,10 +199,15 @@ export function simulate(roll, observe) {
     },
   };
 
+  function isWaiting({ kind, task: id = "planner" }) {
+    const task = findTask(state, id);
+    return (kind === "build" || kind === "lead") && Boolean(task?.asleep || task?.candidate);
+  }
+
   function work(jobs) {
     if (new Set(jobs.map(({ lane }) => lane)).size < jobs.length) throw new Error("Two jobs share a lane.");
     const moves = [
-      ...jobs.filter((job) => !job.task || !getTask(state, job.task).asleep).map((job) => () => perform[job.kind](job)),
+      ...jobs.filter((job) => !isWaiting(job)).map((job) => () => perform[job.kind](job)),
       ...openAsks(state).map((ask) => () => answer(ask)),
     ];
     if (moves.length === 0) throw new Error(`Nothing can move while the run is ${state.status}.`);
@@ -184,7 +222,7 @@ export function simulate(roll, observe) {
     else {
       record({ type: "status_changed", status: next.end, stop: next.stop });
       const halted = next.end === "paused" || next.stop?.name === "crashed";
-      if (next.end === "cancelled" || (!halted && !surprise(2))) return state;
+      if (!halted && !surprise(2)) return state;
       if (state.revisions.length > 0 && roll(2))
         record({ type: "changes_requested", comments: [{ path: pick(FILES), text: "" }] });
       resume();

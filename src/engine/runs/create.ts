@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { toRoleCards } from "../../roles/role";
-import { UserError } from "../../run/errors";
+import { refuseFaultyRoles } from "../../roles/roster";
+import { Refusal, UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import type { ProjectConfig } from "../../run/schema/config";
 import { Image } from "../../run/schema/conversation";
@@ -31,6 +32,19 @@ function checkRequest({ request, images = [] }: RunRequest): void {
   parseUserInput(z.array(Image).max(LIMITS.images), images, "the images");
   if (images.some(({ data }) => Buffer.byteLength(data, "base64") > LIMITS.imageBytes))
     throw new UserError(`An image has at most ${LIMITS.imageBytes / 2 ** 20} MiB. Scale it down.`);
+}
+
+async function checkCritique({ after, plan, solo }: RunRequest, ref: string | undefined, { history }: Workspace): Promise<void> {
+  if (after || plan || solo) throw new UserError("A review of your changes has no plan, and starts a conversation of its own.");
+  const { files } = await history.diff({ ref }).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    // What follows a refusal's first sentence is advice to a model.
+    throw new UserError(`Your changes cannot be reviewed. ${error.message.replace(/(?<=\.) [A-Z].*/s, "")}`);
+  });
+  if (files.length > 0) return;
+  throw new UserError(
+    ref ? `Nothing has changed since ${ref}.` : "You have no uncommitted changes. To review commits, name the branch or commit that they follow.",
+  );
 }
 
 function soloPlan(request: string): Plan {
@@ -79,6 +93,8 @@ export async function createRun(
   const after = asked.after === undefined ? undefined : summarizeTurn(project, asked.after);
   const inputs = await loadRunInputs(project, settings);
   const masker = await inputs.workspace.loadMasker();
+  refuseFaultyRoles(inputs.guidance, []);
+  if (asked.purpose?.kind === "critique") await checkCritique(asked, asked.purpose.ref, inputs.workspace);
   const run = newRunId();
   const started: EventBody = {
     type: "run_started",

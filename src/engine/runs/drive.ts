@@ -1,6 +1,7 @@
 import { createBudget } from "../../agent/budget";
 import { PROVIDERS } from "../../models/providers";
 import { toRoleCards } from "../../roles/role";
+import { refuseFaultyRoles } from "../../roles/roster";
 import { notice, type RunJournal } from "../../run/journal";
 import { serial } from "../../run/serial";
 import { shellName } from "../../sandbox/unconfined";
@@ -26,6 +27,7 @@ export async function driveRun(
 ): Promise<void> {
   const { settings, models, config, workspace, guidance } = inputs;
   const { state } = journal;
+  refuseFaultyRoles(guidance, [...(state.plan?.tasks ?? []), ...state.tasks.map(({ spec }) => spec)].map(({ role }) => role));
   if (retry !== undefined) journal.record({ type: "run_resumed", settings, roles: toRoleCards(guidance.roles), retry });
   const { definitions, faults } = readServers(project.folder, config, guidance.roles);
   for (const fault of [...guidance.faults, ...faults]) notice(journal, fault);

@@ -54,10 +54,7 @@ export const Earlier = z.object({
 export type Earlier = z.infer<typeof Earlier>;
 
 /** What a run is for, if not to build. `ref` is where the user's changes begin; by default, at their last commit. */
-export const Purpose = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("plan") }),
-  z.object({ kind: z.literal("critique"), ref: z.string().optional() }),
-]);
+export const Purpose = z.object({ kind: z.enum(["plan", "critique"]), ref: z.string().optional() });
 export type Purpose = z.infer<typeof Purpose>;
 
 /** A command that the planner ran, and what it printed. */

@@ -2,7 +2,7 @@ import { matcher } from "../glob";
 import type { EventOf, RunEvent } from "../schema/events";
 import type { Decision, DroppedHunk, PendingWrites, Revision } from "../schema/revision";
 import { moveHead } from "./fold-tasks";
-import { allTasks, findAuthor, isActive, isOpen } from "./queries";
+import { allTasks, findAuthor, isActive, isCritique, isOpen } from "./queries";
 import type { RunState } from "./state";
 
 export type ProposalEvent = Extract<
@@ -19,7 +19,9 @@ export function currentRevision(state: RunState): Revision | undefined {
   const built =
     (state.after !== undefined && state.planStage === "approved") || allTasks(state).some(({ merged }) => merged);
   const number = last && !last.answered ? last.number : state.revisions.length + 1;
-  return last || (built && base.tree !== head.tree) ? { number, base, head } : undefined;
+  // A critique changes nothing, and proposes only the fixes of its findings.
+  const hasContent = (built && base.tree !== head.tree) || (isCritique(state) && state.reviews.length > 0);
+  return last || hasContent ? { number, base, head } : undefined;
 }
 
 /** While the team works: the task that has not finished and may write this path. */

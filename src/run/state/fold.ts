@@ -8,7 +8,7 @@ import { foldPlanning } from "./fold-planning";
 import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
 import { foldTask, moveHead, newTask, reopen, restPlanner, wakePlanner } from "./fold-tasks";
 import { foldVerdict } from "./fold-verdicts";
-import { allTasks, hasApplied, isActive } from "./queries";
+import { allTasks, hasApplied, isActive, isCritique } from "./queries";
 import type { RunState } from "./state";
 
 const INTEGRATION: TaskSpec = {
@@ -34,7 +34,7 @@ const MOVES: Record<RunStatus, RunStatus[]> = {
   failed: ["planning", "awaiting_approval", "cancelled", ...WORKING, ...ENDS],
   needs_attention: ["planning", ...WORKING, ...ENDS],
   ready: ["planning", ...WORKING, ...ENDS],
-  cancelled: ["planning", "awaiting_approval", "paused", "failed"],
+  cancelled: ["planning", "awaiting_approval", "building", "paused", "failed"],
 };
 
 export function initialState(event: EventOf<"run_started">): RunState {
@@ -51,6 +51,7 @@ export function initialState(event: EventOf<"run_started">): RunState {
     startedAt: at,
     updatedAt: at,
     status: "planning",
+    snapshots: 0,
     wantsSnapshot: true,
     decidedSinceSnapshot: false,
     withheld: [],
@@ -111,7 +112,7 @@ function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resume
   if (!retry) return;
   for (const task of allTasks(state)) if (task.status === "failed") reopen(task);
   if (state.status !== "needs_attention" && state.status !== "failed") return;
-  if (state.stageFailure && state.planStage === "drafting" && state.purpose?.kind !== "critique") wakePlanner(state);
+  if (state.stageFailure && state.planStage === "drafting" && !isCritique(state)) wakePlanner(state);
   resetRounds(state);
   forgetFailedChecks(state);
   const review = state.reviews.at(-1);
@@ -138,6 +139,7 @@ function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
   if (state.decidedSinceSnapshot && hasApplied(state)) state.remembered = [];
   state.base = event.base;
   state.head = event.head;
+  state.snapshots++;
   state.wantsSnapshot = false;
   state.decidedSinceSnapshot = false;
   state.withheld = event.withheld;

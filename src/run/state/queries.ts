@@ -53,6 +53,11 @@ export function identifyAgent(state: RunState, id: string): AgentIdentity {
   return { kind: "worker", task: id, attempt: task?.pass ?? 0, parent: task?.author };
 }
 
+/** Whether the run is a review of the user's own changes. A message can wake the planner, and make it an ordinary one. */
+export function isCritique({ purpose, planner }: RunState): boolean {
+  return purpose?.kind === "critique" && planner.round === 0;
+}
+
 /** Whether the planner made the change itself, with no team. */
 export function isPlannerAlone({ tasks }: RunState): boolean {
   return tasks.length === 1 && tasks[0]?.spec.id === PLANNER;

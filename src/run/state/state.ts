@@ -119,6 +119,8 @@ export interface RunState {
 
   base?: Version;
   head?: Version;
+  /** How many have been taken. */
+  snapshots: number;
   wantsSnapshot: boolean;
   /** The user has decided something since the snapshot, so any further work needs a new one. */
   decidedSinceSnapshot: boolean;

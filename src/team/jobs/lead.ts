@@ -1,6 +1,6 @@
 import type { Continuity } from "../../agent/agent";
 import { withUnheardMessages } from "../../board/news";
-import { plannerBrief, plannerUpdate } from "../../roles/planner-brief";
+import { type Checkout, plannerBrief, plannerUpdate } from "../../roles/planner-brief";
 import { ownSystem } from "../../roles/prompt-context";
 import { roleNamed } from "../../roles/roster";
 import { PLANNER } from "../../run/schema/agents";
@@ -11,13 +11,13 @@ import { type JobContext, type RunContext, selectModel } from "../context";
 import { describePlannerFailure } from "../tools/give-up";
 import { PLANNER_TOOLS } from "../tools/tool-lists";
 
-function createContinuity({ journal: { state }, promptContext, images, readLastTurn }: RunContext): Continuity {
+function createContinuity({ journal: { state }, promptContext, images, readLastTurn }: RunContext, checkout: Checkout): Continuity {
   return {
     readLastTurn: () => readLastTurn()?.readPlannerConversation(),
     prompt({ system, turns }, { newTurn }) {
       const told = [system, ...turns.flatMap((turn) => (turn.role === "user" ? turn.texts : []))];
       const isKnown = (text: string): boolean => told.some((earlier) => earlier.includes(text));
-      const update = plannerUpdate(state, promptContext, { newTurn, isKnown });
+      const update = plannerUpdate(state, promptContext, checkout, { newTurn, isKnown });
       return { ...withUnheardMessages(state, PLANNER, update), images: newTurn ? images : undefined };
     },
   };
@@ -25,20 +25,26 @@ function createContinuity({ journal: { state }, promptContext, images, readLastT
 
 /** One round of the planner: until it has answered, planned, or handed in a change of its own. */
 export async function lead(context: RunContext, job: JobContext): Promise<void> {
-  const { journal, promptContext, images } = context;
+  const { journal, workspace, promptContext, images } = context;
   const { state } = journal;
   const { handIns } = state.planner;
   const role = roleNamed(promptContext.guidance.roles, PLANNER);
+  const [model, branch, dirtyFiles] = await Promise.all([
+    selectModel(context, role),
+    workspace.history.branch(),
+    workspace.history.dirtyFiles(),
+  ]);
+  const checkout = { branch, dirtyFiles };
   const planner = await openPlanner(context);
   try {
     const stop = await runTeamAgent(context, job, {
       id: PLANNER,
       role,
-      model: await selectModel(context, role),
+      model,
       tools: PLANNER_TOOLS,
       context: planner.getContext,
-      continuity: createContinuity(context),
-      brief: () => ({ system: ownSystem(role, promptContext), text: plannerBrief(state, promptContext), images }),
+      continuity: createContinuity(context, checkout),
+      brief: () => ({ system: ownSystem(role, promptContext), text: plannerBrief(state, promptContext, checkout), images }),
     });
     if (stop) {
       const events = await describePlannerFailure(state, planner.getWorker(), stop);

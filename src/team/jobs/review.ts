@@ -4,6 +4,7 @@ import { ownSystem } from "../../roles/prompt-context";
 import { reviewHandoff } from "../../roles/review-brief";
 import { roleNamed } from "../../roles/roster";
 import { REVIEWER } from "../../run/schema/agents";
+import { isCritique } from "../../run/state/queries";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
 import { runTeamAgent } from "../agents/team-agent";
@@ -14,21 +15,26 @@ import { getHead } from "./head";
 
 const DIFF_CHARACTERS = 240_000;
 
+/** The proposal, or for a critique the user's own changes. */
+async function readDiff({ journal: { state }, workspace }: RunContext): Promise<{ patch: string; files: string[] }> {
+  if (isCritique(state)) return workspace.history.diff({ ref: state.purpose?.ref });
+  const { commit } = getHead(state);
+  const base = state.base?.commit ?? commit;
+  const [patch, changes] = await Promise.all([
+    workspace.objects.patch(base, commit, { exact: false }),
+    workspace.objects.changes(base, commit),
+  ]);
+  return { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path) };
+}
+
 export async function review(context: RunContext, job: JobContext): Promise<void> {
   const { journal, workspace, promptContext, images } = context;
   const { state } = journal;
-  const { objects } = workspace;
   const { commit, tree } = getHead(state);
-  const base = state.base?.commit ?? commit;
   const role = roleNamed(promptContext.guidance.roles, REVIEWER);
-  const [model, patch, changes] = await Promise.all([
-    selectModel(context, role),
-    objects.patch(base, commit, { exact: false }),
-    objects.changes(base, commit),
-    flagHead(context),
-  ]);
+  const [model, changes] = await Promise.all([selectModel(context, role), readDiff(context), flagHead(context)]);
   const room = Math.min(DIFF_CHARACTERS, Math.floor((model.model.contextTokens * CHARACTERS_PER_TOKEN) / 3));
-  const diff = { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path), room };
+  const diff = { ...changes, room };
 
   const opening = workspace
     .claimCopy(copyOwner(state, "review"), commit)

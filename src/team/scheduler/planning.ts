@@ -9,9 +9,12 @@ import { checkJob } from "./verification";
 
 // The scheduler's rules until there are tasks: the planner's answer, or its plan and the user's approval.
 
-export const SNAPSHOT_JOB: Job = { kind: "snapshot", key: "snapshot", lane: "head" };
 /** The user's files may have changed while the plan was made and read, and the planner may have seen that. */
 const NEW_SNAPSHOT: EventBody = { type: "snapshot_requested" };
+
+export function snapshotJob({ snapshots }: RunState): Job {
+  return { kind: "snapshot", key: `snapshot:${snapshots}`, lane: "head" };
+}
 
 export function getPlanAskId({ planFeedback }: RunState): string {
   return `plan:${planFeedback.length}`;
@@ -37,7 +40,7 @@ function scheduleApproval(state: RunState): Next {
     return record({ type: "asked", ask });
   }
   // A snapshot that is under way began too early to count as the new one.
-  if (wantsSnapshot) return { status: needsNoAnswer ? "planning" : "awaiting_approval", run: [SNAPSHOT_JOB] };
+  if (wantsSnapshot) return { status: needsNoAnswer || asked?.answer ? "planning" : "awaiting_approval", run: [snapshotJob(state)] };
   if (asked?.answer) return followAnswer(asked.answer, asked.feedback);
   if (needsNoAnswer) {
     const approved: EventBody = { type: "plan_approved", by: ENGINE };
@@ -52,7 +55,7 @@ function scheduleApproval(state: RunState): Next {
 
 export function schedulePlanning(state: RunState): Next {
   if (state.stageFailure) return { end: "failed", stop: state.stageFailure };
-  const snapshot = state.wantsSnapshot ? [SNAPSHOT_JOB] : [];
+  const snapshot = state.wantsSnapshot ? [snapshotJob(state)] : [];
   if (state.planStage === "proposed")
     return state.planner.awake ? { status: "awaiting_approval", run: snapshot } : scheduleApproval(state);
   // An answer needs the snapshot too: the next turn is told what has changed since.

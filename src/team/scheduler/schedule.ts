@@ -2,11 +2,11 @@ import { overBudget } from "../../agent/budget";
 import { PLANNER } from "../../run/schema/agents";
 import type { Ask } from "../../run/schema/asks";
 import type { Stop } from "../../run/schema/stops";
-import { findTask, openAsks } from "../../run/state/queries";
+import { findTask, isCritique, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { type Next, record } from "./next";
 import { schedulePlanner } from "./planner";
-import { getPlanAskId, SNAPSHOT_JOB, schedulePlanning } from "./planning";
+import { getPlanAskId, schedulePlanning, snapshotJob } from "./planning";
 import { scheduleTasks } from "./tasks";
 import { scheduleCritique, scheduleVerification } from "./verification";
 
@@ -27,7 +27,7 @@ function hasLapsed(state: RunState, { id, kind, agent }: Ask): boolean {
 
 function scheduleBuilding(state: RunState): Next {
   const { base, head } = state;
-  const snapshot: Next = { status: "building", run: [SNAPSHOT_JOB] };
+  const snapshot: Next = { status: "building", run: [snapshotJob(state)] };
   if (state.wantsSnapshot || !base || !head) return snapshot;
   const next = scheduleTasks(state) ?? scheduleVerification(state, base, head);
   const hasWork = !("end" in next) || state.planner.awake;
@@ -36,9 +36,8 @@ function scheduleBuilding(state: RunState): Next {
 
 function scheduleStage(state: RunState): Next {
   if (state.planStage === "approved") return scheduleBuilding(state);
-  const isCritique = state.purpose?.kind === "critique" && state.planner.round === 0;
-  if (!isCritique) return schedulePlanning(state);
-  return state.wantsSnapshot ? { status: "reviewing", run: [SNAPSHOT_JOB] } : scheduleCritique(state);
+  if (!isCritique(state)) return schedulePlanning(state);
+  return state.wantsSnapshot ? { status: "reviewing", run: [snapshotJob(state)] } : scheduleCritique(state);
 }
 
 /** What should happen next, from the state alone. */

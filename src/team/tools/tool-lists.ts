@@ -8,6 +8,7 @@ import { deleteFile } from "../../tools/delete-file";
 import { editFile } from "../../tools/edit-file";
 import { fetchUrl } from "../../tools/fetch-url";
 import { gitBlame } from "../../tools/git-blame";
+import { gitDiff } from "../../tools/git-diff";
 import { gitLog } from "../../tools/git-log";
 import { listFiles } from "../../tools/list-files";
 import { moveFile } from "../../tools/move-file";
@@ -37,7 +38,7 @@ export interface ToolSet<Context> {
   closing: Tool<Context>[];
 }
 
-const READING = [readFile, listFiles, search, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
+const READING = [readFile, listFiles, search, gitDiff, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
 const RUNNING = [runCommand, viewPage];
 const WRITING = [editFile, writeFile, deleteFile, moveFile];
 
