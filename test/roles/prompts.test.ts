@@ -1,7 +1,7 @@
 // Everything that agents are sent in a small run, as files, so that a change to a prompt shows in review.
 import { expect, test } from "vitest";
 import { project } from "../support/project";
-import { approve, edit, finding, finish, plan, reject, task, write } from "../support/script.mjs";
+import { approve, call, edit, finding, finish, plan, reject, task, write } from "../support/script.mjs";
 
 function asText({ body, prompt }, { tools }) {
   const described = body.tools.map(
@@ -9,6 +9,9 @@ function asText({ body, prompt }, { tools }) {
   );
   return `${prompt.replace(/^Commands run in .*$/m, "Commands run in SHELL.")}\n\n${tools ? described.join("\n\n") : ""}\n`;
 }
+
+const judging = ({ calls: [{ name, input }] }) =>
+  call(name, { ...input, requirements: [{ requirement: "Notes can be tagged.", met: true }] });
 
 test("the planner, a worker, the integrator and the reviewer are told what the kept prompts say", async () => {
   const api = task("api", "backend", ["api/**"], {
@@ -32,7 +35,7 @@ test("the planner, a worker, the integrator and the reviewer are told what the k
         finish("Renamed it."),
       ],
       integrator: [write("api/index.js", "\n"), finish("Added the index.")],
-      reviewer: [reject(finding("api/routes.js", "The route is /tags.", { line: 1 })), approve()],
+      reviewer: [judging(reject(finding("api/routes.js", "The route is /tags.", { line: 1 }))), judging(approve())],
     },
     {
       "AGENTS.md": "Use tabs.\n",

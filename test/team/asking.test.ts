@@ -80,6 +80,16 @@ test("a setting lets a plan of one task start unasked, and a discarded plan buil
   await driven;
   expect([run.state.status, await run.files()]).toEqual(["cancelled", []]);
   await expect(resume(run)).rejects.toThrow(/discarded/);
+
+  await run.steer({ type: "restore_plan" });
+  const again = run.drive();
+  await nextAsk(run, "plan");
+  // Feedback that spells an option is still feedback.
+  await run.steer({ type: "return_plan", feedback: "Discard" });
+  await eventually(() => shop.fake.from("planner").length === 3);
+  expect(shop.fake.from("planner")[2].news).toContain("Discard");
+  await run.stop();
+  await again;
 });
 
 test("the user decides on a proposed task, and on a contract's fourth change", async () => {

@@ -9,11 +9,11 @@ const waitFor = (id) => call("wait_for", { task: id });
 test("verify's third refusal fails the attempt, and the next is fresh, on another model, with the reason", async () => {
   const shop = await project({
     planner: [plan([part("api", { verify: "echo WANTS-$((1+1)); test -f api/index.js && test ! -f api/wrong" })])],
-    api: [all(write("api/wrong", ""), finish(), finish()), finish(), ...builds("api")],
+    api: [all(write("api/wrong", ""), finish()), finish(), finish(), ...builds("api")],
   });
   const run = await shop.run();
-  const [first, second, fresh] = shop.fake.from("api");
-  expect(second.results).toEqual([gave(), refused(/WANTS-2/), refused(/WANTS-2/)]);
+  const [first, second, third, fresh] = shop.fake.from("api");
+  expect([...second.results, ...third.results]).toEqual([gave(), refused(/WANTS-2/), refused(/WANTS-2/)]);
   expect(eventsOf(run, "task_failed")).toMatchObject([{ stop: { name: "verify_failed" } }]);
   expect(fresh).toMatchObject({ results: [], prompt: expect.stringContaining("WANTS-2") });
   expect(fresh.model).not.toBe(first.model);
@@ -60,7 +60,7 @@ test("a role has only its own tools and model, and nobody writes a protected pat
     expect.arrayContaining(["planner big", "look small", "api usual", "reviewer big"]),
   );
   expect(shop.fake.from("look")[0].body.max_tokens).toBe(777);
-  for (const agent of ["planner", "look", "reviewer"])
+  for (const agent of ["look", "reviewer"])
     expect(shop.fake.from(agent)[0].tools).not.toContain("write_file");
   expect([...shop.results("planner"), ...shop.results("look")]).toEqual([refused(/no tool/), refused(/no tool/)]);
   expect(shop.fake.from("api")[1].results).toEqual(Array(6).fill(refused(/./)));

@@ -223,6 +223,7 @@ export function simulate(roll, observe) {
       record({ type: "status_changed", status: next.end, stop: next.stop });
       const halted = next.end === "paused" || next.stop?.name === "crashed";
       if (!halted && !surprise(2)) return state;
+      if (next.end === "cancelled") asUser({ type: "restore_plan" });
       if (state.revisions.length > 0 && roll(2))
         record({ type: "changes_requested", comments: [{ path: pick(FILES), text: "" }] });
       resume();

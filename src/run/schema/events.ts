@@ -114,6 +114,8 @@ const RUN_EVENTS = [
   event("plan_proposed", { plan: Plan, by: text, observations: z.array(Observation).optional() }),
   event("plan_approved", { by: text }),
   event("plan_returned", { feedback: text }),
+  /** A discarded plan awaits approval again. */
+  event("plan_restored", {}),
   event("request_answered", { text }),
   event("contracts_written", { head: Version, versions: z.array(KeyVersion) }),
   /** These two tell how the checks are getting on. Only `checks_ran` counts as their result. */

@@ -9,6 +9,7 @@ export const Steer = z.discriminatedUnion("type", [
   z.object({ type: z.literal("answer"), id: z.string(), answer: z.string().trim().min(1) }),
   /** Unlike an answer to the plan, this is never taken for "Approve" or "Discard". */
   z.object({ type: z.literal("return_plan"), feedback: z.string().trim().min(1) }),
+  z.object({ type: z.literal("restore_plan") }),
   z.object({ type: z.literal("edit_plan"), plan: Plan }),
   z.object({ type: z.literal("note"), to: z.string(), text: z.string().trim().min(1).max(LIMITS.messageCharacters) }),
   z.object({ type: z.literal("post"), key: BoardKey, value: BoardValue, expected_version: z.number().optional() }),

@@ -55,7 +55,7 @@ const NEXT_STEPS: Record<Stop["name"], string> = {
   checks_failed: "Review the proposal as it is, or resume for more repairs.",
   checks_not_started: "Install what is missing, allow its host or change the check, then resume.",
   not_approved: "Read the findings, then accept what is good or request changes.",
-  discarded: "Resume to get the plan back, or start a new run.",
+  discarded: "Restore it in the panel, or start a new run.",
 };
 
 export function explain(stop: Stop): string {

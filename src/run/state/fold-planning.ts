@@ -98,6 +98,11 @@ export function foldPlanning(state: RunState, event: PlanningEvent): void {
     case "plan_approved":
       approve(state, event);
       break;
+    case "plan_restored":
+      state.status = "awaiting_approval";
+      state.stop = undefined;
+      state.asks = state.asks.filter(({ kind }) => kind !== "plan");
+      break;
     case "plan_returned":
       state.planStage = "drafting";
       state.planFeedback.push(event.feedback);

@@ -34,7 +34,7 @@ const MOVES: Record<RunStatus, RunStatus[]> = {
   failed: ["planning", "awaiting_approval", "cancelled", ...WORKING, ...ENDS],
   needs_attention: ["planning", ...WORKING, ...ENDS],
   ready: ["planning", ...WORKING, ...ENDS],
-  cancelled: ["planning", "awaiting_approval", "building", "paused", "failed"],
+  cancelled: [],
 };
 
 export function initialState(event: EventOf<"run_started">): RunState {
@@ -104,8 +104,6 @@ function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resume
   state.roles = roles;
   state.halt = undefined;
   state.checking = undefined;
-  // A discarded plan is put to the user again.
-  if (state.status === "cancelled") state.asks = state.asks.filter(({ kind }) => kind !== "plan");
   // The command that wanted a permission may not come again, or may need none now. If it does, it asks anew.
   lapseAsks(state, ({ kind }) => ["host", "path", "command", "consent"].includes(kind));
   if (state.planStage === "proposed") forgetFailedChecks(state);
@@ -213,6 +211,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
     case "plan_proposed":
     case "plan_approved":
     case "plan_returned":
+    case "plan_restored":
       foldPlanning(state, event);
       break;
     case "task_added":

@@ -13,7 +13,7 @@ export function isActive(status: RunStatus): boolean {
 
 /** Whether a drive would have anything to do. Comments and messages to a ready run wait for one. */
 export function hasWorkLeft({ status, unrouted, messages }: RunState): boolean {
-  return status !== "ready" || unrouted.length > 0 || messages.some(isUnread);
+  return status === "ready" ? unrouted.length > 0 || messages.some(isUnread) : status !== "cancelled";
 }
 
 /** Whether this is a message of the user's that no agent has read. */

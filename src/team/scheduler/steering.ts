@@ -40,6 +40,9 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
       ensure(ask, "No plan is waiting for approval.");
       return { type: "answered", id: ask.id, answer: command.feedback, feedback: true };
     }
+    case "restore_plan":
+      ensure(state.status === "cancelled", "This run has no discarded plan.");
+      return { type: "plan_restored" };
     case "edit_plan": {
       ensure(state.planStage === "proposed", "A plan can be edited only while it awaits approval.");
       const [fault] = planFaults(command.plan, state.roles);
