@@ -20,6 +20,7 @@ export const edit = (path, before, after) =>
   call("edit_file", { path, edits: [{ old_text: before, new_text: after }] });
 export const shell = (command, more) => call("run_command", { command, ...more });
 export const finish = (summary = "Finished.") => call("finish", { summary });
+export const answer = (text) => call("submit_answer", { answer: text });
 export const finding = (path, message, more) => ({ path, message, severity: "blocking", ...more });
 export const approve = (...findings) => call("submit_review", { approved: true, score: 9, summary: "Fine.", findings });
 export const reject = (...findings) =>
@@ -59,7 +60,7 @@ export function gate() {
 }
 
 const UNLESS_SCRIPTED = { reviewer: [approve()], summary: () => say("A scripted summary of the work so far.") };
-const ends = (reply) => reply?.calls?.some(({ name }) => /^(finish|submit_plan|submit_review)$/.test(name));
+const ends = (reply) => reply?.calls?.some(({ name }) => /^(finish|give_up|submit_\w+)$/.test(name));
 
 /**
  * `parts` gives each agent (a task's id, `planner`, `reviewer`, `integrator`, `summary`, or `*` for any other) a list of

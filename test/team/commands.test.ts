@@ -44,7 +44,7 @@ test("a role has only its own tools and model, and nobody writes a protected pat
   const tasks = [task("look", "researcher", []), task("api", "backend", ["**"])];
   const shop = await project(
     {
-      planner: [write("x", ""), plan(tasks, { contracts: [{ key: "tags", value: "v1", path: "tags.txt" }] })],
+      planner: [write(".env", ""), plan(tasks, { contracts: [{ key: "tags", value: "v1", path: "tags.txt" }] })],
       look: [write("x", ""), finish()],
       api: [
         all(...guarded.map((path) => write(path, "mine")), call("request_scope", { paths: ["vendor/**"], reason: "" })),
@@ -62,7 +62,7 @@ test("a role has only its own tools and model, and nobody writes a protected pat
   expect(shop.fake.from("look")[0].body.max_tokens).toBe(777);
   for (const agent of ["look", "reviewer"])
     expect(shop.fake.from(agent)[0].tools).not.toContain("write_file");
-  expect([...shop.results("planner"), ...shop.results("look")]).toEqual([refused(/no tool/), refused(/no tool/)]);
+  expect([...shop.results("planner"), ...shop.results("look")]).toEqual([refused(/secret/), refused(/no tool/)]);
   expect(shop.fake.from("api")[1].results).toEqual(Array(6).fill(refused(/./)));
   expect(shop.results("api").at(-1)).toEqual(refused(/tags.txt, vendor\/lib.js/));
   expect([await run.files(), await proposed(run, "tags.txt")]).toEqual([["a.js", "tags.txt"], "v1"]);
