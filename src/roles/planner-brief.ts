@@ -24,7 +24,8 @@ export interface Checkout {
 }
 
 function checkoutSection({ branch, dirtyFiles }: Checkout): Section {
-  const dirty = dirtyFiles.length > 0 ? `Uncommitted changes, which git_diff shows: ${nameFiles(dirtyFiles, CHANGED_FILES)}.` : "";
+  const dirty =
+    dirtyFiles.length > 0 ? `Uncommitted changes, which git_diff shows: ${nameFiles(dirtyFiles, CHANGED_FILES)}.` : "";
   return ["The user's checkout", [branch && `It is on ${branch}.`, dirty].filter(Boolean).join(" ")];
 }
 

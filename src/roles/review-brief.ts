@@ -79,7 +79,10 @@ export function reviewHandoff(
           .join("\n"),
       ],
       ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
-      ["Checks", checkReport(results, checkResults(state, state.base?.tree)) || "There are none, so nothing has been verified."],
+      [
+        "Checks",
+        checkReport(results, checkResults(state, state.base?.tree)) || "There are none, so nothing has been verified.",
+      ],
       ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
       ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
       [

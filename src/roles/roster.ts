@@ -72,7 +72,8 @@ export function refuseFaultyRoles(
 ): void {
   const inUse = [...roles.map(({ name }) => name), ...planned];
   const faulty = faultyRoles.find(({ name }) => inUse.includes(name));
-  if (faulty) throw new UserError(`The role ${faulty.name} cannot be used until you correct or remove its file. ${faulty.fault}`);
+  if (faulty)
+    throw new UserError(`The role ${faulty.name} cannot be used until you correct or remove its file. ${faulty.fault}`);
 }
 
 /** A role whose file has gone since the plan was made falls to the generalist. */

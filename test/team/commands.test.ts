@@ -60,8 +60,7 @@ test("a role has only its own tools and model, and nobody writes a protected pat
     expect.arrayContaining(["planner big", "look small", "api usual", "reviewer big"]),
   );
   expect(shop.fake.from("look")[0].body.max_tokens).toBe(777);
-  for (const agent of ["look", "reviewer"])
-    expect(shop.fake.from(agent)[0].tools).not.toContain("write_file");
+  for (const agent of ["look", "reviewer"]) expect(shop.fake.from(agent)[0].tools).not.toContain("write_file");
   expect([...shop.results("planner"), ...shop.results("look")]).toEqual([refused(/secret/), refused(/no tool/)]);
   expect(shop.fake.from("api")[1].results).toEqual(Array(6).fill(refused(/./)));
   expect(shop.results("api").at(-1)).toEqual(refused(/tags.txt, vendor\/lib.js/));

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { resultOf } from "../../src/run/views/result";
 import {
@@ -14,7 +15,21 @@ import {
   resume,
   statuses,
 } from "../support/project";
-import { all, answer, approve, call, edit, finding, finish, gate, plan, read, reject, shell, write } from "../support/script.mjs";
+import {
+  all,
+  answer,
+  approve,
+  call,
+  edit,
+  finding,
+  finish,
+  gate,
+  plan,
+  read,
+  reject,
+  shell,
+  write,
+} from "../support/script.mjs";
 
 const FILES = { "app.js": "const colour = 'grey';\n", "other.js": "one\n" };
 const paint = (from, to) => all(edit("app.js", from, to), finish(`Made it ${to}.`));
@@ -42,7 +57,12 @@ test("a small change needs no plan and no approval, and a finding returns to the
 test("a failing check returns to the planner, which cannot drop it", async () => {
   const named = (checks) => call("finish", { summary: "Done.", checks });
   const shop = await project(
-    { planner: [all(edit("app.js", "grey", "blue"), named(["grep -q red app.js"])), all(edit("app.js", "blue", "red"), named(["true"]))] },
+    {
+      planner: [
+        all(edit("app.js", "grey", "blue"), named(["grep -q red app.js"])),
+        all(edit("app.js", "blue", "red"), named(["true"])),
+      ],
+    },
     FILES,
   );
   const run = await shop.run();
@@ -56,14 +76,20 @@ test("a failing check returns to the planner, which cannot drop it", async () =>
 });
 
 test("finish is refused until the planner has seen that an edit of the same reply missed", async () => {
-  const shop = await project({ planner: [all(write("a", "a"), paint("no such text", "red")), paint("grey", "red")] }, FILES);
+  const shop = await project(
+    { planner: [all(write("a", "a"), paint("no such text", "red")), paint("grey", "red")] },
+    FILES,
+  );
   const run = await shop.run();
   expect(shop.fake.from("planner")[1].results.at(-1)).toEqual(refused(/earlier call of this reply failed/));
   expect(await run.files()).toEqual(["a", "app.js"]);
 });
 
 test("a question makes no copy, and what the planner wrote before an answer is not proposed", async () => {
-  const shop = await project({ planner: [read("app.js"), answer("Grey."), write("scratch", "x"), answer("Still grey.")] }, FILES);
+  const shop = await project(
+    { planner: [read("app.js"), answer("Grey."), write("scratch", "x"), answer("Still grey.")] },
+    FILES,
+  );
   const first = await shop.run();
   expect(shop.kept(/copies.*app\.js$/)).toEqual([]);
   const second = await shop.run({}, { request: "Sure?", after: first.id });
@@ -73,7 +99,10 @@ test("a question makes no copy, and what the planner wrote before an answer is n
 test("the skeleton and what the planner ran reach every task, and so does a file added before the approval", async () => {
   const shop = await project(
     {
-      planner: [all(write("shared.js", "SKELETON\n"), shell("echo FOUND-$((1+1))")), plan([part("api")], { notes: "START-WITH-X" })],
+      planner: [
+        all(write("shared.js", "SKELETON\n"), shell("echo FOUND-$((1+1))")),
+        plan([part("api")], { notes: "START-WITH-X" }),
+      ],
       api: [all(read("shared.js"), read("late.js")), ...builds("api")],
     },
     FILES,
@@ -82,7 +111,7 @@ test("the skeleton and what the planner ran reach every task, and so does a file
   const driven = run.drive();
   const { id } = await nextAsk(run, "plan");
   await eventually(() => run.state.head);
-  shop.write("late.js", "ADDED-LATE\n");
+  shop.put("late.js", "ADDED-LATE\n");
   await run.steer({ type: "answer", id, answer: "Approve" });
   await driven;
   const [first, second] = shop.fake.from("api");
@@ -107,7 +136,7 @@ test("follow-ups share one conversation, with fresh limits, and are told of edit
   const first = await shop.run(settings);
   const question = await shop.run(settings, { request: "Why blue?", after: first.id });
   await first.decide({ reject: await hunksOf(first, "unwanted.js") });
-  shop.write("other.js", "two\n");
+  shop.put("other.js", "two\n");
   const third = await shop.run(settings, { request: "Now make it red", after: question.id });
 
   const { prompt, news, body } = shop.fake.from("planner")[2];
@@ -125,9 +154,17 @@ test("follow-ups share one conversation, with fresh limits, and are told of edit
 
 test("a message wakes the planner while the team works, and it may change the plan but no file", async () => {
   const working = gate();
-  const change = call("change_plan", { add: [part("docs")], drop: ["web"], instruct: [{ task: "api", text: "USE-TABS" }] });
+  const change = call("change_plan", {
+    add: [part("docs")],
+    drop: ["web"],
+    instruct: [{ task: "api", text: "USE-TABS" }],
+  });
   const shop = await project({
-    planner: [plan([part("api"), part("web", { depends_on: ["api"] })]), all(write("x", ""), change), answer("Changed.")],
+    planner: [
+      plan([part("api"), part("web", { depends_on: ["api"] })]),
+      all(write("x", ""), change),
+      answer("Changed."),
+    ],
     api: [working.hold(write("api/a", "")), finish()],
     docs: builds("docs"),
   });
@@ -162,7 +199,10 @@ test.each([
 });
 
 test("a planner that gives up says why, and a resume goes on with its edits", async () => {
-  const shop = await project({ planner: [write("a", "a"), call("give_up", { reason: "NO-TAX-TABLE" }), finish()] }, FILES);
+  const shop = await project(
+    { planner: [write("a", "a"), call("give_up", { reason: "NO-TAX-TABLE" }), finish()] },
+    FILES,
+  );
   const run = await shop.run();
   expect([run.state.status, run.state.stop.message]).toEqual(["failed", expect.stringContaining("NO-TAX-TABLE")]);
   await resume(run);
@@ -172,9 +212,12 @@ test("a planner that gives up says why, and a resume goes on with its edits", as
 test("a critique reviews the user's own changes, and proposes only its fixes", async () => {
   const fix = { old_text: "pnik", new_text: "pink" };
   const shop = await project({ reviewer: [reject(finding("app.js", "A typo.", { line: 1, fix }))] }, FILES);
+  const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"]])
+    execFileSync("git", [...identity, ...args], { cwd: shop.folder, env: shop.env, stdio: "pipe" });
   const critique = { request: "Review my changes", purpose: { kind: "critique" } };
   await expect(shop.create({}, critique)).rejects.toThrow(/no uncommitted changes/);
-  shop.write("app.js", "const colour = 'pnik';\n");
+  shop.put("app.js", "const colour = 'pnik';\n");
   const run = await shop.run({}, critique);
   expect(agents(shop)).toEqual(["reviewer"]);
   expect(shop.fake.requests[0].prompt).toContain("+const colour = 'pnik';");

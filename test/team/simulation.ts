@@ -7,7 +7,16 @@ import { Plan, TaskSpec } from "../../src/run/schema/plan";
 import { planFaults } from "../../src/run/schema/plan-rules";
 import { Settings } from "../../src/run/schema/settings";
 import { fold, initialState } from "../../src/run/state/fold";
-import { allTasks, findAgent, findEntry, findTask, getTask, isOpen, listChecks, openAsks } from "../../src/run/state/queries";
+import {
+  allTasks,
+  findAgent,
+  findEntry,
+  findTask,
+  getTask,
+  isOpen,
+  listChecks,
+  openAsks,
+} from "../../src/run/state/queries";
 import { describeMissedNews } from "../../src/team/jobs/merge";
 import { schedule } from "../../src/team/scheduler/schedule";
 import { steer } from "../../src/team/scheduler/steering";
@@ -147,7 +156,8 @@ export function simulate(roll, observe) {
     const isNew = findAgent(state, agent)?.job !== job;
     if (isNew) record({ type: "conversation_started", agent, job, role: agent, system: "", tools: [] });
     hearNews(agent);
-    const mayChange = state.head && !state.wantsSnapshot && allTasks(state).every((task) => !isOpen(task) || task.spec.id === agent);
+    const mayChange =
+      state.head && !state.wantsSnapshot && allTasks(state).every((task) => !isOpen(task) || task.spec.id === agent);
     const plan = newPlan();
     if (isTask && roll(6) === 0) record({ type: "task_failed", task: agent, stop: STOP });
     else if (isTask || (mayChange && roll(3) === 0))

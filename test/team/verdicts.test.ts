@@ -5,10 +5,18 @@ import { builds, eventsOf, ONE_TASK, part, project, proposed, refused } from "..
 import { approve, call, finish, plan, write } from "../support/script.mjs";
 
 const planned = (more) => ({ ...ONE_TASK, planner: [plan([part("api")], more)], integrator: [finish()] });
-const concerns = (run) => listConcerns(run.state).map(({ text }) => text).join("\n");
+const concerns = (run) =>
+  listConcerns(run.state)
+    .map(({ text }) => text)
+    .join("\n");
 
 describe("what the setup or a check rewrites", () => {
-  const FILES = { lock: "old\n", "gen/index.js": "", ".crewboard/config.json": '{ "protected": ["vendor"] }', "vendor/v": "" };
+  const FILES = {
+    lock: "old\n",
+    "gen/index.js": "",
+    ".crewboard/config.json": '{ "protected": ["vendor"] }',
+    "vendor/v": "",
+  };
 
   test("joins the proposal, is named, and is checked again; a report does not", async () => {
     const generate = "echo new > gen/index.js; echo new > gen/tags.js; echo 100% > coverage.txt";

@@ -20,7 +20,9 @@ const CHANGES_PROPOSAL: RunEvent["type"][] = ["status_changed", "task_merged", "
 function needsDriver(command: Steer, state: RunState): boolean {
   if (command.type === "post") return findEntry(state, command.key)?.contract ?? false;
   if (command.type === "note") return state.status === "ready" || state.status === "needs_attention";
-  return ["answer", "return_plan", "restore_plan", "retry_task", "skip_task", "take_partial", "allow_host"].includes(command.type);
+  return ["answer", "return_plan", "restore_plan", "retry_task", "skip_task", "take_partial", "allow_host"].includes(
+    command.type,
+  );
 }
 
 /** The run on show in this window. Each action reports its own failure to the user, and then gives false. */

@@ -34,8 +34,13 @@ function checkRequest({ request, images = [] }: RunRequest): void {
     throw new UserError(`An image has at most ${LIMITS.imageBytes / 2 ** 20} MiB. Scale it down.`);
 }
 
-async function checkCritique({ after, plan, solo }: RunRequest, ref: string | undefined, { history }: Workspace): Promise<void> {
-  if (after || plan || solo) throw new UserError("A review of your changes has no plan, and starts a conversation of its own.");
+async function checkCritique(
+  { after, plan, solo }: RunRequest,
+  ref: string | undefined,
+  { history }: Workspace,
+): Promise<void> {
+  if (after || plan || solo)
+    throw new UserError("A review of your changes has no plan, and starts a conversation of its own.");
   const { files } = await history.diff({ ref }).catch((error: unknown) => {
     if (!(error instanceof Refusal)) throw error;
     // What follows a refusal's first sentence is advice to a model.
@@ -43,7 +48,9 @@ async function checkCritique({ after, plan, solo }: RunRequest, ref: string | un
   });
   if (files.length > 0) return;
   throw new UserError(
-    ref ? `Nothing has changed since ${ref}.` : "You have no uncommitted changes. To review commits, name the branch or commit that they follow.",
+    ref
+      ? `Nothing has changed since ${ref}.`
+      : "You have no uncommitted changes. To review commits, name the branch or commit that they follow.",
   );
 }
 

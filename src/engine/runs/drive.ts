@@ -27,7 +27,10 @@ export async function driveRun(
 ): Promise<void> {
   const { settings, models, config, workspace, guidance } = inputs;
   const { state } = journal;
-  refuseFaultyRoles(guidance, [...(state.plan?.tasks ?? []), ...state.tasks.map(({ spec }) => spec)].map(({ role }) => role));
+  refuseFaultyRoles(
+    guidance,
+    [...(state.plan?.tasks ?? []), ...state.tasks.map(({ spec }) => spec)].map(({ role }) => role),
+  );
   if (retry !== undefined) journal.record({ type: "run_resumed", settings, roles: toRoleCards(guidance.roles), retry });
   const { definitions, faults } = readServers(project.folder, config, guidance.roles);
   for (const fault of [...guidance.faults, ...faults]) notice(journal, fault);

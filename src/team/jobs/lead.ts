@@ -11,7 +11,10 @@ import { type JobContext, type RunContext, selectModel } from "../context";
 import { describePlannerFailure } from "../tools/give-up";
 import { PLANNER_TOOLS } from "../tools/tool-lists";
 
-function createContinuity({ journal: { state }, promptContext, images, readLastTurn }: RunContext, checkout: Checkout): Continuity {
+function createContinuity(
+  { journal: { state }, promptContext, images, readLastTurn }: RunContext,
+  checkout: Checkout,
+): Continuity {
   return {
     readLastTurn: () => readLastTurn()?.readPlannerConversation(),
     prompt({ system, turns }, { newTurn }) {
@@ -44,7 +47,11 @@ export async function lead(context: RunContext, job: JobContext): Promise<void> 
       tools: PLANNER_TOOLS,
       context: planner.getContext,
       continuity: createContinuity(context, checkout),
-      brief: () => ({ system: ownSystem(role, promptContext), text: plannerBrief(state, promptContext, checkout), images }),
+      brief: () => ({
+        system: ownSystem(role, promptContext),
+        text: plannerBrief(state, promptContext, checkout),
+        images,
+      }),
     });
     if (stop) {
       const events = await describePlannerFailure(state, planner.getWorker(), stop);

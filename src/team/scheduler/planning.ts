@@ -40,7 +40,8 @@ function scheduleApproval(state: RunState): Next {
     return record({ type: "asked", ask });
   }
   // A snapshot that is under way began too early to count as the new one.
-  if (wantsSnapshot) return { status: needsNoAnswer || asked?.answer ? "planning" : "awaiting_approval", run: [snapshotJob(state)] };
+  if (wantsSnapshot)
+    return { status: needsNoAnswer || asked?.answer ? "planning" : "awaiting_approval", run: [snapshotJob(state)] };
   if (asked?.answer) return followAnswer(asked.answer, asked.feedback);
   if (needsNoAnswer) {
     const approved: EventBody = { type: "plan_approved", by: ENGINE };
