@@ -10,6 +10,13 @@ export interface Change {
   after: StoredFile | null;
 }
 
+/** A change in a copy that no capture holds. */
+export interface DroppedFile {
+  path: string;
+  /** A few words for people, such as "ignored by git". */
+  reason: string;
+}
+
 export interface Snapshot {
   version: Version;
   /** Secret files that were left out. */
@@ -88,8 +95,11 @@ export interface Copy extends Files {
   move(from: string, to: string): Promise<void>;
   /** What differs from `base`, without installed dependencies, secrets, or new files that are ignored. */
   capture(): Promise<Change[]>;
-  /** Those of these files that are there, but that a capture leaves out. Starts git if any is there. */
-  uncaptured(paths: readonly string[]): Promise<string[]>;
+  /**
+   * The changes that `captured` lacks: among the files that were `written` with a tool, and from commands. What a
+   * command makes and git ignores, such as build output, is not among them.
+   */
+  listDropped(captured: readonly Change[], written: readonly string[]): Promise<DroppedFile[]>;
   /** Whether a command has left work in the stash of the copy's own git, where no capture sees it. */
   hasStash(): boolean;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */

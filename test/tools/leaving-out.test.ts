@@ -19,11 +19,29 @@ test("a file that an agent wrote and no commit carries is named to the reviewer 
     { ".gitignore": "lib/\n" },
   );
   const run = await shop.run({ checks: ["test -f done"] });
-  expect(shop.results("api")).toEqual([gave(), gave(), refused(/Name a variable/), gave(), gave()]);
-  for (const note of [/of api.*: api\/lib\/b\.js, api\/\.npmrc\./, /of integrator.*: lib\/c\.js\./]) {
+  expect(shop.results("api")).toEqual([
+    gave(),
+    gave(),
+    refused(/Name a variable/),
+    gave(),
+    gave(),
+    refused(/b\.js \(ignored by git/),
+  ]);
+  for (const note of [/of api: api\/\.npmrc \(.*secret.*; api\/lib\/b\.js \(ignored/, /of integrator: lib\/c\.js/]) {
     expect(run.state.notices.join("\n")).toMatch(note);
     expect(shop.fake.from("reviewer")[0].prompt).toMatch(note);
   }
+});
+
+test("what a command made and no commit carries is named to the agent once, and to the user", async () => {
+  const script = `mkdir api; git checkout -qb side; echo 1 > api/side.js; git add -A; git commit -qm side
+    git checkout -q -; mkdir -p api; echo 2 | tee api/a.js api/.env.d.ts stray.js`;
+  const shop = await project({ ...ONE_TASK, api: [shell(script), finish()] });
+  const run = await shop.run();
+  expect(shop.results("api")).toEqual([gave(), refused(/stray\.js.*\.env\.d\.ts.*side\.js/s)]);
+  expect(run.state.notices).toContain(
+    "Left out of the work of api: api/.env.d.ts (counts as a secret file); api/side.js (only in a commit on side); stray.js (outside its scope).",
+  );
 });
 
 test("a shared secret that a command wrote to a file is masked in reads and searches", async () => {

@@ -35,7 +35,26 @@ test("only ignore rules, from wherever they come, and installed dependencies kee
   for (const path of [...ignored, ...carried]) await copy.write(path, bytes("x"));
   put(copy.root, { "py/pyvenv.cfg": "", "py/lib/x.py": "" });
   expect((await copy.capture()).map(({ path }) => path)).toEqual([".gitignore", ...carried]);
-  expect(await copy.uncaptured([...ignored, ...carried, "none.log"])).toEqual(ignored);
+  const dropped = await copy.listDropped(await copy.capture(), [...ignored, ...carried, "none.log"]);
+  expect(dropped).toEqual(ignored.map((path) => ({ path, reason: "ignored by git" })));
+});
+
+test.each([
+  ["mkdir generated; echo x > generated/x", []],
+  ["echo x > .env.d.ts; truncate -s 1G big", ["\\.env.d.ts: .*secret", "big: larger than"]],
+  ["git checkout -qb side; echo x > a.txt; git commit -qam x; git checkout -q -", ["a.txt: .*commit on side"]],
+  ["git checkout -qb side; git rm -q a.txt; git commit -qm x; git checkout -q -; git gc -q", ["a.txt: .*on side"]],
+  ["echo x > a.txt; git commit -qam x; git checkout -q HEAD~; echo y > a.txt", ["a.txt: .*on no branch"]],
+  ["echo x > a.txt; git stash -q; echo y > a.txt", ["a.txt: .*stash"]],
+  ["git checkout -qb one; echo x > a.txt; git commit -qam x; git checkout -qb two; echo y > a.txt", []],
+])("after `%s`, what no capture holds is named", async (script, expected) => {
+  const f = fixture({ ...FILES, ".env": "A=1\n" });
+  const { copy } = await f.start({ shareSecrets: [".env"] });
+  await f.command(copy, script);
+  const dropped = await copy.listDropped(await copy.capture(), []);
+  expect(dropped.map(({ path, reason }) => `${path}: ${reason}`)).toEqual(
+    expected.map((one) => expect.stringMatching(one)),
+  );
 });
 
 test("an ignored folder is listed and searched when it is asked for", async () => {

@@ -64,7 +64,7 @@ export type Observation = z.infer<typeof Observation>;
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });
 export type KeyVersion = z.infer<typeof KeyVersion>;
 
-export const FinishRefusal = z.enum(["verify", "strays", "unchanged", "conflict"]);
+export const FinishRefusal = z.enum(["verify", "strays", "dropped", "unchanged", "conflict"]);
 export type FinishRefusal = z.infer<typeof FinishRefusal>;
 
 const text = z.string();

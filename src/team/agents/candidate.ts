@@ -9,8 +9,9 @@ import type { AgentState, RunState } from "../../run/state/state";
 import { decode } from "../../text/encoding";
 import { truncateMiddle } from "../../text/truncate";
 import type { Ran } from "../../tools/context";
-import type { Change } from "../../workspace/workspace";
+import type { Change, DroppedFile } from "../../workspace/workspace";
 import { describeMissedNews } from "../jobs/merge";
+import { describeDropped, describeLeftOut, listDropped } from "./dropped";
 import type { Worker } from "./worker";
 
 // How the work in an agent's copy becomes a candidate: a commit that is in scope and passes the task's verify command.
@@ -48,14 +49,6 @@ function describeConflict(files: string[]): string {
   return `Your work conflicts with what was merged meanwhile, in ${listed(files)}. Those files hold conflict markers: settle them, then finish again.`;
 }
 
-/** Names the files that the agent wrote and that no commit will carry. Empty if there are none. */
-async function leftOutNote({ task, copy, journal }: Worker, captured: Change[]): Promise<string> {
-  const { id } = task.spec;
-  const kept = new Set(captured.map(({ path }) => path));
-  const paths = await copy.uncaptured(findAgent(journal.state, id)?.touched.filter((path) => !kept.has(path)) ?? []);
-  return paths.length > 0 ? `Left out of the work of ${id}, as ignored by git or secret: ${listed(paths)}.` : "";
-}
-
 async function listFilesWithMarkers(worker: Worker, own: Change[]): Promise<string[]> {
   const conflicted = listRefusals(worker, "conflict").flatMap(({ files }) => files);
   const marked: string[] = [];
@@ -72,20 +65,25 @@ function isExpectedToChangeFiles({ journal: { state }, task: { spec } }: Worker)
   return spec.owns.length > 0 && !isRepair;
 }
 
-async function findObjections(worker: Worker, own: Change[], strays: Change[], leftOut: string): Promise<Objection[]> {
+async function findObjections(
+  worker: Worker,
+  own: Change[],
+  strays: Change[],
+  dropped: DroppedFile[],
+): Promise<Objection[]> {
   const objections: Objection[] = [];
   if (strays.length > 0 && listRefusals(worker, "strays").length === 0) {
     const files = strays.map(({ path }) => path);
     const text = `Commands changed files outside your scope: ${listed(files)}. If the task needs them, use request_scope. Otherwise finish again, and those changes are dropped.`;
     objections.push({ reason: "strays", files, text });
   }
+  if (dropped.length > 0 && listRefusals(worker, "dropped").length === 0) {
+    const text = `These changes cannot be part of your work: ${describeDropped(dropped)}. If the task needs them, put them in ordinary files of your copy. Otherwise finish again, and they are dropped.`;
+    objections.push({ reason: "dropped", files: dropped.map(({ path }) => path), text });
+  }
   if (own.length === 0 && isExpectedToChangeFiles(worker) && listRefusals(worker, "unchanged").length === 0) {
-    const sentences = [
-      "You have changed nothing.",
-      leftOut,
-      "Do the task, or finish again and say why it needs no change.",
-    ];
-    objections.push({ reason: "unchanged", files: [], text: sentences.filter(Boolean).join(" ") });
+    const text = "You have changed nothing. Do the task, or finish again and say why it needs no change.";
+    objections.push({ reason: "unchanged", files: [], text });
   }
   const marked = await listFilesWithMarkers(worker, own);
   if (marked.length > 0) objections.push({ reason: "conflict", files: marked, text: describeConflict(marked) });
@@ -156,10 +154,12 @@ export async function handIn(
   // Work that an agent stashed is still its work. Git leaves a stash alone where its files have changed since.
   if (copy.hasStash()) await runIfAllowed(worker, call, "while git stash pop; do :; done");
   const { own, strays } = await worker.listChanges();
-  const leftOut = await leftOutNote(worker, [...own, ...strays]);
-  const objections = await findObjections(worker, own, strays, leftOut);
+  const dropped = await listDropped(worker, [...own, ...strays]);
+  const objections = await findObjections(worker, own, strays, dropped);
   if (objections.length > 0) return refuse(worker, call, objections);
 
+  const leftOut = describeLeftOut(id, dropped, strays);
+  if (leftOut) notice(journal, leftOut);
   // The reviewer reads the summary, and can send the task back.
   const summary = truncateMiddle(leftOut ? `${said}\n\n${leftOut}` : said, LIMITS.boardValueCharacters);
   const command = task.spec.verify?.trim();
@@ -169,7 +169,6 @@ export async function handIn(
     const failure = command && (await verify(worker, call, command));
     if (failure) return failure;
     call.signal.throwIfAborted();
-    if (leftOut) notice(journal, leftOut);
     journal.record(...alongside(), { type: "candidate_submitted", task: id, commit, summary });
     const verdict = await awaitVerdict(state, call);
     if (verdict === "merged") return MERGED;

@@ -3,6 +3,7 @@ import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isDraft } from "../../disk/whole-file";
 import { UserError } from "../../run/errors";
+import { LIMITS } from "../../run/limits";
 import { asRecords, exactPattern, type Git, records } from "../git/git";
 import { parseChanges } from "../git/objects";
 import { type Store, withIndex } from "../git/store";
@@ -11,7 +12,7 @@ import { createEntryLookup, entryAt } from "../paths";
 import { splitEnvironments } from "../source/installed";
 import { classify, listModified, stage } from "../source/stage";
 import type { UserFolder } from "../source/user-folder";
-import type { Change } from "../workspace";
+import type { Change, DroppedFile } from "../workspace";
 import { filterYielding } from "../yielding";
 import { GO_CACHE, readSlotState, type Slot } from "./pool";
 import { removeTree, removeWithin } from "./remove";
@@ -70,10 +71,14 @@ async function findIgnoredElsewhere({ userFolder, root }: Checkout, paths: reado
   return new Set(sources.filter(([, source]) => !source || !existsSync(join(root, source))).map(([path]) => path));
 }
 
-async function listNewFiles(checkout: Checkout): Promise<string[]> {
+async function listUnignored(checkout: Checkout): Promise<string[]> {
   const paths = await listUntracked(checkout);
   const ignored = await findIgnoredElsewhere(checkout, paths);
-  return paths.filter((path) => !ignored.has(path) && !checkout.isSecret(path));
+  return paths.filter((path) => !ignored.has(path));
+}
+
+async function listNewFiles(checkout: Checkout): Promise<string[]> {
+  return (await listUnignored(checkout)).filter((path) => !checkout.isSecret(path));
 }
 
 /** What a capture would hold, were it taken against nothing. */
@@ -86,12 +91,27 @@ export async function listFiles(checkout: Checkout): Promise<string[]> {
   return (await filterYielding(tracked, (path) => lookUp(path)?.isDirectory() === false)).concat(added);
 }
 
-export async function findUncaptured(checkout: Checkout, paths: readonly string[]): Promise<string[]> {
+/** The changed files that a capture leaves out. Of those that git ignores, only the `written` ones. */
+export async function findUncaptured(checkout: Checkout, written: readonly string[]): Promise<DroppedFile[]> {
+  const git = gitOnCheckout(checkout);
+  const [changed, added] = await Promise.all([listModified(git), listUnignored(checkout)]);
+  const { shared = [] } = readSlotState(checkout);
+  const kinds = await classify(
+    checkout,
+    [...changed, ...added].filter((path) => !shared.includes(path)),
+  );
+
   const lookUp = createEntryLookup(checkout.root);
-  const present = paths.filter((path) => lookUp(path)?.isDirectory() === false);
-  if (present.length === 0) return [];
-  const listed = new Set(await listFiles(checkout));
-  return present.filter((path) => !listed.has(path) || checkout.isSecret(path));
+  const seen = new Set([...changed, ...added]);
+  const unseen = written.filter((path) => !seen.has(path) && lookUp(path)?.isDirectory() === false);
+  const tracked = new Set(unseen.length > 0 ? records(await git(["ls-files", "-z"])) : []);
+  const reasons: [string, string[]][] = [
+    ["counts as a secret file", kinds.secret],
+    [`larger than ${LIMITS.snapshotFileBytes / 2 ** 20} MiB`, kinds.oversized],
+    ["no read permission", kinds.unreadable],
+    ["ignored by git", unseen.filter((path) => !tracked.has(path))],
+  ];
+  return reasons.flatMap(([reason, paths]) => paths.map((path) => ({ path, reason })));
 }
 
 async function diffIndex(git: Git, commit: string): Promise<Change[]> {

@@ -1,4 +1,4 @@
-import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { appendFile, copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { exactPattern } from "../git/git";
 import { copyIndex } from "../git/store";
@@ -7,7 +7,7 @@ import type { Checkout } from "./checkout";
 import { removeTree } from "./remove";
 
 // A copy has a repository for its commands, so that `git diff` there shows the task's work. It uses the store's
-// objects, and nothing is ever read back from it.
+// objects, and no work is ever taken from it.
 
 export async function createCommandRepository(
   checkout: Checkout,
@@ -19,6 +19,8 @@ export async function createCommandRepository(
   await removeTree(git);
   for (const folder of ["objects/info", "refs/heads", "info"]) await mkdir(join(git, folder), { recursive: true });
   for (const file of ["config", "info/attributes"]) await copyFile(join(store.path, file), join(git, file));
+  // The log tells of commits that were left on no branch.
+  await appendFile(join(git, "config"), "[core]\n  logAllRefUpdates = true\n");
   await writeFile(join(git, "info/exclude"), ["node_modules", ...leftOut.map(exactPattern), ""].join("\n"));
   await writeFile(join(git, "objects/info/alternates"), `${join(store.path, "objects")}\n`);
   await resetCommandRepository(checkout, base);

@@ -17,6 +17,7 @@ import { resetCommandRepository } from "./command-repository";
 import { claimSlot, findSlot, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import { removeEmptyParents, removeWithin } from "./remove";
+import { findSideCommitChanges } from "./side-commits";
 
 /** What every copy of a project is made with. */
 interface CopyContext {
@@ -107,7 +108,17 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
     },
     capture: () => capture(checkout, base),
     hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,
-    uncaptured: (paths) => findUncaptured(checkout, paths),
+    async listDropped(captured, written) {
+      const kept = new Set(captured.map(({ path }) => path));
+      const missing = written.filter((path) => !kept.has(path));
+      const hasRunCommands = readSlotState(checkout).prepared;
+      if (missing.length === 0 && !hasRunCommands) return [];
+      const dropped = await Promise.all([
+        findUncaptured(checkout, missing),
+        findSideCommitChanges(checkout, base, captured),
+      ]);
+      return dropped.flat();
+    },
     async moveTo(commit, nextBase) {
       await updateState(checkout, owner, { checkout: { commit, base: nextBase, finished: false } });
       base = nextBase;

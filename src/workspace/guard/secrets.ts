@@ -38,8 +38,8 @@ export function holdsToken(path: string, text: () => string): boolean {
   return mayHoldToken(path) && TOKEN.test(text());
 }
 
-/** The text of a secret file, or none for what is too large to be one, or no file. */
-export function readSecretFile(file: string): string {
+/** A file's text. Empty for what is no ordinary file, or is too large to be settings or a key. */
+export function readSmallFile(file: string): string {
   try {
     const stats = statSync(file);
     if (!stats.isFile() || stats.size > 2 ** 20) return "";
@@ -61,5 +61,5 @@ export function createSharedFileRule(globs: readonly string[]): (path: string) =
 /** The rule for the files under `root`, which adds what is shared with commands and what holds a token. */
 export function createSecretFileRule(root: string, shareSecrets: readonly string[]): (path: string) => boolean {
   const isShared = createSharedFileRule(shareSecrets);
-  return (path) => isSecret(path) || isShared(path) || holdsToken(path, () => readSecretFile(join(root, path)));
+  return (path) => isSecret(path) || isShared(path) || holdsToken(path, () => readSmallFile(join(root, path)));
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { SHORTEST_SECRET } from "../../text/masks";
-import { readSecretFile } from "../guard/secrets";
+import { readSmallFile } from "../guard/secrets";
 import { grep, type Ripgrep } from "../search/ripgrep";
 import { findLeftOut } from "../source/left-out";
 import { unsavedFiles } from "../source/unsaved";
@@ -63,7 +63,7 @@ async function findUnusedWords(
 
 /** Teaches the masker the values in the project's secret files, and the secrets in its other files. */
 export async function scanProject({ userFolder, ripgrep, buffers }: ScanContext, masker: Masker): Promise<void> {
-  const read = (path: string): string => readSecretFile(join(userFolder.root, path));
+  const read = (path: string): string => readSmallFile(join(userFolder.root, path));
   const listing = await userFolder.listed();
   const files = [...listing.files];
   const [leftOut, suspects, unsaved] = await Promise.all([
