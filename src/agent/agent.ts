@@ -4,6 +4,7 @@ import type { AgentIdentity } from "../run/schema/agents";
 import type { EventBody, EventOf } from "../run/schema/events";
 import type { Budget } from "./budget";
 import type { Conversation } from "./conversation";
+import type { Slot } from "./slots";
 import type { Tool } from "./tool";
 
 export type Prompt = Pick<EventOf<"prompted">, "text" | "images" | "heard" | "seen">;
@@ -32,6 +33,7 @@ export interface Agent<Context> {
   identity: AgentIdentity;
   journal: RunJournal;
   budget: Budget;
+  slot?: Slot;
   signal: AbortSignal;
   model: SelectedModel;
   models: Models;

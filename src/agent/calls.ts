@@ -40,8 +40,12 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
     mark: (memo) => thread.record({ type: "call_marked", agent: agent.id, call: id, memo }),
     stream: (text) => journal.stream({ agent: agent.id, kind: "output", text }),
     async until(holds) {
+      if (holds()) return;
       const since = performance.now();
+      agent.slot?.release();
       await until(journal, holds, signal);
+      // The work of an agent that was merged meanwhile is over, and its call only needs its result.
+      if (!signal.aborted) await agent.slot?.acquire(signal);
       started += performance.now() - since;
     },
     conclude(events: EventBody[], given) {

@@ -10,11 +10,7 @@ const MOST_BAD_REPLIES = 3;
 const CUT_OFF =
   "Your last reply ran out of room and was dropped, with its calls. Do less in one reply, and write a long file in parts.";
 
-/**
- * Runs an agent until a tool ends its work, or gives the reason why it cannot go on.
- * It throws when the run stops or pauses, and a later call with the same job goes on from there.
- */
-export async function runAgent<Context>(agent: Agent<Context>): Promise<Stop | undefined> {
+async function runSteps<Context>(agent: Agent<Context>): Promise<Stop | undefined> {
   const { id, role, journal, model } = agent;
   const thread = openJobThread(agent);
   const { conversation } = thread;
@@ -23,6 +19,9 @@ export async function runAgent<Context>(agent: Agent<Context>): Promise<Stop | u
   let { maxOutputTokens } = model;
   let badReplies = 0;
   for (;;) {
+    // Giving the slot back at each step lets other conversations have their turn.
+    agent.slot?.release();
+    await agent.slot?.acquire(agent.signal);
     const ended = await runCalls(agent, thread);
     if (ended) return undefined;
     const { settings } = journal.state;
@@ -63,4 +62,12 @@ export async function runAgent<Context>(agent: Agent<Context>): Promise<Stop | u
     badReplies++;
     if (badReplies > MOST_BAD_REPLIES) return { name: "bad_reply", message };
   }
+}
+
+/**
+ * Runs an agent until a tool ends its work, or gives the reason why it cannot go on.
+ * It throws when the run stops or pauses, and a later call with the same job goes on from there.
+ */
+export function runAgent<Context>(agent: Agent<Context>): Promise<Stop | undefined> {
+  return runSteps(agent).finally(() => agent.slot?.release());
 }

@@ -9,6 +9,7 @@ import type { Stop } from "../run/schema/stops";
 import { findAgent } from "../run/state/queries";
 import type { Agent } from "./agent";
 import type { Thread } from "./conversation";
+import { readPartialField } from "./partial-input";
 
 export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns" | "maxOutputTokens"> {
   model: SelectedModel;
@@ -42,12 +43,19 @@ async function callAndCharge<Context>(
     thread.record({ type: "model_called", agent: id, role, model: selected.model.id, ms, usage, cost_usd, reply });
   }
 
+  let answerLength = 0;
   let begun: { text: string; usage?: Usage } | undefined;
   const outcome = await selected.model
     .call(sent, {
       signal,
       onStart(usage) {
         begun = { text: "", usage };
+      },
+      onInput(tool, json) {
+        const field = sent.tools.find(({ name }) => name === tool)?.streams;
+        const text = field ? readPartialField(json, field).slice(answerLength) : "";
+        answerLength += text.length;
+        if (text) journal.stream({ agent: id, kind: "answer", text });
       },
       onText(kind, text) {
         if (begun) begun.text += text;

@@ -46,6 +46,7 @@ interface Definition<Input, Context> extends Pick<Tool<Context>, "name" | "chang
   /** Says when to use it. Every worker pays for these words in every request. */
   description: string;
   input: z.ZodType<Input>;
+  streams?: ToolSpec["streams"];
   label(input: Input): string;
   run(input: Input, context: Context, call: Call): Promise<Output | string> | Output | string;
 }
@@ -78,12 +79,12 @@ function withoutNulls(input: unknown): unknown {
 }
 
 export function defineTool<Input, Context>(definition: Definition<Input, Context>): Tool<Context> {
-  const { name, description, input: shape, changed } = definition;
+  const { name, description, input: shape, streams, changed } = definition;
   let spec: ToolSpec | undefined;
   return {
     name,
     changed,
-    spec: () => (spec ??= { name, description, schema: toJsonSchema(shape) }),
+    spec: () => (spec ??= { name, description, schema: toJsonSchema(shape), streams }),
     label(input) {
       const parsed = shape.safeParse(withoutNulls(input));
       return parsed.success ? definition.label(parsed.data) : name;

@@ -1,3 +1,4 @@
+import type { AgentSlots } from "../agent/slots";
 import type { Provider } from "../models/provider";
 import type { Image } from "../run/schema/conversation";
 import type { Purpose, RunEvent, RunStatus, Streamed } from "../run/schema/events";
@@ -6,6 +7,7 @@ import type { SettingsInput } from "../run/schema/settings";
 import type { Steer } from "../run/schema/steering";
 import type { RunState } from "../run/state/state";
 import type { InterruptedWrite } from "../run/views/choice-text";
+import type { TurnSummary } from "../run/views/turn";
 import type { Buffers } from "../workspace/workspace";
 import type { ProposalActions } from "./proposal/api";
 
@@ -27,6 +29,8 @@ export interface Host {
   /** Providers that only this host has. */
   providers?: Provider[];
   buffers?: Buffers;
+  /** One cap on the agents of all runs that are given it. */
+  agentSlots?: AgentSlots;
 }
 
 export interface RunRequest {
@@ -44,8 +48,13 @@ export interface RunRequest {
 
 export interface RunSummary {
   id: string;
+  /** The id of its conversation's first turn. */
+  conversation: string;
+  /** Only its start, if it is long. */
   request: string;
   status: RunStatus;
+  /** It waits for an answer, or has ended short of ready. */
+  needsUser: boolean;
   startedAt: number;
   cost_usd: number | null;
 }
@@ -73,6 +82,12 @@ export interface Project {
   open(id?: string): Promise<Run>;
   /** Newest first. */
   list(): Promise<RunSummary[]>;
+  /** The turns of a run's conversation that came before it, oldest first. */
+  turns(id: string): Promise<TurnSummary[]>;
+  /** The id of the run whose proposal is open at this turn: its own, unless it built nothing, as for a question. */
+  findProposingTurn(id: string): Promise<string>;
+  /** The project's files as agents see them, without secret or ignored ones. */
+  listFiles(): Promise<string[]>;
   /** An apply or an undo that a crash left half done, which its run's `recover` finishes or takes back. */
   interruptedWrite(): Promise<InterruptedWrite | undefined>;
   doctor(settings: SettingsInput): Promise<Diagnosis[]>;

@@ -9,3 +9,4 @@ export { type RunResult, resultOf } from "../run/views/result";
 export type { Diagnosis, Host, Project, Run, RunListener, RunRequest, RunSummary } from "./api";
 export { openProject } from "./project";
 export { resolveHome } from "./setup/project-context";
+export { createAgentSlots } from "./slots";

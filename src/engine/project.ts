@@ -6,9 +6,10 @@ import type { Host, Project } from "./api";
 import { findInterruptedWrite } from "./proposal/apply-lock";
 import { openRun } from "./run";
 import { createRun } from "./runs/create";
-import { findRun, listRuns } from "./runs/list";
+import { findRun, listEarlierTurns, listRuns } from "./runs/list";
+import { findProposingTurn } from "./runs/turns";
 import { doctor } from "./setup/doctor";
-import { createProjectContext, memoryFile } from "./setup/project-context";
+import { createProjectContext, memoryFile, openProjectWorkspace } from "./setup/project-context";
 
 async function createRoleFile(folder: string, name: string): Promise<string> {
   const file = join(folder, ".crewboard", "roles", `${basename(name)}.md`);
@@ -32,6 +33,9 @@ export async function openProject(host: Host): Promise<Project> {
     },
     open: async (id) => openRun(project, findRun(project, id)),
     list: () => listRuns(project),
+    turns: (id) => listEarlierTurns(project, id),
+    findProposingTurn: async (id) => findProposingTurn(project, findRun(project, id).state).id,
+    listFiles: async () => (await openProjectWorkspace(project)).live.list({}),
     interruptedWrite: () => findInterruptedWrite(project),
     doctor: (settings) => doctor(project, settings),
   };

@@ -36,8 +36,7 @@ export function withCacheGate(model: Model): Model {
       prefixes.set(key, { usedAt: Date.now(), filled: filling.signal });
       try {
         return await model.call(request, {
-          signal: listener.signal,
-          onText: (kind, text) => listener.onText(kind, text),
+          ...listener,
           onStart(usage) {
             filling.abort();
             listener.onStart(usage);

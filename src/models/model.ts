@@ -19,6 +19,8 @@ export interface Listener {
   /** The service has begun to answer, so the prompt is in its cache. Some say by now what the prompt used. */
   onStart(usage?: Usage): void;
   onText(kind: "text" | "thinking", text: string): void;
+  /** The input of a call, as far as it has come. It is not valid JSON yet. */
+  onInput?(tool: string, json: string): void;
 }
 
 /** Failures are classed by what must happen next. */

@@ -1,5 +1,6 @@
 import type { Budget } from "../agent/budget";
 import type { Conversation } from "../agent/conversation";
+import type { AgentSlots } from "../agent/slots";
 import type { Models, SelectedModel } from "../models/choose";
 import type { PromptContext } from "../roles/prompt-context";
 import type { Role } from "../roles/role";
@@ -35,6 +36,7 @@ export interface LastTurn {
 export interface RunContext extends CommandContext {
   models: Models;
   budget: Budget;
+  agentSlots?: AgentSlots;
   promptContext: PromptContext;
   servers: McpServers;
   /** The pictures that came with the request. */

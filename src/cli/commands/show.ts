@@ -81,7 +81,9 @@ export function addShowCommands(program: Command): void {
         cost_usd === null ? "unknown" : dollarsText(cost_usd),
         oneLine(request, 60),
       ]);
-      if (json) for (const { id, startedAt, ...rest } of runs) printJson({ run: id, ...rest, started_at: startedAt });
+      if (json)
+        for (const { id, startedAt, needsUser, ...rest } of runs)
+          printJson({ run: id, ...rest, needs_user: needsUser, started_at: startedAt });
       else out.say(...(rows.length > 0 ? table(rows) : ["This folder has no runs yet."]));
     });
 

@@ -47,6 +47,7 @@ export async function driveRun(
       withHead: serial(),
       images: first?.type === "run_started" ? first.images : [],
       budget: createBudget(state),
+      agentSlots: project.agentSlots,
       readLastTurn: () => readLastTurn(project, state),
       promptContext: {
         guidance,

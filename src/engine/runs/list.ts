@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { isLocked } from "../../disk/lock";
 import { writeWhole } from "../../disk/whole-file";
 import { collectTaskRecords, type TaskRecord } from "../../roles/track-record";
 import { UserError } from "../../run/errors";
-import { isActive, sumSpend } from "../../run/state/queries";
+import { isActive, openAsks } from "../../run/state/queries";
+import { type TurnSummary, toTurnSummary } from "../../run/views/turn";
 import { journalFile } from "../../store/journal-file";
 import type { RunSummary } from "../api";
 import { type ProjectContext, runsDir } from "../setup/project-context";
@@ -14,11 +15,16 @@ import { openRecord, type RunRecord } from "./record";
 // A project's runs. Beside each journal lies a digest, so that listing them folds none. It is only a cache.
 
 interface Digest {
+  version: number;
   journal_bytes: number;
-  summary: RunSummary;
+  turn: TurnSummary;
+  /** The run that it follows. */
+  after?: string;
+  hasOpenAsk: boolean;
   records: TaskRecord[];
 }
 
+const DIGEST_VERSION = 2;
 const RUNS_ON_RECORD = 20;
 const REQUEST_CHARACTERS = 300;
 
@@ -54,15 +60,14 @@ export function findRun(project: ProjectContext, id?: string): RunRecord {
 }
 
 export async function saveDigest({ dir, state }: RunRecord): Promise<Digest> {
-  const { id, request, status, startedAt, spend } = state;
-  const summary = {
-    id,
-    request: request.slice(0, REQUEST_CHARACTERS),
-    status,
-    startedAt,
-    cost_usd: sumSpend(spend).cost_usd,
+  const digest: Digest = {
+    version: DIGEST_VERSION,
+    journal_bytes: statSync(journalFile(dir)).size,
+    turn: toTurnSummary(state),
+    after: state.after?.run,
+    hasOpenAsk: openAsks(state).length > 0,
+    records: collectTaskRecords(state),
   };
-  const digest = { journal_bytes: statSync(journalFile(dir)).size, summary, records: collectTaskRecords(state) };
   // On a full disk the listing is slower, and no worse.
   await writeWhole(join(dir, "digest.json"), Buffer.from(JSON.stringify(digest))).catch(() => {});
   return digest;
@@ -71,31 +76,63 @@ export async function saveDigest({ dir, state }: RunRecord): Promise<Digest> {
 function savedDigest(dir: string): Digest | undefined {
   try {
     const digest: Digest = JSON.parse(readFileSync(join(dir, "digest.json"), "utf8"));
-    return digest.journal_bytes === statSync(journalFile(dir)).size ? digest : undefined;
+    const isCurrent = digest.version === DIGEST_VERSION && digest.journal_bytes === statSync(journalFile(dir)).size;
+    return isCurrent ? digest : undefined;
   } catch {
     return undefined;
   }
 }
 
-export async function listRuns(project: ProjectContext): Promise<RunSummary[]> {
-  const summaries: RunSummary[] = [];
-  for (const id of runIds(project)) {
-    const dir = join(runsDir(project), id);
-    try {
-      const { summary } = savedDigest(dir) ?? (await saveDigest(openRecord(dir)));
-      summaries.push(isActive(summary.status) && !isLocked(dir) ? { ...summary, status: "paused" } : summary);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      summaries.push({
-        id,
-        request: error.message,
-        status: "failed",
-        startedAt: statSync(dir).mtimeMs,
-        cost_usd: null,
-      });
-    }
+/** A run that cannot be read is listed with the reason in place of its request. */
+async function loadDigest(dir: string): Promise<Omit<Digest, "version" | "journal_bytes">> {
+  try {
+    const digest = savedDigest(dir) ?? (await saveDigest(openRecord(dir)));
+    const wasInterrupted = isActive(digest.turn.status) && !isLocked(dir);
+    return wasInterrupted ? { ...digest, turn: { ...digest.turn, status: "paused" } } : digest;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const turn: TurnSummary = {
+      id: basename(dir),
+      request: error.message,
+      messages: [],
+      reply: "",
+      status: "failed",
+      startedAt: statSync(dir).mtimeMs,
+      cost_usd: null,
+    };
+    return { turn, hasOpenAsk: false, records: [] };
   }
-  return summaries;
+}
+
+export async function listRuns(project: ProjectContext): Promise<RunSummary[]> {
+  const summaries = new Map<string, RunSummary>();
+  for (const id of runIds(project).reverse()) {
+    const { turn, after, hasOpenAsk } = await loadDigest(join(runsDir(project), id));
+    const { request, status, startedAt, cost_usd } = turn;
+    summaries.set(id, {
+      id,
+      conversation: after === undefined ? id : (summaries.get(after)?.conversation ?? after),
+      request: request.slice(0, REQUEST_CHARACTERS),
+      status,
+      needsUser: hasOpenAsk || status === "needs_attention" || status === "failed",
+      startedAt,
+      cost_usd,
+    });
+  }
+  return [...summaries.values()].reverse();
+}
+
+/** The turns before this one, oldest first, as far back as they are kept. */
+export async function listEarlierTurns(project: ProjectContext, id: string): Promise<TurnSummary[]> {
+  const ids = runIds(project);
+  const turns: TurnSummary[] = [];
+  let next: string | undefined = id;
+  while (next !== undefined && ids.includes(next)) {
+    const { turn, after } = await loadDigest(join(runsDir(project), next));
+    if (next !== id) turns.unshift(turn);
+    next = after;
+  }
+  return turns;
 }
 
 export function trackRecords(project: ProjectContext): TaskRecord[] {

@@ -79,6 +79,8 @@ async function call(client: Client, endpoint: Endpoint, request: ModelRequest, l
     partial = snapshot;
     if (event.type === "content_block_delta" && event.delta.type === "input_json_delta") {
       inputs[event.index] = (inputs[event.index] ?? "") + event.delta.partial_json;
+      const block = snapshot.content[event.index];
+      if (block?.type === "tool_use") listener.onInput?.(block.name, inputs[event.index] ?? "");
     }
     if (event.type === "message_start") listener.onStart(toUsage(snapshot));
   });

@@ -24,10 +24,11 @@ export function buildMessagesBody(model: string, request: ModelRequest): Anthrop
     max_tokens: request.maxOutputTokens,
     ...(system.trim() && { system: [{ type: "text", text: system.toWellFormed(), ...CACHED }] }),
     ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, schema }) => ({
+      tools: tools.map(({ name, description, schema, streams }) => ({
         name,
         description,
         input_schema: { ...schema, type: "object" },
+        ...(streams && { eager_input_streaming: true }),
       })),
     }),
     messages: turns.map((turn, index) =>

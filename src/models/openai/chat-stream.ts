@@ -83,6 +83,8 @@ export function addChunk(partial: PartialReply, { choices, usage }: Chunk, liste
   partial.refusal += delta.refusal ?? "";
   for (const piece of delta.reasoning_details ?? []) addReasoningDetail(partial.reasoning, piece);
   for (const piece of delta.tool_calls ?? []) addCallPiece(partial.calls, piece);
+  const call = delta.tool_calls && partial.calls.at(-1);
+  if (call) listener.onInput?.(call.name, call.json);
 }
 
 /** With the user's own provider key, OpenRouter's `cost` is only its fee, and the provider bills the rest. */

@@ -63,6 +63,7 @@ async function read(
   const items: Responses.ResponseOutputItem[] = [];
   let outcome: Outcome | undefined;
   let started = false;
+  let call = { name: "", json: "" };
   for await (const event of events) {
     // A response is announced, and may be turned away, before the prompt has been read, cached or charged for.
     if (!started && !/^(error|response\.(created|queued|in_progress|failed))$/.test(event.type)) {
@@ -71,7 +72,12 @@ async function read(
     }
     if (event.type === "response.output_text.delta") listener.onText("text", event.delta);
     else if (event.type === "response.reasoning_summary_text.delta") listener.onText("thinking", event.delta);
-    else if (event.type === "response.output_item.done") items.push(event.item);
+    else if (event.type === "response.output_item.added" && event.item.type === "function_call")
+      call = { name: event.item.name, json: "" };
+    else if (event.type === "response.function_call_arguments.delta") {
+      call.json += event.delta;
+      listener.onInput?.(call.name, call.json);
+    } else if (event.type === "response.output_item.done") items.push(event.item);
     else if (event.type === "error")
       outcome = { failure: classifyFailure({ ...event, codes: [event.code] }, endpoint) };
     else if ("response" in event && (started || event.type === "response.failed"))

@@ -14,6 +14,8 @@ export const ToolSpec = z.object({
   description: z.string(),
   /** A JSON schema of an object. */
   schema: z.record(z.string(), z.unknown()),
+  /** The field of its input that the user reads while the model writes it. */
+  streams: z.string().optional(),
 });
 export type ToolSpec = z.infer<typeof ToolSpec>;
 

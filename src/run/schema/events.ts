@@ -242,5 +242,5 @@ export type RunEvent = EventBody & z.infer<typeof Stamp>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
 
 /** Text on its way from a model or a command. It is shown, but only the finished step is journalled. */
-export const Streamed = z.object({ agent, kind: z.enum(["text", "thinking", "output"]), text });
+export const Streamed = z.object({ agent, kind: z.enum(["text", "thinking", "output", "answer"]), text });
 export type Streamed = z.infer<typeof Streamed>;

@@ -59,6 +59,7 @@ export async function runTeamAgent<Context>(
     role: role.name,
     journal,
     budget,
+    slot: context.agentSlots?.createSlot(),
     signal,
     model: spec.model,
     models,

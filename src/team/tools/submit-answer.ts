@@ -12,6 +12,7 @@ export const submitAnswer = defineTool({
   input: z.object({
     answer: z.string().trim().min(1).describe("Markdown, naming the files that show it as `path:line`"),
   }),
+  streams: "answer",
   label: () => "Answering",
   run({ answer }, { journal: { state } }: Recording, call) {
     if (findTask(state, PLANNER)?.status === "running")
