@@ -5,7 +5,7 @@ import type { ApplyContext } from "./apply-context";
 import { readChanges } from "./diff/changes";
 import type { Undone } from "./proposal";
 import { listHunkIds, type ProposalStatus, readStatus } from "./status/status";
-import { applyToVersion, toDroppedHunk } from "./versions";
+import { applyToVersion, identifyDroppedHunk, toDroppedHunk } from "./versions";
 import { closeInterrupted } from "./write/interrupted";
 import { planReversals, type Reversal } from "./write/reversal";
 import { planSteps } from "./write/steps";
@@ -30,15 +30,18 @@ async function restoreRejected(
   { revision }: ProposalStatus,
   decisions: readonly Decision[],
 ): Promise<{ restored?: Restored; lost: string[] }> {
-  const leftOut = new Set(state.dropped.map(({ path, patch }) => `${path}\0${patch}`));
+  const leftOut = new Map(state.dropped.map((hunk) => [identifyDroppedHunk(hunk), hunk]));
   const restored: Restored = { head: revision.head, hunks: [] };
   const lost = new Set<string>();
   for (const decision of decisions) {
     if (decision.reject.length === 0 || decision.head.commit === revision.head.commit) continue;
     const changes = await readChanges(objects, decision);
-    const dropped = changes
-      .flatMap((change) => change.hunks.map((span) => ({ id: span.id, hunk: toDroppedHunk(change, span, "rejected") })))
-      .filter(({ hunk }) => leftOut.has(`${hunk.path}\0${hunk.patch}`));
+    const dropped = changes.flatMap((change) =>
+      change.hunks.flatMap((span) => {
+        const hunk = leftOut.get(identifyDroppedHunk(toDroppedHunk(change, span, "rejected")));
+        return hunk ? [{ id: span.id, hunk }] : [];
+      }),
+    );
     const wanted = dropped.filter(({ id }) => decision.reject.includes(id));
     const kept = new Set(listHunkIds(changes));
     for (const { id } of dropped) kept.delete(id);
@@ -51,7 +54,7 @@ async function restoreRejected(
     );
     restored.head = version;
     for (const { id, hunk } of wanted) {
-      leftOut.delete(`${hunk.path}\0${hunk.patch}`);
+      leftOut.delete(identifyDroppedHunk(hunk));
       if (conflicts.includes(id)) lost.add(hunk.path);
       else restored.hunks.push(hunk);
     }

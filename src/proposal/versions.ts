@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { DroppedHunk, Version } from "../run/schema/revision";
 import { currentRevision } from "../run/state/fold-proposal";
 import type { RunState } from "../run/state/state";
@@ -145,4 +146,9 @@ export async function carryOver(
     }),
   );
   return { head: version, dropped };
+}
+
+/** The same for a hunk before and after its patch is masked. */
+export function identifyDroppedHunk({ path, patch, digest }: DroppedHunk): string {
+  return digest ?? createHash("sha256").update(`${path}\0${patch}`).digest("hex");
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { gave, ONE_TASK, part, project, proposed, refused } from "../support/project";
+import { builds, gave, hunksOf, ONE_TASK, part, project, proposed, refused, resume } from "../support/project";
 import { all, approve, call, edit, finding, finish, plan, read, shell, write } from "../support/script.mjs";
 import { CREDENTIAL_FILES, pem } from "../workspace/credential-files";
 
@@ -59,6 +59,22 @@ test("a file that is rewritten from masked text keeps its secrets, and no mask r
   expect(shop.results("reviewer")).toEqual([refused(/in a fix/)]);
   expect(await proposed(run, "api/app.yml")).toBe(`port: 1\r\ndb_${settings}`);
   expect(await proposed(run, "api/test/key.txt")).toBe(`For tests.\n${key}`);
+});
+
+test("a rejected hunk beside a secret is masked in the next revision, and an undo still brings it back", async () => {
+  const shop = await project(
+    { ...ONE_TASK, api: [edit("api/app.yml", "port: 1", "port: 2"), finish(), ...builds("api")] },
+    { "api/app.yml": "password: FAKE-beside\nport: 1\n" },
+  );
+  const run = await shop.run();
+  await run.decide({ reject: await hunksOf(run) });
+  await run.requestChanges([{ path: "api/app.yml", text: "Not the port" }]);
+  await resume(run);
+  expect(run.state.dropped).toMatchObject([{ patch: expect.stringContaining("password: [secret:") }]);
+  await run.undo("last");
+  expect(await proposed(run, "api/app.yml")).toBe("password: FAKE-beside\nport: 2\n");
+  expect(run.state.dropped).toEqual([]);
+  expect(JSON.stringify([...run.events()])).not.toContain("FAKE");
 });
 
 test("no file, command or agent can speak as the user, and a file with such tags stays editable", async () => {

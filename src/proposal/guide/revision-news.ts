@@ -8,7 +8,7 @@ import type { FileChange } from "../diff/hunks";
 import type { AnsweredComment, WithdrawnHunk } from "../proposal";
 import { locateHunks } from "../status/locate";
 import { listChangedPaths, listHunkIds, type ProposalStatus } from "../status/status";
-import { toDroppedHunk } from "../versions";
+import { identifyDroppedHunk, toDroppedHunk } from "../versions";
 
 // What a revision changes against the one before it, and what became of the user's comments.
 
@@ -37,7 +37,8 @@ async function findWithdrawn(
     return change.hunks.flatMap((hunk): WithdrawnHunk[] => {
       if (accountedFor.has(hunk.id)) return [];
       const { path, patch } = toDroppedHunk(change, hunk, "conflict");
-      const dropped = state.dropped.find((one) => one.path === path && one.patch === patch);
+      const digest = identifyDroppedHunk({ path, patch, why: "conflict" });
+      const dropped = state.dropped.find((one) => identifyDroppedHunk(one) === digest);
       if (dropped) return dropped.why === "conflict" ? [{ path, patch, why: "conflict" }] : [];
       return present.includes(hunk.id) ? [] : [{ path, patch, why: "revised" }];
     });

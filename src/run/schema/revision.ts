@@ -64,7 +64,13 @@ export interface Revision {
 }
 
 /** A hunk that the user rejected or that no longer fits, as agents are told of it. */
-export const DroppedHunk = z.object({ path: z.string(), patch: z.string(), why: z.enum(["rejected", "conflict"]) });
+export const DroppedHunk = z.object({
+  path: z.string(),
+  patch: z.string(),
+  why: z.enum(["rejected", "conflict"]),
+  /** Identifies the hunk where its patch is masked. */
+  digest: z.string().optional(),
+});
 export type DroppedHunk = z.infer<typeof DroppedHunk>;
 
 /** Rejected hunks that an undo offers again, and the head that holds them. */

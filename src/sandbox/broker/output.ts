@@ -40,6 +40,11 @@ export function collectOutput(report: (text: string) => void): Output {
     end() {
       keep(decoder.end());
       flush();
+      if (total > head.length + tail.length) {
+        // Half a secret would not be recognised, so no word is cut in two.
+        head = head.replace(/\S{1,200}$/, "");
+        tail = tail.replace(/^\S{1,200}/, "");
+      }
       const dropped = total - head.length - tail.length;
       const gap = `\n[${dropped} characters left out. To see them, send the output to a file and search that.]\n`;
       return toPlainText(head + (dropped > 0 ? gap : "") + tail);

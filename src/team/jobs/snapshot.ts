@@ -40,6 +40,8 @@ export async function takeSnapshot(context: RunContext, { signal }: JobContext):
   if (state.planner.awake && !state.after && !state.head) await sleep(HEAD_START_MS, undefined, { signal });
   const { version, withheld, oversized } = await workspace.snapshot(signal);
   const { base, head, dropped, lastSeen } = await carryWork(context, version);
+  // The journal masks these hunks, and a hunk alone may not show what is secret in it.
+  if (dropped.length > 0) await context.workspace.scanSecrets();
   const changes = lastSeen && (await workspace.objects.changes(lastSeen.commit, head.commit));
   const changed = changes?.map(({ path }) => path);
   journal.record({ type: "snapshot_taken", base, head, withheld, oversized, dropped, changed });

@@ -1,7 +1,9 @@
 import { quotedMessage } from "../../board/quote";
+import { identifyDroppedHunk } from "../../proposal/versions";
 import type { RunJournal } from "../../run/journal";
 import type { EventBody } from "../../run/schema/events";
 import { USER } from "../../run/schema/plan";
+import type { DroppedHunk } from "../../run/schema/revision";
 import type { RunState } from "../../run/state/state";
 import { escapeForgedNotes, escapeTags } from "../../text/marks";
 import { hasMask } from "../../text/masks";
@@ -13,6 +15,11 @@ import type { Masker } from "../../workspace/secrets/masker";
 const MASK_NOTE = "[Each [secret:…] above hides a real value. Edit around it as usual, and the file keeps the value.]";
 /** How the built-in roles end the sentence that explains the tag. */
 const TAG_IN_PROSE = "in <user_note>.";
+
+function maskHunk(hunk: DroppedHunk, masker: Masker): DroppedHunk {
+  const patch = escapeTags(masker.mask(hunk.patch, hunk.path));
+  return patch === hunk.patch ? hunk : { ...hunk, patch, digest: identifyDroppedHunk(hunk) };
+}
 
 function maskEvent(event: EventBody, masker: Masker, state: RunState): EventBody {
   switch (event.type) {
@@ -27,10 +34,8 @@ function maskEvent(event: EventBody, masker: Masker, state: RunState): EventBody
       const text = hasMask(masked) && !event.result.failed ? `${masked}\n${MASK_NOTE}` : masked;
       return { ...event, result: { ...event.result, text } };
     }
-    case "snapshot_taken": {
-      const dropped = event.dropped.map((hunk) => ({ ...hunk, patch: escapeTags(masker.mask(hunk.patch, hunk.path)) }));
-      return { ...event, dropped };
-    }
+    case "snapshot_taken":
+      return { ...event, dropped: event.dropped.map((hunk) => maskHunk(hunk, masker)) };
     default:
       return event;
   }

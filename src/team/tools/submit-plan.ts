@@ -10,8 +10,8 @@ import type { EventBody } from "../../run/schema/events";
 import { configured, Plan, TaskDraft, USER } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import type { RunState } from "../../run/state/state";
-import { nameFiles } from "../../run/views/verdict-text";
 import { refuseMasks } from "../../text/masks";
+import { describeLeftOut, listDropped } from "../agents/dropped";
 import type { Planner } from "../agents/planner";
 import type { Worker } from "../agents/worker";
 import { getHead } from "../jobs/head";
@@ -22,8 +22,8 @@ async function mergeSkeleton(worker: Worker | undefined): Promise<EventBody[]> {
   if (!worker || worker.journal.state.purpose?.kind === "plan") return [];
   const { journal, runContext } = worker;
   const { own, strays } = await worker.listChanges();
-  const dropped = `The planner's commands changed protected files, which was dropped: ${nameFiles(strays.map(({ path }) => path))}.`;
-  const notices: EventBody[] = strays.length > 0 ? [{ type: "noticed", text: dropped }] : [];
+  const leftOut = describeLeftOut(PLANNER, await listDropped(worker, [...own, ...strays]), strays);
+  const notices: EventBody[] = leftOut ? [{ type: "noticed", text: leftOut }] : [];
   if (own.length === 0) return notices;
 
   const commit = await worker.commit(own);
@@ -60,9 +60,10 @@ export const submitPlan = defineTool({
     const skeleton = await mergeSkeleton(worker);
     const observations = listObservations(foldConversation(journal.events(), PLANNER).turns);
     refuseIfNoteIsUnread(state, call.agent);
+    const notices = skeleton.flatMap((event) => (event.type === "noticed" ? [event.text] : []));
     const proposed: EventBody = { type: "plan_proposed", plan, by: call.agent, observations };
     return call.conclude([...withdrawWaitingPlan(state), ...skeleton, proposed], {
-      text: "The plan goes to the user.",
+      text: ["The plan goes to the user.", ...notices].join(" "),
       ends: true,
     });
   },

@@ -5,6 +5,7 @@ import { bullets } from "../../roles/handoff";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
+import { restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
 import type { Environment } from "../agents/environment";
 import type { ReadAccess } from "../agents/read-access";
@@ -29,6 +30,7 @@ export const submitReview = defineTool({
     refuseIfNoteIsUnread(state, call.agent);
     const findings = given.findings.map((finding) => ({
       ...finding,
+      fix: finding.fix && { old_text: restoreTags(finding.fix.old_text), new_text: restoreTags(finding.fix.new_text) },
       path: posix.normalize(finding.path.replaceAll("\\", "/")),
     }));
     const faultless =

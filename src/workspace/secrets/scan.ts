@@ -24,21 +24,22 @@ export interface ScanContext {
 /** Ripgrep picks the files that are worth reading. */
 const KEY_OR_ADDRESS = String.raw`PRIVATE KEY|Private-Lines|://[^\s/:@]*:[^\s/@]+@`;
 const IN_SETTINGS = `(?i-u)${KEY_OR_ADDRESS}|${SECRET_WORDS}`;
-const IN_CODE = String.raw`(?i-u)${KEY_OR_ADDRESS}|(${SECRET_WORDS})(["'\]]*\s*[:=,>]+\s*["'][^"']{5}|=[^\s(.]{5})`;
+const IN_SOURCE = String.raw`(?i-u)${KEY_OR_ADDRESS}|(${SECRET_WORDS})(["'\]]*\s*[:=,>]+\s*["'](\w+ )?|=)[^\s"']*\d`;
 /** These keep a pattern within its limit. */
 const WORDS_A_SEARCH = 100;
 const SEARCHED_CHARACTERS = 32;
+const MOST_LINES = 10_000;
 
 function search(ripgrep: Ripgrep, pattern: string, paths: string[], firstInEachFile: boolean): Promise<Match[]> {
-  return grep(ripgrep, { pattern, firstInEachFile, limit: Number.POSITIVE_INFINITY }, paths);
+  return grep(ripgrep, { pattern, firstInEachFile, limit: firstInEachFile ? paths.length : MOST_LINES }, paths);
 }
 
 async function listSuspects(ripgrep: Ripgrep, files: string[]): Promise<string[]> {
-  const settings = new Set(files.filter((path) => getFileKind(path) === "settings"));
-  const code = files.filter((path) => !settings.has(path));
+  const settings = new Set(files.filter((path) => getFileKind(path).startsWith("settings")));
+  const source = files.filter((path) => !settings.has(path));
   const matches = await Promise.all([
     search(ripgrep, IN_SETTINGS, [...settings], true),
-    search(ripgrep, IN_CODE, code, true),
+    search(ripgrep, IN_SOURCE, source, true),
   ]);
   const namedSecret = [...settings].filter((path) => /secret|cred/i.test(path));
   return [...new Set([...matches.flat().map(({ path }) => path), ...namedSecret])];
