@@ -1,7 +1,9 @@
 import type { Applied, Proposal, Run, SettingsInput } from "../engine/index";
+import { isCritique } from "../run/state/queries";
 import { type ChoiceStatus, describeStale, listSome } from "../run/views/choice-text";
 import { counted } from "../run/views/wording";
 import { offerChecks, runChecks } from "./checking";
+import { nameOpenProposal } from "./current-project";
 import { EXIT, err, indented, type Output, plain } from "./output";
 import { holdingSignals } from "./signals";
 
@@ -47,7 +49,7 @@ async function acceptUndecided(run: Run, withFixes: boolean, to: Output): Promis
   const accept = files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === "undecided").map(({ id }) => id));
   const taken: number[] = [];
   for (const fix of withFixes ? fixes.filter((offer) => !offer.taken) : []) {
-    const why = whyLeftOut(fix);
+    const why = whyLeftOut(isCritique(run.state) ? { ...fix, outside: undefined } : fix);
     if (why) to.say(plain(`Left out a fix to ${fix.path}, because ${why} \`crewboard review\` offers it.`));
     else taken.push(fix.finding);
   }
@@ -69,8 +71,11 @@ export async function applyProposal(
   { withFixes = false }: { withFixes?: boolean },
   to: Output,
 ): Promise<number> {
-  if (run.state.status === "ready" && (await run.files()).length === 0) {
+  const takesFixes = withFixes && isCritique(run.state);
+  const isOver = run.state.status === "ready" || isCritique(run.state);
+  if (isOver && !takesFixes && (await run.files()).length === 0) {
     to.say("This run proposes no change.");
+    await nameOpenProposal(run, "apply");
     return EXIT.ok;
   }
   const code = await withoutInterruption(() => acceptUndecided(run, withFixes, to));

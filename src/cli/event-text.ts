@@ -3,16 +3,15 @@ import type { RunEvent } from "../run/schema/events";
 import { explain } from "../run/schema/stops";
 import { findTask } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
-import { OUTCOME_WORDS } from "../run/views/verdict-text";
-import { authorText, counted } from "../run/views/wording";
+import { describeRewrites, nameFiles, OUTCOME_WORDS } from "../run/views/verdict-text";
+import { authorText, counted, durationText } from "../run/views/wording";
 import { type Output, oneLine, plain } from "./output";
 import { planLines, trialLines } from "./plan-text";
 
 const NAMED_FILES = 8;
 
 function leftOut(paths: readonly string[], why: string): string[] {
-  const more = paths.length > NAMED_FILES ? ` and ${paths.length - NAMED_FILES} more` : "";
-  return paths.length > 0 ? [plain(`Left out, ${why}: ${paths.slice(0, NAMED_FILES).join(", ")}${more}`)] : [];
+  return paths.length > 0 ? [plain(`Left out, ${why}: ${nameFiles(paths, NAMED_FILES)}`)] : [];
 }
 
 /** The lines that stay on the screen for an event. Steps are among them only where nothing shows them live. */
@@ -20,8 +19,11 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
   const about = (who: string, text: string): string[] => [
     `${to.paint("cyan", authorText(who))}: ${oneLine(text, 200)}`,
   ];
+  const nameCheck = (tree: string): string =>
+    tree === state.base?.tree && tree !== state.head?.tree ? "check before the run" : "check";
   switch (event.type) {
     case "snapshot_taken":
+      if (state.snapshots > 1 || state.after) return [];
       return [...leftOut(event.withheld, "as secret"), ...leftOut(event.oversized, "as too large")];
     case "plan_proposed":
       return ["", ...planLines(state, to)];
@@ -34,6 +36,7 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
     case "task_added":
       return about(event.by, `Added the task ${event.spec.id}: ${event.spec.title}`);
     case "task_merged":
+      if (event.task === PLANNER) return ["", plain(event.summary), ""];
       return about(event.task, `Done, ${counted(event.files.length, "file")}. ${event.summary}`);
     case "task_failed":
       return about(
@@ -50,14 +53,19 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
       return about(event.from, `To ${event.to}: ${event.text}`);
     case "planner_replied":
       return [`${to.paint("cyan", PLANNER)}: ${plain(event.text)}`];
+    case "check_started":
+      return steps && state.planStage === "approved" ? about(nameCheck(event.tree), `Running ${event.command}`) : [];
+    case "check_finished": {
+      const { command, outcome, ms, setup_failed } = event.result;
+      const how = setup_failed
+        ? "could not start, as the setup failed"
+        : `${OUTCOME_WORDS[outcome]} in ${durationText(ms)}`;
+      return state.planStage === "approved" ? about(nameCheck(event.tree), `${command} ${how}.`) : [];
+    }
     case "checks_ran":
-      if (state.planStage !== "approved") return trialLines(state, to);
-      return event.results.flatMap(({ command, outcome }) =>
-        about(
-          event.tree === state.head?.tree ? "check" : "check before the run",
-          `${command} ${OUTCOME_WORDS[outcome]}.`,
-        ),
-      );
+      return state.planStage === "approved" ? [] : trialLines(state, to);
+    case "rewrites_adopted":
+      return [to.paint("yellow", `${describeRewrites(event.rewrites)} Checking again with those changes.`)];
     case "review_submitted":
       return about(
         REVIEWER,

@@ -3,7 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
 import { errorMessage, UserError } from "../run/errors";
 import { EXIT, err, plain } from "./output";
-import { createProgram } from "./program";
+import { createProgram, withDefaultCommand } from "./program";
 
 // The only WebAssembly here is fetch's HTTP parser. Optimising it costs 28 MiB, and gains nothing at a model's pace.
 // Fetch is loaded first, since Node discards the compiled form of its own modules once a flag has changed.
@@ -17,7 +17,7 @@ for (const stream of [process.stdout, process.stderr])
   });
 
 try {
-  await createProgram().parseAsync();
+  await createProgram().parseAsync(withDefaultCommand(process.argv.slice(2)), { from: "user" });
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   else {

@@ -60,10 +60,15 @@ export function withModelOptions(command: Command): Command {
 }
 
 export function withDriveOptions(command: Command): Command {
-  return withModelOptions(command)
+  command
     .option("-y, --yes", "approve the plan, and tell agents that ask that nobody is there")
     .option("--apply", "apply the proposal if the run ends ready")
-    .option("--json", "print one JSON event per line, and the result last")
+    .option("--json", "print one JSON event per line, and the result last");
+  return withSettingOptions(command);
+}
+
+export function withSettingOptions(command: Command): Command {
+  return withModelOptions(command)
     .option("--check <command>", "a check, in place of the plan's; repeatable", repeated)
     .option("--parallel <n>", "tasks at once (4)", count)
     .option("--budget <usd>", "the cap on the run's whole cost (10)", amount)

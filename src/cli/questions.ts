@@ -1,10 +1,12 @@
 import { createInterface } from "node:readline/promises";
-import type { Run } from "../engine/index";
+import type { Run, Steer } from "../engine/index";
 import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/schema/asks";
 import { isActive, openAsks } from "../run/state/queries";
 import { authorText } from "../run/views/wording";
 import { err, indented, plain } from "./output";
 import type { Progress } from "./progress";
+
+export const PLAN_QUESTION = "Build this? y, n, or say what to change: ";
 
 /** A line from the terminal, or nothing once the signal aborts or the input ends. Ctrl+C interrupts as anywhere. */
 export async function readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
@@ -27,49 +29,58 @@ export function answerIn(ask: Ask, line: string): string | undefined {
   return option ?? (takesFreeText(ask) && line ? line : undefined);
 }
 
-async function put(ask: Ask, signal: AbortSignal): Promise<string | undefined> {
-  if (ask.kind !== "plan") {
-    const asker = ask.kind === "question" ? `${authorText(ask.agent)} asks: ` : "";
-    err.say("", err.paint("bold", asker + ask.text), ...(ask.detail ? [indented(ask.detail)] : []));
-    err.say(...ask.options.map((option, at) => plain(`  ${at + 1}. ${option}`)));
+/** The command that a typed line comes to, if it answers the ask. */
+export function toSteer(ask: Ask, line: string): Steer | undefined {
+  const answer = answerIn(ask, line);
+  return answer === undefined ? undefined : { type: "answer", id: ask.id, answer };
+}
+
+/** A plan has been shown already. */
+export function askLines(ask: Ask): string[] {
+  if (ask.kind === "plan") return [];
+  const asker = ask.kind === "question" ? `${authorText(ask.agent)} asks: ` : "";
+  const options = ask.options.map((option, at) => plain(`  ${at + 1}. ${option}`));
+  return ["", err.paint("bold", asker + ask.text), ...(ask.detail ? [indented(ask.detail)] : []), ...options];
+}
+
+async function readAnswer(ask: Ask, signal: AbortSignal): Promise<string | undefined> {
+  err.say(...askLines(ask));
+  for (;;) {
+    const line = await readLine(ask.kind === "plan" ? PLAN_QUESTION : "> ", signal);
+    const answer = line === undefined ? undefined : answerIn(ask, line);
+    if (line === undefined || answer) return answer;
   }
-  const prompt = ask.kind === "plan" ? "Build this? y, n, or say what to change: " : "> ";
-  for (let line = await readLine(prompt, signal); line !== undefined; line = await readLine(prompt, signal)) {
-    const answer = answerIn(ask, line);
-    if (answer) return answer;
-  }
-  return undefined;
 }
 
 /** Puts each open ask to the person at the terminal, one at a time. Gives the function that stops that. */
 export function answerAtTerminal(run: Run, progress: Progress): () => void {
   let current: { id: string; controller: AbortController } | undefined;
-  let over = false;
+  let isOver = false;
 
   async function take(ask: Ask, { signal }: AbortController): Promise<void> {
-    const answer = await progress.aside(() => put(ask, signal));
+    const answer = await progress.aside(() => readAnswer(ask, signal));
     // With its input closed, this terminal can answer nothing. The run waits for a resume.
-    if (answer === undefined) over ||= !signal.aborted;
+    if (answer === undefined) isOver ||= !signal.aborted;
     if (!signal.aborted) await (answer === undefined ? run.stop() : run.steer({ type: "answer", id: ask.id, answer }));
   }
 
-  function look(): void {
+  function askNext(): void {
     const { status, halt, settings } = run.state;
-    const asks = over || halt || !isActive(status) || settings.unattended ? [] : openAsks(run.state);
+    const asks = isOver || halt || !isActive(status) || settings.unattended ? [] : openAsks(run.state);
     if (current && !asks.some(({ id }) => id === current?.id)) current.controller.abort();
     const [ask] = asks;
     if (current || !ask) return;
     current = { id: ask.id, controller: new AbortController() };
     void take(ask, current.controller).finally(() => {
       current = undefined;
-      look();
+      askNext();
     });
   }
 
-  const unsubscribe = run.subscribe({ onEvent: look });
+  const unsubscribe = run.subscribe({ onEvent: askNext });
   return () => {
-    over = true;
+    isOver = true;
     unsubscribe();
-    look();
+    askNext();
   };
 }

@@ -1,25 +1,38 @@
 import { readFileSync, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { readText } from "../engine/files";
-import type { RunRequest } from "../engine/index";
+import type { Project, RunRequest } from "../engine/index";
 import { UserError } from "../run/errors";
 import type { Image } from "../run/schema/conversation";
 import { decode } from "../text/encoding";
 import { repeated } from "./options";
 
-export interface RequestOptions {
+export interface FollowOptions {
+  after?: string;
+  continue?: boolean;
+}
+
+export interface RequestOptions extends FollowOptions {
   file?: string;
   image?: string[];
-  after?: string;
+}
+
+export function withFollowOptions(command: Command): Command {
+  return command
+    .option("--after <run>", 'go on with the conversation of this run, or of the "last" one')
+    .addOption(new Option("-c, --continue", "the same as --after last").conflicts("after"));
+}
+
+export async function findRunToFollow(project: Project, options: FollowOptions): Promise<string | undefined> {
+  return options.continue || options.after === "last" ? (await project.open()).id : options.after;
 }
 
 export function withRequest(command: Command): Command {
-  return command
+  return withFollowOptions(command)
     .argument("[request...]", 'what to build, or "-" to read it from stdin')
     .option("-f, --file <file>", "read the request from a file")
-    .option("--image <file>", "a PNG, JPEG, GIF or WebP picture that goes with it; repeatable", repeated)
-    .option("--after <run>", "build on an earlier run, knowing what you accepted and rejected");
+    .option("--image <file>", "a PNG, JPEG, GIF or WebP picture that goes with it; repeatable", repeated);
 }
 
 /** Pictures are often saved under the wrong extension, and a service refuses one whose type is misstated. */
@@ -38,9 +51,9 @@ function readImage(file: string): Image {
   return { media_type, data: bytes.toString("base64") };
 }
 
-export async function readRequest(words: string[], { file, image = [], after }: RequestOptions): Promise<RunRequest> {
+export async function readRequest(words: string[], { file, image = [] }: RequestOptions): Promise<RunRequest> {
   const typed = words.join(" ");
   if (file && typed) throw new UserError("Give the request either as an argument or with --file.");
   const request = (file ?? typed) === "-" ? (decode(await buffer(process.stdin)) ?? "") : file ? readText(file) : typed;
-  return { request: request.replaceAll("\r\n", "\n"), images: image.map(readImage), after };
+  return { request: request.replaceAll("\r\n", "\n"), images: image.map(readImage) };
 }

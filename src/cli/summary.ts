@@ -1,7 +1,7 @@
 import type { Proposal } from "../engine/index";
 import { explain } from "../run/schema/stops";
 import type { CheckResult } from "../run/schema/verdicts";
-import { checkResults, currentReview, failedBefore } from "../run/state/queries";
+import { checkResults, currentReview, failedBefore, isCritique, isPlannerAlone } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { type ChoiceStatus, describeStale } from "../run/views/choice-text";
 import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
@@ -69,11 +69,12 @@ function describeStatus({ status }: RunState, choice?: ChoiceStatus): string {
 /** How a run stands, for a person. With `choice`, the checks are those of what the user has chosen. */
 export function summaryLines(state: RunState, files: readonly string[], to: Output, choice?: ChoiceStatus): string[] {
   if (state.answer !== undefined) return [plain(state.answer)];
-  const tasks = shownTasks(state).map(({ spec, status }) => `${spec.id} ${status}`);
+  const tasks = (isPlannerAlone(state) ? [] : shownTasks(state)).map(({ spec, status }) => `${spec.id} ${status}`);
   const cost = state.settings.replay ? "a replay of recorded replies" : costText(state.spend);
+  const size = isCritique(state) ? [] : [counted(files.length, "file")];
   const concerns = listConcerns(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
   return [
-    to.paint("bold", `${describeStatus(state, choice)} · ${counted(files.length, "file")} · ${cost} · run ${state.id}`),
+    to.paint("bold", [describeStatus(state, choice), ...size, cost, `run ${state.id}`].join(" · ")),
     ...(tasks.length > 0 ? [plain(`Tasks: ${tasks.join(", ")}`)] : []),
     ...files.map((path) => indented(path)),
     ...(files.length > 0 ? checkLines(state, to, choice) : []),

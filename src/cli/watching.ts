@@ -1,6 +1,7 @@
 import type { Run } from "../engine/index";
 import { errorMessage, UserError } from "../run/errors";
 import type { SettingsInput } from "../run/schema/settings";
+import { currentReview, isCritique } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import type { ChoiceStatus } from "../run/views/choice-text";
 import { resultOf } from "../run/views/result";
@@ -89,6 +90,8 @@ export async function driveToEnd(
     }
   else if (files.length > 0 && state.decisions.length === 0)
     to.say("Nothing is applied yet. See it with `crewboard diff`, then `crewboard review` or `crewboard apply`.");
+  if (isCritique(state) && currentReview(state)?.findings.some(({ fix }) => fix))
+    to.say("`crewboard review` offers each fix.");
   if (options.json) printJson(resultOf(state, files, choice));
   return code;
 }

@@ -1,6 +1,7 @@
 /** The fixed limits, which docs/limits.md explains. Those that a user can change are in settings.ts. */
 export const LIMITS = {
   requestCharacters: 100_000,
+  listedRequestCharacters: 300,
   resultCharacters: 50_000,
   fileBytes: 10 * 2 ** 20,
   snapshotFileBytes: 100 * 2 ** 20,

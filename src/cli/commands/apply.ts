@@ -7,7 +7,13 @@ import { describeProgress } from "../../run/views/choice-text";
 import { counted } from "../../run/views/wording";
 import { applyProposal, undoAll, withoutInterruption } from "../applying";
 import { offerChecks, runChecks } from "../checking";
-import { openCurrentRun, openWithoutWarning, RUN_ARGUMENT } from "../current-project";
+import {
+  nameOpenProposal,
+  openCurrentProposal,
+  openProposingRun,
+  openWithoutWarning,
+  RUN_ARGUMENT,
+} from "../current-project";
 import { EXIT, err, out, plain } from "../output";
 import { holdingSignals } from "../signals";
 
@@ -18,7 +24,7 @@ async function recoverThen(
   next: (run: Run) => Promise<number>,
 ): Promise<number> {
   const project = await openWithoutWarning();
-  const run = await project.open(id);
+  const run = await openProposingRun(project, id);
   const interrupted = await project.interruptedWrite();
   if (interrupted?.run !== run.id) return next(run);
   const finishes = interrupted.action === action;
@@ -61,8 +67,12 @@ export function addApplyCommands(program: Command): void {
     .description("print the proposal as a patch")
     .argument(...RUN_ARGUMENT)
     .action(async (id: string | undefined) => {
-      const patch = await (await openCurrentRun(id)).patch();
-      if (patch.length === 0) err.say("This run proposes no change.");
+      const run = await openCurrentProposal(id);
+      const patch = await run.patch();
+      if (patch.length === 0) {
+        err.say("This run proposes no change.");
+        await nameOpenProposal(run, "diff");
+      }
       out.stream.write(out.stream.isTTY ? plain(Buffer.from(patch).toString()) : patch);
     });
 
@@ -76,7 +86,7 @@ export function addApplyCommands(program: Command): void {
       const { branch, withFixes } = options;
       if (branch !== undefined && withFixes)
         throw new UserError("A branch takes only the fixes that you have taken. Leave out --with-fixes.");
-      if (branch !== undefined) process.exitCode = await commitToBranch(await openCurrentRun(id), branch);
+      if (branch !== undefined) process.exitCode = await commitToBranch(await openCurrentProposal(id), branch);
       else process.exitCode = await recoverThen(id, "apply", (run) => applyProposal(run, options, out));
     });
 
@@ -95,7 +105,7 @@ export function addApplyCommands(program: Command): void {
     .option("--branch <name>", "run them on this branch instead")
     .option("--no-sandbox", "run commands unconfined")
     .action(async (id: string | undefined, { branch, sandbox }: { branch?: string; sandbox: boolean }) => {
-      process.exitCode = (await runChecks(await openCurrentRun(id), { sandbox }, out, branch)).code;
+      process.exitCode = (await runChecks(await openCurrentProposal(id), { sandbox }, out, branch)).code;
     });
 
   program
@@ -103,6 +113,6 @@ export function addApplyCommands(program: Command): void {
     .description("open a shell in a copy that holds the proposal, less what you rejected")
     .argument(...RUN_ARGUMENT)
     .action(async (id: string | undefined) => {
-      process.exitCode = await openShell(await openCurrentRun(id));
+      process.exitCode = await openShell(await openCurrentProposal(id));
     });
 }

@@ -7,7 +7,7 @@ import { Plan } from "../../run/schema/plan";
 import { openCurrentProject } from "../current-project";
 import { type ModelOptions, toSettings, withModelOptions } from "../options";
 import { EXIT, err, out, plain } from "../output";
-import { type RequestOptions, readRequest, withRequest } from "../request";
+import { findRunToFollow, type RequestOptions, readRequest, withRequest } from "../request";
 import { summaryLines } from "../summary";
 import { watch } from "../watching";
 
@@ -27,8 +27,10 @@ export function addPlanCommand(program: Command): void {
       if (options.out && !existsSync(dirname(options.out)))
         throw new UserError(`There is no folder ${dirname(options.out)}. Make it, or name another file.`);
       const unattended = options.yes || !process.stdin.isTTY;
-      const run = await (await openCurrentProject()).create(
-        { ...(await readRequest(words, options)), purpose: { kind: "plan" } },
+      const project = await openCurrentProject();
+      const after = await findRunToFollow(project, options);
+      const run = await project.create(
+        { ...(await readRequest(words, options)), after, purpose: { kind: "plan" } },
         {
           ...toSettings(options),
           unattended,

@@ -9,7 +9,7 @@ import { listDecisions } from "../../run/views/hunk-groups";
 import { findingAsText } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
 import { reportNextSteps, withoutInterruption } from "../applying";
-import { openCurrentRun, RUN_ARGUMENT } from "../current-project";
+import { openCurrentProposal, RUN_ARGUMENT } from "../current-project";
 import { EXIT, indented, out, plain } from "../output";
 
 const CONTEXT_LINES = 3;
@@ -173,26 +173,27 @@ async function sumUp(run: Run): Promise<void> {
   if (stale) out.say(out.paint("yellow", `${stale} Run them with \`crewboard check ${run.id}\`.`));
 }
 
+export async function reviewAtTerminal(run: Run): Promise<void> {
+  const input = createInterface({ input: process.stdin, terminal: false });
+  const lines = input[Symbol.asyncIterator]();
+  const ask: Ask = async (question, keys) => {
+    for (;;) {
+      out.stream.write(out.paint("bold", `${question} [${[...keys].join(",")},?]? `));
+      const line = await lines.next();
+      if (!process.stdin.isTTY) out.say("");
+      const key = line.done ? "q" : line.value.trim().toLowerCase().charAt(0);
+      if (key && keys.includes(key)) return key;
+      out.say([...keys].map((name) => `${name} ${KEYS[name]}`).join(", "));
+    }
+  };
+  await review(run, ask).finally(() => input.close());
+  await sumUp(run);
+}
+
 export function addReviewCommand(program: Command): void {
   program
     .command("review")
     .description("accept or reject the proposal hunk by hunk")
     .argument(...RUN_ARGUMENT)
-    .action(async (id: string | undefined) => {
-      const run = await openCurrentRun(id);
-      const input = createInterface({ input: process.stdin, terminal: false });
-      const lines = input[Symbol.asyncIterator]();
-      const ask: Ask = async (question, keys) => {
-        for (;;) {
-          out.stream.write(out.paint("bold", `${question} [${[...keys].join(",")},?]? `));
-          const line = await lines.next();
-          if (!process.stdin.isTTY) out.say("");
-          const key = line.done ? "q" : line.value.trim().toLowerCase().charAt(0);
-          if (key && keys.includes(key)) return key;
-          out.say([...keys].map((name) => `${name} ${KEYS[name]}`).join(", "));
-        }
-      };
-      await review(run, ask).finally(() => input.close());
-      await sumUp(run);
-    });
+    .action(async (id: string | undefined) => reviewAtTerminal(await openCurrentProposal(id)));
 }

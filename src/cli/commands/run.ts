@@ -1,24 +1,32 @@
 import type { Command } from "commander";
 import { readJson } from "../../engine/files";
 import { Plan } from "../../run/schema/plan";
-import { openCurrentProject, openCurrentRun, RUN_ARGUMENT, RUN_OPTION } from "../current-project";
+import { openCurrentProject, openCurrentProposal, openCurrentRun, RUN_ARGUMENT, RUN_OPTION } from "../current-project";
 import { count, type DriveOptions, toSettings, withDriveOptions } from "../options";
-import { type RequestOptions, readRequest, withRequest } from "../request";
+import { findRunToFollow, type RequestOptions, readRequest, withRequest } from "../request";
 import { driveToEnd, requireTerminalOrYes } from "../watching";
 import { PlanFile } from "./plan";
 
 export function addRunCommands(program: Command): void {
-  withDriveOptions(withRequest(program.command("run").description("plan, build, check and review a request")))
+  withDriveOptions(
+    withRequest(program.command("run").description("answer a question, or build, check and review a change")),
+  )
     .option("--plan <file>", "build a plan that `crewboard plan` wrote")
     .option("--solo", "no planner, and one worker: for small requests")
     .action(async (words: string[], options: DriveOptions & RequestOptions & { plan?: string; solo?: boolean }) => {
-      const wish = await readRequest(words, options);
+      const asked = await readRequest(words, options);
       const filed = options.plan ? readJson(options.plan, PlanFile) : undefined;
-      const request = wish.request || (filed?.request ?? filed?.summary ?? "");
+      const request = asked.request || (filed?.request ?? filed?.summary ?? "");
       if (request.trim()) requireTerminalOrYes(options);
       const project = await openCurrentProject();
       const run = await project.create(
-        { ...wish, request, solo: options.solo, plan: filed && Plan.parse(filed) },
+        {
+          ...asked,
+          request,
+          after: await findRunToFollow(project, options),
+          solo: options.solo,
+          plan: filed && Plan.parse(filed),
+        },
         toSettings(options),
       );
       process.exitCode = await driveToEnd(run, options);
@@ -38,7 +46,7 @@ export function addRunCommands(program: Command): void {
     .option("--line <n>", "the line in that file, as proposed", count)
     .option(...RUN_OPTION)
     .action(async (text: string, options: DriveOptions & { path?: string; line?: number; run?: string }) => {
-      const run = await openCurrentRun(options.run);
+      const run = await openCurrentProposal(options.run);
       requireTerminalOrYes(options);
       const settings = toSettings(options, run.state.settings);
       await run.requestChanges([

@@ -32,7 +32,7 @@ export function addSteerCommands(program: Command): void {
       .command(usage)
       .description(description)
       .option(...RUN_OPTION);
-  command("note <task> <text...>", 'send a note to a task, or to "all"').action(
+  command("note <task> <text...>", 'send a note to a task, to "planner" or to "all"').action(
     (to: string, words: string[], options: Options) =>
       send(options, () => ({ type: "note", to, text: words.join(" ") })),
   );

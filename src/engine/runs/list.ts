@@ -5,6 +5,7 @@ import { isLocked } from "../../disk/lock";
 import { writeWhole } from "../../disk/whole-file";
 import { collectTaskRecords, type TaskRecord } from "../../roles/track-record";
 import { UserError } from "../../run/errors";
+import { LIMITS } from "../../run/limits";
 import { isActive, openAsks } from "../../run/state/queries";
 import { type TurnSummary, toTurnSummary } from "../../run/views/turn";
 import { journalFile } from "../../store/journal-file";
@@ -26,7 +27,6 @@ interface Digest {
 
 const DIGEST_VERSION = 2;
 const RUNS_ON_RECORD = 20;
-const REQUEST_CHARACTERS = 300;
 
 /** Ids sort by time. */
 export function newRunId(): string {
@@ -112,7 +112,7 @@ export async function listRuns(project: ProjectContext): Promise<RunSummary[]> {
     summaries.set(id, {
       id,
       conversation: after === undefined ? id : (summaries.get(after)?.conversation ?? after),
-      request: request.slice(0, REQUEST_CHARACTERS),
+      request: request.slice(0, LIMITS.listedRequestCharacters),
       status,
       needsUser: hasOpenAsk || status === "needs_attention" || status === "failed",
       startedAt,

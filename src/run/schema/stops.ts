@@ -24,6 +24,7 @@ export const Stop = z.object({
     "checks_failed",
     "checks_not_started",
     "not_approved",
+    "has_findings",
     "discarded",
   ]),
   message: z.string(),
@@ -55,6 +56,7 @@ const NEXT_STEPS: Record<Stop["name"], string> = {
   checks_failed: "Review the proposal as it is, or resume for more repairs.",
   checks_not_started: "Install what is missing, allow its host or change the check, then resume.",
   not_approved: "Read the findings, then accept what is good or request changes.",
+  has_findings: "Take its fixes, mend it yourself, or ask for it in a follow-up.",
   discarded: "Restore it in the panel, or start a new run.",
 };
 

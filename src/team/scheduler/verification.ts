@@ -12,6 +12,8 @@ import { chooseRepairer, mayRepair, routeFindings } from "./routing";
 
 const NOT_APPROVED: Stop = { name: "not_approved", message: "The reviewer did not approve." };
 
+const HAS_FINDINGS: Stop = { name: "has_findings", message: "The reviewer found something to mend in your changes." };
+
 export function checkJob(state: RunState, version: Version): Job {
   const key = `check:${JSON.stringify([version.tree, state.plan?.setup, listChecks(state), state.allowedHosts])}`;
   return { kind: "check", key, lane: "checks", version };
@@ -92,5 +94,5 @@ export function scheduleCritique(state: RunState): Next {
   if (state.stageFailure) return { end: "failed", stop: state.stageFailure };
   const review = state.reviews.at(-1);
   if (!review) return scheduleReview(state);
-  return review.approved ? { end: "ready" } : { end: "needs_attention", stop: NOT_APPROVED };
+  return review.approved ? { end: "ready" } : { end: "needs_attention", stop: HAS_FINDINGS };
 }

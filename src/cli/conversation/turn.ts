@@ -1,0 +1,110 @@
+import type { Run } from "../../engine/index";
+import { errorMessage } from "../../run/errors";
+import { PLANNER } from "../../run/schema/agents";
+import type { Ask } from "../../run/schema/asks";
+import type { RunEvent, Streamed } from "../../run/schema/events";
+import { openAsks } from "../../run/state/queries";
+import { eventLines } from "../event-text";
+import { err, oneLine, plain } from "../output";
+import { planLines } from "../plan-text";
+import { followLiveLines } from "../progress";
+import { askLines, PLAN_QUESTION, toSteer } from "../questions";
+import type { Input } from "./input";
+
+/** A turn that is going on. */
+export interface Turn {
+  /** Resolves when the run is ready or has stopped. */
+  ended: Promise<void>;
+  /** An answer to the question on the screen, or else a message to the planner. */
+  send(text: string): Promise<void>;
+}
+
+const REDRAW_MS = 100;
+const HINT = "Type to tell the planner something. Esc interrupts.";
+
+/** Prints an answer line by line as it is written. */
+function followAnswer(input: Input): { add(text: string): void; end(whole?: string): void; getOpenLine(): string } {
+  let printed = "";
+  let openLine = "";
+  return {
+    getOpenLine: () => openLine,
+    add(text) {
+      const lines = (openLine + text).split("\n");
+      openLine = lines.pop() ?? "";
+      printed += lines.map((line) => `${line}\n`).join("");
+      input.print(lines.map(plain));
+    },
+    end(whole = "") {
+      const start = printed.trimStart();
+      const rest = `${whole}\n`.startsWith(start) ? whole.slice(start.length) : whole;
+      if (rest) input.print([plain(rest)]);
+      printed = "";
+      openLine = "";
+    },
+  };
+}
+
+/** Drives a run, with its progress above the input. */
+export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input: Input): Turn {
+  const { state } = run;
+  const live = followLiveLines(run);
+  const answer = followAnswer(input);
+  const shownAsks = new Set<Ask>();
+  /** It changes only while nothing is typed, so that a message never turns into an answer halfway. */
+  let answering: Ask | undefined;
+
+  function draw(): void {
+    const [ask] = state.halt ? [] : openAsks(state);
+    if (ask && !shownAsks.has(ask)) {
+      shownAsks.add(ask);
+      input.print(askLines(ask));
+    }
+    if (input.isEmpty()) answering = ask;
+    if (answering) {
+      input.show([], answering.kind === "plan" ? PLAN_QUESTION : "Your answer: ");
+      return;
+    }
+    const writing = answer.getOpenLine();
+    input.show([...(writing ? [plain(writing)] : []), ...live.getLines(), err.paint("dim", HINT)], "> ");
+  }
+
+  function onEvent(event: RunEvent): void {
+    if (event.type === "request_answered" || event.type === "planner_replied") answer.end(event.text);
+    // What was streamed for a reply that failed or was refused will be written anew.
+    else if (event.type === "prompted" || event.type === "model_retrying") {
+      if (event.agent === PLANNER) answer.end();
+    } else if (event.type === "call_started" && event.agent === PLANNER)
+      input.print([err.paint("dim", oneLine(event.label))]);
+    else input.print(eventLines(event, state, err, { steps: false }));
+  }
+
+  function onStreamed({ kind, text }: Streamed): void {
+    if (kind === "answer") answer.add(text);
+  }
+
+  async function drive(): Promise<void> {
+    if (state.planStage === "proposed") input.print(planLines(state, err));
+    const unsubscribe = run.subscribe({ onEvent, onStreamed });
+    const timer = setInterval(draw, REDRAW_MS);
+    try {
+      await run.drive(options);
+    } catch (error) {
+      // The run has recorded this as the reason why it failed, and the summary says it.
+      if (state.stop?.message !== errorMessage(error)) throw error;
+    } finally {
+      clearInterval(timer);
+      unsubscribe();
+      live.end();
+    }
+  }
+
+  return {
+    ended: drive(),
+    async send(text) {
+      const ask = answering && openAsks(state).includes(answering) ? answering : undefined;
+      const command = ask ? toSteer(ask, text) : { type: "note" as const, to: PLANNER, text };
+      if (command) await run.steer(command);
+      else input.print([err.paint("yellow", "Answer with one of the numbers above.")]);
+    },
+  };
+}
