@@ -37,6 +37,7 @@ export function openInput(options: InputOptions): Input {
   const terminal = createInterface({
     input: stdin,
     output: stderr,
+    prompt: "",
     history: [...options.history],
     historySize: HISTORY_SIZE,
     escapeCodeTimeout: ESCAPE_MS,

@@ -20,6 +20,7 @@ export interface Turn {
 }
 
 const REDRAW_MS = 100;
+const SHOWN_BY_RESULT = ["submit_answer", "submit_plan", "finish"];
 const HINT = "Type to tell the planner something. Esc interrupts.";
 
 /** Prints an answer line by line as it is written. */
@@ -69,13 +70,22 @@ export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input:
   }
 
   function onEvent(event: RunEvent): void {
-    if (event.type === "request_answered" || event.type === "planner_replied") answer.end(event.text);
-    // What was streamed for a reply that failed or was refused will be written anew.
-    else if (event.type === "prompted" || event.type === "model_retrying") {
-      if (event.agent === PLANNER) answer.end();
-    } else if (event.type === "call_started" && event.agent === PLANNER)
-      input.print([err.paint("dim", oneLine(event.label))]);
-    else input.print(eventLines(event, state, err, { steps: false }));
+    switch (event.type) {
+      case "request_answered":
+      case "planner_replied":
+        answer.end(event.text);
+        break;
+      // An answer that failed or was refused will be written anew.
+      case "prompted":
+      case "model_retrying":
+        if (event.agent === PLANNER) answer.end();
+        break;
+      case "call_started":
+        if (event.agent === PLANNER && !SHOWN_BY_RESULT.includes(event.name)) input.print([err.paint("dim", oneLine(event.label))]);
+        break;
+      default:
+    }
+    if (event.type !== "planner_replied") input.print(eventLines(event, state, err, { steps: false }));
   }
 
   function onStreamed({ kind, text }: Streamed): void {
