@@ -102,6 +102,8 @@ export interface Copy extends Files {
   listDropped(captured: readonly Change[], written: readonly string[]): Promise<DroppedFile[]>;
   /** Whether a command has left work in the stash of the copy's own git, where no capture sees it. */
   hasStash(): boolean;
+  /** Removes the build caches that earlier owners left, in which a command could have planted a result. */
+  clearCaches(): Promise<void>;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */
   moveTo(commit: string, base: string): Promise<void>;
   /**

@@ -8,7 +8,11 @@ test("any start of a call's input gives a well-formed start of its field", () =>
   const holds = (text, cut) => {
     const json = JSON.stringify({ answer: text });
     const start = readPartialField(json.slice(0, cut % json.length), "answer");
-    expect([text.startsWith(start), start.isWellFormed(), readPartialField(json, "answer")]).toEqual([true, true, text]);
+    expect([text.startsWith(start), start.isWellFormed(), readPartialField(json, "answer")]).toEqual([
+      true,
+      true,
+      text,
+    ]);
   };
   fc.assert(fc.property(fc.string({ unit: "binary" }), fc.nat(), holds), { seed: 1 });
 });

@@ -52,7 +52,8 @@ test("at a terminal, one conversation answers, changes, applies and undoes, and 
 test("Escape interrupts a turn, the next message joins it, and a plan is approved in place", async () => {
   const thinking = gate();
   const shop = await project({
-    planner: (request) => (request.news.includes("WITH-A-TEAM") ? plan([part("api")]) : thinking.hold(answer("Never."))(request)),
+    planner: (request) =>
+      request.news.includes("WITH-A-TEAM") ? plan([part("api")]) : thinking.hold(answer("Never."))(request),
     api: builds("api"),
   });
   const { type, ended } = await converse(shop);

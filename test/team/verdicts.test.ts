@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { listConcerns } from "../../src/run/views/outcome";
 import { resultOf } from "../../src/run/views/result";
 import { builds, eventsOf, ONE_TASK, part, project, proposed, refused } from "../support/project";
-import { approve, call, finish, plan, write } from "../support/script.mjs";
+import { approve, call, finish, plan, shell, write } from "../support/script.mjs";
 
 const planned = (more) => ({ ...ONE_TASK, planner: [plan([part("api")], more)], integrator: [finish()] });
 const concerns = (run) =>
@@ -44,6 +44,15 @@ test("a failed setup is reported as one, and no check as having failed", async (
   const run = await (await project(planned({ setup: "echo NO-REGISTRY; false", checks: ["true"] }))).run();
   expect(run.state.stop).toMatchObject({ name: "setup_failed", message: expect.stringContaining("NO-REGISTRY") });
   expect(eventsOf(run, "checks_ran")[0].results).toMatchObject([{ outcome: "not_started", setup_failed: true }]);
+});
+
+test("a check finds nothing that an agent put in Go's build cache", async () => {
+  const plant = shell('mkdir -p "$GOCACHE" && touch "$GOCACHE/planted"');
+  const shop = await project({
+    ...planned({ checks: ['test ! -e "$GOCACHE/planted"'] }),
+    api: [plant, ...builds("api")],
+  });
+  expect((await shop.run()).state.status).toBe("ready");
 });
 
 test("a review must judge every requirement, and one that is not met reopens the work", async () => {

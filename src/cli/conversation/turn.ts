@@ -81,7 +81,8 @@ export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input:
         if (event.agent === PLANNER) answer.end();
         break;
       case "call_started":
-        if (event.agent === PLANNER && !SHOWN_BY_RESULT.includes(event.name)) input.print([err.paint("dim", oneLine(event.label))]);
+        if (event.agent === PLANNER && !SHOWN_BY_RESULT.includes(event.name))
+          input.print([err.paint("dim", oneLine(event.label))]);
         break;
       default:
     }

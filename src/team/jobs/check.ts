@@ -65,6 +65,7 @@ export async function check(context: CommandContext, version: Version, { signal 
   }
 
   try {
+    await copy.clearCaches();
     const setupResult = setup?.trim() && commands.length > 0 ? await runStep(setup.trim(), "setup") : undefined;
     const failedSetup = setupResult?.outcome === "passed" ? undefined : setupResult;
     const results: CheckResult[] = [];

@@ -14,7 +14,7 @@ import type { Copy, Files } from "../workspace";
 import { filterYielding } from "../yielding";
 import { type Checkout, capture, findUncaptured, isUsable, listFiles, resetTo, switchTo } from "./checkout";
 import { resetCommandRepository } from "./command-repository";
-import { claimSlot, findSlot, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
+import { claimSlot, findSlot, GO_CACHE, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import { removeEmptyParents, removeWithin } from "./remove";
 import { findSideCommitChanges } from "./side-commits";
@@ -107,6 +107,7 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
       return base;
     },
     capture: () => capture(checkout, base),
+    clearCaches: () => removeWithin(checkout.temp, GO_CACHE),
     hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,
     async listDropped(captured, written) {
       const kept = new Set(captured.map(({ path }) => path));
