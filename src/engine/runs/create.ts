@@ -102,12 +102,13 @@ export async function createRun(
   const masker = await inputs.workspace.loadMasker();
   refuseFaultyRoles(inputs.guidance, []);
   if (asked.purpose?.kind === "critique") await checkCritique(asked, asked.purpose.ref, inputs.workspace);
+  const request = masker.mask(asked.request.trim());
   const run = newRunId();
   const started: EventBody = {
     type: "run_started",
     run,
     folder: project.folder,
-    request: masker.mask(asked.request.trim()),
+    request,
     images: asked.images ?? [],
     settings,
     roles: toRoleCards(inputs.guidance.roles),
@@ -115,6 +116,6 @@ export async function createRun(
     purpose: asked.purpose,
   };
   const dir = join(runsDir(project), run);
-  createJournal(dir, stamp([started, ...(await givenPlan(asked, inputs))], 0));
+  createJournal(dir, stamp([started, ...(await givenPlan({ ...asked, request }, inputs))], 0));
   return { record: openRecord(dir), inputs };
 }
