@@ -15,6 +15,7 @@ const LAYERS = [
   { name: "workspace", never: folder("models") },
   { name: "proposal", never: folder("models") },
   { name: "sandbox", never: folder("models") },
+  { name: "recipe", never: folder("models") },
   { name: "store" },
   { name: "agent", never: folder("workspace") },
   { name: "tools" },

@@ -10,6 +10,9 @@ import { hashCall, timesSeen, withdrawnFor } from "./guards";
 import type { Call, Output, Tool } from "./tool";
 
 const LABEL_CHARACTERS = 160;
+const READS_AT_ONCE = 8;
+
+type StartedReads = Map<ToolCall, Promise<Output | string>>;
 
 const asOutput = (output: Output | string): Output => (typeof output === "string" ? { text: output } : output);
 
@@ -23,8 +26,31 @@ function findUsableTool<Context>(agent: Agent<Context>, { conversation }: Thread
   return tool;
 }
 
+/** Starts the reads at the front of a reply's calls together. Their results are still recorded in order. */
+function startReads<Context>(
+  { tools }: Agent<Context>,
+  calls: readonly ToolCall[],
+  reads: StartedReads,
+  { context, call }: { context: Context; call: Call },
+): void {
+  for (const toolCall of calls.slice(0, READS_AT_ONCE)) {
+    const tool = tools.find(({ name }) => name === toolCall.name);
+    if (!tool?.readsOnly) return;
+    if (reads.has(toolCall)) continue;
+    const reading = tool.run(toolCall.input, context, call);
+    // A failure is met when that call's turn comes.
+    reading.catch(() => {});
+    reads.set(toolCall, reading);
+  }
+}
+
 /** Runs one call and records its result. Only a stop or a pause leaves it without one, to be taken up again. */
-async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall: ToolCall): Promise<Output> {
+async function runCall<Context>(
+  agent: Agent<Context>,
+  thread: Thread,
+  toolCall: ToolCall,
+  reads: StartedReads,
+): Promise<Output> {
   const { journal, signal } = agent;
   const { conversation } = thread;
   const { id, name, input } = toolCall;
@@ -86,7 +112,8 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
   let output: Output;
   try {
     const tool = findUsableTool(agent, thread, name);
-    output = asOutput(await tool.run(input, context, call));
+    if (tool.readsOnly) startReads(agent, conversation.unanswered, reads, { context, call });
+    output = asOutput(await (reads.get(toolCall) ?? tool.run(input, context, call)));
     if (tool.changed && timesSeen(conversation.steps, hashCall(toolCall, output.text)) > 0)
       output.changed = await tool.changed(context);
   } catch (error) {
@@ -102,9 +129,10 @@ async function runCall<Context>(agent: Agent<Context>, thread: Thread, toolCall:
 
 /** Runs the last reply's remaining calls, in order. True if one of them ended the agent's work. */
 export async function runCalls<Context>(agent: Agent<Context>, thread: Thread): Promise<boolean> {
+  const reads: StartedReads = new Map();
   for (const call of [...thread.conversation.unanswered]) {
     agent.signal.throwIfAborted();
-    const output = await runCall(agent, thread, call);
+    const output = await runCall(agent, thread, call, reads);
     if (output.ends) return true;
   }
   return false;

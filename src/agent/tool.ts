@@ -4,6 +4,7 @@ import type { Waiter } from "../run/journal";
 import type { Image, ToolSpec } from "../run/schema/conversation";
 import type { EventBody } from "../run/schema/events";
 import { describeFaults } from "../run/schema/parse";
+import { parseInput } from "./input";
 
 export interface Output {
   /** What the model reads. */
@@ -38,11 +39,13 @@ export interface Tool<Context> {
   /** What the call does, in a few words for people. */
   label(input: unknown): string;
   run(input: unknown, context: Context, call: Call): Promise<Output | string>;
+  /** It changes nothing and uses only the signal of its call, so several such calls can run side by side. */
+  readsOnly?: boolean;
   /** For a tool that cannot cheaply tell what it changed. It is asked only when a call looks like a repeat. */
   changed?(context: Context): Promise<string[]>;
 }
 
-interface Definition<Input, Context> extends Pick<Tool<Context>, "name" | "changed"> {
+interface Definition<Input, Context> extends Pick<Tool<Context>, "name" | "readsOnly" | "changed"> {
   /** Says when to use it. Every worker pays for these words in every request. */
   description: string;
   input: z.ZodType<Input>;
@@ -73,24 +76,20 @@ function toJsonSchema(input: z.ZodType): ToolSpec["schema"] {
   return schema;
 }
 
-/** Many models write null for a field that they mean to leave out. */
-function withoutNulls(input: unknown): unknown {
-  return JSON.parse(JSON.stringify(input ?? {}), (_, value: unknown) => value ?? undefined);
-}
-
 export function defineTool<Input, Context>(definition: Definition<Input, Context>): Tool<Context> {
-  const { name, description, input: shape, streams, changed } = definition;
+  const { name, description, input: shape, streams, readsOnly, changed } = definition;
   let spec: ToolSpec | undefined;
   return {
     name,
+    readsOnly,
     changed,
     spec: () => (spec ??= { name, description, schema: toJsonSchema(shape), streams }),
     label(input) {
-      const parsed = shape.safeParse(withoutNulls(input));
+      const parsed = parseInput(shape, input);
       return parsed.success ? definition.label(parsed.data) : name;
     },
     async run(input, context, call) {
-      const parsed = shape.safeParse(withoutNulls(input));
+      const parsed = parseInput(shape, input);
       if (parsed.success) return definition.run(parsed.data, context, call);
       const fault = typeof input === "string" ? "it is not a JSON object" : describeFaults(parsed.error);
       throw new Refusal(`The input of ${name} is wrong: ${fault}. Call it again as its schema says.`);

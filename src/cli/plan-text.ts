@@ -29,6 +29,16 @@ export function planLines(state: RunState, to: Output): string[] {
       plan.contracts.map(({ key, path }) => (path ? `${key} in ${path}` : key)),
     ),
     ...list(to, "Setup", plan.setup ? [plan.setup] : []),
+    ...list(
+      to,
+      "Services",
+      (plan.services ?? []).map((one) => (typeof one === "string" ? one : `${one.name}: ${one.start}`)),
+    ),
+    ...list(
+      to,
+      "Variables",
+      Object.entries(plan.env ?? {}).map(([name, value]) => `${name}=${value}`),
+    ),
     ...list(to, "Checks", checks.length > 0 ? checks : ["None, so the result will not be verified."]),
     "",
   ];

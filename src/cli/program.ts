@@ -5,6 +5,7 @@ import { addApplyCommands } from "./commands/apply";
 import { addChatCommand, CHAT } from "./commands/chat";
 import { addCritiqueCommand } from "./commands/critique";
 import { addDoctorCommand } from "./commands/doctor";
+import { addInitCommand } from "./commands/init";
 import { addMemoryCommand } from "./commands/memory";
 import { addPlanCommand } from "./commands/plan";
 import { addReviewCommand } from "./commands/review";
@@ -36,6 +37,7 @@ const COMMANDS = [
   addShowCommands,
   addSteerCommands,
   addMemoryCommand,
+  addInitCommand,
   addDoctorCommand,
 ];
 

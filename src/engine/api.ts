@@ -90,6 +90,8 @@ export interface Project {
   listFiles(): Promise<string[]>;
   /** An apply or an undo that a crash left half done, which its run's `recover` finishes or takes back. */
   interruptedWrite(): Promise<InterruptedWrite | undefined>;
+  /** Adds the setup, checks and services that Crewboard has found to the project's config. Gives the keys added. */
+  init(): Promise<string[]>;
   doctor(settings: SettingsInput): Promise<Diagnosis[]>;
 }
 

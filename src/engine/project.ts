@@ -10,6 +10,8 @@ import { findRun, listEarlierTurns, listRuns } from "./runs/list";
 import { findProposingTurn } from "./runs/turns";
 import { doctor } from "./setup/doctor";
 import { createProjectContext, memoryFile, openProjectWorkspace } from "./setup/project-context";
+import { loadRecipe, writeRecipeToConfig } from "./setup/recipe";
+import { readConfig } from "./setup/run-inputs";
 
 async function createRoleFile(folder: string, name: string): Promise<string> {
   const file = join(folder, ".crewboard", "roles", `${basename(name)}.md`);
@@ -37,6 +39,11 @@ export async function openProject(host: Host): Promise<Project> {
     findProposingTurn: async (id) => findProposingTurn(project, findRun(project, id).state).id,
     listFiles: async () => (await openProjectWorkspace(project)).live.list({}),
     interruptedWrite: () => findInterruptedWrite(project),
+    async init() {
+      // A faulty config is named, and not added to.
+      readConfig(project);
+      return writeRecipeToConfig(project, await loadRecipe(project, await openProjectWorkspace(project)));
+    },
     doctor: (settings) => doctor(project, settings),
   };
 }

@@ -40,6 +40,7 @@ interface Sources {
   toolNames: readonly string[];
 }
 
+const MOST_RULE_FILES = 100;
 const MAP_CHARACTERS = 4_000;
 const DESCRIPTION_CHARACTERS = 300;
 const FOLDER_RULES = /(^|\/)(agents|claude|claude\.local)\.md$/i;
@@ -63,6 +64,13 @@ function parseRule(path: string, text: string): Rule {
     .filter((glob) => !globFault(glob));
   const isForAll = globs.length === 0 || globs.some((glob) => /^[*/]+$/.test(glob));
   return { path, text: body, globs: isForAll ? undefined : globs };
+}
+
+/** The files that a rule names as `@path`, outside code. A path is relative to the rule's own folder. */
+function listImports({ path, text }: Rule): string[] {
+  const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
+  const named = [...prose.matchAll(/(?:^|\s)@(\S+)/g)].map(([, name = ""]) => name.replace(/[.,;:)]+$/, ""));
+  return [...new Set(named.map((name) => posix.join(posix.dirname(path), name)))];
 }
 
 function parseSkill(path: string, text: string): Guidance["skills"][number] {
@@ -89,12 +97,9 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
     unlisted.has(posix.normalize(path)) ? readUnlisted(area, files, path) : undefined;
   const paths = [...listed, ...unlisted].filter((path) => /\.(md|txt|clinerules)$/i.test(path)).sort();
   const faults: string[] = [];
-  async function loadEach<Item>(
-    wanted: (path: string) => boolean,
-    make: (path: string, text: string) => Item,
-  ): Promise<Item[]> {
+  async function load<Item>(wanted: readonly string[], make: (path: string, text: string) => Item): Promise<Item[]> {
     const items: Item[] = [];
-    for (const path of paths.filter(wanted)) {
+    for (const path of wanted) {
       try {
         const text = decode(await (readIgnored(path) ?? files.read(path)));
         if (text === undefined) throw new UserError(`${path} is not text. Save it as UTF-8.`);
@@ -111,12 +116,30 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
 
   const isRule = (path: string): boolean =>
     OTHER_RULES.test(path) || (FOLDER_RULES.test(path) && !FOREIGN_ROLES.test(path) && !/^\.\w+\/skills\//.test(path));
-  const rules = await loadEach(isRule, parseRule);
+  const rules = await load(paths.filter(isRule), parseRule);
+  const readable = new Set([...listed, ...unlisted]);
+  // An imported file is a rule of its own, for the same files, and may import more.
+  for (const rule of rules) {
+    const imported = listImports(rule).filter(
+      (path) => readable.has(path) && !rules.some((known) => known.path === path),
+    );
+    const room = Math.max(0, MOST_RULE_FILES - rules.length);
+    rules.push(
+      ...(await load(imported.slice(0, room), (path, text) => ({
+        path,
+        text: text.replace(/\r\n?/g, "\n").trim(),
+        globs: rule.globs,
+      }))),
+    );
+  }
   if (globalRules) rules.unshift({ ...parseRule("AGENTS.md", globalRules), path: "the user's rules for all projects" });
-  const skills = await loadEach((path) => SKILLS.test(path), parseSkill);
+  const skills = await load(
+    paths.filter((path) => SKILLS.test(path)),
+    parseSkill,
+  );
   const isRoleFile = (path: string): boolean => OWN_ROLES.test(path) || FOREIGN_ROLES.test(path);
   const toRoleFile = (path: string, text: string): RoleFile => ({ path, text, foreign: FOREIGN_ROLES.test(path) });
-  const roleFiles = await loadEach(isRoleFile, toRoleFile);
+  const roleFiles = await load(paths.filter(isRoleFile), toRoleFile);
   const unreadableRoles = paths
     .filter((path) => isRoleFile(path) && !roleFiles.some((file) => file.path === path))
     .flatMap((path) => listFaultyRoles(toRoleFile(path, ""), `${path} cannot be read as text.`));

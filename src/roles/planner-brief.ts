@@ -1,5 +1,6 @@
 import { quoted } from "../board/quote";
 import { PLANNER, REVIEWER } from "../run/schema/agents";
+import { getServiceName } from "../run/schema/config";
 import { findTask, isPlannerAlone } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
 import { checksAsText, fenced, nameFiles, reviewAsText } from "../run/views/verdict-text";
@@ -29,12 +30,31 @@ function checkoutSection({ branch, dirtyFiles }: Checkout): Section {
   return ["The user's checkout", [branch && `It is on ${branch}.`, dirty].filter(Boolean).join(" ")];
 }
 
+function recipeSection({ recipe }: PromptContext): Section {
+  const names = (recipe.services ?? []).map(getServiceName);
+  const facts = {
+    Setup:
+      recipe.setup &&
+      `${recipe.setup}${recipe.setup_done ? " (done already; runs again only if a manifest changes)" : ""}`,
+    Checks: recipe.checks?.join("; "),
+    "The app starts with": recipe.starts.join("; "),
+    Services: names.join(", "),
+    "Services that it names, but that are not installed": recipe.missingServices.join(", "),
+    Variables: Object.keys(recipe.env ?? {}).join(", "),
+    "Its CI runs": recipe.ciCommands.join("; "),
+    "Installed programs": recipe.programs.join(", "),
+  };
+  const lines = Object.entries(facts).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
+  return ["The project's recipe, as read from its files. It is used unless you name something else", bullets(lines)];
+}
+
 /** What holds for the project, and may change from one turn to the next. */
 function standingSections(state: RunState, promptContext: PromptContext): Section[] {
   const roles = state.roles.map(({ name, skills }) => `${name}: ${skills}`);
   return [
     localRules(promptContext, ["**"]),
     ["Roles", bullets(roles)],
+    recipeSection(promptContext),
     chosenCommands(state),
     ["Paths that nobody may write", promptContext.protectedGlobs.join(", ")],
   ];
@@ -88,6 +108,7 @@ export function plannerBrief(state: RunState, promptContext: PromptContext, chec
     ["Files", promptContext.guidance.map],
     checkoutSection(checkout),
     ...standingSections(state, promptContext),
+    ["What last worked in this project", promptContext.recipe.lastWorking],
     ["How the roles have done in this project", bullets(records)],
     ...roundSections(state),
   ]);

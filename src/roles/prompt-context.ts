@@ -1,5 +1,7 @@
 import { quoted } from "../board/quote";
+import type { Recipe } from "../recipe/recipe";
 import { overlap } from "../run/glob";
+import { getServiceName } from "../run/schema/config";
 import type { DroppedHunk } from "../run/schema/revision";
 import type { CheckResult } from "../run/schema/verdicts";
 import { listChecks } from "../run/state/queries";
@@ -16,6 +18,7 @@ import type { TaskRecord } from "./track-record";
 
 export interface PromptContext {
   guidance: Guidance;
+  recipe: Recipe;
   /** The project's lasting notes. */
   notes: string[];
   records: TaskRecord[];
@@ -111,12 +114,19 @@ export function droppedSections(dropped: readonly DroppedHunk[]): Section[] {
 
 export function planSections(state: RunState): Section[] {
   const { plan } = state;
-  const commands = [plan?.setup && `Setup: ${plan.setup}`, ...listChecks(state).map((check) => `Check: ${check}`)];
+  const variables = Object.keys(plan?.env ?? {}).join(", ");
+  const services = (plan?.services ?? []).map(getServiceName).join(", ");
+  const commands = [
+    services && `Throwaway services: ${services}`,
+    variables && `Variables that are set: ${variables}`,
+    plan?.setup && `Setup: ${plan.setup}`,
+    ...listChecks(state).map((check) => `Check: ${check}`),
+  ];
   return [
     ["The plan", plan?.summary],
     ["Requirements", bullets(plan?.requirements ?? [])],
     ["Assumptions", bullets(plan?.assumptions ?? [])],
-    ["Setup and checks", bullets(commands.filter((line) => typeof line === "string"))],
+    ["Setup and checks", bullets(commands.flatMap((line) => line || []))],
   ];
 }
 

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import which from "which";
 import type { Service } from "./shell";
 
 const POSTGRES = `
@@ -48,3 +50,14 @@ export const BUILT_IN_SERVICES: Record<string, Service> = {
     },
   },
 };
+
+/** For each built-in service, its programs and the folders off PATH in which a system's packages put them. */
+const INSTALLATIONS: Record<string, { programs: string[]; folders: string[] }> = {
+  postgres: { programs: ["postgres"], folders: ["/usr/lib/postgresql", "/Applications/Postgres.app"] },
+};
+
+export function isServiceInstalled(name: string, env: NodeJS.ProcessEnv): boolean {
+  const { programs = [], folders = [] } = INSTALLATIONS[name] ?? {};
+  const isOnPath = (program: string): boolean => which.sync(program, { path: env.PATH, nothrow: true }) !== null;
+  return programs.some(isOnPath) || folders.some((folder) => existsSync(folder));
+}

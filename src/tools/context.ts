@@ -13,6 +13,9 @@ export interface Reading {
   files: Files;
 }
 
+export const IGNORED_LEFT_OUT =
+  "Files that git ignores were left out. For an installed package, give its folder as path.";
+
 export interface ReadingHistory {
   history: History;
 }

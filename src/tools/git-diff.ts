@@ -12,6 +12,7 @@ export const gitDiff = defineTool({
   description:
     "The user's own uncommitted changes, new files included. With ref (a branch or commit), all their changes since then. Agents' work is not in it.",
   input: z.object({ ref: z.string().trim().optional(), path: z.string().optional() }),
+  readsOnly: true,
   label: ({ ref }) => (ref ? `Reading the changes since ${ref}` : "Reading the uncommitted changes"),
   async run(query, { history }: ReadingHistory) {
     const { patch, files } = await history.diff(query);

@@ -1,12 +1,15 @@
 import * as z from "zod";
-import { defineTool } from "../agent/tool";
+import { defineTool, type Output } from "../agent/tool";
 import { Refusal } from "../run/errors";
 import { LIMITS } from "../run/limits";
+import { Image } from "../run/schema/conversation";
 import { decode } from "../text/encoding";
+import { renderNotebook } from "../text/notebook";
 import type { Reading } from "./context";
 
 const ROOM = LIMITS.resultCharacters - 500;
 const DEFAULT_LINES = 2_000;
+const LONGEST_SIDE = 8_000;
 
 /** Numbered lines from `first`, as many as fit, and how to get the rest. */
 function formatLines(lines: string[], first: number, limit: number, column: number): string {
@@ -27,21 +30,53 @@ function formatLines(lines: string[], first: number, limit: number, column: numb
   return shown.join("\n");
 }
 
+async function measurePicture(
+  bytes: Uint8Array,
+): Promise<{ type?: string; width: number; height: number } | undefined> {
+  const { imageSize } = await import("image-size");
+  try {
+    return imageSize(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A picture that a service refuses would stay in the conversation, and fail every later request. */
+async function showPicture(path: string, bytes: Uint8Array): Promise<Output> {
+  const picture = await measurePicture(bytes);
+  const media_type = Image.shape.media_type.safeParse(`image/${picture?.type?.replace("jpg", "jpeg")}`).data;
+  if (!picture || !media_type)
+    throw new Refusal(
+      `${path} is a binary file of ${bytes.length} bytes. Only text, and PNG, JPEG, GIF and WebP pictures, can be read.`,
+    );
+  const { width, height } = picture;
+  if (bytes.length > LIMITS.imageBytes || Math.max(width, height) > LONGEST_SIDE)
+    throw new Refusal(
+      `${path} is too large to show, at ${width}×${height} and ${bytes.length} bytes. Scale a copy down to ${LONGEST_SIDE} pixels.`,
+    );
+  return {
+    text: `${path}, ${width}×${height}.`,
+    images: [{ media_type, data: Buffer.from(bytes).toString("base64") }],
+  };
+}
+
 export const readFile = defineTool({
   name: "read_file",
-  description: "Read a text file. Each line is shown after its number and a tab, which are not part of the file.",
+  description:
+    "Read a text file, a notebook or a picture. Each line is shown after its number and a tab, which are not part of the file.",
   input: z.object({
     path: z.string(),
     offset: z.number().int().nonnegative().optional().describe("First line, from 1"),
     limit: z.number().int().positive().default(DEFAULT_LINES),
     column: z.number().int().nonnegative().default(0),
   }),
+  readsOnly: true,
   label: ({ path }) => `Reading ${path}`,
   async run({ path, offset, limit, column }, { files }: Reading) {
     const bytes = await files.read(path);
-    const text = decode(bytes);
-    if (text === undefined)
-      throw new Refusal(`${path} is a binary file of ${bytes.length} bytes. Only text can be read.`);
+    const decoded = decode(bytes);
+    if (decoded === undefined) return showPicture(path, bytes);
+    const text = (/\.ipynb$/i.test(path) && renderNotebook(decoded)) || decoded;
     if (text === "") return "[The file is empty.]";
     const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
     const first = offset || 1;

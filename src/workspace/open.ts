@@ -12,7 +12,7 @@ import { entryAt, realPath } from "./paths";
 import { maskPatch } from "./secrets/masked";
 import { createMasker } from "./secrets/masker";
 import { scanProject } from "./secrets/scan";
-import { liveFiles } from "./source/live";
+import { liveFiles, readIgnoredFile } from "./source/live";
 import { takeSnapshot } from "./source/snapshot";
 import { openUserFolder } from "./source/user-folder";
 import type { Buffers, Workspace } from "./workspace";
@@ -71,6 +71,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       },
     },
     live,
+    readIgnored: (path) => readIgnoredFile(userFolder, path),
     history: {
       log: (query) => log(userFolder, env, query),
       blame: async (query) => blame(userFolder, env, await scanSecrets(), query),

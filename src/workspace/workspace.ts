@@ -144,6 +144,8 @@ export interface Workspace {
   /** The user's folder as it is now, unsaved text included, under the same rules as a snapshot. */
   readonly live: Files;
   readonly history: History;
+  /** A file of the user's that git ignores, such as a log. Nothing for any other path. A secret one is refused. */
+  readIgnored(path: string): Promise<Uint8Array | undefined>;
   /** One that is stopped leaves nothing half done. */
   snapshot(signal?: AbortSignal): Promise<Snapshot>;
   /** The way from the top of the repository around the folder, ending in `/`. Empty at the top, or with none. */

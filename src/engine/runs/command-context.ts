@@ -39,14 +39,14 @@ async function listWorktrees(folder: string, env: NodeJS.ProcessEnv): Promise<st
 /** Does work that may run commands. No process of it outlives this call. */
 export async function withCommandContext<Result>(
   project: ProjectContext,
-  parts: { journal: RunJournal; workspace: Workspace; config: ProjectConfig; keys: string[] },
+  parts: { journal: RunJournal; workspace: Workspace; config: ProjectConfig; keys: string[]; recipe?: Commands },
   work: (context: CommandContext) => Promise<Result>,
 ): Promise<Result> {
-  const { workspace, config, keys } = parts;
+  const { workspace, config, keys, recipe } = parts;
   const masker = await workspace.loadMasker();
   masker.add(keys);
   const journal = maskJournal(parts.journal, masker);
-  const commands = Commands.parse(config);
+  const commands = Commands.omit({ services: true, env: true }).parse(config);
   if (JSON.stringify(commands) !== JSON.stringify(journal.state.configured))
     journal.record({ type: "commands_configured", commands });
   const sandbox = createSandbox(project);
@@ -61,7 +61,7 @@ export async function withCommandContext<Result>(
       workspace,
       config,
       consents,
-      runner: createCommandRunner({ journal, config, consents, sandbox, unconfined, scanSecrets }),
+      runner: createCommandRunner({ journal, config, recipe, consents, sandbox, unconfined, scanSecrets }),
     });
   } finally {
     await Promise.all([sandbox.close(), unconfined.close(), scanning]);

@@ -8,7 +8,7 @@ import type { ProjectConfig } from "../../run/schema/config";
 import { Image } from "../../run/schema/conversation";
 import type { EventBody } from "../../run/schema/events";
 import { parseUserInput } from "../../run/schema/parse";
-import { configured, ENGINE, Plan, USER } from "../../run/schema/plan";
+import { configured, ENGINE, Plan, USER, withRecipe } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import { Settings, type SettingsInput } from "../../run/schema/settings";
 import { createJournal } from "../../store/journal-file";
@@ -73,12 +73,12 @@ export async function refuseFaultyPaths(plan: Plan, workspace: Workspace, config
 
 async function givenPlan(
   { plan, solo, request }: RunRequest,
-  { config, guidance, workspace }: RunInputs,
+  { config, guidance, workspace, recipe }: RunInputs,
 ): Promise<EventBody[]> {
   if (plan && solo) throw new UserError("A solo run has no plan. Give one or the other.");
   if (solo)
     return [
-      { type: "plan_proposed", plan: configured(soloPlan(request), config), by: ENGINE },
+      { type: "plan_proposed", plan: configured(withRecipe(soloPlan(request), recipe), config), by: ENGINE },
       { type: "plan_approved", by: ENGINE },
     ];
   if (!plan) return [];
@@ -86,7 +86,7 @@ async function givenPlan(
   const faults = planFaults(parsed, toRoleCards(guidance.roles));
   if (faults.length > 0) throw new UserError(`Correct the plan. ${faults.map(({ message }) => message).join(" ")}`);
   await refuseFaultyPaths(parsed, workspace, config);
-  return [{ type: "plan_proposed", plan: configured(parsed, config), by: USER }];
+  return [{ type: "plan_proposed", plan: configured(withRecipe(parsed, recipe), config), by: USER }];
 }
 
 /** Records nothing unless the request, the settings and the project's files are all in order. */

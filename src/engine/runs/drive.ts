@@ -9,10 +9,11 @@ import { notesForPrompt } from "../../store/memory";
 import { openMcpServers } from "../../team/agents/mcp-servers";
 import type { RunContext } from "../../team/context";
 import { runJobs } from "../../team/jobs/run-jobs";
-import { listServices } from "../../team/policy/command-runner";
+import { getCommandEnvironment, listServices } from "../../team/policy/command-runner";
 import { retryThroughOutages } from "../../team/scheduler/outages";
 import { readServers } from "../setup/mcp-files";
 import { memoryFile, type ProjectContext } from "../setup/project-context";
+import { rememberRecipe } from "../setup/recipe";
 import type { RunInputs } from "../setup/run-inputs";
 import { withCommandContext } from "./command-context";
 import { trackRecords } from "./list";
@@ -25,7 +26,7 @@ export async function driveRun(
   inputs: RunInputs,
   retry?: boolean,
 ): Promise<void> {
-  const { settings, models, config, workspace, guidance } = inputs;
+  const { settings, models, config, workspace, guidance, recipe } = inputs;
   const { state } = journal;
   refuseFaultyRoles(
     guidance,
@@ -34,10 +35,11 @@ export async function driveRun(
   if (retry !== undefined) journal.record({ type: "run_resumed", settings, roles: toRoleCards(guidance.roles), retry });
   const { definitions, faults } = readServers(project.folder, config, guidance.roles);
   for (const fault of [...guidance.faults, ...faults]) notice(journal, fault);
-  const services = listServices(config);
+  const environment = getCommandEnvironment(state, config, recipe);
+  const services = listServices(environment);
   const [first] = journal.events();
 
-  await withCommandContext(project, { journal, workspace, config, keys: models.keys }, (commandContext) => {
+  await withCommandContext(project, { journal, workspace, config, keys: models.keys, recipe }, (commandContext) => {
     const keys = [...models.keys, ...PROVIDERS.flatMap(({ keyVariable = "" }) => project.env[keyVariable] || [])];
     const servers = openMcpServers(commandContext, { definitions, env: project.env, keys });
     const context: RunContext = {
@@ -51,14 +53,16 @@ export async function driveRun(
       readLastTurn: () => readLastTurn(project, state),
       promptContext: {
         guidance,
+        recipe,
         notes: notesForPrompt(memoryFile(project)),
         records: trackRecords(project),
         shell: shellName(),
         services: services.map(({ name }) => name),
-        variables: [config, ...services].flatMap(({ env }) => Object.keys(env)),
+        variables: [environment, ...services].flatMap(({ env }) => Object.keys(env)),
         protectedGlobs: config.protected,
       },
     };
     return retryThroughOutages(journal, () => runJobs(context)).finally(servers.close);
   });
+  await rememberRecipe(project, state);
 }

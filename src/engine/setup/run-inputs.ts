@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Models, openModels } from "../../models/choose";
+import type { Recipe } from "../../recipe/recipe";
 import { type Guidance, readGuidance } from "../../roles/guidance";
 import { UserError } from "../../run/errors";
 import { CONFIG_FILE, ProjectConfig } from "../../run/schema/config";
@@ -10,6 +11,7 @@ import { createSecretFileRule } from "../../workspace/guard/secrets";
 import { gitProblem } from "../../workspace/open";
 import type { Workspace } from "../../workspace/workspace";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
+import { loadRecipe } from "./recipe";
 import { readJson, readText } from "./user-files";
 
 /** All that can be wrong with a run before its first request has been found right. */
@@ -19,6 +21,7 @@ export interface RunInputs {
   config: ProjectConfig;
   workspace: Workspace;
   guidance: Guidance;
+  recipe: Recipe;
 }
 
 export function readConfig({ folder }: ProjectContext): ProjectConfig {
@@ -46,9 +49,10 @@ export async function loadRunInputs(project: ProjectContext, settings: Settings)
   // These run together, since they are all that stands before the first request. Faults are told in this order.
   const problem = gitProblem(project.env);
   const guidance = loadGuidance(project, workspace, settings.share_secrets);
-  guidance.catch(() => {});
+  const recipe = loadRecipe(project, workspace);
+  for (const loading of [guidance, recipe]) loading.catch(() => {});
   const [models] = await Promise.all([openModels({ ...project, settings }), workspace.loadMasker()]);
   const fault = await problem;
   if (fault) throw new UserError(fault);
-  return { settings, models, config, workspace, guidance: await guidance };
+  return { settings, models, config, workspace, guidance: await guidance, recipe: await recipe };
 }

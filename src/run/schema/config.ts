@@ -15,7 +15,7 @@ const globs = z.array(
     }),
 );
 const text = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
-const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), text, {
+export const Variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), text, {
   error: ({ code }) => (code === "invalid_key" ? "a variable's name has only letters, digits and _" : undefined),
 });
 const host = z
@@ -62,36 +62,38 @@ const GrantedServer = z.strictObject({
     .describe("How long a call may go without an answer. By default, 60."),
 });
 
+export const ServiceSpec = z.union(
+  [
+    z
+      .string()
+      .trim()
+      .toLowerCase()
+      .pipe(z.enum(["postgres"]))
+      .meta({ examples: ["postgres"] }),
+    z.strictObject({
+      name: z.string().describe("What agents are told that they have."),
+      start: command.describe("Returns once the service is ready, leaving it in the background."),
+      env: Variables.default({}).describe(
+        "Variables for the command. $SERVICE_DIR, $SERVICE_PORT and $SERVICE_PASSWORD are filled in.",
+      ),
+    }),
+  ],
+  'expected "postgres", or an object with "name" and "start"',
+);
+export type ServiceSpec = z.infer<typeof ServiceSpec>;
+
+export function getServiceName(service: ServiceSpec): string {
+  return typeof service === "string" ? service : service.name;
+}
+
 /** A project's own settings. It may be a stranger's project, so nothing here can name a model, an address or a key. */
 export const ProjectConfig = z.strictObject({
   $schema: z.string().optional(),
   setup: command.optional().describe("Installs packages and generates ignored code, in place of the plan's setup."),
   setup_inputs: globs.optional().describe("The files whose change makes setup necessary again. By default, any file."),
   checks: z.array(command).optional().describe("Commands that must pass on the merged result, in place of the plan's."),
-  services: z
-    .array(
-      z.union(
-        [
-          z
-            .string()
-            .trim()
-            .toLowerCase()
-            .pipe(z.enum(["postgres"]))
-            .meta({ examples: ["postgres"] }),
-          z.strictObject({
-            name: z.string().describe("What agents are told that they have."),
-            start: command.describe("Returns once the service is ready, leaving it in the background."),
-            env: variables
-              .default({})
-              .describe("Variables for the command. $SERVICE_DIR, $SERVICE_PORT and $SERVICE_PASSWORD are filled in."),
-          }),
-        ],
-        'expected "postgres", or an object with "name" and "start"',
-      ),
-    )
-    .default([])
-    .describe("Started afresh inside the sandbox of every command."),
-  env: variables.default({}).describe("Variables for commands and checks. Test values only: agents can read them."),
+  services: z.array(ServiceSpec).default([]).describe("Started afresh inside the sandbox of every command."),
+  env: Variables.default({}).describe("Variables for commands and checks. Test values only: agents can read them."),
   hosts: z.array(host).default([]).describe("Hosts that commands and fetch_url may reach, once you have agreed."),
   unix_sockets: z
     .boolean()

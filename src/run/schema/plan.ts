@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../limits";
 import { INTEGRATOR, PLANNER, REVIEWER } from "./agents";
+import { ServiceSpec, Variables } from "./config";
 
 export const TaskSpec = z.object({
   id: z.string().describe("Short: letters, digits, - and _"),
@@ -45,9 +46,16 @@ export const Plan = z.object({
     .array(z.string())
     .optional()
     .describe("Globs of the files whose change makes setup necessary again; by default, any file"),
+  /** A setup command that the user's folder has had. It runs only in a copy where one of its inputs differs. */
+  setup_done: z.string().optional(),
   checks: z.array(z.string()).default([]).describe("Commands that must pass on the merged result"),
+  services: z.array(ServiceSpec).optional().describe("Throwaway services that commands and checks need"),
+  env: Variables.optional().describe("Variables for commands and checks, with test values only"),
 });
 export type Plan = z.infer<typeof Plan>;
+
+/** A plan as an agent may hand one in. */
+export const PlanDraft = Plan.omit({ setup_done: true }).extend({ tasks: z.array(TaskDraft) });
 
 /** What a plan needs to know of a role that can be given tasks. */
 export const RoleCard = z.object({ name: z.string(), skills: z.string(), writes: z.boolean() });
@@ -62,9 +70,13 @@ export const RESERVED_IDS = [PLANNER, REVIEWER, INTEGRATOR, "summary", EVERYONE]
 /** Namespaces of the blackboard in which only Crewboard posts. */
 export const RESERVED_KEY = /^(tasks|checks|reviews|messages|handoffs|screenshots)\//;
 
-export const Commands = z.object({
-  setup: z.string().optional(),
-  setup_inputs: z.array(z.string()).optional(),
+export const Commands = Plan.pick({
+  setup: true,
+  setup_inputs: true,
+  setup_done: true,
+  services: true,
+  env: true,
+}).extend({
   checks: z.array(z.string()).optional(),
 });
 export type Commands = z.infer<typeof Commands>;
@@ -74,4 +86,16 @@ export function configured(plan: Plan, config: Commands): Plan {
   const { setup = plan.setup, checks = plan.checks } = config;
   const setup_inputs = config.setup_inputs ?? (config.setup ? undefined : plan.setup_inputs);
   return { ...plan, setup, setup_inputs, checks };
+}
+
+/** Fills in what nobody named from the project's recipe. Its setup comes only with its checks, which may need it. */
+export function withRecipe<Named extends Commands>(named: Named, recipe: Commands): Named {
+  const services = named.services ?? recipe.services;
+  const env = named.env ?? recipe.env;
+  const checks = named.checks?.length ? named.checks : (recipe.checks ?? []);
+  const usesRecipe = checks.some((check) => recipe.checks?.includes(check));
+  const takesSetup = named.setup === undefined ? usesRecipe : named.setup === recipe.setup;
+  if (!takesSetup) return { ...named, services, env, checks };
+  const { setup, setup_inputs = named.setup_inputs, setup_done } = recipe;
+  return { ...named, services, env, checks, setup, setup_inputs, setup_done };
 }

@@ -10,6 +10,8 @@ export const CheckResult = z.object({
   ms: z.number(),
   /** Hosts that the sandbox kept it from. */
   blocked_hosts: z.array(z.string()),
+  /** Flags that would give it what the sandbox kept from it. */
+  remedy: z.string().optional(),
   /** The setup failed, so `exit` and `output` are the setup's. */
   setup_failed: z.boolean().optional(),
 });

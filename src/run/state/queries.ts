@@ -89,7 +89,7 @@ export function openAsks(state: RunState): Ask[] {
 }
 
 /** The plan's setup. Until there is a plan, the project's own, or else the one that the conversation last used. */
-export function getSetup({ plan, configured, after }: RunState): Pick<Commands, "setup" | "setup_inputs"> {
+export function getSetup({ plan, configured, after }: RunState): Commands {
   return plan ?? (configured.setup ? configured : (after?.commands ?? {}));
 }
 

@@ -7,7 +7,7 @@ import type { RunState } from "../../run/state/state";
 import type { CommandResult } from "../../sandbox/shell";
 import { truncateMiddle } from "../../text/truncate";
 import type { CommandRequest, Recording, Running } from "../../tools/context";
-import type { Change, Copy } from "../../workspace/workspace";
+import type { Change, Copy, Objects } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
 import { askForHost } from "../policy/consent";
 
@@ -29,6 +29,21 @@ export function copyOwner({ id }: RunState, job: string): string {
 
 const toSignature = ({ path, after }: Change): string => `${after?.blob} ${after?.mode} ${path}`;
 
+/** Whether a copy of `commit` needs the setup, which last ran there on `setUpAt`, or else in the user's folder. */
+export async function isSetupDue(
+  state: RunState,
+  objects: Objects,
+  commit: string,
+  setUpAt?: string,
+): Promise<boolean> {
+  const { setup, setup_done, setup_inputs = ["**"] } = getSetup(state);
+  const last = setUpAt ?? (setup_done === setup ? state.base?.commit : undefined);
+  if (last === undefined) return true;
+  if (last === commit) return false;
+  const isInput = matcher(setup_inputs);
+  return (await objects.changes(last, commit)).some(({ path }) => isInput(path));
+}
+
 export function createEnvironment({ journal, workspace, runner }: CommandContext, copy: Copy): Environment {
   const fromSetup = new Set<string>();
   let setUpAt: string | undefined;
@@ -38,9 +53,7 @@ export function createEnvironment({ journal, workspace, runner }: CommandContext
 
   async function needsSetup(): Promise<boolean> {
     if (failedWithHosts !== undefined && failedWithHosts < journal.state.allowedHosts.length) return true;
-    if (setUpAt === undefined || setUpAt === copy.base) return setUpAt === undefined;
-    const isInput = matcher(getSetup(journal.state).setup_inputs ?? ["**"]);
-    return (await workspace.objects.changes(setUpAt, copy.base)).some(({ path }) => isInput(path));
+    return isSetupDue(journal.state, workspace.objects, copy.base, setUpAt);
   }
 
   async function setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined> {

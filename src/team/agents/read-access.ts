@@ -1,6 +1,11 @@
+import { posix } from "node:path";
+import { Refusal } from "../../run/errors";
 import { typedPart } from "../../run/protocol/panel-messages";
+import { USER } from "../../run/schema/plan";
+import type { RunState } from "../../run/state/state";
 import type { Fetching, Reading, ReadingHistory, Showing } from "../../tools/context";
 import { maskFiles } from "../../workspace/secrets/masked";
+import { ignoredFile } from "../../workspace/source/live";
 import type { Files } from "../../workspace/workspace";
 import type { CommandContext, RunContext } from "../context";
 import { allowedHosts, askForHost } from "../policy/consent";
@@ -34,12 +39,31 @@ export function hasHosts({ journal: { state }, config }: CommandContext): boolea
   return lists.some((hosts) => hosts.length > 0);
 }
 
+function isNamedByUser({ request, after, messages }: RunState, path: string): boolean {
+  const requests = [request, after?.request ?? "", ...(after?.requests ?? [])].map(typedPart);
+  const notes = messages.filter(({ from }) => from === USER).map(({ text }) => text);
+  const words = [...requests, ...notes].join(" ").split(/[\s"'`@(),;:!?]+/);
+  return words.some((word) => posix.normalize(word.replace(/\.$/, "")) === posix.normalize(path));
+}
+
+/** No snapshot holds an ignored file. One that the user names is read from their folder, and any other is explained. */
+async function readOrIgnored({ journal, workspace }: RunContext, files: Files, path: string): Promise<Uint8Array> {
+  try {
+    return await files.read(path);
+  } catch (error) {
+    const bytes = error instanceof Refusal && (await workspace.readIgnored(path));
+    if (!bytes) throw error;
+    if (!isNamedByUser(journal.state, path)) throw ignoredFile(path);
+    return bytes;
+  }
+}
+
 export function createReadAccess(context: RunContext, given: Files): ReadAccess {
   const { journal, workspace, config, consents, promptContext } = context;
   const files: Files = {
     list: (query) => given.list(query),
     search: (query) => given.search(query),
-    read: (path) => promptContext.guidance.readIgnored(path) ?? given.read(path),
+    read: (path) => promptContext.guidance.readIgnored(path) ?? readOrIgnored(context, given, path),
   };
   return {
     files: maskFiles(files, workspace.scanSecrets),

@@ -6,8 +6,9 @@ import type { Version } from "../../run/schema/revision";
 import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
 import { listChecks } from "../../run/state/queries";
 import type { CommandResult } from "../../sandbox/shell";
-import { copyOwner } from "../agents/environment";
+import { copyOwner, isSetupDue } from "../agents/environment";
 import type { CommandContext, JobContext } from "../context";
+import { findRemedy } from "./remedies";
 import { trackRewrites } from "./rewrites";
 
 const NOT_ALLOWED = "There is no sandbox, and this was not allowed to run without one.";
@@ -55,9 +56,10 @@ export async function check(context: CommandContext, version: Version, { signal 
     const started = performance.now();
     try {
       const request = { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput };
-      const result = toCheckResult(command, await runner.run(copy, request, waiter), performance.now() - started);
+      const result = await runner.run(copy, request, waiter);
+      const ms = performance.now() - started;
       await tracker.noteChanges(command, step);
-      return result;
+      return { ...toCheckResult(command, result, ms), remedy: findRemedy(result, state) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return { command, outcome: "not_started", exit: null, output: NOT_ALLOWED, ms: 0, blocked_hosts: [] };
@@ -66,7 +68,9 @@ export async function check(context: CommandContext, version: Version, { signal 
 
   try {
     await copy.clearCaches();
-    const setupResult = setup?.trim() && commands.length > 0 ? await runStep(setup.trim(), "setup") : undefined;
+    const needsSetup =
+      setup?.trim() && commands.length > 0 && (await isSetupDue(state, workspace.objects, version.commit));
+    const setupResult = setup && needsSetup ? await runStep(setup.trim(), "setup") : undefined;
     const failedSetup = setupResult?.outcome === "passed" ? undefined : setupResult;
     const results: CheckResult[] = [];
     for (const command of commands) {

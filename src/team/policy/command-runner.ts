@@ -1,5 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { notice, type RunJournal, type Waiter } from "../../run/journal";
-import type { ProjectConfig } from "../../run/schema/config";
+import { CONFIG_FILE, getServiceName, type ProjectConfig } from "../../run/schema/config";
+import type { Commands } from "../../run/schema/plan";
+import type { RunState } from "../../run/state/state";
 import { BUILT_IN_SERVICES } from "../../sandbox/services";
 import type { CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
@@ -32,25 +35,43 @@ const MAX_RERUNS = 10;
 interface Parts {
   journal: RunJournal;
   config: ProjectConfig;
+  recipe?: Commands;
   consents: Consents;
   sandbox: Sandbox;
   unconfined: Shell;
   scanSecrets(): Promise<Masker>;
 }
 
-export function listServices({ services }: ProjectConfig): Service[] {
+type CommandEnvironment = Pick<ProjectConfig, "services" | "env">;
+
+/** The config's services and variables, with the plan's. Until there is a plan, with the last turn's or the recipe's. */
+export function getCommandEnvironment(
+  state: RunState,
+  config: ProjectConfig,
+  recipe: Commands = {},
+): CommandEnvironment {
+  const { services = [], env } = state.plan ?? state.after?.commands ?? recipe;
+  const extra = services.filter(
+    (service) => !config.services.some((own) => getServiceName(own) === getServiceName(service)),
+  );
+  return { services: [...config.services, ...extra], env: { ...env, ...config.env } };
+}
+
+export function listServices({ services }: CommandEnvironment): Service[] {
   return services.flatMap((service) => (typeof service === "string" ? (BUILT_IN_SERVICES[service] ?? []) : service));
 }
 
 export function createCommandRunner({
   journal,
   config,
+  recipe,
   consents,
   sandbox,
   unconfined,
   scanSecrets,
 }: Parts): CommandRunner {
   const { settings } = journal.state;
+  const getEnvironment = (): CommandEnvironment => getCommandEnvironment(journal.state, config, recipe);
 
   async function isOpen(): Promise<boolean> {
     const problem = settings.sandbox
@@ -63,7 +84,10 @@ export function createCommandRunner({
   async function shellFor(command: string, waiter: Waiter): Promise<Shell> {
     if (await isOpen()) return settings.sandbox ? sandbox : unconfined;
     await permitUnconfined(journal, consents, command, waiter);
-    await permitProjectEnvironment(journal, consents, config, waiter);
+    const source = isDeepStrictEqual(getEnvironment(), { services: config.services, env: config.env })
+      ? CONFIG_FILE
+      : "the plan";
+    await permitProjectEnvironment(journal, consents, getEnvironment(), source, waiter);
     return unconfined;
   }
 
@@ -86,10 +110,10 @@ export function createCommandRunner({
       ...request,
       command: restoreTags(request.command),
       ...prepared,
-      env: { ...prepared.env, ...config.env },
+      env: { ...prepared.env, ...getEnvironment().env },
       cwd: copy.root,
       temp: copy.temp,
-      services: listServices(config),
+      services: listServices(getEnvironment()),
       hosts,
       unixSockets,
       allowedPaths: listAllowedPaths(journal.state),

@@ -80,12 +80,13 @@ export async function consentTo(
 export async function permitProjectEnvironment(
   journal: RunJournal,
   consents: Consents,
-  { env, services }: ProjectConfig,
+  { env, services }: Pick<ProjectConfig, "env" | "services">,
+  source: string,
   waiter: Waiter,
 ): Promise<void> {
   const own = services.filter((service) => typeof service !== "string");
   if (own.length + Object.keys(env).length === 0) return;
-  const text = `There is no sandbox, and ${CONFIG_FILE} asks that every command comes with these variables and services.`;
+  const text = `There is no sandbox, and ${source} asks that every command comes with these variables and services.`;
   const isAllowed = await consentTo(journal, consents, waiter, {
     text,
     detail: JSON.stringify({ env, services: own }),

@@ -32,7 +32,7 @@ function describeUnfinished(state: RunState): Stop | undefined {
   return sentences.length > 0 ? { name: "tasks_unfinished", message: sentences.join(" ") } : undefined;
 }
 
-export function describeCheckFailure(state: RunState, results: readonly CheckResult[]): Stop | undefined {
+function nameFailure(state: RunState, results: readonly CheckResult[]): Stop | undefined {
   if (results.some(({ setup_failed }) => setup_failed))
     return { name: "setup_failed", message: `The setup fails, so no check could run: ${state.plan?.setup}.` };
   const nameChecks = (outcome: CheckResult["outcome"]): string =>
@@ -43,6 +43,16 @@ export function describeCheckFailure(state: RunState, results: readonly CheckRes
   return failed ? { name: "checks_failed", message: `A check fails: ${failed}.` } : undefined;
 }
 
+export function describeCheckFailure(state: RunState, results: readonly CheckResult[]): Stop | undefined {
+  const stop = nameFailure(state, results);
+  const remedies = [...new Set(results.flatMap(({ remedy }) => remedy ?? []))].join(" ");
+  if (!stop || !remedies) return stop;
+  return {
+    ...stop,
+    message: `${stop.message} The sandbox kept something from it. To allow that, resume with ${remedies}.`,
+  };
+}
+
 /** Makes the proposal hold what the setup or a check rewrote, unless that command rewrites its files every time. */
 function adoptRewrites(state: RunState, head: Version): Next | undefined {
   const { rewrites = [], rewritten } = findCheckRun(state, head.tree) ?? {};
@@ -51,6 +61,8 @@ function adoptRewrites(state: RunState, head: Version): Next | undefined {
 }
 
 function isRepairable(result: CheckResult, before: CheckResult | undefined): boolean {
+  // No agent can mend what the sandbox withholds from the snapshot too.
+  if (result.remedy && result.remedy === before?.remedy) return false;
   if (result.outcome !== "not_started") return result.outcome === "failed";
   if (result.blocked_hosts.length > 0) return false;
   if (result.setup_failed && result.exit !== null && !isProgramMissing(result.exit)) return true;

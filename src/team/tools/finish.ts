@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool } from "../../agent/tool";
 import type { EventBody } from "../../run/schema/events";
-import type { Commands } from "../../run/schema/plan";
+import { type Commands, PlanDraft, withRecipe } from "../../run/schema/plan";
 import type { RunState } from "../../run/state/state";
 import { handIn } from "../agents/candidate";
 import { type Planner, refuseUnlessPlannerMayChange } from "../agents/planner";
@@ -16,14 +16,12 @@ export const finish = defineTool({
 });
 
 /** A turn's checks can be added to and never narrowed, or a failing one could be dropped in place of a repair. */
-function chooseCommands({ plan, planStage, after }: RunState, given: Commands): Commands {
+function chooseCommands({ plan, planStage, after }: RunState, given: Commands, recipe: Commands): Commands {
   const known = (planStage === "approved" ? plan : after?.commands) ?? {};
   const kept = planStage === "approved" || !given.checks?.length ? (known.checks ?? []) : [];
-  return {
-    setup: given.setup ?? known.setup,
-    setup_inputs: known.setup_inputs,
-    checks: [...new Set([...kept, ...(given.checks ?? [])])],
-  };
+  const { setup = known.setup, services = known.services, env = known.env } = given;
+  const checks = [...new Set([...kept, ...(given.checks ?? [])])];
+  return withRecipe({ setup, setup_inputs: known.setup_inputs, checks, services, env }, recipe);
 }
 
 export const finishOwnChange = defineTool({
@@ -31,15 +29,20 @@ export const finishOwnChange = defineTool({
   description: "Propose the change that you made yourself. The checks and a reviewer follow.",
   input: z.object({
     summary: z.string().describe("For the user: what you changed, what you ran, and what is unverified"),
-    checks: z.array(z.string().trim().min(1)).optional().describe("By default, those of the last turn"),
+    checks: z
+      .array(z.string().trim().min(1))
+      .optional()
+      .describe("By default, the last turn's, or else those of the recipe"),
     setup: z.string().optional().describe("A command that must run before the checks can"),
+    services: PlanDraft.shape.services,
+    env: PlanDraft.shape.env,
   }),
   label: () => "Finishing",
-  async run({ summary, checks, setup }, planner: Planner, call) {
+  async run({ summary, ...given }, planner: Planner, call) {
     const { state } = planner.journal;
     refuseUnlessPlannerMayChange(state);
     const takeTask = (): EventBody[] => [
-      { type: "planner_took_task", commands: chooseCommands(state, { checks, setup }) },
+      { type: "planner_took_task", commands: chooseCommands(state, given, planner.runContext.promptContext.recipe) },
     ];
     return handIn(await planner.openCopy(call), call, summary, takeTask);
   },

@@ -1,4 +1,3 @@
-import * as z from "zod";
 import { foldConversation } from "../../agent/conversation";
 import { defineTool } from "../../agent/tool";
 import { refuseIfNoteIsUnread } from "../../board/news";
@@ -7,7 +6,7 @@ import { listObservations } from "../../roles/observations";
 import { Refusal } from "../../run/errors";
 import { PLANNER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
-import { configured, Plan, TaskDraft, USER } from "../../run/schema/plan";
+import { configured, PlanDraft, USER, withRecipe } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import type { RunState } from "../../run/state/state";
 import { refuseMasks } from "../../text/masks";
@@ -41,13 +40,13 @@ function withdrawWaitingPlan({ planStage, messages }: RunState): EventBody[] {
 export const submitPlan = defineTool({
   name: "submit_plan",
   description: "Hand in a plan for a team. What you have written is the skeleton that every task starts from.",
-  input: Plan.extend({ tasks: z.array(TaskDraft) }),
+  input: PlanDraft,
   label: () => "Submitting the plan",
   async run(draft, { runContext, journal, files, worker }: Planner, call) {
     const { state } = journal;
     if (state.planStage === "approved") throw new Refusal("The work has begun. Use change_plan to add tasks.");
     refuseMasks(JSON.stringify(draft), "a plan");
-    const plan = configured(draft, runContext.config);
+    const plan = configured(withRecipe(draft, runContext.promptContext.recipe), runContext.config);
     const faults = [
       ...planFaults(plan, state.roles).map(({ message }) => message),
       ...(await contractPathFaults(plan, files, runContext)),

@@ -85,6 +85,13 @@ function caseClash(asked: string, existing: string): Refusal {
   );
 }
 
+function lookalike(asked: string, existing: string): Refusal {
+  const escaped = existing.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return new Refusal(
+    `${asked} differs from an existing name only in its Unicode form or its kind of space. Use that name, which as JSON is "${escaped}".`,
+  );
+}
+
 /** Where the disk ignores case, a name can be found under a spelling that git and scopes would take for another. */
 function refuseOtherCase(root: string, asked: string, found: readonly string[]): void {
   const real = inside(root, realpathSync.native(join(root, ...found)));
@@ -93,10 +100,12 @@ function refuseOtherCase(root: string, asked: string, found: readonly string[]):
 }
 
 function refuseNewNames(root: string, asked: string, found: readonly string[], missing: readonly string[]): void {
-  const fold = (name = ""): string => name.normalize().toLowerCase();
-  const first = fold(missing[0]);
-  const twin = readdirSync(join(root, ...found)).find((name) => fold(name) === first);
-  if (twin) throw caseClash(asked, posix.join(...found, twin));
+  const [first = ""] = missing;
+  const simplify = (name: string): string => name.normalize().replace(/\s/g, " ");
+  const twin = readdirSync(join(root, ...found)).find(
+    (name) => simplify(name).toLowerCase() === simplify(first).toLowerCase(),
+  );
+  if (twin) throw (simplify(twin) === simplify(first) ? lookalike : caseClash)(asked, posix.join(...found, twin));
   for (const name of missing) {
     if (RESERVED.test(name)) throw new Refusal(`Windows cannot have a file named "${name}". Use another name.`);
     if (FORBIDDEN.test(name) || Buffer.byteLength(name) > LONGEST.name)

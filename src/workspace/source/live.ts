@@ -8,8 +8,18 @@ import { isInstalled } from "./installed";
 import { unsavedFiles } from "./unsaved";
 import type { UserFolder } from "./user-folder";
 
-function ignoredFile(path: string): Refusal {
-  return new Refusal(`${path} is ignored by git, so agents cannot read it. Work from the source files.`);
+export function ignoredFile(path: string): Refusal {
+  return new Refusal(
+    `${path} is ignored by git, so agents can read it only if the user names it. Work from the source files.`,
+  );
+}
+
+export async function readIgnoredFile(userFolder: UserFolder, asked: string): Promise<Uint8Array | undefined> {
+  const located = confine(userFolder, asked);
+  const { path, stats } = located;
+  if (!stats?.isFile() || userFolder.isExcluded(path)) return undefined;
+  const sources = await userFolder.ignoreSources([path]);
+  return sources.size > 0 ? readLocated(userFolder, located) : undefined;
 }
 
 /** The user's folder under a snapshot's rules, without the wait for one. Installed dependencies can be read too. */

@@ -1,0 +1,35 @@
+import type { Commands } from "../run/schema/plan";
+
+/** How a project is set up, checked and started, as far as its own files say. */
+export interface Recipe extends Commands {
+  /** Services that the project names, but whose programs are not installed. */
+  missingServices: string[];
+  /** Commands that start the app. */
+  starts: string[];
+  /** What its CI runs, for the planner to compare. */
+  ciCommands: string[];
+  /** The setup and checks of the last run whose checks passed, as JSON. */
+  lastWorking?: string;
+  /** The toolchains that are on PATH. */
+  programs: string[];
+}
+
+/** One folder of the project. Paths are relative to it. */
+export interface Folder {
+  /** Every file below it that git does not ignore. */
+  files: readonly string[];
+  /** Empty if the file is missing or is not text. */
+  read(path: string): Promise<string>;
+  /** Whether the user has this ignored file or folder, such as `node_modules`. */
+  hasInstalled(path: string): boolean;
+  hasProgram(name: string): boolean;
+}
+
+/** What one toolchain's files say of one folder. */
+export interface Findings {
+  checks: string[];
+  start?: string;
+  setup?: { command: string; inputs: string[]; isDone: boolean };
+}
+
+export type Detector = (folder: Folder) => Promise<Findings | undefined>;
