@@ -6,6 +6,7 @@ import { registerRequests } from "./commands/requests";
 import { registerRuns } from "./commands/runs";
 import { registerModels } from "./models/register";
 import { registerReview } from "./review/register";
+import type { InlineReview } from "./review/review";
 import { Projects } from "./session/projects";
 import { Session } from "./session/session";
 import { registerLog } from "./status/log";
@@ -13,7 +14,7 @@ import { registerNotices } from "./status/notices";
 import { registerStatus } from "./status/status";
 import { registerPanel } from "./webview/register";
 
-let active: Session | undefined;
+let active: InlineReview | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const projects = new Projects(context);
@@ -32,10 +33,11 @@ export function activate(context: vscode.ExtensionContext): void {
     registerNotices(session, panel),
     registerLog(session),
   );
-  active = session;
+  active = review;
 }
 
-/** The run's commands would outlive the window. */
+/** The run's commands would outlive the window, and a decision that is being written would be left half done. */
 export async function deactivate(): Promise<void> {
-  if (active?.run?.driver() === "here") await active.run.stop();
+  const run = active?.session.run;
+  await Promise.all([run?.driver() === "here" && run.stop(), active?.inTurn(async () => {})]);
 }

@@ -31,7 +31,7 @@ const proposals = fc.array(fc.tuple(size, size, size, state), { maxLength: 5 }).
     return hunk;
   });
   for (const lines of [baseLines, head, rows]) lines.push("last");
-  return { file: { path: "a", kind: "changed", baseLines, hunks }, head, rows };
+  return { file: { path: "a", kind: "changed", baseLines, hunks, fixedLines: [] }, head, rows };
 });
 
 test("a proposed line and its row map to each other, whatever is decided", () => {

@@ -1,36 +1,44 @@
 import * as vscode from "vscode";
 import type { Run } from "../../engine/api";
+import type { NextStep } from "../../engine/index";
 import { typedPart } from "../../run/protocol/panel-messages";
 import type { CheckResult } from "../../run/schema/verdicts";
+import { describeStale } from "../../run/views/choice-text";
 import { OUTCOME_WORDS } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
-import { command, logFault, oneLine, output, SHOW_LOG, showMessage } from "../messages";
+import { command, logFault, oneLine, output, SHOW_LOG, showMessage, unlinked } from "../messages";
+import { RUN_CHECKS } from "./decide";
 import type { InlineReview } from "./review";
 
-// What the user can do with the chosen state: the proposal with its taken fixes, less what was rejected.
+// What the user can do with the chosen state: their folder with the hunks that they have not rejected.
 
 function logChecks(results: CheckResult[]): void {
   for (const result of results) output.info(`${result.command} ${OUTCOME_WORDS[result.outcome]}\n${result.output}`);
 }
 
-async function runChecks(review: InlineReview): Promise<void> {
+async function runChecks(review: InlineReview, branch?: string): Promise<void> {
+  const subject = branch ?? "your choice";
   const cancelled = new AbortController();
   const results = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: "Running the checks on your choice", cancellable: true },
+    {
+      location: vscode.ProgressLocation.Notification,
+      title: unlinked(`Running the checks on ${subject}`),
+      cancellable: true,
+    },
     (_progress, token) => {
       token.onCancellationRequested(() => cancelled.abort());
       return review.session
-        .checkChosen(cancelled.signal)
+        .checkChosen(cancelled.signal, branch)
         .catch((error) => (cancelled.signal.aborted ? [] : Promise.reject(error)));
     },
   );
   if (cancelled.signal.aborted) return;
-  await review.refresh();
+  await review.refreshChoice();
   logChecks(results);
   const bad = results.find(({ outcome }) => outcome !== "passed");
-  if (bad) showMessage("warning", `“${oneLine(bad.command)}” ${OUTCOME_WORDS[bad.outcome]} on your choice.`, SHOW_LOG);
+  if (bad) showMessage("warning", `“${oneLine(bad.command)}” ${OUTCOME_WORDS[bad.outcome]} on ${subject}.`, SHOW_LOG);
   else if (results.length === 0) showMessage("info", "This run has no checks. Name them in .crewboard/config.json.");
-  else showMessage("info", `${counted(results.length, "check")} passed on your choice.`);
+  else showMessage("info", `${counted(results.length, "check")} passed on ${subject}.`);
 }
 
 async function tryIt(run: Run): Promise<void> {
@@ -69,18 +77,34 @@ async function commitToBranch(run: Run): Promise<void> {
     validateInput: (text) => (text.trim() ? undefined : "Name the branch."),
   });
   if (name === undefined) return;
-  const { commits } = await run.commitToBranch(name.trim());
-  showMessage("info", `Made ${counted(commits, "commit")} on ${name.trim()}.`);
+  const branch = name.trim();
+  const { commits } = await run.commitToBranch(branch);
+  const made = `Made ${counted(commits, "commit")} on ${branch}.`;
+  const choice = await run.choice(branch);
+  const stale = choice && describeStale(choice, branch);
+  if (stale) showMessage("warning", `${made} ${stale}`, { ...RUN_CHECKS, arguments: [branch] });
+  else showMessage("info", made);
+}
+
+/** The command runs in the user's own terminal, as if they had typed it. */
+async function takeNextStep(review: InlineReview, { text, path, run }: NextStep): Promise<void> {
+  if (!run) return vscode.commands.executeCommand("vscode.open", review.realUri(path));
+  const terminal = vscode.window.createTerminal({ name: text, cwd: review.realUri(run.folder) });
+  terminal.show();
+  terminal.sendText(run.command);
 }
 
 export function registerChoiceCommands(review: InlineReview): vscode.Disposable {
   const onRun = (action: (run: Run) => Promise<void>) => () => review.session.run && action(review.session.run);
   return vscode.Disposable.from(
-    command("crewboard.runChecks", () => runChecks(review)),
+    command("crewboard.runChecks", (branch?: unknown) =>
+      runChecks(review, typeof branch === "string" ? branch : undefined),
+    ),
+    command("crewboard.takeNextStep", (step: NextStep) => takeNextStep(review, step)),
     command("crewboard.tryIt", onRun(tryIt)),
     command("crewboard.commitToBranch", onRun(commitToBranch)),
     command("crewboard.showChecks", () => {
-      logChecks(review.checks ?? []);
+      logChecks(review.choice?.checks ?? []);
       output.show();
     }),
   );

@@ -1,96 +1,88 @@
 import * as vscode from "vscode";
-import type { Applied, Hunk, ProposedFile } from "../../engine/index";
+import type { ProposedFile } from "../../engine/index";
 import { UserError } from "../../run/errors";
-import type { Choice } from "../../run/schema/revision";
-import { serial } from "../../run/serial";
+import { listSome } from "../../run/views/choice-text";
 import { counted } from "../../run/views/wording";
-import { command, oneLine, type Remedy, showMessage, unlinked } from "../messages";
+import { command, logFault, oneLine, showMessage } from "../messages";
+import { decide, describeConflicts, offerRecovery } from "./decide";
+import type { Group } from "./grouping";
 import { isUndecided, undecidedHunks } from "./layout";
-import { findVisibleHunk, getCursor, goToAdjacentHunk, showHunk } from "./navigation";
-import type { Group, InlineReview, Target } from "./review";
+import { findDecisionAtCursor, getCursor, goToAdjacentChange, showHunk } from "./navigation";
+import type { Decision, InlineReview, Target } from "./review";
 
 type Verdict = "accept" | "reject";
 
-const UNDO: Remedy = { title: "Undo", command: "crewboard.undo" };
-const RUN_CHECKS: Remedy = { title: "Run Checks", command: "crewboard.runChecks" };
+const listIds = (decisions: Decision[]): string[] => decisions.flat().map(({ id }) => id);
 
-function describeConflicts({ conflicts }: Applied, lead: string): string {
-  const named = conflicts.slice(0, 3).map(({ path, reason }) => `${path} (${reason.replace(/\.$/, "")})`);
-  return `${lead}: ${named.join(", ")}${conflicts.length > 3 ? ` and ${conflicts.length - 3} more` : ""}.`;
-}
-
-async function reportConflicts(review: InlineReview, choice: Partial<Choice>, applied: Applied): Promise<void> {
-  const rest = choice.accept?.filter((id) => !review.conflicts.has(id)) ?? [];
-  const partly = rest.length > 0 && rest.length !== choice.accept?.length && !choice.fixes;
-  const buttons = ["Show Conflict", ...(partly ? ["Accept the Rest"] : [])];
-  const text = describeConflicts(applied, "Nothing was accepted, because of a conflict");
-  const picked = await vscode.window.showWarningMessage(unlinked(text), ...buttons);
-  const file = review.files.find(({ path, from }) => applied.conflicts.some((c) => [path, from].includes(c.path)));
-  if (picked === "Accept the Rest") await vscode.commands.executeCommand("crewboard.acceptHunks", rest);
-  else if (picked && file) await showHunk(review, file.path, file.hunks.find(({ id }) => review.conflicts.has(id))?.id);
-}
-
-async function showTally(review: InlineReview): Promise<void> {
-  await review.settled();
-  const hunks = review.files.flatMap((file) => file.hunks);
-  const accepted = hunks.filter(({ state }) => state === "accepted").length;
-  const tally = `Accepted ${accepted} of ${counted(hunks.length, "change")}.`;
-  if (review.checks || accepted === 0) showMessage("info", tally, UNDO);
-  else showMessage("info", `${tally} The checks have not run on this choice.`, RUN_CHECKS, UNDO);
-}
-
-/** Gives false if a conflict kept it from being made. */
-async function decide(review: InlineReview, choice: Partial<Choice>): Promise<boolean> {
-  const { session } = review;
-  if (!session.run) return false;
-  const applied = await session.run.decide(choice);
-  await session.settled();
-  if (applied.conflicts.length > 0) {
-    await review.refresh();
-    void reportConflicts(review, choice, applied);
-    return false;
-  }
-  if (!choice.fixes && undecidedHunks(review.files).length === 0) await showTally(review);
-  return true;
-}
-
-async function decideHunks(review: InlineReview, verdict: Verdict, hunks: Hunk[]): Promise<boolean> {
-  const ids = hunks.filter(isUndecided).map(({ id }) => id);
-  return ids.length > 0 && decide(review, { [verdict]: ids });
+/** The decision whose lens was clicked. */
+export function findClicked(review: InlineReview, target: Target): Decision | undefined {
+  const id = target instanceof vscode.Uri ? undefined : target?.hunk;
+  return id === undefined ? undefined : review.findDecisionWith(id);
 }
 
 /** With `stayInFile`, as after a click, the text stays under the pointer until the file is done. */
 async function advance(
   review: InlineReview,
   path: string,
-  decided: Hunk | undefined,
+  decided: Decision | undefined,
   stayInFile: boolean,
 ): Promise<void> {
   const layout = review.layout(path);
-  const activePath = getCursor(review)?.layout.file.path === path;
-  if (!layout || !activePath || !vscode.workspace.getConfiguration("crewboard").get("review.autoAdvance")) return;
+  const isActive = getCursor(review)?.layout.file.path === path;
+  if (!layout || !isActive || !vscode.workspace.getConfiguration("crewboard").get("review.autoAdvance")) return;
   if (stayInFile && layout.file.hunks.some(isUndecided)) return;
-  const row = layout.spans.find(({ hunk }) => hunk.id === decided?.id)?.start ?? 0;
-  await goToAdjacentHunk(review, 1, { path, row: row - 1 });
+  const row = layout.spans.find(({ hunk }) => hunk.id === decided?.[0].id)?.start ?? 0;
+  await goToAdjacentChange(review, 1, { path, row: row - 1 });
 }
 
-async function decideHunk(review: InlineReview, verdict: Verdict, target: Target): Promise<void> {
-  const clicked = target instanceof vscode.Uri ? undefined : target?.hunk;
+async function decideChange(review: InlineReview, verdict: Verdict, target: Target): Promise<void> {
+  const isClick = !(target instanceof vscode.Uri) && target?.hunk !== undefined;
   const cursor = getCursor(review);
   const file = review.resolveFile(target);
-  const id = clicked ?? (cursor && findVisibleHunk(cursor)?.id);
-  const hunk = file?.hunks.find((candidate) => candidate.id === id);
-  if (file && hunk) {
-    if (await decideHunks(review, verdict, [hunk])) await advance(review, file.path, hunk, clicked !== undefined);
-  } else if (!clicked) await vscode.commands.executeCommand("crewboard.nextHunk");
+  const decision = isClick ? findClicked(review, target) : cursor && findDecisionAtCursor(review, cursor);
+  if (!file || !decision) {
+    if (!isClick) await goToAdjacentChange(review, 1, cursor && { path: cursor.layout.file.path, row: cursor.row - 1 });
+    return;
+  }
+  // A lens lingers for a moment after its decision.
+  if (!isUndecided(decision[0])) return;
+  if (await decide(review, { [verdict]: listIds([decision]) })) await advance(review, file.path, decision, isClick);
 }
 
 async function decideFiles(review: InlineReview, verdict: Verdict, files: (ProposedFile | undefined)[]): Promise<void> {
   const chosen = files.filter((file) => file !== undefined);
   const activePath = getCursor(review)?.layout.file.path;
-  const made = await decideHunks(review, verdict, undecidedHunks(chosen));
+  const open = review.listDecisionsIn(chosen).filter((hunks) => isUndecided(hunks[0]) && review.canDecide(hunks));
+  if (open.length === 0) return;
+  const made = await decide(review, { [verdict]: listIds(open) });
   if (made && activePath && chosen.some(({ path }) => path === activePath))
     await advance(review, activePath, undefined, false);
+}
+
+async function changeDecision(review: InlineReview, target: Target): Promise<void> {
+  const decision = findClicked(review, target);
+  if (!decision || isUndecided(decision[0])) return;
+  const ids = listIds([decision]);
+  await decide(review, decision[0].state === "accepted" ? { reopen: ids, reject: ids } : { accept: ids });
+}
+
+function splitDecision(review: InlineReview, target: Target): void {
+  const cursor = getCursor(review);
+  const decision = findClicked(review, target) ?? (cursor && findDecisionAtCursor(review, cursor));
+  if (decision) review.splitGroup(decision[0].group);
+}
+
+async function takeFix(review: InlineReview, finding: number): Promise<void> {
+  const fix = review.session.proposal?.fixes.find((offer) => offer.finding === finding);
+  const warnings = [
+    ...(fix?.onRejected ? ["It builds on a change that you rejected. That change is written to your file too."] : []),
+    ...(fix?.flags ?? []).map(({ message }) => message),
+  ];
+  if (warnings.length > 0) {
+    const options = { modal: true, detail: warnings.join("\n\n") };
+    if (!(await vscode.window.showWarningMessage(`Take this fix to ${fix?.path}?`, options, "Take Fix"))) return;
+  }
+  await decide(review, { fixes: [finding] });
 }
 
 /** The group that a row of the tree or an id names, or else the task of the file on show. */
@@ -107,49 +99,61 @@ async function resolveGroup(review: InlineReview, target?: string | { group: Gro
 }
 
 async function undo(review: InlineReview, which: "last" | "all"): Promise<void> {
-  const { run } = review.session;
-  const last = run?.state.decisions.at(-1);
-  if (!run || !last) throw new UserError("There is no decision to undo.");
-  const applied = await run.undo(which);
-  await review.session.settled();
-  if (applied.conflicts.length > 0)
+  const { session } = review;
+  if (!session.run || (await offerRecovery(session))) return;
+  if (session.run.state.decisions.length === 0) throw new UserError("There is no decision to undo.");
+  const before = new Map(review.decisions.flat().map(({ id, state }) => [id, state]));
+  const undone = await session.run.undo(which);
+  await session.refreshProposal();
+  const { conflicts, absent, lost } = undone;
+  if (conflicts.length > 0)
     throw new UserError(
-      `${describeConflicts(applied, "Nothing was undone, because of a conflict")} Revert your edits there first.`,
+      `${describeConflicts(undone, "Nothing was undone, because of a conflict")} Revert your edits there first.`,
     );
-  const [id] = [...last.accept, ...last.reject];
-  const file = review.files.find(({ hunks }) => hunks.some((hunk) => hunk.id === id));
-  if (file && getCursor(review)) await showHunk(review, file.path, id);
+  if (lost.length > 0)
+    showMessage("warning", `What you rejected in ${listSome(lost)} no longer fits, and is not offered again.`);
+  const changed = review.decisions.flat().find(({ id, state }) => before.get(id) !== state);
+  const file = changed && review.findFileWith(changed.id);
+  if (file && getCursor(review)) await showHunk(review, file.path, changed.id);
+  if (!changed && absent.length > 0)
+    showMessage("info", `What was accepted in ${listSome(absent)} is not in your files now.`);
+}
+
+/** A command that waits for the decisions before it, and for the cursor to get to where they lead. */
+export function queuedCommand<Arguments extends unknown[]>(
+  review: InlineReview,
+  id: `crewboard.${string}`,
+  action: (...args: Arguments) => unknown,
+): vscode.Disposable {
+  return command(id, (...args: Arguments) =>
+    review.inTurn(async () => {
+      await review.session.settled();
+      return action(...args);
+    }),
+  );
 }
 
 export function registerDecisions(review: InlineReview): vscode.Disposable {
-  const queue = serial();
-  /** A key pressed twice must act on the second hunk, so each command waits for the cursor to get there. */
-  function queuedCommand<Arguments extends unknown[]>(
-    id: `crewboard.${string}`,
-    action: (...args: Arguments) => Promise<unknown>,
-  ): vscode.Disposable {
-    return command(id, (...args: Arguments) => queue(() => review.session.settled().then(() => action(...args))));
-  }
-  const byTask = (verdict: Verdict) => async (target?: string | { group: Group }) =>
+  const byFile = (verdict: Verdict) => (target: Target) => decideFiles(review, verdict, [review.resolveFile(target)]);
+  const byGroup = (verdict: Verdict) => async (target?: string | { group: Group }) =>
     decideFiles(review, verdict, (await resolveGroup(review, target))?.files ?? []);
+  review.session.restored.then(() => offerRecovery(review.session)).catch(logFault);
   return vscode.Disposable.from(
-    queuedCommand("crewboard.acceptHunk", (target: Target) => decideHunk(review, "accept", target)),
-    queuedCommand("crewboard.rejectHunk", (target: Target) => decideHunk(review, "reject", target)),
-    queuedCommand("crewboard.acceptHunks", (accept: string[]) => decide(review, { accept })),
-    queuedCommand("crewboard.acceptFile", (target: Target) =>
-      decideFiles(review, "accept", [review.resolveFile(target)]),
-    ),
-    queuedCommand("crewboard.rejectFile", (target: Target) =>
-      decideFiles(review, "reject", [review.resolveFile(target)]),
-    ),
-    queuedCommand("crewboard.acceptTask", byTask("accept")),
-    queuedCommand("crewboard.rejectTask", byTask("reject")),
-    queuedCommand("crewboard.acceptFolder", byTask("accept")),
-    queuedCommand("crewboard.rejectFolder", byTask("reject")),
-    queuedCommand("crewboard.acceptAll", () => decideFiles(review, "accept", review.files)),
-    queuedCommand("crewboard.rejectAll", () => decideFiles(review, "reject", review.files)),
-    queuedCommand("crewboard.takeFix", (finding: number) => decide(review, { fixes: [finding] })),
-    queuedCommand("crewboard.undo", () => undo(review, "last")),
-    queuedCommand("crewboard.undoAll", () => undo(review, "all")),
+    queuedCommand(review, "crewboard.acceptHunk", (target: Target) => decideChange(review, "accept", target)),
+    queuedCommand(review, "crewboard.rejectHunk", (target: Target) => decideChange(review, "reject", target)),
+    queuedCommand(review, "crewboard.acceptHunks", (accept: string[]) => decide(review, { accept })),
+    queuedCommand(review, "crewboard.changeDecision", (target: Target) => changeDecision(review, target)),
+    queuedCommand(review, "crewboard.splitDecision", (target: Target) => splitDecision(review, target)),
+    queuedCommand(review, "crewboard.acceptFile", byFile("accept")),
+    queuedCommand(review, "crewboard.rejectFile", byFile("reject")),
+    queuedCommand(review, "crewboard.acceptTask", byGroup("accept")),
+    queuedCommand(review, "crewboard.rejectTask", byGroup("reject")),
+    queuedCommand(review, "crewboard.acceptFolder", byGroup("accept")),
+    queuedCommand(review, "crewboard.rejectFolder", byGroup("reject")),
+    queuedCommand(review, "crewboard.acceptAll", () => decideFiles(review, "accept", review.files)),
+    queuedCommand(review, "crewboard.rejectAll", () => decideFiles(review, "reject", review.files)),
+    queuedCommand(review, "crewboard.takeFix", (finding: number) => takeFix(review, finding)),
+    queuedCommand(review, "crewboard.undo", () => undo(review, "last")),
+    queuedCommand(review, "crewboard.undoAll", () => undo(review, "all")),
   );
 }

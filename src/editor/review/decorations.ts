@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
+import type { Hunk } from "../../engine/index";
 import { counted } from "../../run/views/wording";
 import { isUndecided, type Layout, type Span } from "./layout";
 import type { InlineReview } from "./review";
 import { findChangedWords, type WordRange } from "./words";
 
-type Style = "removed" | "added" | "removedWords" | "addedWords" | "accepted" | "rejected" | "conflict" | "verdict";
+type Style =
+  "removed" | "added" | "removedWords" | "addedWords" | "accepted" | "rejected" | "conflict" | "together" | "verdict";
 type Marks = Record<Style, vscode.DecorationOptions[]>;
 
 const colour = (id: string): vscode.ThemeColor => new vscode.ThemeColor(id);
@@ -42,6 +44,12 @@ function styles(media: vscode.Uri): Record<Style, vscode.DecorationRenderOptions
       borderWidth: "0 0 0 3px",
       borderColor: colour("editorWarning.foreground"),
     },
+    together: {
+      isWholeLine: true,
+      borderStyle: "solid",
+      borderWidth: "0 0 0 2px",
+      borderColor: colour("editorCodeLens.foreground"),
+    },
     verdict: { after: { color: colour("editorCodeLens.foreground"), fontStyle: "italic", margin: "0 0 0 3ch" } },
   };
 }
@@ -54,19 +62,26 @@ function wordRanges(firstRow: number, found: WordRange[]): vscode.DecorationOpti
   return found.map(({ line, from, to }) => ({ range: new vscode.Range(firstRow + line, from, firstRow + line, to) }));
 }
 
+function describeVerdict({ state, edited }: Hunk): string {
+  if (state === "rejected") return "Rejected";
+  if (!edited) return "Accepted";
+  return edited.by === "fix" ? "With the reviewer's fix" : "Accepted, with your edits";
+}
+
 function markDecided(marks: Marks, { hunk, start, end }: Span, document: vscode.TextDocument): void {
   const accepted = hunk.state === "accepted";
   const gone = (accepted ? hunk.removed : hunk.added).length;
-  const what = end === start && gone > 0 ? ` ${accepted ? "removing" : "adding"} ${counted(gone, "line")}` : "";
+  const what =
+    end === start && gone > 0 && !hunk.edited ? ` ${accepted ? "removing" : "adding"} ${counted(gone, "line")}` : "";
   const { range } = document.lineAt(Math.min(end === start ? Math.max(start - 1, 0) : start, document.lineCount - 1));
   marks[accepted ? "accepted" : "rejected"].push(...rows(start, end));
   marks.verdict.push({
     range: range.with(range.end),
-    renderOptions: { after: { contentText: `${accepted ? "Accepted" : "Rejected"}${what}` } },
+    renderOptions: { after: { contentText: `${describeVerdict(hunk)}${what}` } },
   });
 }
 
-function computeMarks(layout: Layout, conflicts: ReadonlySet<string>, document: vscode.TextDocument): Marks {
+function computeMarks(review: InlineReview, layout: Layout, document: vscode.TextDocument): Marks {
   const marks: Marks = {
     removed: [],
     added: [],
@@ -75,9 +90,11 @@ function computeMarks(layout: Layout, conflicts: ReadonlySet<string>, document: 
     accepted: [],
     rejected: [],
     conflict: [],
+    together: [],
     verdict: [],
   };
-  for (const span of layout.spans) {
+  if (layout.folded) return marks;
+  for (const [index, span] of layout.spans.entries()) {
     const { hunk, start, firstAdded, end } = span;
     if (!isUndecided(hunk)) {
       markDecided(marks, span, document);
@@ -88,7 +105,10 @@ function computeMarks(layout: Layout, conflicts: ReadonlySet<string>, document: 
     marks.added.push(...rows(firstAdded, end));
     marks.removedWords.push(...wordRanges(start, words.removed));
     marks.addedWords.push(...wordRanges(firstAdded, words.added));
-    if (conflicts.has(hunk.id)) marks.conflict.push(...rows(start, end));
+    if (review.conflicts.has(hunk.id)) marks.conflict.push(...rows(start, end));
+    const previous = layout.spans[index - 1];
+    if (previous && review.findDecisionWith(previous.hunk.id) === review.findDecisionWith(hunk.id))
+      marks.together.push(...rows(previous.start, end));
   }
   return marks;
 }
@@ -101,7 +121,7 @@ export function registerDecorations(review: InlineReview, media: vscode.Uri): vs
     for (const editor of vscode.window.visibleTextEditors) {
       const layout = (only ?? editor.document) === editor.document && review.layoutIn(editor.document);
       if (!layout) continue;
-      const marks = computeMarks(layout, review.conflicts, editor.document);
+      const marks = computeMarks(review, layout, editor.document);
       for (const [style, type] of types) editor.setDecorations(type, marks[style]);
     }
   };

@@ -1,11 +1,43 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { ProposedFile } from "../../engine/index";
-import { command } from "../messages";
+import { UserError } from "../../run/errors";
+import { command, logFault } from "../messages";
 import { rowToLine } from "./layout";
 import { getCursor } from "./navigation";
 import type { InlineReview, Target } from "./review";
-import { sideUri } from "./uris";
+import { getSide, sideUri } from "./uris";
+
+function compareWithMine(
+  review: InlineReview,
+  file: ProposedFile,
+  options: vscode.TextDocumentShowOptions,
+): Thenable<void> {
+  const title = `${posix.basename(file.path)} (Proposed ↔ Yours)`;
+  const mine = review.findRealFile(file) ?? sideUri("none", file.path);
+  return vscode.commands.executeCommand("vscode.diff", sideUri("head", file.path), mine, title, options);
+}
+
+/** A decision can move, add or remove the user's file. The tabs that show it go along. */
+async function followRenames(review: InlineReview): Promise<void> {
+  for (const tab of vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs)) {
+    const { input, isDirty, isActive, group } = tab;
+    const isComparison = input instanceof vscode.TabInputTextDiff && getSide(input.original) === "head";
+    const shown = isComparison
+      ? input.modified
+      : input instanceof vscode.TabInputText && input.uri.scheme === "file" && input.uri;
+    const file = shown && !isDirty && review.resolveFile(shown);
+    if (!file || (!isComparison && file.from === undefined)) continue;
+    const now = review.findRealFile(file) ?? sideUri("none", file.path);
+    if (now.path === shown.path || (!isComparison && now.scheme !== "file")) continue;
+    // `background` is an option of these commands that the editor's types leave out.
+    const options = { viewColumn: group.viewColumn, preserveFocus: true, preview: false, background: !isActive };
+    await vscode.window.tabGroups.close(tab, true);
+    await (isComparison
+      ? compareWithMine(review, file, options)
+      : vscode.commands.executeCommand("vscode.open", now, options));
+  }
+}
 
 /** The editor's own views of a proposed file. */
 export function registerDiffs(review: InlineReview): vscode.Disposable {
@@ -27,18 +59,18 @@ export function registerDiffs(review: InlineReview): vscode.Disposable {
     ),
     command(
       "crewboard.compareWithMine",
-      onFile(({ path, from = path }, options) => {
-        const title = `${posix.basename(path)} (Proposed ↔ Yours)`;
-        return executeCommand("vscode.diff", sideUri("head", path), review.realUri(from), title, options);
-      }),
+      onFile((file, options) => compareWithMine(review, file, options)),
     ),
     command(
       "crewboard.openFile",
-      onFile(({ path, from = path, hunks }, options) => {
-        const moved = hunks.some(({ state }) => state === "accepted");
-        return executeCommand("vscode.open", review.realUri(moved ? path : from), options);
+      onFile((file, options) => {
+        const uri = review.findRealFile(file);
+        if (!uri) throw new UserError(`${file.path} is not in your folder. Accept it first, or open it side by side.`);
+        return executeCommand("vscode.open", uri, options);
       }),
     ),
+    command("crewboard.showWithdrawn", (path: string) => executeCommand("vscode.open", sideUri("withdrawn", path))),
+    review.session.onDidChangeProposal(() => followRenames(review).catch(logFault)),
     command(
       "crewboard.openInline",
       onFile(({ path }) => executeCommand("crewboard.reviewChanges", path)),

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { InlineReview } from "./review";
-import { isReviewUri, REVIEW_SCHEME, SIDE_SCHEME, toProjectPath } from "./uris";
+import { getSide, isReviewUri, REVIEW_SCHEME, SIDE_SCHEME, toProjectPath } from "./uris";
 
 /** The servers of these languages report errors in interleaved text, so it gets a language that only colours. */
 const COLOUR_ONLY_LANGUAGES: Record<string, string> = {
@@ -9,12 +9,19 @@ const COLOUR_ONLY_LANGUAGES: Record<string, string> = {
   css: "crewboard-css",
 };
 
+function listWithdrawnPatches({ session }: InlineReview, uri: vscode.Uri): string[] {
+  return (session.proposal?.withdrawn ?? [])
+    .filter(({ path }) => path === toProjectPath(uri))
+    .map(({ patch }) => patch);
+}
+
 async function read(review: InlineReview, uri: vscode.Uri): Promise<Uint8Array> {
   await review.session.settled();
-  if (uri.scheme === SIDE_SCHEME)
-    return (
-      (await review.session.run?.read(uri.query === "base" ? "base" : "head", toProjectPath(uri))) ?? new Uint8Array()
-    );
+  const side = getSide(uri);
+  if (side === "base" || side === "head")
+    return (await review.session.run?.read(side, toProjectPath(uri))) ?? new Uint8Array();
+  if (side === "withdrawn") return Buffer.from(listWithdrawnPatches(review, uri).join("\n"));
+  if (side !== undefined) return new Uint8Array();
   const layout = review.layout(toProjectPath(uri));
   if (!layout) throw vscode.FileSystemError.FileNotFound(uri);
   // Only a byte order mark overrules the encoding that the user has set for their files.
@@ -31,7 +38,8 @@ function closeStaleTabs(review: InlineReview): void {
     .flatMap(({ tabs }) => tabs)
     .filter(({ input }) => {
       const uri = input instanceof vscode.TabInputTextDiff ? input.modified : (input as { uri?: vscode.Uri })?.uri;
-      return uri && isReviewUri(uri) && !review.file(toProjectPath(uri));
+      if (!uri || !isReviewUri(uri)) return false;
+      return getSide(uri) === "withdrawn" ? listWithdrawnPatches(review, uri).length === 0 : !review.resolveFile(uri);
     });
   void vscode.window.tabGroups.close(leftovers, true);
 }
@@ -56,6 +64,11 @@ export function registerDocuments(review: InlineReview): vscode.Disposable {
     delete: refuse,
     rename: refuse,
   };
+  const reload = (isStale: (document: vscode.TextDocument) => boolean): void => {
+    mtime = Math.max(mtime + 1, Date.now());
+    const stale = vscode.workspace.textDocuments.filter(isStale);
+    changes.fire(stale.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
+  };
   const isReadonly = new vscode.MarkdownString("This is a proposal. Accept a change, then edit it in your file.");
   vscode.workspace.textDocuments.forEach(setColourOnlyLanguage);
   return vscode.Disposable.from(
@@ -64,10 +77,15 @@ export function registerDocuments(review: InlineReview): vscode.Disposable {
     ),
     vscode.workspace.onDidOpenTextDocument(setColourOnlyLanguage),
     review.session.onDidChangeProposal(() => {
-      mtime = Math.max(mtime + 1, Date.now());
       closeStaleTabs(review);
-      const uris = vscode.workspace.textDocuments.map(({ uri }) => uri).filter(isReviewUri);
-      changes.fire(uris.map((uri) => ({ type: vscode.FileChangeType.Changed, uri })));
+      reload(({ uri }) => uri.scheme === SIDE_SCHEME);
     }),
+    review.onDidChange(() =>
+      reload(
+        (document) =>
+          document.uri.scheme === REVIEW_SCHEME &&
+          review.layoutIn(document) !== review.layout(toProjectPath(document.uri)),
+      ),
+    ),
   );
 }

@@ -14,10 +14,34 @@ export interface Layout {
   text: string;
   rowCount: number;
   spans: Span[];
+  /** One line stands for all of a generated file. */
+  folded?: boolean;
 }
 
-export function layOut(file: ProposedFile): Layout {
-  const { baseLines, hunks } = file;
+export function describeSize({ hunks, opaque }: ProposedFile): string {
+  const count = (side: "added" | "removed"): number => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0);
+  const parts = [count("added") && `+${count("added")}`, count("removed") && `−${count("removed")}`];
+  return opaque ?? parts.filter(Boolean).join(" ");
+}
+
+function layOutFolded(file: ProposedFile): Layout {
+  const spans = file.hunks.map((hunk) => ({ hunk, start: 0, firstAdded: 0, end: 0 }));
+  return {
+    file,
+    text: `This file is generated, so its lines are folded (${describeSize(file)}).`,
+    rowCount: 1,
+    spans,
+    folded: true,
+  };
+}
+
+/** An accepted hunk shows what the user's file has now. */
+export function layOut(file: ProposedFile, { folded = false } = {}): Layout {
+  if (folded) return layOutFolded(file);
+  const { baseLines } = file;
+  const hunks = [...file.hunks, ...file.fixedLines].sort(
+    (a, b) => a.baseLine - b.baseLine || a.headLine - b.headLine || a.added.length - b.added.length,
+  );
   const parts: string[][] = [];
   const spans: Span[] = [];
   let baseLine = 0;
@@ -25,7 +49,7 @@ export function layOut(file: ProposedFile): Layout {
   for (const hunk of hunks) {
     const context = baseLines.slice(baseLine, hunk.baseLine);
     const removed = hunk.state === "accepted" ? [] : hunk.removed;
-    const added = hunk.state === "rejected" ? [] : hunk.added;
+    const added = hunk.state === "rejected" ? [] : (hunk.edited?.lines ?? hunk.added);
     const start = row + context.length;
     row = start + removed.length + added.length;
     baseLine = hunk.baseLine + hunk.removed.length;
@@ -45,7 +69,11 @@ export function lineToRow({ spans, rowCount }: Layout, line: number): number {
     const offset = row - span.hunk.headLine;
     const past = offset - span.hunk.added.length;
     if (past >= 0) row = span.end + past;
-    else row = span.hunk.state === "rejected" ? span.start : span.firstAdded + offset;
+    else
+      row =
+        span.hunk.state === "rejected"
+          ? span.start
+          : Math.min(span.firstAdded + offset, Math.max(span.end - 1, span.start));
   }
   return Math.max(0, Math.min(row, rowCount - 1));
 }
@@ -60,10 +88,6 @@ export function rowToLine({ spans }: Layout, row: number): number {
 
 export function isUndecided({ state }: Hunk): boolean {
   return state === "undecided";
-}
-
-export function undecidedSpans({ spans }: Layout): Span[] {
-  return spans.filter(({ hunk }) => isUndecided(hunk));
 }
 
 export function undecidedHunks(files: readonly ProposedFile[]): Hunk[] {

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import type { Hunk } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import { command, showMessage } from "../messages";
 import { pathIn } from "../session/buffers";
-import { isUndecided, type Layout, lineToRow, type Span, undecidedSpans } from "./layout";
-import type { InlineReview } from "./review";
-import { reviewUri } from "./uris";
+import { isUndecided, type Layout, lineToRow, type Span } from "./layout";
+import type { Decision, InlineReview } from "./review";
+import { REVIEW_SCHEME, reviewUri } from "./uris";
 
 const RELOAD_TIMEOUT_MS = 3_000;
 
@@ -23,14 +22,34 @@ export function getCursor(review: InlineReview): Cursor | undefined {
   return layout && { editor, layout, row: editor.selection.active.line };
 }
 
-/** The undecided hunk at the cursor, or else the nearest. Never one that the user cannot see. */
-export function findVisibleHunk({ editor, layout, row }: Cursor): Hunk | undefined {
+function isVisible({ visibleRanges }: vscode.TextEditor, { start, end }: Span): boolean {
+  return visibleRanges.some((range) => start <= range.end.line && end >= range.start.line);
+}
+
+/**
+ * The undecided change that a key acts on: the one that the review has just moved to, or else the one at the cursor or
+ * nearest to it on screen. The editor reports the cursor and the screen late, so they alone would skip changes.
+ */
+export function findDecisionAtCursor(review: InlineReview, { editor, layout, row }: Cursor): Decision | undefined {
+  const open = layout.spans.flatMap((span) => {
+    const decision = review.findDecisionWith(span.hunk.id);
+    return decision && isUndecided(decision[0]) ? [{ span, decision }] : [];
+  });
+  const arrived = open.find(({ span }) => span.hunk.id === review.arrival?.id);
   const distance = ({ start, end }: Span): number => Math.max(start - row, row - end + 1, 0);
-  const isVisible = ({ start, end }: Span): boolean =>
-    editor.visibleRanges.some((range) => start <= range.end.line && end >= range.start.line);
-  return undecidedSpans(layout)
-    .filter(isVisible)
-    .sort((a, b) => distance(a) - distance(b))[0]?.hunk;
+  const visible = open
+    .filter(({ span }) => isVisible(editor, span))
+    .sort((a, b) => distance(a.span) - distance(b.span));
+  return (arrived ?? visible[0])?.decision;
+}
+
+/** Forgets where the review moved to once the user has scrolled away from it. */
+function noteVisibility(review: InlineReview, editor: vscode.TextEditor): void {
+  const { arrival } = review;
+  const span = arrival && review.layoutIn(editor.document)?.spans.find(({ hunk }) => hunk.id === arrival.id);
+  if (!arrival || !span) return;
+  if (isVisible(editor, span)) arrival.seen = true;
+  else if (arrival.seen) review.arrival = undefined;
 }
 
 /** The editor takes a moment to reload a document after a decision, and its rows move when it does. */
@@ -50,7 +69,8 @@ function waitForReload(review: InlineReview, document: vscode.TextDocument, path
   });
 }
 
-async function show(review: InlineReview, path: string, rowIn: (layout: Layout) => number): Promise<void> {
+async function show(review: InlineReview, path: string, rowIn: (layout: Layout) => number): Promise<vscode.TextEditor> {
+  review.arrival = undefined;
   const editor = await vscode.window.showTextDocument(reviewUri(path));
   await waitForReload(review, editor.document, path);
   const layout = review.layoutIn(editor.document);
@@ -59,28 +79,36 @@ async function show(review: InlineReview, path: string, rowIn: (layout: Layout) 
   // The row above is where the lenses are, and the rows below are the hunk.
   const surroundings = new vscode.Range(Math.max(row - 2, 0), 0, row + 6, 0);
   editor.revealRange(surroundings, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  return editor;
 }
 
-export function showHunk(review: InlineReview, path: string, id: string | undefined): Promise<void> {
-  return show(review, path, ({ spans }) => spans.find(({ hunk }) => hunk.id === id)?.start ?? 0);
+export async function showHunk(review: InlineReview, path: string, id: string | undefined): Promise<void> {
+  const editor = await show(review, path, ({ spans }) => spans.find(({ hunk }) => hunk.id === id)?.start ?? 0);
+  if (id !== undefined) review.arrival = { id, seen: false };
+  noteVisibility(review, editor);
 }
 
-/** Goes to the next undecided hunk after a row of a file, or the one before it, on through the files and around. */
-export async function goToAdjacentHunk(
+async function showDecision(review: InlineReview, [{ id }]: Decision): Promise<void> {
+  const file = review.findFileWith(id);
+  if (file) await showHunk(review, file.path, id);
+}
+
+/** Goes to the next undecided change after a row of a file, or the one before it, on through the files and around. */
+export async function goToAdjacentChange(
   review: InlineReview,
   direction: 1 | -1,
   from?: { path: string; row: number },
 ): Promise<void> {
-  const { files } = review;
-  const here = files.findIndex(({ path }) => path === from?.path);
-  const stops = files.flatMap(({ path, hunks }, index) => {
-    const spans = index === here ? review.layout(path)?.spans : undefined;
-    const order = (at: number): number => index - here || (spans?.[at]?.start ?? 0) - (from?.row ?? 0);
-    return hunks.flatMap((hunk, at) => (isUndecided(hunk) ? [{ path, id: hunk.id, order: order(at) }] : []));
-  });
-  if (direction === -1) stops.reverse();
-  const stop = stops.find(({ order }) => order * direction > 0) ?? stops[0];
-  if (stop) await showHunk(review, stop.path, stop.id);
+  const fileOrder = new Map(review.files.map(({ path }, index) => [path, index]));
+  const here = from ? (fileOrder.get(from.path) ?? -1) : -1;
+  const rows = new Map((from && review.layout(from.path))?.spans.map(({ hunk, start }) => [hunk.id, start]));
+  const isAhead = ([{ id }]: Decision): boolean => {
+    const filesAhead = (fileOrder.get(review.findFileWith(id)?.path ?? "") ?? 0) - here;
+    return (filesAhead || (rows.get(id) ?? 0) - (from?.row ?? 0)) * direction > 0;
+  };
+  const stops = direction === 1 ? review.undecided : review.undecided.reverse();
+  const stop = stops.find(isAhead) ?? stops[0];
+  if (stop) await showDecision(review, stop);
 }
 
 async function showUnchanged(review: InlineReview, path: string, line = 1): Promise<void> {
@@ -93,24 +121,36 @@ async function showUnchanged(review: InlineReview, path: string, line = 1): Prom
 
 async function reviewChanges(review: InlineReview, path?: unknown, line?: number): Promise<void> {
   await review.session.settled();
-  const { files } = review;
-  const named = typeof path === "string" ? review.file(path) : undefined;
-  const file = named ?? files.find(({ hunks }) => hunks.some(isUndecided)) ?? files[0];
-  // A finding may be about a file that the proposal leaves alone.
-  if (typeof path === "string" && !named) await showUnchanged(review, path, line);
-  else if (!file) showMessage("info", "There are no changes to review yet.");
-  else if (named && line) await show(review, file.path, (layout) => lineToRow(layout, line));
-  else await showHunk(review, file.path, (file.hunks.find(isUndecided) ?? file.hunks[0])?.id);
+  if (typeof path === "string") {
+    const file = review.file(path);
+    // A finding may be about a file that the proposal leaves alone.
+    if (!file) await showUnchanged(review, path, line);
+    else if (line) await show(review, path, (layout) => lineToRow(layout, line));
+    else await showHunk(review, path, (file.hunks.find(isUndecided) ?? file.hunks[0])?.id);
+    return;
+  }
+  const { undecided, decisions } = review;
+  const first = undecided.find((hunks) => hunks.some(({ fresh }) => fresh)) ?? undecided[0] ?? decisions[0];
+  if (!first) return showMessage("info", "There are no changes to review yet.");
+  await vscode.commands.executeCommand("crewboard.revealTour");
+  await showDecision(review, first);
 }
 
 export function registerNavigation(review: InlineReview): vscode.Disposable {
-  const move = (direction: 1 | -1): Promise<void> => {
-    const cursor = getCursor(review);
-    return goToAdjacentHunk(review, direction, cursor && { path: cursor.layout.file.path, row: cursor.row });
-  };
+  const move = (direction: 1 | -1): Promise<void> =>
+    review.inTurn(() => {
+      const cursor = getCursor(review);
+      return goToAdjacentChange(review, direction, cursor && { path: cursor.layout.file.path, row: cursor.row });
+    });
+  const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
   return vscode.Disposable.from(
     command("crewboard.reviewChanges", (path?: unknown, line?: number) => reviewChanges(review, path, line)),
     command("crewboard.nextHunk", () => move(1)),
     command("crewboard.previousHunk", () => move(-1)),
+    vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => noteVisibility(review, textEditor)),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => {
+      const isByUser = kind === Keyboard || kind === Mouse;
+      if (isByUser && textEditor.document.uri.scheme === REVIEW_SCHEME) review.arrival = undefined;
+    }),
   );
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Session } from "../session/session";
 import { registerChoiceCommands } from "./choice-commands";
 import { registerComments } from "./comments";
+import { registerConflicts } from "./conflicts";
 import { registerDecisions } from "./decisions";
 import { registerDecorations } from "./decorations";
 import { registerDiffs } from "./diffs";
@@ -19,7 +20,8 @@ export function registerReview(context: vscode.ExtensionContext, session: Sessio
   const drafts = new Drafts(session, context.workspaceState);
   const threads = new Threads(review, drafts, media);
   context.subscriptions.push(
-    review,
+    // First, since it brings the review up to date with a new proposal before any other part hears of that.
+    registerTree(review, drafts),
     threads,
     registerDocuments(review),
     registerDecorations(review, media),
@@ -29,7 +31,7 @@ export function registerReview(context: vscode.ExtensionContext, session: Sessio
     registerDiffs(review),
     registerComments(review, drafts, threads),
     registerChoiceCommands(review),
-    registerTree(review, drafts),
+    registerConflicts(review),
   );
   return review;
 }

@@ -45,7 +45,7 @@ function fixAsMarkdown({ fix }: Finding, index: number, offer: Proposal["fixes"]
   const diff = fenced([...marked("-", fix.old_text), ...marked("+", fix.new_text)].join("\n"), "diff");
   const take = `[**Take Fix**](command:${TAKE_FIX}?${encodeURIComponent(`[${index}]`)} "Accept these lines with the fix")`;
   const action = offer?.taken ? "*Fix taken*" : take;
-  return `\n\n${diff}\n\n${offer ? action : "This fix does not fit the file."}`;
+  return `\n\n${diff}\n\n${offer ? action : "This fix does not fit the file, or the file is protected."}`;
 }
 
 export function listRemarks(state: RunState, proposal: Proposal): Remark[] {
@@ -64,7 +64,8 @@ export function listRemarks(state: RunState, proposal: Proposal): Remark[] {
       settled: offer?.taken ?? false,
     };
   });
-  const flags = state.flags.map(({ path, kind, message }, index): Remark => {
+  const fixFlags = proposal.fixes.flatMap(({ taken, flags = [] }) => (taken ? flags : []));
+  const flags = [...state.flags, ...fixFlags].map(({ path, kind, message }, index): Remark => {
     const line = (proposal.files.find((file) => file.path === path)?.hunks[0]?.headLine ?? 0) + 1;
     return {
       thread: `flag ${index} ${kind} ${path}`,

@@ -1,77 +1,72 @@
-import { posix } from "node:path";
+import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import type { ProposedFile } from "../../engine/index";
-import { INTEGRATOR } from "../../run/schema/agents";
-import type { CheckResult } from "../../run/schema/verdicts";
+import type { Hunk, NextStep, ProposedFile } from "../../engine/index";
 import { serial } from "../../run/serial";
-import { allTasks, findAuthor } from "../../run/state/queries";
+import { findOpenOwner } from "../../run/state/fold-proposal";
+import { isActive } from "../../run/state/queries";
+import type { ChoiceStatus } from "../../run/views/choice-text";
+import { listDecisions } from "../../run/views/hunk-groups";
 import { logFault } from "../messages";
 import { pathIn } from "../session/buffers";
 import type { Session } from "../session/session";
-import { type Layout, layOut } from "./layout";
+import { type Group, type Grouping, groupFiles } from "./grouping";
+import { isUndecided, type Layout, layOut } from "./layout";
 import { isReviewUri, REVIEW_SCHEME, toProjectPath } from "./uris";
-
-export type Grouping = "task" | "folder";
 
 /** What a command is given: by a title button, by a lens or a row of the tree, or by a key or the palette. */
 export type Target = vscode.Uri | { path: string; hunk?: string } | undefined;
 
-export interface Group {
-  /** A task's id, or a folder's path. */
-  id: string;
-  title: string;
-  role?: string;
+/** The hunks that one click accepts or rejects. The first is where it is shown. */
+export type Decision = [Hunk, ...Hunk[]];
+
+/** What follows from the proposal and the way that it is shown. It is worked out again after each change. */
+interface Derived {
   files: ProposedFile[];
+  decisions: Decision[];
+  fileByHunk: Map<string, ProposedFile>;
+  decisionByHunk: Map<string, Decision>;
+  layouts: Map<string, Layout>;
 }
 
 const GROUPING = "review.grouping";
-const TYPING_PAUSE_MS = 300;
 
 /** What every part of the review shows: the proposal, and how it stands against the user's files. */
-export class InlineReview implements vscode.Disposable {
+export class InlineReview {
   conflicts: ReadonlySet<string> = new Set();
-  /** For what is chosen now. Undefined if the checks have not run on that. */
-  checks?: CheckResult[];
+  /** Undefined until it has been looked at. */
+  choice?: ChoiceStatus;
+  nextSteps: NextStep[] = [];
+  /** The hunk that the review last moved to, until the user moves elsewhere. `seen` once it has been on screen. */
+  arrival?: { id: string; seen: boolean };
+  /** Decisions are made one at a time, so that a key pressed twice acts on two of them. */
+  readonly inTurn = serial();
 
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changes.event;
 
-  private readonly layouts = new WeakMap<ProposedFile, Layout>();
+  private readonly split = new Set<string>();
   private readonly shown = new WeakMap<vscode.TextDocument, Layout>();
-  private readonly listeners: vscode.Disposable;
-  private readonly looks = serial();
-  private typing?: NodeJS.Timeout;
+  private readonly conflictLooks = serial();
+  private readonly choiceLooks = serial();
+  private cached?: Derived;
 
   constructor(
     readonly session: Session,
     private readonly memory: vscode.Memento,
-  ) {
-    const watcher = vscode.workspace.createFileSystemWatcher("**");
-    const touched = (uri: vscode.Uri): void => this.touched(uri);
-    const changed = (): void => {
-      this.changes.fire();
-      void this.refresh();
-    };
-    this.listeners = vscode.Disposable.from(
-      watcher,
-      watcher.onDidChange(touched),
-      watcher.onDidCreate(touched),
-      watcher.onDidDelete(touched),
-      vscode.workspace.onDidChangeTextDocument(({ document }) => touched(document.uri)),
-      vscode.workspace.onDidCloseTextDocument(({ uri }) => touched(uri)),
-      // The watcher misses excluded folders, and those outside the workspace.
-      vscode.window.onDidChangeActiveTextEditor(
-        (editor) => editor?.document.uri.scheme === REVIEW_SCHEME && this.refresh(),
-      ),
-      session.onDidChangeProposal(changed),
-      session.onDidChangeDriver(changed),
-    );
-  }
+  ) {}
 
-  /** Decisions can be made. While the team works, the proposal is only there to look at. */
+  /** Nobody drives the run, so the proposal is final. */
   get open(): boolean {
     return this.session.proposal !== undefined && this.session.driver === "nobody";
+  }
+
+  /** While the team works in this window, a file can be decided once no open task owns it. */
+  canDecide(hunks: readonly Hunk[]): boolean {
+    const { run, driver } = this.session;
+    if (this.open) return true;
+    if (!run || driver !== "here" || !isActive(run.state.status)) return false;
+    return hunks.every(({ id }) => !findOpenOwner(run.state, this.findFileWith(id)?.path ?? ""));
   }
 
   get grouping(): Grouping {
@@ -80,35 +75,50 @@ export class InlineReview implements vscode.Disposable {
 
   async groupBy(grouping: Grouping): Promise<void> {
     await this.memory.update(GROUPING, grouping);
-    this.changes.fire();
+    this.redraw();
   }
 
   groups(grouping = this.grouping): Group[] {
     const { run, proposal } = this.session;
-    if (!run || !proposal) return [];
-    const groups = new Map<string, Group>();
-    if (grouping === "task")
-      for (const { spec } of allTasks(run.state)) {
-        const title = spec.id === INTEGRATOR ? "Repairs" : spec.title;
-        groups.set(spec.id, { id: spec.id, title, role: spec.role, files: [] });
-      }
-    for (const file of proposal.files) {
-      const id = grouping === "task" ? (findAuthor(run.state, file.path) ?? "") : posix.dirname(file.path);
-      const unowned = run.state.after ? "Contracts and earlier work" : "Contracts";
-      const group = groups.get(id) ?? { id, title: grouping === "task" ? unowned : id, files: [] };
-      groups.set(id, group);
-      group.files.push(file);
-    }
-    return [...groups.values()].filter(({ files }) => files.length > 0);
+    return run && proposal ? groupFiles(run.state, proposal, grouping) : [];
   }
 
   /** In the order of the tree. */
   get files(): ProposedFile[] {
-    return this.groups().flatMap(({ files }) => files);
+    return this.derived.files;
+  }
+
+  /** In the order of the tree. */
+  get decisions(): Decision[] {
+    return this.derived.decisions;
+  }
+
+  get undecided(): Decision[] {
+    return this.decisions.filter(([first]) => isUndecided(first));
   }
 
   file(path: string): ProposedFile | undefined {
     return this.session.proposal?.files.find((file) => file.path === path);
+  }
+
+  findFileWith(hunk: string): ProposedFile | undefined {
+    return this.derived.fileByHunk.get(hunk);
+  }
+
+  findDecisionWith(hunk: string): Decision | undefined {
+    return this.derived.decisionByHunk.get(hunk);
+  }
+
+  /** Those that have a hunk in one of the files. */
+  listDecisionsIn(files: readonly ProposedFile[]): Decision[] {
+    return [...new Set(files.flatMap(({ hunks }) => hunks.map(({ id }) => this.findDecisionWith(id))))].filter(
+      (decision) => decision !== undefined,
+    );
+  }
+
+  splitGroup(group: string): void {
+    this.split.add(group);
+    this.redraw();
   }
 
   /** The file that a command is aimed at. Without a target, that of the active editor. */
@@ -116,13 +126,17 @@ export class InlineReview implements vscode.Disposable {
     const named = target ?? vscode.window.activeTextEditor?.document.uri;
     if (!(named instanceof vscode.Uri)) return named && this.file(named.path);
     const path = isReviewUri(named) ? toProjectPath(named) : pathIn(this.session.project?.folder ?? "", named);
-    return path === undefined ? undefined : this.file(path);
+    return path === undefined ? undefined : (this.file(path) ?? this.files.find(({ from }) => from === path));
   }
 
   layout(path: string): Layout | undefined {
+    const { layouts } = this.derived;
     const file = this.file(path);
-    if (file && !this.layouts.has(file)) this.layouts.set(file, layOut(file));
-    return file && this.layouts.get(file);
+    if (file && !layouts.has(path)) {
+      const folded = file.generated && !file.hunks.some(({ group }) => this.split.has(group));
+      layouts.set(path, layOut(file, { folded }));
+    }
+    return layouts.get(path);
   }
 
   /** The layout of the text that a document holds, which lags behind a decision until the editor has reloaded it. */
@@ -134,41 +148,66 @@ export class InlineReview implements vscode.Disposable {
     return latest && this.shown.get(document);
   }
 
-  /** The user's own file. */
   realUri(path: string): vscode.Uri {
     return vscode.Uri.joinPath(vscode.Uri.file(this.session.project?.folder ?? ""), path);
   }
 
-  refresh(): Promise<void> {
-    const look = async (): Promise<void> => {
-      const run = this.open ? this.session.run : undefined;
-      const [conflicts, checks] = await Promise.all([run?.conflicts(), run?.chosenChecks()]);
-      const now = { conflicts: new Set(conflicts), checks };
+  /** The user's own file, under whichever of its names it has now. */
+  findRealFile({ path, from }: ProposedFile): vscode.Uri | undefined {
+    const uris = [path, from ?? path].map((name) => this.realUri(name));
+    return uris.find(({ fsPath }) => existsSync(fsPath));
+  }
+
+  redraw(): void {
+    this.cached = undefined;
+    this.changes.fire();
+  }
+
+  /** Looks at the proposal's own files again. */
+  async refresh(): Promise<void> {
+    await this.session.refreshProposal();
+    await this.refreshConflicts();
+  }
+
+  refreshConflicts(): Promise<void> {
+    return this.conflictLooks(async () => {
+      const conflicts = new Set(await this.session.run?.conflicts());
       // Each redraw puts off the lenses and makes the tree flicker.
-      if (isDeepStrictEqual(now, { conflicts: this.conflicts, checks: this.checks })) return;
-      this.conflicts = now.conflicts;
-      this.checks = checks;
+      if (isDeepStrictEqual(conflicts, this.conflicts)) return;
+      this.conflicts = conflicts;
+      this.redraw();
+    }).catch(logFault);
+  }
+
+  /** Looks at the whole folder, which takes a snapshot. */
+  refreshChoice(): Promise<void> {
+    return this.choiceLooks(async () => {
+      const run = this.open ? this.session.run : undefined;
+      const [choice, nextSteps = []] = await Promise.all([run?.choice(), run?.nextSteps()]);
+      if (isDeepStrictEqual([choice, nextSteps], [this.choice, this.nextSteps])) return;
+      this.choice = choice;
+      this.nextSteps = nextSteps;
       this.changes.fire();
+    }).catch(logFault);
+  }
+
+  private get derived(): Derived {
+    this.cached ??= this.derive();
+    return this.cached;
+  }
+
+  private derive(): Derived {
+    const files = this.groups().flatMap((group) => group.files);
+    // A generated file's hunks come last, so that a decision is shown at the change that caused them.
+    const hunks = files.toSorted((a, b) => Number(a.generated) - Number(b.generated)).flatMap((file) => file.hunks);
+    const inConflict = hunks.filter(({ id }) => this.conflicts.has(id)).map(({ group }) => group);
+    const decisions = listDecisions(hunks, new Set([...this.split, ...inConflict]));
+    return {
+      files,
+      decisions,
+      fileByHunk: new Map(files.flatMap((file) => file.hunks.map(({ id }) => [id, file]))),
+      decisionByHunk: new Map(decisions.flatMap((decision) => decision.map(({ id }) => [id, decision]))),
+      layouts: new Map(),
     };
-    return this.looks(look).catch(logFault);
-  }
-
-  /** Resolves when all of it is up to date with the run. */
-  async settled(): Promise<void> {
-    await this.session.settled();
-    await this.looks(async () => {});
-  }
-
-  dispose(): void {
-    clearTimeout(this.typing);
-    this.listeners.dispose();
-  }
-
-  private touched(uri: vscode.Uri): void {
-    const { project, proposal } = this.session;
-    const touched = project && pathIn(project.folder, uri);
-    if (!touched || !proposal?.files.some(({ path, from }) => path === touched || from === touched)) return;
-    clearTimeout(this.typing);
-    this.typing = setTimeout(() => void this.refresh(), TYPING_PAUSE_MS);
   }
 }

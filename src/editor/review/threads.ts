@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
+import type { Proposal } from "../../engine/index";
 import type { Drafts, UnsentComment } from "./drafts";
 import { lineToRow, rowToLine } from "./layout";
-import { listRemarks, type Remark, TAKE_FIX } from "./remarks";
+import { escapeMarkdown, listRemarks, type Remark, TAKE_FIX } from "./remarks";
 import type { InlineReview } from "./review";
 import { REVIEW_SCHEME, reviewUri, toProjectPath } from "./uris";
 
@@ -13,10 +14,11 @@ interface Subject {
   path: string;
   line: number;
   remark?: Remark;
+  sent: Proposal["comments"];
   drafts: UnsentComment[];
 }
 
-/** Keeps the editor's comment threads in step with the reviewer's findings, the flags and the user's drafts. */
+/** Keeps the editor's comment threads in step with the reviewer's findings, the flags and the user's comments. */
 export class Threads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController("crewboard", "Crewboard");
   private readonly shown = new Map<string, { thread: vscode.CommentThread; subject: Subject; content: string }>();
@@ -69,9 +71,17 @@ export class Threads implements vscode.Disposable {
     const subjects = new Map<string, Subject>();
     if (!run || !proposal) return subjects;
     for (const remark of listRemarks(run.state, proposal))
-      if (this.review.file(remark.path)) subjects.set(remark.thread, { ...remark, remark, drafts: [] });
+      if (this.review.file(remark.path)) subjects.set(remark.thread, { ...remark, remark, sent: [], drafts: [] });
+    for (const comment of proposal.comments) {
+      const { path, line = 1 } = comment;
+      if (path === undefined || !this.review.file(path)) continue;
+      const key = `comment ${line} ${path}`;
+      const subject = subjects.get(key) ?? { path, line, sent: [], drafts: [] };
+      subjects.set(key, subject);
+      subject.sent.push(comment);
+    }
     for (const draft of this.drafts.all) {
-      const subject = subjects.get(draft.thread) ?? { path: draft.path, line: draft.line, drafts: [] };
+      const subject = subjects.get(draft.thread) ?? { path: draft.path, line: draft.line, sent: [], drafts: [] };
       subjects.set(draft.thread, subject);
       subject.drafts.push(draft);
     }
@@ -99,11 +109,12 @@ export class Threads implements vscode.Disposable {
     }
   }
 
-  private fill(thread: vscode.CommentThread, { remark, drafts }: Subject): void {
+  private fill(thread: vscode.CommentThread, { remark, sent, drafts }: Subject): void {
     const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
     thread.label = remark?.title ?? "Your comment";
     thread.comments = [
       ...(remark ? [this.remarkComment(remark)] : []),
+      ...sent.flatMap((comment) => this.sentComments(comment)),
       ...drafts.map((draft) => this.draftComment(draft)),
     ];
     thread.canReply = drafts.length === 0;
@@ -117,6 +128,17 @@ export class Threads implements vscode.Disposable {
     body.isTrusted = { enabledCommands: [TAKE_FIX] };
     const iconPath = vscode.Uri.joinPath(this.media, "icon.png");
     return { body, mode: vscode.CommentMode.Preview, author: { name: author, iconPath } };
+  }
+
+  private sentComments({ text, answer }: Proposal["comments"][number]): vscode.Comment[] {
+    const create = (name: string, icon: string, body: string, label?: string): vscode.Comment => ({
+      body: new vscode.MarkdownString(escapeMarkdown(body)),
+      mode: vscode.CommentMode.Preview,
+      author: { name, iconPath: vscode.Uri.joinPath(this.media, icon) },
+      label,
+    });
+    if (!answer) return [create("You", "you.svg", text, "Sent")];
+    return [create("You", "you.svg", text), create(answer.task, "icon.png", answer.text)];
   }
 
   private draftComment(draft: UnsentComment): DraftComment {

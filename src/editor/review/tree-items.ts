@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Hunk, ProposedFile } from "../../engine/index";
-import type { CheckResult } from "../../run/schema/verdicts";
 import { counted } from "../../run/views/wording";
 import { oneLine } from "../messages";
-import { undecidedHunks } from "./layout";
+import type { Group } from "./grouping";
+import { describeSize, isUndecided, undecidedHunks } from "./layout";
 import type { Remark } from "./remarks";
-import type { Group, InlineReview } from "./review";
+import type { InlineReview } from "./review";
 import { reviewUri } from "./uris";
 
 /** Commands in a row's menu are given the row, and find their file or group in it. */
@@ -24,25 +24,21 @@ const KINDS: Record<ProposedFile["kind"], { badge: string; word: string; colour:
   renamed: { badge: "R", word: "Renamed", colour: "gitDecoration.renamedResourceForeground" },
 };
 
-function icon(name: string, colour?: string): vscode.ThemeIcon {
+export function icon(name: string, colour?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(name, colour ? new vscode.ThemeColor(colour) : undefined);
 }
 
-function describeProgress(files: ProposedFile[]): string | undefined {
-  const hunks = files.flatMap((file) => file.hunks);
-  const count = (state: Hunk["state"]): number => hunks.filter((hunk) => hunk.state === state).length;
-  if (count("undecided") === hunks.length) return undefined;
-  if (count("undecided") > 0) return `${count("undecided")} of ${hunks.length} left`;
+function describeProgress(review: InlineReview, files: ProposedFile[]): string | undefined {
+  const decisions = review.listDecisionsIn(files);
+  const count = (state: Hunk["state"]): number => decisions.filter(([first]) => first.state === state).length;
+  if (count("undecided") === decisions.length) return undefined;
+  if (count("undecided") > 0) return `${count("undecided")} of ${decisions.length} left`;
   if (count("accepted") === 0) return "rejected";
-  return count("rejected") === 0 ? "accepted" : `${count("accepted")} of ${hunks.length} accepted`;
+  return count("rejected") === 0 ? "accepted" : `${count("accepted")} of ${decisions.length} accepted`;
 }
 
-function describeSize({ hunks, opaque }: ProposedFile): string {
-  const lines = (side: "added" | "removed"): number => hunks.reduce((sum, hunk) => sum + hunk[side].length, 0);
-  return (
-    opaque ??
-    [lines("added") && `+${lines("added")}`, lines("removed") && `−${lines("removed")}`].filter(Boolean).join(" ")
-  );
+function isDecidable(review: InlineReview, files: ProposedFile[]): boolean {
+  return review.listDecisionsIn(files).some((hunks) => isUndecided(hunks[0]) && review.canDecide(hunks));
 }
 
 function inConflict(review: InlineReview, file: ProposedFile): boolean {
@@ -64,14 +60,16 @@ function fileRow(review: InlineReview, file: ProposedFile, remarks: Remark[]): R
   const open = remarks.filter((remark) => remark.path === path && !remark.settled);
   const folder = review.grouping === "task" && path.includes("/") && posix.dirname(path);
   const size = from && file.opaque ? undefined : describeSize(file);
-  const status = inConflict(review, file) ? "conflict" : (describeProgress([file]) ?? size);
+  const status = inConflict(review, file) ? "conflict" : (describeProgress(review, [file]) ?? size);
   const notes = open.length > 0 && counted(open.length, "note");
   return {
     path,
     id: `file ${path}`,
     label: posix.basename(path),
     description: [
+      file.hunks.some(({ fresh }) => fresh) && "revised",
       status,
+      file.generated && "generated",
       notes,
       from && `from ${posix.dirname(from) === posix.dirname(path) ? posix.basename(from) : from}`,
       folder,
@@ -84,7 +82,7 @@ function fileRow(review: InlineReview, file: ProposedFile, remarks: Remark[]): R
     // Under the document's own address, the editor would show a padlock in place of the badge.
     resourceUri: reviewUri(path).with({ query: "row" }),
     iconPath: open.some(({ serious }) => serious) ? icon("warning", "list.warningForeground") : vscode.ThemeIcon.File,
-    contextValue: undecidedHunks([file]).length > 0 ? "file undecided" : "file",
+    contextValue: isDecidable(review, [file]) ? "file undecided" : "file",
     command: { title: "Review", command: "crewboard.reviewChanges", arguments: [path] },
   };
 }
@@ -101,42 +99,13 @@ export function groupRows(review: InlineReview, remarks: Remark[]): Row[] {
       children,
       id: `${grouping} ${group.id}`,
       label: oneLine(group.title),
-      description: describeProgress(group.files) ?? group.role ?? counted(group.files.length, "file"),
+      description: describeProgress(review, group.files) ?? group.role ?? counted(group.files.length, "file"),
       iconPath: grouping === "folder" ? icon("symbol-folder") : icon(done ? "pass" : "circle-large"),
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-      contextValue: done ? grouping : `${grouping} undecided`,
+      contextValue: isDecidable(review, group.files) ? `${grouping} undecided` : grouping,
     };
     for (const child of children) child.parent = row;
     return [row];
   });
   return rows.sort((a, b) => Number(!a.children) - Number(!b.children));
-}
-
-export function checksRow(results: CheckResult[] | undefined): Row {
-  const row = (label: string, description: string, iconPath: vscode.ThemeIcon, command?: string): Row => ({
-    id: "checks",
-    label,
-    description,
-    iconPath,
-    contextValue: command && "checks",
-    command: command ? { title: label, command } : undefined,
-  });
-  if (!results)
-    return row("Checks are stale", "run them", icon("history", "list.warningForeground"), "crewboard.runChecks");
-  if (results.length === 0) return row("Not verified", "this run has no checks", icon("unverified"));
-  const bad = results.filter(({ outcome }) => outcome !== "passed");
-  const commands = oneLine((bad.length > 0 ? bad : results).map(({ command }) => command).join(", "));
-  return bad.length > 0
-    ? row("Checks failed", commands, icon("error", "testing.iconFailed"), "crewboard.showChecks")
-    : row("Checks passed", commands, icon("pass-filled", "testing.iconPassed"), "crewboard.showChecks");
-}
-
-export function draftsRow(count: number): Row {
-  return {
-    id: "drafts",
-    label: "Request Changes",
-    description: `${counted(count, "comment")} to send`,
-    iconPath: icon("send", "textLink.foreground"),
-    command: { title: "Request Changes", command: "crewboard.requestChanges" },
-  };
 }

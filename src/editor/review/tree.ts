@@ -1,26 +1,30 @@
 import * as vscode from "vscode";
 import { command, logFault } from "../messages";
 import type { Drafts } from "./drafts";
-import { undecidedHunks } from "./layout";
 import { listRemarks } from "./remarks";
 import type { InlineReview } from "./review";
-import { checksRow, createDecoration, draftsRow, groupRows, type Row } from "./tree-items";
+import { createDecoration, groupRows, type Row } from "./tree-items";
+import { checksRow, commentRows, draftsRow, nextStepRows, tourRows, withdrawnRows } from "./tree-summary";
 import { REVIEW_SCHEME, toProjectPath } from "./uris";
+import { registerWatching } from "./watching";
 
 function buildRows(review: InlineReview, drafts: Drafts): Row[] {
   const { run, proposal } = review.session;
   if (!run || !proposal) return [];
   return [
-    ...(review.open ? [checksRow(review.checks)] : []),
+    ...(review.open ? [checksRow(review.choice), ...nextStepRows(review.nextSteps)] : []),
     ...(review.open && drafts.all.length > 0 ? [draftsRow(drafts.all.length)] : []),
+    ...tourRows(proposal, run.state.plan?.summary),
+    ...commentRows(proposal),
     ...groupRows(review, listRemarks(run.state, proposal)),
+    ...withdrawnRows(proposal),
   ];
 }
 
 function summarizeReview(review: InlineReview): string {
   if (!review.open) return "in progress";
   const revision = review.session.proposal?.revision.number ?? 1;
-  const left = undecidedHunks(review.files).length;
+  const left = review.undecided.length;
   return [left > 0 ? `${left} to review` : "all decided", revision > 1 && `revision ${revision}`]
     .filter(Boolean)
     .join(" · ");
@@ -49,8 +53,19 @@ export function registerTree(review: InlineReview, drafts: Drafts): vscode.Dispo
       .find(({ path }) => path === toProjectPath(editor.document.uri));
     if (row) view.reveal(row).then(undefined, logFault);
   };
+  const toured = new Set<string>();
+  /** The first time that a run's review is opened. */
+  const revealTour = async (): Promise<void> => {
+    const tour = rows.find(({ id }) => id === "tour");
+    const run = review.session.run?.id;
+    if (!tour || !run || toured.has(run)) return;
+    toured.add(run);
+    await view.reveal(tour, { select: false }).then(undefined, logFault);
+  };
   return vscode.Disposable.from(
     view,
+    registerWatching(review, view),
+    command("crewboard.revealTour", revealTour),
     review.onDidChange(update),
     drafts.onDidChange(update),
     vscode.window.onDidChangeActiveTextEditor(follow),

@@ -13,7 +13,7 @@ function encodeDocument(document: vscode.TextDocument): Thenable<Uint8Array> {
 }
 
 /** Touches only the lines that differ, so that the cursor, the selection and the folds stay where they are. */
-function editTo(document: vscode.TextDocument, text: string): vscode.WorkspaceEdit {
+export function editTo(document: vscode.TextDocument, text: string): vscode.WorkspaceEdit {
   const edit = new vscode.WorkspaceEdit();
   let offset = 0;
   for (const { value, added, removed } of diffLines(document.getText(), text)) {

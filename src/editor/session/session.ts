@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Project, Run, RunRequest, RunSummary } from "../../engine/api";
 import type { Proposal } from "../../engine/index";
@@ -113,8 +114,8 @@ export class Session implements vscode.Disposable {
     return { ...changedSettings(before, now), sandbox: now.sandbox, replay: this.run?.state.settings.replay };
   }
 
-  async checkChosen(signal: AbortSignal): Promise<CheckResult[]> {
-    const checking = this.run?.checkChosen(signal, this.newSettings());
+  async checkChosen(signal: AbortSignal, branch?: string): Promise<CheckResult[]> {
+    const checking = this.run?.checkChosen(signal, this.newSettings(), branch);
     this.noteDriver();
     return (await checking?.finally(() => this.noteDriver())) ?? [];
   }
@@ -133,6 +134,12 @@ export class Session implements vscode.Disposable {
   async list(): Promise<RunSummary[]> {
     await this.restored;
     return (await this.project?.list()) ?? [];
+  }
+
+  /** Looks at the user's files again, since they decide which hunks count as accepted. */
+  async refreshProposal(): Promise<void> {
+    if (this.run) this.loadProposal(this.run, { onlyIfChanged: true });
+    await this.settled();
   }
 
   /** Resolves when `proposal` is up to date with every event so far. */
@@ -189,10 +196,10 @@ export class Session implements vscode.Disposable {
     this.loadProposal(run);
   }
 
-  private loadProposal(run: Run): void {
+  private loadProposal(run: Run, { onlyIfChanged = false } = {}): void {
     const load = async (): Promise<void> => {
       const proposal = await run.proposal();
-      if (run !== this.run) return;
+      if (run !== this.run || (onlyIfChanged && isDeepStrictEqual(proposal, this.proposal))) return;
       this.proposal = proposal;
       this.proposals.fire();
     };

@@ -4,7 +4,6 @@ import { typedPart } from "../../run/protocol/panel-messages";
 import { hasWorkLeft, isActive, openAsks } from "../../run/state/queries";
 import { costText, counted, STATUS_WORDS } from "../../run/views/wording";
 import { oneLine } from "../messages";
-import { undecidedHunks } from "../review/layout";
 import type { InlineReview } from "../review/review";
 import type { Session } from "../session/session";
 
@@ -36,11 +35,7 @@ function chooseAppearance(run: Run, undecided: number): Appearance {
 }
 
 /** What the manifest's `when` clauses ask, each under `crewboard.`. */
-function computeContextKeys(
-  { run, proposal, driver }: Session,
-  review: InlineReview,
-  undecided: number,
-): Record<string, unknown> {
+function computeContextKeys({ run, proposal, driver }: Session, review: InlineReview): Record<string, unknown> {
   const state = run?.state;
   const driven = driver === "here" || driver === "elsewhere";
   return {
@@ -51,8 +46,9 @@ function computeContextKeys(
     awaitsApproval: state !== undefined && openAsks(state).some(({ kind }) => kind === "plan"),
     hasProposal: (proposal?.files.length ?? 0) > 0,
     reviewIsOpen: review.open,
-    canDecide: review.open && undecided > 0,
-    canUndo: review.open && (state?.decisions.length ?? 0) > 0,
+    canDecide: review.undecided.some((hunks) => review.canDecide(hunks)),
+    canUndo: driver !== "elsewhere" && (state?.decisions.length ?? 0) > 0,
+    hasConflicts: review.conflicts.size > 0,
     grouping: review.grouping,
   };
 }
@@ -75,9 +71,9 @@ export function registerStatus(session: Session, review: InlineReview): vscode.D
   }
 
   function update(): void {
-    const undecided = undecidedHunks(session.proposal?.files ?? []).length;
+    const undecided = review.undecided.length;
     if (session.run) showItem(session.run, undecided);
-    for (const [key, value] of Object.entries(computeContextKeys(session, review, undecided))) {
+    for (const [key, value] of Object.entries(computeContextKeys(session, review))) {
       if (told.get(key) !== value) void vscode.commands.executeCommand("setContext", `crewboard.${key}`, value);
       told.set(key, value);
     }

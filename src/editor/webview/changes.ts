@@ -1,13 +1,15 @@
 import type { Hunk, Proposal } from "../../engine/index";
 import type { Changes } from "../../run/protocol/panel-messages";
-import type { CheckResult } from "../../run/schema/verdicts";
+import type { ChoiceStatus } from "../../run/views/choice-text";
+import { listDecisions } from "../../run/views/hunk-groups";
 
 /** The tree of changes lists them all. */
 const FILES_SHOWN = 50;
 
-const countHunks = (hunks: Hunk[], state: Hunk["state"]): number => hunks.filter((hunk) => hunk.state === state).length;
+const countDecisions = (hunks: Hunk[], state: Hunk["state"]): number =>
+  listDecisions(hunks.filter((hunk) => hunk.state === state)).length;
 
-export function summarizeChanges({ files, fixes }: Proposal, chosenChecks: CheckResult[] | undefined): Changes {
+export function summarizeChanges({ files, fixes }: Proposal, choice: ChoiceStatus | undefined): Changes {
   const all = files.flatMap(({ hunks }) => hunks);
   return {
     file_count: files.length,
@@ -16,12 +18,13 @@ export function summarizeChanges({ files, fixes }: Proposal, chosenChecks: Check
       kind,
       added: hunks.reduce((sum, { added }) => sum + added.length, 0),
       removed: hunks.reduce((sum, { removed }) => sum + removed.length, 0),
-      undecided: countHunks(hunks, "undecided"),
+      undecided: countDecisions(hunks, "undecided"),
     })),
-    accepted: countHunks(all, "accepted"),
-    rejected: countHunks(all, "rejected"),
-    undecided: countHunks(all, "undecided"),
+    accepted: countDecisions(all, "accepted"),
+    rejected: countDecisions(all, "rejected"),
+    undecided: countDecisions(all, "undecided"),
     fixes: fixes.map(({ finding, taken }) => ({ finding, taken })),
-    chosen_checks: chosenChecks,
+    chosen_checks: choice?.checks,
+    differs: choice && (choice.altered || choice.differences.length > 0),
   };
 }

@@ -139,7 +139,7 @@ export class Connection implements vscode.Disposable {
   private async sendChanges(): Promise<void> {
     const { run, proposal } = this.session;
     if (!this.ready) return;
-    const changes = proposal && summarizeChanges(proposal, await run?.chosenChecks());
+    const changes = proposal && summarizeChanges(proposal, await run?.choice());
     if (proposal !== this.session.proposal) return;
     this.feed?.flush();
     this.post({ type: "changes", changes });

@@ -15,8 +15,8 @@ async function requireRun(session: Session): Promise<Run> {
 
 /** Opens the report unsaved, since it is more often pasted into a pull request than kept. */
 export async function exportReport(session: Session): Promise<void> {
-  const { state } = await requireRun(session);
-  const content = renderReport(state, session.proposal?.files.map(({ path }) => path) ?? []);
+  const run = await requireRun(session);
+  const content = renderReport(run.state, await run.files(), await run.choice());
   await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content }));
 }
 

@@ -20,7 +20,7 @@ export function Checks({ state }: { state: RunState }): VNode {
   const active = isActive(state.status);
   const built = state.head?.tree !== state.base?.tree || !active;
   const whole = built ? checkResults(state, state.head?.tree) : undefined;
-  const altered = !active && changes && (changes.rejected > 0 || changes.fixes.some(({ taken }) => taken));
+  const altered = !active && changes?.differs;
   const results = (altered && changes.chosen_checks) || whole;
   const stale = altered && !changes.chosen_checks && commands.length > 0;
   const unverified = !results?.length && (!active || commands.length === 0) && whyUnverified(state);
@@ -32,7 +32,10 @@ export function Checks({ state }: { state: RunState }): VNode {
     >
       {(stale || unverified) && (
         <Remark mark={WARN} boxed>
-          <p>{unverified || "These results are for the whole proposal, not for what you chose."}</p>
+          <p>
+            {unverified ||
+              "These results are for the proposal as it was made, not for your folder with what you chose."}
+          </p>
           {changes && commands.length > 0 && (
             <div class="buttons">
               <Button onClick={() => runCommand("runChecks")}>Run Checks</Button>

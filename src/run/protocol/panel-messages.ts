@@ -64,6 +64,8 @@ export const Changes = z.object({
   fixes: z.array(z.object({ finding: count, taken: z.boolean() })),
   /** For the proposal less what was rejected. Missing if the checks have not run on that. */
   chosen_checks: z.array(CheckResult).optional(),
+  /** What the user would get is not the proposal as it was made, by their decisions or by other changes to the folder. */
+  differs: z.boolean().optional(),
 });
 export type Changes = z.infer<typeof Changes>;
 
