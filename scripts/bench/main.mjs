@@ -10,6 +10,7 @@ const BENCHMARKS = {
   scheduler: () => import("./scheduler.mjs"),
   size: () => import("./steps.mjs"),
   growth: () => import("./growth.mjs"),
+  apply: () => import("./apply.mjs"),
   editor: () => import("./editor.mjs"),
   panel: () => import("./panel.mjs"),
 };

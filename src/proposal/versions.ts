@@ -10,7 +10,8 @@ import { type Contents, readCommit, sameContent, storeContents } from "./content
 import type { FileChange, HunkSpan } from "./diff/hunks";
 import { planFixSteps } from "./fixes";
 import { computeStatus, listHunkIds, listUndecided, type ProposalStatus } from "./status/status";
-import { applyStep, applySteps, listPaths, planSteps, type Step } from "./write/steps";
+import { planReversals } from "./write/reversal";
+import { applyStep, applySteps, listPaths, planSteps, reverseStep, type Step } from "./write/steps";
 
 const PATCH_CHARACTERS = 1_500;
 const CONTEXT_LINES = 2;
@@ -54,6 +55,16 @@ export async function applyToVersion(
 
 function listRemovedPaths(changes: readonly FileChange[]): string[] {
   return changes.flatMap(({ before, after }) => (before && before.path !== after?.path ? [before.path] : []));
+}
+
+/** What was accepted before a revision is in its base, yet it is the run's work and not the user's. */
+export async function planEarlierSteps(objects: Objects, { earlier, revision }: ProposalStatus): Promise<Step[]> {
+  const backwards: Step[] = [];
+  for await (const { steps } of planReversals(objects, earlier, (paths) =>
+    readCommit(objects, revision.base.commit, paths),
+  ))
+    backwards.push(...steps);
+  return backwards.map(reverseStep).reverse();
 }
 
 /** One step for what several make of a file. A later one that does not fit is left out. */

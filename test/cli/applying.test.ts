@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { hunksOf, ONE_TASK, part, project } from "../support/project";
 import { jsonLines } from "../support/project-folder.mjs";
 import { all, approve, call, finding, finish, plan, shell, task, write } from "../support/script.mjs";
+import { signalAfterWrite } from "../support/signal-after-write.mjs";
 
 const fix = (path, old_text, new_text) =>
   finding(path, "A typo.", { severity: "suggestion", fix: { old_text, new_text } });
@@ -103,26 +103,23 @@ describe("on another base than the one that was checked", () => {
   });
 });
 
-test("a signal does not leave an apply half done, and after a kill the user chooses", async () => {
-  const files = Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`f${100 + n}`, "old\n"]));
-  const shop = await project(solo([shell("sed -i s/old/new/ f*")]), files);
+test("a signal does not leave an apply or an undo half done, and after a kill the user chooses", async () => {
+  const files = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`f${n}`, "old\n"]));
+  const shop = await project(solo([shell("perl -pi -e s/old/new/ f*")]), files);
   await shop.run();
   const countNew = () => Object.keys(files).filter((path) => shop.read(path) === "new\n").length;
-  async function interrupt(command, signal, first) {
-    const { child, ended } = shop.start([command]);
-    while (child.exitCode === null && shop.read(first) === (command === "apply" ? "old\n" : "new\n")) await sleep(1);
-    child.kill(signal);
-    return (await ended).code;
-  }
-  expect([await interrupt("apply", "SIGINT", "f100"), countNew()]).toEqual([130, 400]);
-  expect([await interrupt("undo", "SIGTERM", "f499"), countNew()]).toEqual([130, 0]);
+  const interrupt = async (command, signal) => (await shop.cli([command], { env: signalAfterWrite(signal) })).code;
+  expect([await interrupt("apply", "SIGINT"), countNew()]).toEqual([130, 40]);
+  expect([await interrupt("undo", "SIGTERM"), countNew()]).toEqual([130, 0]);
 
-  await interrupt("apply", "SIGKILL", "f100");
-  const half = countNew();
-  expect((await shop.cli(["runs"])).stderr).toContain(`An apply was cut off after ${half} of 400 files`);
-  expect(countNew()).toBe(half);
-  expect((await shop.cli(["undo"])).code).toBe(0);
-  expect(shop.files()).toEqual(files);
+  await interrupt("apply", "SIGKILL");
+  expect([(await shop.cli(["runs"])).stderr, countNew()]).toEqual([
+    expect.stringContaining("An apply was cut off after 1 of 40 files"),
+    1,
+  ]);
+  expect([(await shop.cli(["undo"])).code, shop.files()]).toEqual([0, files]);
+  await interrupt("apply", "SIGKILL");
+  expect([(await shop.cli(["apply"])).code, countNew(), Object.keys(shop.files()).length]).toEqual([0, 40, 40]);
 });
 
 test("undo and apply look at the files, and not only at what was recorded", async () => {
@@ -166,4 +163,15 @@ test("try opens a shell in a copy, and apply says what is still to do", async ()
   expect((await shop.cli(["apply"])).stdout).toContain(
     "Still to do:\n  Install packages: yarn install\n  Set TAG_LIMIT, as in .env.example\n  Migrate your database: npm run migrate\n",
   );
+});
+
+test("review asks once for hunks that belong together, splits them, and takes a merge by hand", async () => {
+  const text = (first, second) => `${first}\nkept\n${second}\n`;
+  const steps = ["a", "b", "c"].map((path) => write(path, text("one", "two")));
+  const shop = await project(solo(steps), { a: text(1, 2), b: text(1, 2), c: text(1, 2) });
+  await shop.run();
+  shop.put("c", text("1, one", 2));
+  const reviewed = await shop.cli(["review"], { input: "y\np\nn\ny\nm\n" });
+  expect(reviewed).toMatchObject({ code: 0, stdout: expect.stringMatching(/conflicts with your own.*0 hunks left/s) });
+  expect(shop.files()).toEqual({ a: text("one", "two"), b: text(1, "two"), c: text("1, one", "two") });
 });

@@ -16,9 +16,12 @@ import { all, approve, call, finding, finish, plan, shell, task, write } from ".
 
 const lines = (...texts: string[]) => `${texts.join("\n")}\n`;
 
-/** The cart with some of its three changes. A formatter would mend the first line, and trimming the second. */
+const remarks = (topic: string) => Array.from({ length: 4 }, (_, n) => `// Remark ${n + 1} on the ${topic}.`);
+
+/** The cart with some of its three changes, which lie too far apart to be one. */
 export function cart(...changes: ("field" | "total" | "label")[]) {
   return lines(
+    // A formatter would mend the first line, and trimming the second.
     'import {tax}   from "./tax";',
     "// Prices are in cents.  ",
     "",
@@ -28,6 +31,7 @@ export function cart(...changes: ("field" | "total" | "label")[]) {
     ...(changes.includes("field") ? ["  quantity: number;"] : []),
     "}",
     "",
+    ...remarks("total"),
     "export function total(items: Item[]): number {",
     "  let sum = 0;",
     "  for (const item of items) {",
@@ -38,6 +42,7 @@ export function cart(...changes: ("field" | "total" | "label")[]) {
     "  return sum + tax(sum);",
     "}",
     "",
+    ...remarks("label"),
     "/** One line of the receipt. */",
     "export function label(item: Item): string {",
     changes.includes("label") ? '  return item.quantity + " x " + item.name;' : "  return item.name;",
@@ -64,7 +69,7 @@ export const FIX = { old_text: "item.quantity < 0", new_text: "item.quantity < 1
 const FINDING = finding(
   "api/cart.ts",
   "A `quantity` of zero gets through. See [this](command:crewboard.acceptAll) or https://example.com/zero.",
-  { severity: "suggestion", line: 13, fix: FIX },
+  { severity: "suggestion", line: 17, fix: FIX },
 );
 
 const TASKS = [

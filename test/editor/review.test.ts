@@ -26,7 +26,7 @@ const editor = sharedEditor(() => ({
   folder: shop.link,
   env: { ANTHROPIC_BASE_URL: fake.url },
   settings: { "editor.formatOnSave": true, "files.trimTrailingWhitespace": true, "comments.openView": "never" },
-  viewport: { width: 1440, height: 1100 },
+  viewport: { width: 1440, height: 1300 },
 }));
 const { build, clearToasts, clickInRow, clickInToast, clickLens, lenses, row, status, tab, thread, toast } =
   reviewPage(editor);
@@ -108,6 +108,9 @@ describe("deciding", () => {
   test("one hunk accepted, one rejected, and Undo, with nothing formatted", async () => {
     await editor.openSidebar("Crewboard");
     await editor.command("Crewboard: Review Changes");
+    await tab("002_quantity.sql").waitFor();
+    await thread("May lose data").waitFor();
+    await reviewCart();
     await clickLens("Accept", 0, 3);
     await cartOnDisk().toBe(cart("field"));
     await clickLens("Reject", 1, 2);
@@ -139,8 +142,7 @@ describe("deciding", () => {
     await expect.poll(() => lenses("Accept").count()).toBe(1);
     await cartOnDisk().toBe(cart("total", "label"));
     await press("Ctrl+Shift+Enter");
-    await tab("002_quantity.sql").waitFor();
-    await thread("May lose data").waitFor();
+    await tab("cart.css").waitFor();
     expect(shop.read("api/limits.json")).toBe(AFTER["api/limits.json"]);
   });
 
@@ -242,7 +244,7 @@ describe("going on", () => {
     await row("Request Changes").click();
     await expect.poll(() => fake.from("reviewer").length, { timeout: 60_000 }).toBe(2);
     await status("Review 7 changes");
-    expect(fake.from("api").at(-1).prompt).toMatch(/api\/cart\.ts:21\b.*Use a real times sign/s);
+    expect(fake.from("api").at(-1).prompt).toMatch(/api\/cart\.ts:29\b.*Use a real times sign/s);
     await expect
       .poll(() => editor.page.locator(".codelens-decoration", { hasText: "New in this revision" }).count())
       .toBe(1);

@@ -89,3 +89,31 @@ test.each([
   await expect(commitToBranch(p.context, name)).rejects.toThrow(message);
   expect(fingerprint(p.folder)).toEqual(before);
 });
+
+test("signs when the user's git does, in the style of their log", async () => {
+  // A stand-in for gpg, which answers as git expects.
+  const signer = `#!/bin/sh
+cat > /dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2
+printf -- '-----BEGIN PGP SIGNATURE-----\\nsigned\\n-----END PGP SIGNATURE-----\\n'`;
+  const log = 'for n in 1 2; do git commit -q --allow-empty -m "fix: mend $n"; done';
+  const p = await proposed({ a: "old\n", signer }, { a: "new\n" }, `chmod +x signer; ${COMMIT}; ${log}`);
+  p.sh('git config commit.gpgSign yes; git config gpg.program "$PWD/signer"');
+  await commitToBranch(p.context, "tags");
+  expect(p.sh("git cat-file commit tags")).toMatch(/^gpgsig .*signed.*^feat: add tags$/ms);
+});
+
+test("holds a hunk as the user merged it, without their other edits, and nothing that they discarded", async () => {
+  const p = await proposed(
+    { a: numbered(), b: "old\n" },
+    { a: numbered({ 2: "two\n", 8: "eight\n" }), b: "new\n" },
+    COMMIT,
+  );
+  await decide(p.context, { accept: await p.ids("b") });
+  p.write({ b: "old\n" });
+  const { version } = await p.workspace.snapshot();
+  await p.revise(version, (await carryOver(p.objects, p.state, version)).head, {});
+  p.write({ a: numbered({ 2: "line 2, and two\n", 5: "mine\n" }) });
+  await decide(p.context, { resolve: (await p.ids("a")).slice(0, 1), reject: await p.ids("b") });
+  await commitToBranch(p.context, "tags");
+  expect(p.sh("git show tags:a tags:b")).toBe(`${numbered({ 2: "line 2, and two\n", 8: "eight\n" })}old\n`);
+});

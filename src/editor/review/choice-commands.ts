@@ -87,11 +87,13 @@ async function commitToBranch(run: Run): Promise<void> {
 }
 
 /** The command runs in the user's own terminal, as if they had typed it. */
-async function takeNextStep(review: InlineReview, { text, path, run }: NextStep): Promise<void> {
+async function takeNextStep(review: InlineReview, step: NextStep): Promise<void> {
+  const { text, path, run } = step;
   if (!run) return vscode.commands.executeCommand("vscode.open", review.realUri(path));
   const terminal = vscode.window.createTerminal({ name: text, cwd: review.realUri(run.folder) });
   terminal.show();
   terminal.sendText(run.command);
+  await review.markTaken(step);
 }
 
 export function registerChoiceCommands(review: InlineReview): vscode.Disposable {

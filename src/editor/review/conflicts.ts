@@ -4,8 +4,8 @@ import { UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { truncateMiddle } from "../../text/truncate";
 import { editTo } from "../session/buffers";
+import { queuedCommand } from "./commands";
 import { decide } from "./decide";
-import { findClicked, queuedCommand } from "./decisions";
 import { isUndecided } from "./layout";
 import type { InlineReview, Target } from "./review";
 
@@ -42,7 +42,7 @@ async function markResolved(review: InlineReview, merges: Merges, target: Target
   await review.refresh();
   const file = review.resolveFile(target);
   if (!file) throw new UserError("Open the file that you have merged, then mark it resolved.");
-  const resolve = (findClicked(review, target) ?? listConflicts(review, file)).map(({ id }) => id);
+  const resolve = (review.resolveDecision(target) ?? listConflicts(review, file)).map(({ id }) => id);
   const uri = review.findRealFile(file);
   if (!uri) throw new UserError(`${file.path} is not in your folder, so it holds no merged text. Reject the change.`);
   if (!(await decide(review, { resolve }))) return;

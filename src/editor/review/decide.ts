@@ -21,11 +21,13 @@ export function describeConflicts({ conflicts }: Applied, lead: string): string 
 }
 
 async function reportConflicts(review: InlineReview, choice: Partial<Choice>, applied: Applied): Promise<void> {
-  if (!choice.accept && !choice.fixes) return showMessage("warning", describeConflicts(applied, "Nothing was changed"));
   const rest = choice.accept?.filter((id) => !review.conflicts.has(id)) ?? [];
   const partly = rest.length > 0 && rest.length !== choice.accept?.length && !choice.fixes;
   const buttons = ["Show Conflict", ...(partly ? ["Accept the Rest"] : [])];
-  const text = describeConflicts(applied, "Nothing was accepted, because of a conflict");
+  const text = describeConflicts(
+    applied,
+    choice.reopen ? "Nothing was taken out" : "Nothing was accepted, because of a conflict",
+  );
   const picked = await vscode.window.showWarningMessage(unlinked(text), ...buttons);
   const paths = new Set<string | undefined>(applied.conflicts.map(({ path }) => path));
   const file = review.files.find(({ path, from }) => paths.has(path) || paths.has(from));

@@ -3,7 +3,8 @@ import type { ProposedFile } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import { listSome } from "../../run/views/choice-text";
 import { counted } from "../../run/views/wording";
-import { command, logFault, oneLine, showMessage } from "../messages";
+import { logFault, oneLine, showMessage } from "../messages";
+import { queuedCommand } from "./commands";
 import { decide, describeConflicts, offerRecovery } from "./decide";
 import type { Group } from "./grouping";
 import { isUndecided, undecidedHunks } from "./layout";
@@ -13,12 +14,6 @@ import type { Decision, InlineReview, Target } from "./review";
 type Verdict = "accept" | "reject";
 
 const listIds = (decisions: Decision[]): string[] => decisions.flat().map(({ id }) => id);
-
-/** The decision whose lens was clicked. */
-export function findClicked(review: InlineReview, target: Target): Decision | undefined {
-  const id = target instanceof vscode.Uri ? undefined : target?.hunk;
-  return id === undefined ? undefined : review.findDecisionWith(id);
-}
 
 /** With `stayInFile`, as after a click, the text stays under the pointer until the file is done. */
 async function advance(
@@ -39,7 +34,7 @@ async function decideChange(review: InlineReview, verdict: Verdict, target: Targ
   const isClick = !(target instanceof vscode.Uri) && target?.hunk !== undefined;
   const cursor = getCursor(review);
   const file = review.resolveFile(target);
-  const decision = isClick ? findClicked(review, target) : cursor && findDecisionAtCursor(review, cursor);
+  const decision = isClick ? review.resolveDecision(target) : cursor && findDecisionAtCursor(review, cursor);
   if (!file || !decision) {
     if (!isClick) await goToAdjacentChange(review, 1, cursor && { path: cursor.layout.file.path, row: cursor.row - 1 });
     return;
@@ -60,7 +55,7 @@ async function decideFiles(review: InlineReview, verdict: Verdict, files: (Propo
 }
 
 async function changeDecision(review: InlineReview, target: Target): Promise<void> {
-  const decision = findClicked(review, target);
+  const decision = review.resolveDecision(target);
   if (!decision || isUndecided(decision[0])) return;
   const ids = listIds([decision]);
   await decide(review, decision[0].state === "accepted" ? { reopen: ids, reject: ids } : { accept: ids });
@@ -68,7 +63,7 @@ async function changeDecision(review: InlineReview, target: Target): Promise<voi
 
 function splitDecision(review: InlineReview, target: Target): void {
   const cursor = getCursor(review);
-  const decision = findClicked(review, target) ?? (cursor && findDecisionAtCursor(review, cursor));
+  const decision = review.resolveDecision(target) ?? (cursor && findDecisionAtCursor(review, cursor));
   if (decision) review.splitGroup(decision[0].group);
 }
 
@@ -117,20 +112,6 @@ async function undo(review: InlineReview, which: "last" | "all"): Promise<void> 
   if (file && getCursor(review)) await showHunk(review, file.path, changed.id);
   if (!changed && absent.length > 0)
     showMessage("info", `What was accepted in ${listSome(absent)} is not in your files now.`);
-}
-
-/** A command that waits for the decisions before it, and for the cursor to get to where they lead. */
-export function queuedCommand<Arguments extends unknown[]>(
-  review: InlineReview,
-  id: `crewboard.${string}`,
-  action: (...args: Arguments) => unknown,
-): vscode.Disposable {
-  return command(id, (...args: Arguments) =>
-    review.inTurn(async () => {
-      await review.session.settled();
-      return action(...args);
-    }),
-  );
 }
 
 export function registerDecisions(review: InlineReview): vscode.Disposable {

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { ProposedFile } from "../../engine/index";
 import { UserError } from "../../run/errors";
 import { command, logFault } from "../messages";
+import { rowCommand } from "./commands";
 import { rowToLine } from "./layout";
 import { getCursor } from "./navigation";
 import type { InlineReview, Target } from "./review";
@@ -50,18 +51,18 @@ export function registerDiffs(review: InlineReview): vscode.Disposable {
       return file && action(file, { selection: line === undefined ? undefined : new vscode.Range(line, 0, line, 0) });
     };
   return vscode.Disposable.from(
-    command(
+    rowCommand(
       "crewboard.openDiff",
       onFile(({ path, from = path }, options) => {
         const title = `${posix.basename(path)} (Before ↔ Proposed)`;
         return executeCommand("vscode.diff", sideUri("base", from), sideUri("head", path), title, options);
       }),
     ),
-    command(
+    rowCommand(
       "crewboard.compareWithMine",
       onFile((file, options) => compareWithMine(review, file, options)),
     ),
-    command(
+    rowCommand(
       "crewboard.openFile",
       onFile((file, options) => {
         const uri = review.findRealFile(file);
@@ -71,7 +72,7 @@ export function registerDiffs(review: InlineReview): vscode.Disposable {
     ),
     command("crewboard.showWithdrawn", (path: string) => executeCommand("vscode.open", sideUri("withdrawn", path))),
     review.session.onDidChangeProposal(() => followRenames(review).catch(logFault)),
-    command(
+    rowCommand(
       "crewboard.openInline",
       onFile(({ path }) => executeCommand("crewboard.reviewChanges", path)),
     ),

@@ -14,8 +14,8 @@ function label(title: string): vscode.Command {
 }
 
 function lens(row: number, command: vscode.Command): vscode.CodeLens {
-  // The editor drops an ordinary space after an icon.
-  const title = command.title.replace(/(\$\([\w~-]+\)) /g, "$1\u00a0");
+  // The editor drops an ordinary space beside an icon.
+  const title = command.title.replace(/ ?\$\([\w~-]+\) /g, (icon) => icon.replaceAll(" ", "\u00a0"));
   return new vscode.CodeLens(new vscode.Range(row, 0, row, 0), { ...command, title });
 }
 

@@ -30,6 +30,8 @@ interface Derived {
 }
 
 const GROUPING = "review.grouping";
+const TAKEN_STEPS = "review.takenSteps";
+const KEPT_STEPS = 20;
 
 /** What every part of the review shows: the proposal, and how it stands against the user's files. */
 export class InlineReview {
@@ -129,6 +131,12 @@ export class InlineReview {
     return path === undefined ? undefined : (this.file(path) ?? this.files.find(({ from }) => from === path));
   }
 
+  /** The decision whose lens was clicked. */
+  resolveDecision(target: Target): Decision | undefined {
+    const id = target instanceof vscode.Uri ? undefined : target?.hunk;
+    return id === undefined ? undefined : this.findDecisionWith(id);
+  }
+
   layout(path: string): Layout | undefined {
     const { layouts } = this.derived;
     const file = this.file(path);
@@ -183,12 +191,27 @@ export class InlineReview {
   refreshChoice(): Promise<void> {
     return this.choiceLooks(async () => {
       const run = this.open ? this.session.run : undefined;
-      const [choice, nextSteps = []] = await Promise.all([run?.choice(), run?.nextSteps()]);
+      const [choice, steps = []] = await Promise.all([run?.choice(), run?.nextSteps()]);
+      const nextSteps = steps.filter((step) => !this.takenSteps.includes(this.nameStep(step)));
       if (isDeepStrictEqual([choice, nextSteps], [this.choice, this.nextSteps])) return;
       this.choice = choice;
       this.nextSteps = nextSteps;
       this.changes.fire();
     }).catch(logFault);
+  }
+
+  /** A step that the user has taken is not listed again for this revision. */
+  async markTaken(step: NextStep): Promise<void> {
+    await this.memory.update(TAKEN_STEPS, [...this.takenSteps.slice(-KEPT_STEPS), this.nameStep(step)]);
+    await this.refreshChoice();
+  }
+
+  private get takenSteps(): string[] {
+    return this.memory.get<string[]>(TAKEN_STEPS, []);
+  }
+
+  private nameStep({ text, run }: NextStep): string {
+    return JSON.stringify([this.session.run?.id, this.session.proposal?.revision.number, text, run]);
   }
 
   private get derived(): Derived {

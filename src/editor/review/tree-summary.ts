@@ -68,17 +68,16 @@ export function nextStepRows(steps: NextStep[]): Row[] {
   }));
 }
 
-/** A proposal of one part needs no tour. One that is partly decided when it is first shown starts folded. */
-export function tourRows({ tour, files }: Proposal, summary: string | undefined): Row[] {
+/** A proposal of one part needs no tour. */
+export function tourRows({ tour }: Proposal, summary: string | undefined): Row[] {
   if (tour.length < 2) return [];
-  const isUntouched = files.every(({ hunks }) => hunks.every(({ state }) => state === "undecided"));
   const row: Row = {
     id: "tour",
     label: "Tour",
     description: summary && oneLine(summary),
     tooltip: summary && toTooltip(summary),
     iconPath: icon("map"),
-    collapsibleState: isUntouched ? Expanded : Collapsed,
+    collapsibleState: Expanded,
   };
   const steps = tour.map(({ title, why, paths }, index) => ({
     label: `${index + 1}. ${title}`,

@@ -21,6 +21,10 @@ function buildRows(review: InlineReview, drafts: Drafts): Row[] {
   ];
 }
 
+function describeRows(rows: Row[]): string {
+  return JSON.stringify(rows, (key, value: unknown) => (key === "parent" || key === "group" ? undefined : value));
+}
+
 function summarizeReview(review: InlineReview): string {
   if (!review.open) return "in progress";
   const revision = review.session.proposal?.revision.number ?? 1;
@@ -42,8 +46,11 @@ export function registerTree(review: InlineReview, drafts: Drafts): vscode.Dispo
     },
   });
   const update = (): void => {
-    rows = buildRows(review, drafts);
     view.description = summarizeReview(review);
+    const next = buildRows(review, drafts);
+    // A redraw drops the clicks that come during it.
+    if (describeRows(next) === describeRows(rows)) return;
+    rows = next;
     changes.fire(undefined);
   };
   const follow = (editor: vscode.TextEditor | undefined): void => {

@@ -6,13 +6,10 @@ import type { StoredFile } from "../../run/schema/revision";
 import { asRecords } from "../../workspace/git/git";
 import { type Repository, repositoryAt } from "../../workspace/git/repository";
 import { listParents } from "../../workspace/paths";
-import type { Objects } from "../../workspace/workspace";
 import type { ProposalContext } from "../apply-context";
-import { readCommit } from "../content";
-import { type ProposalStatus, readStatus } from "../status/status";
-import { planChosenSteps } from "../versions";
-import { planReversals } from "../write/reversal";
-import { listPaths, reverseStep, type Step } from "../write/steps";
+import { readStatus } from "../status/status";
+import { planChosenSteps, planEarlierSteps } from "../versions";
+import { listPaths, type Step } from "../write/steps";
 import { writeUserFile } from "../write/user-files";
 import { planWrites } from "../write/write-plan";
 import { detectCommitStyle } from "./commit-style";
@@ -102,16 +99,6 @@ async function stage(
     else if (old?.blob !== blob || old.mode !== mode) entries.set(path, { blob, mode });
   }
   return entries;
-}
-
-/** What was accepted before a revision is in its base, yet it is the run's work and not the user's. */
-async function planEarlierSteps(objects: Objects, { earlier, revision }: ProposalStatus): Promise<Step[]> {
-  const backwards: Step[] = [];
-  for await (const { steps } of planReversals(objects, earlier, (paths) =>
-    readCommit(objects, revision.base.commit, paths),
-  ))
-    backwards.push(...steps);
-  return backwards.map(reverseStep).reverse();
 }
 
 /** Commits the chosen state to a new branch off HEAD. The work tree, the index and the other refs stay as they are. */

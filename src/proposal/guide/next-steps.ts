@@ -9,6 +9,7 @@ import type { FileAtPath } from "../diff/renames";
 import type { NextStep } from "../proposal";
 import { isMigration } from "../risks/migrations";
 import { readStatus } from "../status/status";
+import { planEarlierSteps } from "../versions";
 import { planSteps, type Step } from "../write/steps";
 import { inspectPath } from "../write/user-files";
 
@@ -120,7 +121,8 @@ function findNextStep({ folder: root, env }: ProposalContext, step: Step): NextS
 export async function listNextSteps(context: ProposalContext): Promise<NextStep[]> {
   const status = await readStatus(context);
   if (!status) return [];
-  const steps = [...status.earlySteps, ...(await planSteps(status.changes, new Set(), status.accepted))];
+  const accepted = await planSteps(status.changes, new Set(), status.accepted);
+  const steps = [...(await planEarlierSteps(context.objects, status)), ...status.earlySteps, ...accepted];
   const found = steps.flatMap((step) => findNextStep(context, step) ?? []);
   const distinct = [...new Map(found.map((step) => [JSON.stringify(step.run ?? step.text), step])).values()];
   return ["install", "set_variable", "migrate"].flatMap((kind) => distinct.filter((step) => step.kind === kind));

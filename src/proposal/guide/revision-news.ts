@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Revision, SentComment } from "../../run/schema/revision";
 import type { RunState } from "../../run/state/state";
 import { diffLines } from "../../text/diff";
 import type { Objects } from "../../workspace/workspace";
 import { readCommit, toLines } from "../content";
 import { readChanges } from "../diff/changes";
-import type { FileChange } from "../diff/hunks";
+import type { FileChange, HunkSpan } from "../diff/hunks";
 import type { AnsweredComment, WithdrawnHunk } from "../proposal";
 import { locateHunks } from "../status/locate";
 import { listChangedPaths, listHunkIds, type ProposalStatus } from "../status/status";
@@ -45,6 +46,22 @@ async function findWithdrawn(
   });
 }
 
+/** A hunk's id changes when its file is renamed or edited around it. In such a file, the same lines are no news. */
+function findFresh(before: readonly FileChange[], changes: readonly FileChange[]): Set<string> {
+  const seen = new Set(listHunkIds(before));
+  const earlier = new Map(before.map((change) => [change.path, change]));
+  const describeLines = ({ text }: FileChange, { start, end, newStart, newEnd }: HunkSpan): string =>
+    JSON.stringify([text?.base.slice(start, end), text?.head.slice(newStart, newEnd)]);
+  const fresh = changes.flatMap((change) => {
+    const unseen = change.hunks.filter(({ id }) => !seen.has(id));
+    const old = earlier.get(change.path);
+    if (unseen.length === 0 || !old?.form || isDeepStrictEqual(old.before, change.before)) return unseen;
+    const known = new Set(old.hunks.map((hunk) => describeLines(old, hunk)));
+    return unseen.filter((hunk) => !known.has(describeLines(change, hunk)));
+  });
+  return new Set(fresh.map(({ id }) => id));
+}
+
 export async function readRevisionNews(
   objects: Objects,
   state: RunState,
@@ -53,10 +70,9 @@ export async function readRevisionNews(
   const previous = state.revisions.findLast(({ number }) => number < status.revision.number);
   if (!previous) return { fresh: new Set(), withdrawn: [] };
   const before = await readChanges(objects, previous);
-  const seen = new Set(listHunkIds(before));
   const withdrawn = withdrawnByChanges.get(status.changes) ?? (await findWithdrawn(objects, state, status, before));
   withdrawnByChanges.set(status.changes, withdrawn);
-  return { fresh: new Set(listHunkIds(status.changes).filter((id) => !seen.has(id))), withdrawn };
+  return { fresh: findFresh(before, status.changes), withdrawn };
 }
 
 /** Where a comment's line is in the head now. */
