@@ -107,10 +107,7 @@ test("undoing a decision of an earlier revision offers its hunks again, in the s
   await run.requestChanges([{ path: "api/open", text: "Shout it" }]);
   await resume(run);
   await run.undo("last");
-  expect([shop.files()["api/kept"], await run.files()]).toEqual([
-    undefined,
-    ["api/kept", "api/open", "api/spurned"],
-  ]);
+  expect([shop.files()["api/kept"], await run.files()]).toEqual([undefined, ["api/kept", "api/open", "api/spurned"]]);
   const { revision, files } = await run.proposal();
   expect([revision.number, files.map(({ hunks }) => hunks[0].fresh), run.state.dropped]).toEqual([
     2,

@@ -70,6 +70,18 @@ test("a step that fails is named, and the page is still shown", async () => {
   expect([failed, images.length]).toEqual([true, 1]);
 });
 
+test("a field is found by its label without the marks, or by its placeholder", async () => {
+  const page = `<title>New</title><h1>Title</h1><label>Subtitle <input></label>
+    <label for="t">Title <span>*</span></label><input id="t"> <label>Body: <textarea placeholder="Say more..."></textarea></label>`;
+  const steps = [
+    { fill: "Title", value: "Milk" },
+    { fill: "Say more", value: "Two pints" },
+  ];
+  const { text, failed } = await view({ url: "index.html", steps }, { page });
+  expect(text).toMatch(/textbox "Title \*" value="Milk".*textbox "Body: ?" value="Two pints"/s);
+  expect(failed).toBe(false);
+});
+
 test("a full board takes no screenshot, and the agent still gets it", async () => {
   const board = Array.from({ length: LIMITS.boardEntries }, (_, at) => ({ key: `notes/${at}` }));
   expect(await view({ url: "index.html" }, { board })).toMatchObject({ images: { length: 1 }, events: [] });

@@ -76,3 +76,19 @@ test("a shared secret is there for commands alone, and only while the copy is he
   await copy.release();
   expect([".env", "private"].filter((path) => fs.existsSync(join(copy.root, path)))).toEqual([]);
 });
+
+test("commands get each example as a .env, which is neither captured nor named as dropped", async () => {
+  const f = fixture({
+    ".env": "NAME=marker\n",
+    ".env.example": "\uFEFFNAME=example\r\n",
+    ".env.sample": "NAME=second\n",
+    "api/.env.template": "NAME=api\n",
+    "web/.env": "NAME=shared\n",
+    "web/.env.sample": "NAME=web\n",
+  });
+  f.sh(`mkdir linked; ln -s "$PWD/.env" linked/.env.example`);
+  const { copy } = await f.start({ shareSecrets: ["web/.env"] });
+  const shown = await f.command(copy, "cat .env */.env; git status --short; echo MORE=1 >> .env");
+  expect(shown).toBe("NAME=example\nNAME=api\nNAME=shared\n");
+  expect([await captured(copy), await copy.listDropped([], [])]).toEqual([[], []]);
+});

@@ -69,7 +69,7 @@ export async function execute(execution: Execution): Promise<Omit<CommandResult,
     const exit = stopped ? null : (code ?? 128 + os.signals[killedBy]);
     if (child.pid) await endProcesses(child.pid, mark);
     await Promise.race([drained, sleep(DRAIN_MS)]);
-    const text = output.end();
+    const text = output.take();
     return { exit, output: excess ? `${text}\n${excess}` : text };
   } finally {
     watching.abort();

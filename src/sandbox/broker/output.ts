@@ -1,5 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
+import { createScreen } from "./screen";
 
 const KEPT_AT_EACH_END = 24_000;
 const LIVE_CHARACTERS = 4_000;
@@ -7,12 +8,14 @@ const LIVE_EVERY_MS = 100;
 
 export interface Output {
   add(bytes: Buffer): void;
-  end(): string;
+  /** What was printed since the last call. */
+  take(): string;
 }
 
-/** Keeps the two ends of a command's output, and reports the newest of it a few times a second. */
+/** Keeps the two ends of what a terminal would show, and reports the newest output a few times a second. */
 export function collectOutput(report: (text: string) => void): Output {
   const decoder = new StringDecoder("utf8");
+  const screen = createScreen(keep);
   let head = "";
   let tail = "";
   let total = 0;
@@ -31,14 +34,17 @@ export function collectOutput(report: (text: string) => void): Output {
     head += text.slice(0, room);
     tail = (tail + text.slice(room).slice(-KEPT_AT_EACH_END)).slice(-KEPT_AT_EACH_END);
     total += text.length;
-    unreported = (unreported + text.slice(-LIVE_CHARACTERS)).slice(-LIVE_CHARACTERS);
-    timer ??= setTimeout(flush, LIVE_EVERY_MS);
   }
 
   return {
-    add: (bytes) => keep(decoder.write(bytes)),
-    end() {
-      keep(decoder.end());
+    add(bytes) {
+      const text = decoder.write(bytes);
+      screen.write(text);
+      unreported = (unreported + text.slice(-LIVE_CHARACTERS)).slice(-LIVE_CHARACTERS);
+      timer ??= setTimeout(flush, LIVE_EVERY_MS);
+    },
+    take() {
+      screen.clear();
       flush();
       if (total > head.length + tail.length) {
         // Half a secret would not be recognised, so no word is cut in two.
@@ -47,7 +53,11 @@ export function collectOutput(report: (text: string) => void): Output {
       }
       const dropped = total - head.length - tail.length;
       const gap = `\n[${dropped} characters left out. To see them, send the output to a file and search that.]\n`;
-      return toPlainText(head + (dropped > 0 ? gap : "") + tail);
+      const text = toPlainText(head + (dropped > 0 ? gap : "") + tail);
+      head = "";
+      tail = "";
+      total = 0;
+      return text;
     },
   };
 }

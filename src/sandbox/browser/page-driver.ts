@@ -19,6 +19,7 @@ const FIND_MS = 5_000;
 const QUIET = { idleTime: 300, timeout: 3_000 };
 const HEIGHT = { window: 800, screenshot: 1_568 };
 const MAX = { entries: 20, entryCharacters: 500, treeCharacters: 12_000, appBytes: 3_000 };
+const FIELDS = "input, textarea, select, [contenteditable]";
 const WRAPPERS = ["none", "generic", "paragraph", "LabelText", "LineBreak", "InlineTextBox", "ListMarker"];
 const STATES = ["value", "checked", "pressed", "selected", "expanded", "disabled", "invalid", "focused"] as const;
 
@@ -136,18 +137,20 @@ async function findOptionValue(element: ElementHandle, wanted: string): Promise<
   throw new Error(`the dropdown has only these options: ${options.map(({ label }) => label).join(", ")}.`);
 }
 
-/** Takes `target` as a name in the accessibility tree, else as a selector, else as part of a text. */
+/** Takes `target` as a name in the accessibility tree, else as a selector, else as part of a text, else as a field's label. */
 async function find(page: Page, target: string, editable: boolean): Promise<ElementHandle> {
-  const selectors = [`aria/${target}`, target, `text/${target}`];
+  // Most texts are not valid selectors.
+  const select = (selector: string) => (): Promise<ElementHandle[]> => page.$$(selector).catch(() => []);
+  const byLabel = (): Promise<ElementHandle[]> => findFields(page, target).catch(() => []);
+  const searches = [select(`aria/${target}`), select(target), select(`text/${target}`), byLabel];
   const deadline = Date.now() + FIND_MS;
   do {
-    for (const selector of selectors) {
-      // Most texts are not valid selectors.
-      const found = await page.$$(selector).catch(() => []);
+    for (const search of searches) {
+      const found = await search();
       // A heading or label often has the same name as the control that is meant.
       const controls: ElementHandle[] = [];
       const others: ElementHandle[] = [];
-      const wanted = `input, textarea, select, [contenteditable]${editable ? "" : ", button, a, [role=button]"}`;
+      const wanted = editable ? FIELDS : `${FIELDS}, button, a, [role=button]`;
       for (const element of found) {
         if (!(await element.isVisible())) continue;
         const isControl = await element.evaluate((node, wanted) => node.matches?.(wanted), wanted);
@@ -160,6 +163,27 @@ async function find(page: Page, target: string, editable: boolean): Promise<Elem
     await sleep(100);
   } while (Date.now() < deadline);
   throw new Error(`no visible ${editable ? "field" : "element"} matches ${JSON.stringify(target)}.`);
+}
+
+/** The fields with this label or placeholder, whatever its case and its marks, such as the star of a required field. */
+async function findFields(page: Page, target: string): Promise<ElementHandle[]> {
+  const simplify = (text: string): string =>
+    text
+      .toLowerCase()
+      .replace(/\((required|optional)\)/, "")
+      .replace(/[^\p{L}\p{N}]+/gu, " ")
+      .trim();
+  const wanted = simplify(target);
+  if (wanted === "") return [];
+  const labelled: ElementHandle[] = [];
+  const hinted: ElementHandle[] = [];
+  for (const field of await page.$$(FIELDS)) {
+    const node = await page.accessibility.snapshot({ root: field, interestingOnly: false });
+    const placeholder = await field.evaluate((node) => node.getAttribute("placeholder"));
+    if (simplify(node?.name ?? "") === wanted) labelled.push(field);
+    else if (simplify(placeholder ?? "") === wanted) hinted.push(field);
+  }
+  return [...labelled, ...hinted];
 }
 
 /** Saves the screenshot, and describes the page. */

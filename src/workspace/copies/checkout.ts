@@ -95,10 +95,10 @@ export async function listFiles(checkout: Checkout): Promise<string[]> {
 export async function findUncaptured(checkout: Checkout, written: readonly string[]): Promise<DroppedFile[]> {
   const git = gitOnCheckout(checkout);
   const [changed, added] = await Promise.all([listModified(git), listUnignored(checkout)]);
-  const { shared = [] } = readSlotState(checkout);
+  const { shared = [], envFiles = [] } = readSlotState(checkout);
   const kinds = await classify(
     checkout,
-    [...changed, ...added].filter((path) => !shared.includes(path)),
+    [...changed, ...added].filter((path) => !shared.includes(path) && !envFiles.includes(path)),
   );
 
   const lookUp = createEntryLookup(checkout.root);

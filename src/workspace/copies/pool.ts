@@ -17,6 +17,8 @@ interface SlotState {
   installed?: string[];
   /** The secret files that were copied in, which do not. */
   shared?: string[];
+  /** The `.env` files that were made from examples. */
+  envFiles?: string[];
 }
 
 /** A numbered folder that holds one copy after another. */

@@ -10,6 +10,7 @@ import type { CommandNeeds } from "../workspace";
 import type { Checkout } from "./checkout";
 import { createCommandRepository } from "./command-repository";
 import { type CopyRoute, copyInstalled, PNPM_RECORD } from "./dependencies";
+import { findEnvExamples, writeEnvFiles } from "./env-files";
 import { GO_CACHE, readSlotState, updateState } from "./pool";
 import { removeWithin } from "./remove";
 
@@ -42,7 +43,11 @@ export async function prepare(checkout: Checkout, owner: string, base: string, s
   for (const path of shared)
     if (sourceAt(path)?.isFile())
       await writeWhole(join(root, path), await readFile(join(userFolder.root, path)), { mode: 0o600 });
-  await createCommandRepository(checkout, base, [...installed, ...shared]);
+  const examples = await findEnvExamples(checkout, shared);
+  const envFiles = [...examples.keys()];
+  await updateState(checkout, owner, { envFiles });
+  await writeEnvFiles(checkout, examples);
+  await createCommandRepository(checkout, base, [...installed, ...shared, ...envFiles]);
   await updateState(checkout, owner, { prepared: true });
 }
 
