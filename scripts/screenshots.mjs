@@ -40,17 +40,18 @@ async function play(editor) {
   }
 
   // With a recording set, the extension opens its sidebar by itself.
-  await button("Plan It").waitFor();
+  await button("Send").waitFor();
   await editor.command("Notifications: Clear All Notifications");
   await editor.command("View: Close Primary Side Bar");
   await page.locator("iframe.webview").waitFor({ state: "hidden" });
   await editor.command("Crewboard: Open Panel in Editor");
   await webview.getByRole("textbox").fill(REQUEST);
-  await button("Plan It").click();
-  await webview.getByRole("img", { name: "passed" }).first().waitFor();
+  await button("Send").click();
+  await button("Approve").click({ trial: true });
   await shoot("plan");
 
   await button("Approve").click();
+  await webview.getByRole("tab", { name: "Tasks" }).click();
   await webview.locator(`[data-row=${BACKEND_TASK}]`).click();
   await webview.locator(".disclosure:has(.codicon-terminal) ~ .remark", { hasText: "Thinking" }).waitFor();
   await webview.locator(".transcript button:has(.codicon-edit)").first().click();
@@ -64,7 +65,7 @@ async function play(editor) {
   await page.mouse.down();
   await page.mouse.move(sidebar.x + SIDEBAR_PX, VIEWPORT.height / 2, { steps: 4 });
   await page.mouse.up();
-  await button("Review Changes").click();
+  await button("Review").click();
   await page.locator(".codelens-decoration a", { hasText: "Accept" }).first().waitFor();
   await shoot("review");
 }

@@ -37,6 +37,7 @@ test("uses only the stable API, which code-server does not enforce", () => {
     "editor/context",
     "explorer/context",
     "terminal/context",
+    "scm/title",
     "comments/commentThread/title",
     "comments/commentThread/context",
     "comments/comment/title",
@@ -104,7 +105,9 @@ describe("settings", () => {
 
   test("are the engine's, with its defaults", () => {
     const defaults = Settings.parse({});
-    expect([...names.map(({ id }) => id), "crewboard.review.autoAdvance"].sort()).toEqual(Object.keys(settings).sort());
+    expect([...names.map(({ id }) => id), "crewboard.review.autoAdvance", "crewboard.maxAgents"].sort()).toEqual(
+      Object.keys(settings).sort(),
+    );
     for (const { engine, id } of names) {
       if (engine in defaults) expect(settings[id].default, id).toEqual(defaults[engine]);
       else expect(["", null, []], id).toContainEqual(settings[id].default);

@@ -7,6 +7,7 @@ const EVENTS = 50_000;
 const EVENTS_PER_SECOND = 1500;
 const AGENTS = ["db", "api", "ui", "tests"];
 const WORDS = "The route **reads** its `tag` from the query and passes it on. ";
+const GRAPH = ".chat .graph";
 const TASK = "[data-row=api]";
 
 function step(run, number) {
@@ -22,16 +23,16 @@ function step(run, number) {
 
 const click = (page, selector) => page.locator(selector).dispatchEvent("click");
 
-/** A quarter of the events goes by in each of four views. */
+/** An equal share of the events goes by in each of six views. */
 async function streaming(page, run) {
-  await page.waitForSelector(TASK);
+  await page.waitForSelector(GRAPH);
   const devtools = await page.context().newCDPSession(page);
   await page.evaluate(() => {
     window.frameTimes = [];
     const note = (before) => requestAnimationFrame((now) => note(now, window.frameTimes.push(now - before)));
     requestAnimationFrame(note);
   });
-  const views = [TASK, "#tab-timeline", "#tab-board", "#tab-plan"];
+  const views = ["#tab-chat", "#tab-tasks", TASK, "#tab-timeline", "#tab-board", "#tab-plan"];
   let number = 0;
   let heap = 0;
   let elements = 0;
@@ -72,7 +73,8 @@ async function opening(page) {
     return (await drawn(page, content)) - began;
   }
   return {
-    "the panel, ms (target 1000)": await drawn(page, TASK),
+    "the panel, ms (target 1000)": await drawn(page, GRAPH),
+    "the list of agents, ms": await after("#tab-tasks", TASK),
     "an agent's transcript, ms": await after(TASK, ".transcript .markdown"),
     "the timeline, ms": await after("#tab-timeline", ".lane"),
   };

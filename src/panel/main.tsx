@@ -4,8 +4,9 @@ import "./base.css";
 import { render } from "preact";
 import { ToPanel } from "../run/protocol/panel-messages";
 import { App } from "./app/app";
+import { guardDoubleClicks } from "./app/double-clicks";
 import { send } from "./app/host";
-import { receive } from "./app/store";
+import { receive } from "./app/receive";
 
 window.addEventListener("message", ({ data }) => {
   const message = ToPanel.safeParse(data);
@@ -13,5 +14,6 @@ window.addEventListener("message", ({ data }) => {
   else console.error("Crewboard's panel was sent a message that it cannot read.", message.error.message);
 });
 
+guardDoubleClicks();
 render(<App />, document.body);
 void send({ type: "ready" });

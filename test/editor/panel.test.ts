@@ -1,16 +1,15 @@
-import { mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Locator } from "playwright-core";
 import { afterAll, expect, test } from "vitest";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, call, finish, gate, plan, read, say, script, shell, task, write } from "../support/script.mjs";
+import { panelPage } from "./panel-page.ts";
+import { reviewPage } from "./review-page.ts";
 import { sharedEditor } from "./support/editor.ts";
 
 // One run, from the request to its report. Each test takes it a stage further.
 
-const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const HOSTILE = [
   '<img src="x" onerror="document.title=1"><b>bold</b>',
@@ -49,34 +48,11 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-const button = (name: string | RegExp) => editor.webview.getByRole("button", { name, exact: true });
-const box = (name: string | RegExp) => editor.webview.getByRole("textbox", { name });
-const tab = (name: string) => editor.webview.getByRole("tab", { name });
-const row = (id: string) => editor.webview.locator(`[data-row="${id}"]`);
-const sees = (text: string | RegExp, where: Locator = editor.webview.locator("body")) =>
-  expect.poll(() => where.innerText()).toMatch(text);
+reviewPage(editor);
+const { box, button, expectSound, phaseIs, row, sees, send, tab } = panelPage(() => editor.webview);
 const press = (key: string) => editor.page.keyboard.press(key);
 const focused = () => editor.webview.locator(":focus").evaluate((node) => node.ariaLabel ?? node.textContent);
 const lastTo = (agent: string) => fake.from(agent).at(-1);
-
-async function send(name: string | RegExp, text: string) {
-  await box(name).fill(text);
-  await box(name).press("Enter");
-}
-
-/** No serious fault for axe, and nothing that a model wrote has become an element. */
-async function expectSound() {
-  const page = editor.webview.locator("html");
-  // The page is transparent, and axe cannot see the sidebar behind it.
-  await page.evaluate((root) => root.style.setProperty("background", "var(--vscode-sideBar-background)"));
-  const frame = await (await page.elementHandle()).ownerFrame();
-  await frame.evaluate(`window.axe ?? (() => { ${AXE} })(), 0`);
-  const { violations, passes } = await frame.evaluate("axe.run()");
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  expect(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
-  expect(passes.map(({ id }) => id)).toContain("color-contrast");
-  expect(await editor.webview.locator("a, b, img:not([src^='data:'])").count()).toBe(0);
-}
 
 test("a request carries files, problems, the selection and a pasted image, but no secret", async () => {
   await editor.openFile("broken.json");
@@ -84,7 +60,7 @@ test("a request carries files, problems, the selection and a pasted image, but n
   await press("ControlOrMeta+A");
   await editor.command("Crewboard: Show Panel");
   await sees("broken.json:1");
-  const request = box(/Describe a feature/);
+  const request = box(/^Ask a question/);
   await request.pressSequentially("Add a cart to @sho");
   await editor.webview.getByRole("option", { name: "shop.js" }).waitFor();
   await expectSound();
@@ -100,18 +76,23 @@ test("a request carries files, problems, the selection and a pasted image, but n
   }, PIXEL);
   await sees("b.svg is not a PNG");
   await press("Enter");
-  await sees("Awaiting approval");
+  await phaseIs("Plan awaits approval");
 
   const { prompt, body } = lastTo("planner");
   for (const text of ["Add a cart to @shop.js \nMind", "price = 42", "broken.json:1 error", "{ nope }"])
     expect(prompt).toContain(text);
   expect(JSON.stringify(body)).toContain(PIXEL);
   expect(JSON.stringify(body)).not.toContain("marker-of-a-secret");
+  await tab("Plan").click();
   await sees(/kept from the agents: .*\.env/);
 });
 
 test("the planner revises, and the user edits the plan under the planner's rules", async () => {
-  await send("Tell the planner what to change", "Document it too");
+  await send("Ask about the plan, or change it", "Document it too");
+  await sees("3 tasks");
+  await sees(HOSTILE);
+  await expectSound();
+  await button("Read and edit").click();
   await button("Edit task docs").waitFor();
   expect(lastTo("planner").prompt).toContain("Document it too");
   await sees(HOSTILE);
@@ -146,6 +127,7 @@ test("the planner revises, and the user edits the plan under the planner's rules
   const { prompt, model } = await api.reached;
   for (const text of ["Keep the cart in memory.", "GET /cart/items"]) expect(prompt).toContain(text);
   expect(model).toBe("claude-haiku-4-5");
+  await tab("Tasks").click();
   await sees("researcher · Waiting for api", row("task-3"));
   expect(await row("docs").count()).toBe(0);
 });
@@ -154,11 +136,11 @@ test("a question has a badge, and survives hiding the view with its half-typed a
   await sees(`Which colour? ${HOSTILE}`);
   await sees("1", editor.page.locator(".activitybar").getByRole("tab", { name: /^Crewboard/ }));
   await expectSound();
-  await box("Your answer").fill("Green");
+  await box("Answer ui").fill("Green");
   await editor.openSidebar("Explorer");
   await editor.openSidebar("Crewboard");
-  await expect.poll(() => box("Your answer").inputValue()).toBe("Green");
-  await box("Your answer").press("Enter");
+  await expect.poll(() => box("Answer ui").inputValue()).toBe("Green");
+  await box("Answer ui").press("Enter");
   expect((await ui.reached).news).toContain("Green");
   await expect.poll(() => editor.page.locator(".activitybar .badge:visible").count()).toBe(0);
 });
@@ -199,9 +181,10 @@ test("a task shows its words and its command's output as text, and takes a note 
 test("after a reload the panel is where it was, and the run goes on", async () => {
   await editor.reload();
   await sees("Version 2 of 2");
+  await tab("Chat").click();
   await button("Resume").click();
   api.open();
-  await sees("Task ui was skipped", editor.webview.locator("header"));
+  await sees("Task ui was skipped", editor.webview.locator(".chat"));
   for (const text of ["Prices are in cents", "GET /basket"]) expect(lastTo("api").prompt).toContain(text);
   expect(fake.problems).toEqual([]);
 });

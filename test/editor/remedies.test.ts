@@ -34,7 +34,7 @@ afterAll(async () => {
 });
 
 test("a quick fix becomes a request", async () => {
-  const request = editor.webview.getByRole("textbox", { name: /Describe a feature/ });
+  const request = editor.webview.getByRole("textbox", { name: /^Ask a question/ });
   await editor.command("Crewboard: Show Panel");
   await request.waitFor();
   await editor.openSidebar("Explorer");
@@ -51,6 +51,7 @@ test("a quick fix becomes a request", async () => {
 });
 
 test("a check that cannot work is tried again with the variables that the user sets", async () => {
+  await button("A check cannot work yet").click();
   await button("Set Test Variables").click();
   await tab("config.json").waitFor();
   await editor.page.locator('.monaco-editor.focused[data-uri$="config.json"]').waitFor();
@@ -68,8 +69,9 @@ test("Doctor finds nothing wrong", async () => {
 
 test("a plan is approved after a reload, and the run goes on with a larger budget", async () => {
   await editor.reload();
-  await status("Paused");
+  await status("Plan awaits approval");
   await editor.command("Crewboard: Approve Plan");
+  await editor.webview.getByRole("tab", { name: "Chat" }).click();
   await editor.webview.getByText("Resume with a larger budget").waitFor();
   expect(fake.from("api")).toEqual([]);
   await editor.command("Crewboard: Resume");

@@ -58,7 +58,9 @@ test("the user picks one of two roots, and the workspace's address and model cou
     prompt: expect.stringContaining("only-in-second.txt"),
   });
   await editor.command("Crewboard: Stop");
-  await status("Paused");
+  // The palette offers this only once nothing drives the run.
+  await editor.command("Crewboard: Resume");
+  await status("Plan awaits approval");
 });
 
 test("New Role writes a template", async () => {

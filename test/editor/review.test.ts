@@ -74,7 +74,7 @@ describe("from the palette to a proposal", () => {
     await toast("is stored").waitFor();
     await build("Let shoppers choose a quantity");
     await status("Paused");
-    await clickInToast("Then resume", "Set API Key");
+    await editor.webview.getByRole("button", { name: "Set API Key" }).click();
     await editor.answer(fake.env.ANTHROPIC_API_KEY);
     await clickInToast("is stored", "Resume");
     await status("Plan awaits approval");
@@ -276,14 +276,13 @@ describe("going on", () => {
     expect(git("status", "--short")).toBe("");
   });
 
-  test("a follow-up is a run of its own, and the earlier one reopens", async () => {
+  test("a follow-up goes on in the same conversation, and the proposal stays in view while it plans", async () => {
     await editor.command("Crewboard: Follow Up");
     await editor.answer("Cap the quantity");
     await status("Plan awaits approval");
     expect(fake.from("planner").at(-1).prompt).toContain("Let shoppers choose a quantity");
-    await editor.command("Crewboard: Open Earlier Run");
-    await editor.pick("Let shoppers choose a quantity");
-    await editor.page.locator(".monaco-dialog-box").getByRole("button", { name: "Stop" }).click();
-    await status("Review 6 changes");
+    await row("cart.ts").waitFor();
+    await editor.webview.getByRole("button", { name: "Discard" }).click();
+    await editor.webview.getByRole("region", { name: "Changes to decide" }).getByText("6 changes").waitFor();
   });
 });

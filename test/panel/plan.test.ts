@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { tidy, withContract, withoutTask } from "../../src/panel/plan/edits";
+import { withContract, withoutTask } from "../../src/panel/plan/edits";
 import { drawBothWays, fitted, NODE_HEIGHT } from "../../src/panel/plan/graph-layout";
 import { Plan } from "../../src/run/schema/plan";
+import { tidyDraft } from "../../src/run/views/plan-draft";
 import { spec } from "./made-up-run";
 
 const plan = Plan.parse({
@@ -32,7 +33,7 @@ test("blank lines and fields are not saved", () => {
     checks: ["npm test ", ""],
     tasks: [{ ...plan.tasks[0], owns: ["", " a/**"], model: "" }],
   };
-  expect(tidy(typed)).toMatchObject({
+  expect(tidyDraft(typed)).toMatchObject({
     setup: undefined,
     checks: ["npm test"],
     tasks: [{ owns: ["a/**"], model: undefined }],

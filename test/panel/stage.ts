@@ -33,6 +33,7 @@ export async function stage(page: Page, { dist, run, theme = THEME, onMessage }:
       feed = run && new Feed(run, post);
       if (run) run.listener = feed;
       else post({ type: "run", driver: "nobody" });
+      await feed?.loadChat();
     }
     if (message.type === "watch") await feed?.watch(message.agent, message.until);
     if (message.type === "load_timeline") await feed?.loadTimeline();

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { findProvider, PROVIDERS, resolveAddress } from "../../engine/models";
 import { RESUME, showMessage } from "../messages";
-import type { Session } from "../session/session";
+import type { Conversations } from "../session/conversations";
 import { settingsFor } from "../session/settings";
 import { editorProvider } from "./editor-provider";
 import type { Keys } from "./keys";
@@ -27,13 +27,13 @@ function services(): { label: string; description: string }[] {
   }));
 }
 
-export async function setApiKey(keys: Keys, session: Session): Promise<void> {
+export async function setApiKey(keys: Keys, conversations: Conversations): Promise<void> {
   const all = services();
   const service =
     all.length === 1
       ? all[0]
       : await vscode.window.showQuickPick(all, { placeHolder: "Which service is the key for?" });
   const outcome = service && (await keys.ask(service.label, service.description));
-  const waiting = session.run?.state.stop?.name === "account";
+  const waiting = conversations.current?.state.stop?.name === "account";
   if (outcome) showMessage("info", `The key for ${service.label} is ${outcome}.`, ...(waiting ? [RESUME] : []));
 }

@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { chmod } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { Project } from "../../engine/api";
+import { createAgentSlots } from "../../engine/slots";
 import { EditorError, KEY_ADVICE, logFault, RUN_DEMO } from "../messages";
 import { editorProvider } from "../models/editor-provider";
 import { storedKeys } from "../models/keys";
 import { buffersIn } from "./buffers";
+import { readAgentCap } from "./settings";
 
 interface LastFolder {
   path: string;
@@ -15,7 +17,7 @@ interface LastFolder {
 
 const LAST_FOLDER = "folder";
 
-function roots(): string[] {
+function listRoots(): string[] {
   return (vscode.workspace.workspaceFolders ?? [])
     .filter(({ uri }) => uri.scheme === "file")
     .map(({ uri }) => uri.fsPath);
@@ -23,13 +25,14 @@ function roots(): string[] {
 
 /** The folders that Crewboard can work in, each opened in the engine once. */
 export class Projects {
-  private readonly opened = new Map<string, Project>();
+  private readonly opened = new Map<string, Promise<Project>>();
+  private readonly agentSlots = createAgentSlots(readAgentCap);
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   /** Asks where there are several folders, and throws a `UserError` where none will do. */
   async choose(): Promise<Project | undefined> {
-    const folders = roots();
+    const folders = listRoots();
     if (folders.length === 0)
       throw new EditorError("Crewboard works on a project's files, so open a folder first.", [
         { title: "Open Folder", command: "vscode.openFolder" },
@@ -48,7 +51,7 @@ export class Projects {
   /** The folder last worked in, or else the only one. */
   async remembered(): Promise<Project | undefined> {
     const last = this.context.workspaceState.get<LastFolder>(LAST_FOLDER);
-    const folders = vscode.workspace.isTrusted ? roots() : [];
+    const folders = vscode.workspace.isTrusted ? listRoots() : [];
     if (last && (last.outside ? existsSync(last.path) : folders.includes(last.path))) return this.open(last.path);
     return folders.length === 1 && folders[0] ? this.open(folders[0]) : undefined;
   }
@@ -56,17 +59,27 @@ export class Projects {
   remember({ folder }: Project): Thenable<void> {
     return this.context.workspaceState.update(LAST_FOLDER, {
       path: folder,
-      outside: !roots().includes(folder),
+      outside: !listRoots().includes(folder),
     } satisfies LastFolder);
   }
 
-  async open(folder: string): Promise<Project> {
-    const known = this.opened.get(folder);
-    if (known) return known;
+  /** The workspace's own, if it is trusted. */
+  openAll(): Promise<Project[]> {
+    return Promise.all((vscode.workspace.isTrusted ? listRoots() : []).map((folder) => this.open(folder)));
+  }
+
+  open(folder: string): Promise<Project> {
+    const opening = this.opened.get(folder) ?? this.load(folder);
+    this.opened.set(folder, opening);
+    opening.catch(() => this.opened.delete(folder));
+    return opening;
+  }
+
+  private async load(folder: string): Promise<Project> {
     const ripgrep = this.context.asAbsolutePath(`dist/bin/rg${process.platform === "win32" ? ".exe" : ""}`);
     // A package that was made on Windows has lost the executable bit.
     const [{ openProject }] = await Promise.all([import("../../engine/index"), chmod(ripgrep, 0o755).catch(logFault)]);
-    const project = await openProject({
+    return openProject({
       folder,
       ripgrep,
       env: process.env,
@@ -74,8 +87,7 @@ export class Projects {
       keyAdvice: KEY_ADVICE,
       providers: [editorProvider],
       buffers: buffersIn(folder),
+      agentSlots: this.agentSlots,
     });
-    this.opened.set(folder, project);
-    return project;
   }
 }

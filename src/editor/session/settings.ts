@@ -1,6 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
+import { PLANNER } from "../../run/schema/agents";
 import type { SettingsInput } from "../../run/schema/settings";
+
+const DEFAULT_AGENT_CAP = 8;
 
 /** The editor's name for each of the engine's settings. Somebody is always there, so those for unattended runs have none. */
 const NAMES: Record<Exclude<keyof SettingsInput, "unattended" | "allow_mcp">, string> = {
@@ -37,6 +40,18 @@ export function settingsFor(folder?: string): SettingsInput {
   });
   const settings: SettingsInput = Object.fromEntries(entries);
   return { ...settings, checks: settings.checks?.length ? settings.checks : undefined, unattended: false };
+}
+
+/** The planner's model as the settings name it, or else the provider that chooses one. */
+export function nameModel(): string | undefined {
+  const { replay, models, model, provider } = settingsFor();
+  return replay ? "replay" : (models?.[PLANNER]?.model ?? models?.strong?.model ?? model ?? provider);
+}
+
+/** How many agents may work at once, over all the conversations of this window. */
+export function readAgentCap(): number {
+  const cap = vscode.workspace.getConfiguration("crewboard").get("maxAgents");
+  return typeof cap === "number" && cap >= 1 ? Math.floor(cap) : DEFAULT_AGENT_CAP;
 }
 
 /** What differs from `before`. A provider brings its address and models, since another's would be wrong for it. */

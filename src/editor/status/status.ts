@@ -1,49 +1,57 @@
 import * as vscode from "vscode";
-import type { Run } from "../../engine/api";
 import { typedPart } from "../../run/protocol/panel-messages";
-import { hasWorkLeft, isActive, openAsks } from "../../run/state/queries";
-import { costText, counted, STATUS_WORDS } from "../../run/views/wording";
+import { hasWorkLeft, openAsks } from "../../run/state/queries";
+import { hasEnded, type Phase } from "../../run/views/phase";
+import { costText, counted } from "../../run/views/wording";
 import { oneLine } from "../messages";
 import type { InlineReview } from "../review/review";
-import type { Session } from "../session/session";
+import type { Turn } from "../session/turn";
+import type { WindowState } from "../session/window-state";
 
-interface Appearance {
-  icon: string;
-  words: string;
-  urgent?: boolean;
-  command?: string;
-}
+const BUSY = "loading~spin";
+const ICONS: Record<Phase["kind"], string> = {
+  planning: BUSY,
+  awaiting_approval: "bell-dot",
+  asking: "bell-dot",
+  building: BUSY,
+  checking: BUSY,
+  reviewing: BUSY,
+  ready: "pass",
+  paused: "debug-pause",
+  needs_attention: "warning",
+  failed: "warning",
+  cancelled: "circle-slash",
+};
 
-function chooseAppearance(run: Run, undecided: number): Appearance {
-  const { status, tasks } = run.state;
-  const [ask] = isActive(status) ? openAsks(run.state) : [];
-  const words = STATUS_WORDS[status];
-  if (ask)
-    return { icon: "bell-dot", words: ask.kind === "plan" ? "Plan awaits approval" : "Waiting for you", urgent: true };
-  if (isActive(status) && run.driver() === "nobody") return { icon: "debug-pause", words: "Interrupted" };
-  const done = tasks.filter((task) => task.status === "done").length;
-  if (isActive(status))
-    return { icon: "loading~spin", words: status === "building" ? `${words} ${done}/${tasks.length}` : words };
-  if (status === "ready" && undecided > 0)
+function chooseAppearance({ kind, words }: Phase, undecided: number): { icon: string; words: string; command: string } {
+  if (kind === "ready" && undecided > 0)
     return {
       icon: "diff-multiple",
       words: `Review ${counted(undecided, "change")}`,
       command: "crewboard.reviewChanges",
     };
-  const icons = { ready: "pass", paused: "debug-pause", cancelled: "circle-slash" };
-  return { icon: status in icons ? icons[status as keyof typeof icons] : "warning", words };
+  return { icon: ICONS[kind], words, command: "crewboard.showPanel" };
 }
 
-/** What the manifest's `when` clauses ask, each under `crewboard.`. */
-function computeContextKeys({ run, proposal, driver }: Session, review: InlineReview): Record<string, unknown> {
-  const state = run?.state;
-  const driven = driver === "here" || driver === "elsewhere";
+/** What the manifest's `when` clauses ask about the turn on show, each under `crewboard.`. */
+function computeTurnKeys(turn: Turn | undefined): Record<string, unknown> {
+  const state = turn?.state;
+  const isDriven = turn !== undefined && turn.driver !== "nobody";
   return {
-    hasRun: run !== undefined,
-    canStop: driven && state?.status !== "ready",
-    canResume: state !== undefined && !driven && hasWorkLeft(state),
-    canFollowUp: state !== undefined && !isActive(state.status) && state.status !== "cancelled",
+    hasRun: turn !== undefined,
+    canStop: isDriven && state?.status !== "ready",
+    canResume: state !== undefined && !isDriven && hasWorkLeft(state),
+    canFollowUp: turn !== undefined && hasEnded(turn.state) && !turn.isReplay,
     awaitsApproval: state !== undefined && openAsks(state).some(({ kind }) => kind === "plan"),
+  };
+}
+
+/** What they ask about the open proposal. */
+function computeProposalKeys(review: InlineReview): Record<string, unknown> {
+  const { run, proposal, driver } = review.session;
+  const state = run?.state;
+  return {
+    canRequestChanges: review.open && state?.settings.replay === undefined,
     hasProposal: (proposal?.files.length ?? 0) > 0,
     reviewIsOpen: review.open,
     canDecide: review.undecided.some((hunks) => review.canDecide(hunks)),
@@ -53,27 +61,30 @@ function computeContextKeys({ run, proposal, driver }: Session, review: InlineRe
   };
 }
 
-/** Keeps the status bar item, and which commands are on offer, in step with the run. */
-export function registerStatus(session: Session, review: InlineReview): vscode.Disposable {
+/** Keeps the status bar item, and which commands are on offer, in step with the conversation on show. */
+export function registerStatus({ conversations, list }: WindowState, review: InlineReview): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("crewboard.status", vscode.StatusBarAlignment.Left);
   item.name = "Crewboard";
   const told = new Map<string, unknown>();
 
-  function showItem(run: Run, undecided: number): void {
-    const { icon, words, urgent, command = "crewboard.showPanel" } = chooseAppearance(run, undecided);
-    const cost = run.state.settings.replay ? "replay" : costText(run.state.spend);
-    item.text = `$(${icon}) ${words} · ${cost}`;
-    item.tooltip = `Crewboard: ${oneLine(typedPart(run.state.request))}`;
-    item.accessibilityInformation = { label: `Crewboard: ${words}, ${cost}` };
-    item.backgroundColor = urgent ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+  function showItem(turn: Turn, undecided: number): void {
+    const { icon, words, command } = chooseAppearance(turn.phase, undecided);
+    const cost = turn.isReplay ? "replay" : costText(turn.state.spend);
+    const waiting = list.rows.filter(({ id, needs_user }) => needs_user && id !== turn.conversation).length;
+    const text = [words, cost, waiting > 0 && `${waiting} more waiting`].filter(Boolean).join(" · ");
+    item.text = `$(${icon}) ${text}`;
+    item.tooltip = `Crewboard: ${oneLine(typedPart(turn.state.request))}`;
+    item.accessibilityInformation = { label: `Crewboard: ${text}` };
+    item.backgroundColor = turn.needsUser ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     item.command = command;
     item.show();
   }
 
   function update(): void {
-    const undecided = review.undecided.length;
-    if (session.run) showItem(session.run, undecided);
-    for (const [key, value] of Object.entries(computeContextKeys(session, review))) {
+    const { current } = conversations;
+    if (current) showItem(current, review.undecided.length);
+    const keys = { ...computeTurnKeys(current), ...computeProposalKeys(review) };
+    for (const [key, value] of Object.entries(keys)) {
       if (told.get(key) !== value) void vscode.commands.executeCommand("setContext", `crewboard.${key}`, value);
       told.set(key, value);
     }
@@ -82,8 +93,11 @@ export function registerStatus(session: Session, review: InlineReview): vscode.D
   update();
   return vscode.Disposable.from(
     item,
-    session.onDidSwapRun(update),
-    session.onEvent(({ type }) => type.startsWith("call_") || update()),
+    conversations.onDidShow(update),
+    conversations.onEvent(({ turn, event }) => {
+      if (turn === conversations.current && !event.type.startsWith("call_")) update();
+    }),
+    list.onDidChange(update),
     review.onDidChange(update),
   );
 }

@@ -1,15 +1,16 @@
 import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
-import { Envelope, ToHost, type ToPanel, typedPart } from "../../run/protocol/panel-messages";
+import { Envelope, ToHost, type ToPanel } from "../../run/protocol/panel-messages";
 import { attempt, logFault } from "../messages";
-import type { Session } from "../session/session";
-import { currentSelection, problemCount, withAttachments } from "./attachments";
+import { currentSelection, problemCount } from "../session/attachments";
+import { nameModel } from "../session/settings";
+import type { WindowState } from "../session/window-state";
+import { act } from "./actions";
 import { summarizeChanges } from "./changes";
 import { Feed } from "./feed";
 import { fileFinder } from "./file-finder";
 import { renderPage } from "./page";
 
-const RUNS_SHOWN = 50;
 const EDITOR_DELAY_MS = 150;
 
 function parse(message: unknown): ToHost {
@@ -21,46 +22,46 @@ function parse(message: unknown): ToHost {
   );
 }
 
-async function openConfig(folder: string): Promise<void> {
-  const uri = vscode.Uri.joinPath(vscode.Uri.file(folder), ".crewboard", "config.json");
-  const edit = new vscode.WorkspaceEdit();
-  edit.createFile(uri, { ignoreIfExists: true, contents: Buffer.from('{\n  "env": {}\n}\n') });
-  await vscode.workspace.applyEdit(edit);
-  await vscode.window.showTextDocument(uri);
-}
-
-/** Joins one webview to the session. The page is thrown away whenever it is hidden, and says `ready` when it is back. */
+/** Keeps one webview up to date. The page is thrown away whenever it is hidden, and says `ready` when it is back. */
 export class Connection implements vscode.Disposable {
   private ready = false;
   private feed?: Feed;
-  private unsent: string[] = [];
+  private unsent: ToPanel[] = [];
   private editorTimer?: NodeJS.Timeout;
   private readonly findFiles = fileFinder();
   private readonly listeners: vscode.Disposable[];
 
   constructor(
     private readonly webview: vscode.Webview,
-    private readonly session: Session,
+    private readonly state: WindowState,
     assets: vscode.Uri,
   ) {
+    const { conversations, session, list, planDrafts } = state;
     this.listeners = [
       webview.onDidReceiveMessage((data) => this.receive(data).catch(logFault)),
-      session.onDidSwapRun(() => this.sendRun()),
-      session.onEvent((event) => this.feed?.addEvent(event)),
-      session.onStreamed((streamed) => this.feed?.addStreamed(streamed)),
-      session.onDidChangeDriver(() => this.feed?.flush()),
+      conversations.onDidShow(() => this.sendRun().catch(logFault)),
+      conversations.onEvent(({ turn, event }) => {
+        if (turn === conversations.current) this.feed?.addEvent(event);
+      }),
+      conversations.onStreamed(({ turn, streamed }) => {
+        if (turn === conversations.current) this.feed?.addStreamed(streamed);
+      }),
+      conversations.onDidChangeDriver(() => this.feed?.flush()),
       session.onDidChangeProposal(() => this.sendChanges().catch(logFault)),
+      list.onDidChange(() => this.post({ type: "conversations", rows: list.rows })),
+      planDrafts.onDidChange(() => this.sendPlanDraft()),
       vscode.window.onDidChangeTextEditorSelection(() => this.sendEditorSoon()),
       vscode.window.onDidChangeActiveTextEditor(() => this.sendEditorSoon()),
+      vscode.workspace.onDidChangeConfiguration(() => this.sendEditorSoon()),
       vscode.languages.onDidChangeDiagnostics(() => this.sendEditorSoon()),
     ];
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [assets] };
     webview.html = renderPage(webview.asWebviewUri(assets).toString(), webview.cspSource);
   }
 
-  compose(text: string): void {
-    if (this.ready) this.post({ type: "compose", text });
-    else this.unsent.push(text);
+  postWhenReady(message: ToPanel): void {
+    if (this.ready) this.post(message);
+    else this.unsent.push(message);
   }
 
   hidden(): void {
@@ -80,89 +81,70 @@ export class Connection implements vscode.Disposable {
   }
 
   private async receive(data: unknown): Promise<void> {
-    const { ticket, message } = Envelope.parse(data);
-    const ok = await attempt(() => this.handle(parse(message)));
+    const { ticket, run, message } = Envelope.parse(data);
+    const ok = await attempt(() => this.handle(parse(message), run));
     this.feed?.flush();
     this.post({ type: "done", ticket, ok });
   }
 
-  private async handle(message: ToHost): Promise<unknown> {
-    const { session } = this;
+  private async handle(message: ToHost, run: string | undefined): Promise<unknown> {
     switch (message.type) {
       case "ready":
         return this.greet();
-      case "start": {
-        const request = await withAttachments(message.request, message.selection, session.project?.folder);
-        const after = message.follow_up ? session.run?.id : undefined;
-        return session.start({ request, images: message.images, after });
-      }
-      case "steer":
-        return session.steer(message.command);
-      case "command":
-        return vscode.commands.executeCommand(`crewboard.${message.name}`);
-      case "review":
-        return vscode.commands.executeCommand("crewboard.reviewChanges", message.path, message.line);
-      case "take_fix":
-        return vscode.commands.executeCommand("crewboard.takeFix", message.finding);
-      case "open_config":
-        return session.project && openConfig(session.project.folder);
-      case "open_run":
-        return session.open(message.id);
-      case "list_runs":
-        return this.sendRuns();
       case "find_files":
         return this.post({ type: "files", query: message.query, paths: await this.findFiles(message.query) });
       case "watch":
         return this.feed?.watch(message.agent, message.until);
       case "load_timeline":
         return this.feed?.loadTimeline();
+      default:
+        return act(this.state, message, run);
     }
   }
 
   private async greet(): Promise<void> {
-    await this.session.restored;
+    await this.state.conversations.restored;
     this.ready = true;
-    this.sendRun();
+    const sending = this.sendRun();
     this.sendEditorSoon();
-    for (const text of this.unsent.splice(0)) this.compose(text);
-    await this.sendChanges();
+    for (const message of this.unsent.splice(0)) this.post(message);
+    await Promise.all([sending, this.state.list.refresh()]);
   }
 
-  private sendRun(): void {
-    const { run } = this.session;
+  private async sendRun(): Promise<void> {
+    const { current, history } = this.state.conversations;
     if (!this.ready) return;
     this.feed?.dispose();
-    this.feed = run && new Feed(run, (message) => this.post(message));
-    if (!run) this.post({ type: "run", driver: "nobody" });
+    this.feed = current && new Feed(current.run, (message) => this.post(message), history);
+    if (!current) this.post({ type: "run", driver: "nobody" });
+    this.sendPlanDraft();
+    await Promise.all([this.feed?.loadChat(), this.sendChanges()]);
+  }
+
+  private sendPlanDraft(): void {
+    const { conversations, planDrafts } = this.state;
+    // The run's plan must not be older than the draft that it replaces.
+    this.feed?.flush();
+    this.post({ type: "plan_draft", plan: conversations.current && planDrafts.get(conversations.current) });
   }
 
   private async sendChanges(): Promise<void> {
-    const { run, proposal } = this.session;
+    const { session } = this.state;
+    const { run, proposal } = session;
     if (!this.ready) return;
-    const changes = proposal && summarizeChanges(proposal, await run?.choice());
-    if (proposal !== this.session.proposal) return;
+    const choice = proposal && (await run?.choice());
+    if (proposal !== session.proposal) return;
     this.feed?.flush();
-    this.post({ type: "changes", changes });
-  }
-
-  private async sendRuns(): Promise<void> {
-    const runs = (await this.session.list()).slice(0, RUNS_SHOWN);
-    this.post({
-      type: "runs",
-      runs: runs.map(({ startedAt, request, ...run }) => ({
-        ...run,
-        request: typedPart(request),
-        started_at: startedAt,
-      })),
-    });
+    this.post({ type: "changes", run: run?.id, changes: proposal && summarizeChanges(proposal, choice) });
   }
 
   private sendEditorSoon(): void {
     clearTimeout(this.editorTimer);
     if (!this.ready) return;
-    this.editorTimer = setTimeout(
-      () => this.post({ type: "editor", selection: currentSelection()?.label, problems: problemCount() }),
-      EDITOR_DELAY_MS,
-    );
+    this.editorTimer = setTimeout(() => this.sendEditor(), EDITOR_DELAY_MS);
+  }
+
+  private sendEditor(): void {
+    this.post({ type: "editor", selection: currentSelection()?.label, problems: problemCount(), model: nameModel() });
   }
 }

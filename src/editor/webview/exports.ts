@@ -5,23 +5,25 @@ import * as vscode from "vscode";
 import type { Run } from "../../engine/api";
 import { UserError } from "../../run/errors";
 import { renderReport } from "../../run/views/report";
+import type { Conversations } from "../session/conversations";
 import type { Session } from "../session/session";
 
-async function requireRun(session: Session): Promise<Run> {
-  await session.settled();
-  if (!session.run) throw new UserError("There is no run to export. Start one with “Crewboard: Build a Feature”.");
-  return session.run;
+function requireRun(run: Run | undefined): Run {
+  if (!run) throw new UserError("There is no run to export. Start one with “Crewboard: Build a Feature”.");
+  return run;
 }
 
 /** Opens the report unsaved, since it is more often pasted into a pull request than kept. */
 export async function exportReport(session: Session): Promise<void> {
-  const run = await requireRun(session);
+  await session.settled();
+  const run = requireRun(session.run);
   const content = renderReport(run.state, await run.files(), await run.choice());
   await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content }));
 }
 
-export async function exportEvents(session: Session): Promise<void> {
-  const run = await requireRun(session);
+export async function exportEvents(conversations: Conversations): Promise<void> {
+  await conversations.restored;
+  const run = requireRun(conversations.current?.run);
   const target = await vscode.window.showSaveDialog({
     title: "Export the Run's Events",
     defaultUri: vscode.Uri.file(join(run.state.folder, `crewboard-${run.id}.jsonl`)),

@@ -1,7 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import type { Run } from "../../engine/api";
-import type { Delta, Driver, ToPanel } from "../../run/protocol/panel-messages";
+import type { Delta, Driver, History, ToPanel } from "../../run/protocol/panel-messages";
+import { PLANNER } from "../../run/schema/agents";
 import type { RunEvent, Streamed } from "../../run/schema/events";
+import { emptyChat, foldChat, isInChat, streamToChat } from "../../run/views/chat";
 import { emptyTimeline, foldTimeline } from "../../run/views/timeline";
 import { addStreamed, emptyTranscript, endsStream, foldTranscript } from "../../run/views/transcript";
 
@@ -10,7 +12,7 @@ const BATCH_DELTAS = 400;
 const SLICE_MS = 15;
 const DRIVER_POLL_MS = 2000;
 
-/** The event less what neither the state nor the watched agent's transcript is made of. */
+/** The event less what neither the state, the chat nor the watched agent's transcript is made of. */
 function withoutBulk(event: RunEvent, watched: string | undefined): RunEvent {
   if (!("agent" in event)) return event;
   const shown = event.agent === watched;
@@ -19,9 +21,9 @@ function withoutBulk(event: RunEvent, watched: string | undefined): RunEvent {
   if (event.type === "call_marked") return { ...event, memo: "" };
   if (event.type === "call_finished")
     return { ...event, result: { ...event.result, text: shown ? event.result.text : "", images: undefined } };
-  if (event.type === "model_called" && event.reply)
-    return { ...event, reply: shown ? { ...event.reply, raw: undefined } : { text: "", calls: [] } };
-  return event;
+  if (event.type !== "model_called" || !event.reply) return event;
+  if (shown) return { ...event, reply: { ...event.reply, raw: undefined } };
+  return { ...event, reply: { text: event.agent === PLANNER ? event.reply.text : "", calls: [] } };
 }
 
 /** Tells one webview about one run: its state once, then batches of deltas, and the rest when asked. */
@@ -40,9 +42,10 @@ export class Feed {
   constructor(
     private readonly run: Pick<Run, "state" | "events" | "driver">,
     private readonly post: (message: ToPanel) => void,
+    history: History = { conversation: run.state.id, earlier: [] },
   ) {
     this.driver = run.driver();
-    post({ type: "run", state: run.state, driver: this.driver });
+    post({ type: "run", state: run.state, history, driver: this.driver });
   }
 
   addEvent(event: RunEvent): void {
@@ -56,9 +59,10 @@ export class Feed {
     const live = this.live.get(streamed.agent) ?? [];
     this.live.set(streamed.agent, live);
     addStreamed(live, streamed);
-    if (streamed.agent !== this.watched?.agent) return;
+    if (streamed.agent !== this.watched?.agent && !isInChat(streamed.agent)) return;
     const last = this.pending.at(-1);
-    if (last && "streamed" in last && last.streamed.kind === streamed.kind) addStreamed([last.streamed], streamed);
+    const before = last && "streamed" in last ? last.streamed : undefined;
+    if (before?.agent === streamed.agent && before.kind === streamed.kind) addStreamed([before], streamed);
     else this.queue({ streamed: { ...streamed } });
   }
 
@@ -83,6 +87,15 @@ export class Feed {
       () => ({ type: "transcript", transcript: { ...transcript, live: this.live.get(watched.agent) ?? [] } }),
       () => this.watched === watched,
     );
+  }
+
+  async loadChat(): Promise<void> {
+    const chat = emptyChat();
+    const withStreams = (): ToPanel => {
+      for (const streamed of [...this.live.values()].flat()) streamToChat(chat, streamed);
+      return { type: "chat", chat };
+    };
+    await this.scan((event) => foldChat(chat, event), withStreams);
   }
 
   async loadTimeline(): Promise<void> {

@@ -3,33 +3,31 @@ import type { VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { errorMessage } from "../../run/errors";
 import type { RunState } from "../../run/state/state";
+import { Composer } from "../composer/composer";
+import { Dock } from "../composer/dock";
 import { Button } from "../ui/button";
 import { BAD } from "../ui/icon";
 import { Remark } from "../ui/layout";
-import { Asks } from "./asks";
-import { Footer } from "./footer";
+import { ConversationList } from "./conversation-list";
 import { Header } from "./header";
-import { Home } from "./home";
 import { send } from "./host";
-import { atHome } from "./navigation";
+import { getShownRun } from "./navigation";
 import { useRedraw } from "./redraw";
 import { store } from "./store";
 import { Tabs } from "./tabs";
 import { currentView } from "./views";
 
-function RunPage({ state }: { state: RunState }): VNode {
-  const view = currentView(state);
+function ConversationPage({ state }: { state: RunState }): VNode {
+  const view = currentView();
   return (
     <>
       <Header state={state} />
       <main>
-        <Asks state={state} />
         <Tabs state={state} current={view} />
         <div key={view.id} id="view" class="view" role="tabpanel" aria-labelledby={`tab-${view.id}`}>
           <view.Body state={state} />
         </div>
       </main>
-      <Footer state={state} view={view.id} />
     </>
   );
 }
@@ -37,7 +35,6 @@ function RunPage({ state }: { state: RunState }): VNode {
 export function App(): VNode | null {
   useRedraw();
   const [fault, forget] = useErrorBoundary((error) => console.error(error));
-  const { state, generation } = store;
   if (fault)
     return (
       <main class="page">
@@ -49,6 +46,16 @@ export function App(): VNode | null {
         </Remark>
       </main>
     );
-  if (generation === 0) return null;
-  return state && !atHome.get() ? <RunPage key={generation} state={state} /> : <Home key={generation} state={state} />;
+  if (store.generation === 0) return null;
+  const state = getShownRun();
+  // The composer is the same element on every page, so that no change takes it from under the user's fingers.
+  return (
+    <>
+      {state ? <ConversationPage key={store.generation} state={state} /> : <ConversationList key="list" />}
+      <footer key="footer" class="footer">
+        {state && <Dock key={state.id} state={state} />}
+        <Composer key="composer" state={state} />
+      </footer>
+    </>
+  );
 }

@@ -1,5 +1,6 @@
 import type { PanelCommand, ToHost } from "../../run/protocol/panel-messages";
 import type { Steer } from "../../run/schema/steering";
+import { store } from "./store";
 
 declare function acquireVsCodeApi(): {
   postMessage(message: unknown): void;
@@ -10,17 +11,17 @@ declare function acquireVsCodeApi(): {
 export const host = acquireVsCodeApi();
 
 const waiting = new Map<number, (ok: boolean) => void>();
-/** Starts afresh on every page, so that the answer to a page that is gone settles nothing here. */
+/** Starts afresh on every page, so that the answer to a page that is gone resolves nothing here. */
 let tickets = Date.now();
 
 /** Gives whether it worked, once the store holds what it led to. The host tells the user why if it did not. */
 export function send(message: ToHost): Promise<boolean> {
   const ticket = ++tickets;
-  host.postMessage({ ticket, message });
+  host.postMessage({ ticket, run: store.state?.id, message });
   return new Promise((resolve) => waiting.set(ticket, resolve));
 }
 
-export function settle(ticket: number, ok: boolean): void {
+export function resolveTicket(ticket: number, ok: boolean): void {
   waiting.get(ticket)?.(ok);
   waiting.delete(ticket);
 }

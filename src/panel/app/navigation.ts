@@ -1,11 +1,17 @@
+import type { RunState } from "../../run/state/state";
 import { persisted } from "./persisted";
+import { store } from "./store";
 
-/** Whether the request box and the earlier runs are shown in place of the current run. */
-export const atHome = persisted("home", false);
-/** Until the user picks a view, the panel shows the one that suits the run's stage. */
+/** Whether the list of conversations is shown in place of the current one. */
+export const showsList = persisted("list", false, "always");
+/** Unset for the conversation itself. */
 export const pickedView = persisted<string | undefined>("view", undefined);
 export const openAgent = persisted<string | undefined>("agent", undefined);
 export const openEntry = persisted<string | undefined>("entry", undefined);
+
+export function getShownRun(): RunState | undefined {
+  return showsList.get() ? undefined : store.state;
+}
 
 export function showAgent(id: string): void {
   pickedView.set("tasks");

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
 // The store changes in place, as `fold` does, and the whole page is drawn again from it. That stays cheap because
-// the page is bounded, and what is dear to draw is memoised.
+// the page is bounded, and what is slow to draw is memoised.
 
 let draw: ((stamp: object) => void) | undefined;
 

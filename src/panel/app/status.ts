@@ -1,14 +1,16 @@
-import type { RunStatus } from "../../run/schema/events";
 import { isActive } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
+import type { Phase } from "../../run/views/phase";
 import { BAD, BUSY, GOOD, type Mark, WARN } from "../ui/icon";
 import { isDriven } from "./store";
 
 export const PAUSED: Mark = { icon: "debug-pause", tone: "quiet" };
+export const ASKING: Mark = { icon: "question", tone: "warn" };
 
-export const RUN_MARKS: Record<RunStatus, Mark> = {
+export const PHASE_MARKS: Record<Phase["kind"], Mark> = {
   planning: BUSY,
   awaiting_approval: { icon: "checklist", tone: "busy" },
+  asking: ASKING,
   building: BUSY,
   checking: BUSY,
   reviewing: BUSY,
@@ -19,11 +21,10 @@ export const RUN_MARKS: Record<RunStatus, Mark> = {
   cancelled: { icon: "circle-slash", tone: "quiet" },
 };
 
-/** The run's process went away in mid-step. A plan can await approval without one. */
-export function isInterrupted({ status, seq }: RunState): boolean {
-  return isActive(status) && status !== "awaiting_approval" && !isDriven() && seq > 1;
-}
-
 export function isWorking({ status }: RunState): boolean {
   return isActive(status) && isDriven();
+}
+
+export function isReplay({ settings }: RunState): boolean {
+  return settings.replay !== undefined;
 }

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { isActive } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { listConcerns } from "../../run/views/outcome";
 import { BoardView } from "../blackboard/view";
+import { ChatView } from "../chat/view";
 import { PlanView } from "../plan/view";
 import { ResultView } from "../result/view";
 import { TasksView } from "../tasks/view";
@@ -17,8 +17,9 @@ export interface View {
   flagged?(state: RunState): boolean;
 }
 
-/** The panel's tabs, in order. A new view is a file in this folder and a line here. */
+/** The panel's tabs, in order. A new view is a folder of its own and a line here. */
 export const VIEWS: [View, ...View[]] = [
+  { id: "chat", title: "Chat", Body: ChatView },
   { id: "plan", title: "Plan", Body: PlanView },
   { id: "tasks", title: "Tasks", Body: TasksView },
   { id: "board", title: "Board", Body: BoardView },
@@ -26,12 +27,6 @@ export const VIEWS: [View, ...View[]] = [
   { id: "result", title: "Result", Body: ResultView, flagged: (state) => listConcerns(state).length > 0 },
 ];
 
-function stageView({ status, planStage, answer }: RunState): string {
-  if (planStage !== "approved" && answer === undefined) return "plan";
-  return isActive(status) || status === "paused" ? "tasks" : "result";
-}
-
-export function currentView(state: RunState): View {
-  const id = pickedView.get() ?? stageView(state);
-  return VIEWS.find((view) => view.id === id) ?? VIEWS[0];
+export function currentView(): View {
+  return VIEWS.find(({ id }) => id === pickedView.get()) ?? VIEWS[0];
 }

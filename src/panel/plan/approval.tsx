@@ -1,19 +1,18 @@
 import type { VNode } from "preact";
 import { PLAN_ANSWERS } from "../../run/schema/asks";
-import { checkResults, openAsks } from "../../run/state/queries";
+import { checkResults, getTrialVersion, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
+import { awaitsApproval } from "../../run/views/phase";
 import { counted } from "../../run/views/wording";
-import { steer } from "../app/host";
+import { runCommand, steer } from "../app/host";
 import { pickedView } from "../app/navigation";
-import { persisted } from "../app/persisted";
+import { store } from "../app/store";
+import { requestFocus } from "../composer/draft";
 import { Button } from "../ui/button";
 import { isStuck } from "../ui/check";
-import { Say } from "../ui/fields";
 import { BAD, WARN } from "../ui/icon";
 import { Remark } from "../ui/layout";
-import { findFaults, getDraft, revert, save } from "./draft";
-
-const feedback = persisted("feedback", "");
+import { editing, findFaults, revert } from "./draft";
 
 function showStuckCheck(): void {
   pickedView.set("plan");
@@ -24,30 +23,40 @@ function showStuckCheck(): void {
   });
 }
 
-export function Approval({ state }: { state: RunState }): VNode {
-  const draft = getDraft(state);
-  const faults = draft ? findFaults(state, draft) : [];
+function returnToChat(): void {
+  editing.set(undefined);
+  pickedView.set(undefined);
+  requestFocus();
+}
 
-  async function answer(text: string): Promise<boolean> {
-    const ask = openAsks(state).find(({ kind }) => kind === "plan");
-    if (!ask || !(await steer({ type: "answer", id: ask.id, answer: text }))) return false;
-    revert();
-    pickedView.set(undefined);
-    return true;
+export function Approval({ state }: { state: RunState }): VNode {
+  const [fault, ...others] = store.planDraft ? findFaults(state, store.planDraft) : [];
+  const hasStuckCheck = checkResults(state, getTrialVersion(state)?.tree)?.some(isStuck);
+  const isPlannerBusy = !awaitsApproval(state);
+
+  async function approve(): Promise<void> {
+    if (await runCommand("approvePlan")) returnToChat();
   }
-  const saveAndAnswer = async (text: string): Promise<boolean> => (await save(state)) && answer(text);
+  async function discard(): Promise<void> {
+    const ask = openAsks(state).find(({ kind }) => kind === "plan");
+    if (!ask) return;
+    if (await steer({ type: "answer", id: ask.id, answer: PLAN_ANSWERS.discard })) returnToChat();
+  }
 
   return (
-    <div class="approval">
+    <div class="approval stack">
       <div role="status" class="faults">
-        {faults[0] && (
+        {fault && (
           <Remark mark={BAD}>
             <p>
-              {faults[0].message} {faults.length > 1 && `And ${counted(faults.length - 1, "more fault")}.`}
+              {fault.message} {others.length > 0 && `And ${counted(others.length, "more fault")}.`}{" "}
+              <Button look="link" label="Goes back to the last plan without a fault" onClick={revert}>
+                Revert
+              </Button>
             </p>
           </Remark>
         )}
-        {!faults[0] && checkResults(state, state.head?.tree)?.some(isStuck) && (
+        {!fault && hasStuckCheck && (
           <Remark mark={WARN}>
             <Button look="link" onClick={showStuckCheck}>
               A check cannot work yet
@@ -55,18 +64,13 @@ export function Approval({ state }: { state: RunState }): VNode {
           </Remark>
         )}
       </div>
-      {faults.length === 0 && <Say label="Tell the planner what to change" draft={feedback} onSend={saveAndAnswer} />}
       <div class="buttons">
-        <Button look="primary" disabled={faults.length > 0} onClick={() => saveAndAnswer(PLAN_ANSWERS.approve)}>
+        <Button look="primary" delayed disabled={isPlannerBusy || fault !== undefined} onClick={approve}>
           Approve
         </Button>
-        {faults.length > 0 ? (
-          <Button label="Goes back to the last plan without a fault" onClick={revert}>
-            Revert
-          </Button>
-        ) : (
-          <Button onClick={() => answer(PLAN_ANSWERS.discard)}>Discard</Button>
-        )}
+        <Button delayed disabled={isPlannerBusy} onClick={discard}>
+          Discard
+        </Button>
       </div>
     </div>
   );

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { checkResults } from "../../run/state/queries";
+import { checkResults, getTrialVersion } from "../../run/state/queries";
 import { Button } from "../ui/button";
 import { Check } from "../ui/check";
 import { Field } from "../ui/fields";
-import { Icon, IDLE, WARN } from "../ui/icon";
+import { Icon, WARN } from "../ui/icon";
 import { Remark, Section } from "../ui/layout";
 import { change, editing } from "./draft";
 import { commit, EditButton, Form, type PlanProps } from "./form";
@@ -12,18 +12,20 @@ import { commit, EditButton, Form, type PlanProps } from "./form";
 export function PlanChecks({ state, plan, editable }: PlanProps): VNode {
   const fixed = state.settings.checks;
   const commands = fixed ?? plan.checks.filter((command) => command.trim());
-  const results = checkResults(state, (state.planStage === "approved" ? state.base : state.head)?.tree);
+  const tree = (state.planStage === "approved" ? state.base : getTrialVersion(state))?.tree;
+  const progress = state.checking?.tree === tree ? state.checking : undefined;
+  const results = checkResults(state, tree) ?? progress?.results;
   if (editable && editing.get() === "checks")
     return (
       <Section title="Checks">
-        <Form state={state} label="Checks">
+        <Form label="Checks">
           {!fixed && (
             <Field
               label="Checks, one command a line"
               lines
               code
               value={plan.checks.join("\n")}
-              onInput={(text) => change(state, { ...plan, checks: text.split("\n") })}
+              onInput={(text) => change({ ...plan, checks: text.split("\n") })}
             />
           )}
           <Field
@@ -31,13 +33,13 @@ export function PlanChecks({ state, plan, editable }: PlanProps): VNode {
             code
             placeholder="None"
             value={plan.setup ?? ""}
-            onInput={(setup) => change(state, { ...plan, setup })}
+            onInput={(setup) => change({ ...plan, setup })}
           />
         </Form>
       </Section>
     );
   const drop = (command: string): Promise<boolean> =>
-    commit(state, { ...plan, checks: commands.filter((other) => other !== command) });
+    commit({ ...plan, checks: commands.filter((other) => other !== command) });
   return (
     <Section
       title="Checks"
@@ -56,7 +58,7 @@ export function PlanChecks({ state, plan, editable }: PlanProps): VNode {
           key={command}
           command={command}
           result={results?.find((result) => result.command === command)}
-          pending={{ ...IDLE, label: "not tried yet" }}
+          progress={progress}
           remark="It fails already. That holds nothing up."
         >
           {editable && !fixed && <Button onClick={() => drop(command)}>Drop the Check</Button>}

@@ -19,14 +19,11 @@ function ContractCard({
   index,
 }: PlanProps & { contract: Contract; index: number }): VNode {
   const { key, path } = contract;
-  const set = (fields: Partial<Contract>): void => change(state, withContract(plan, index, { ...contract, ...fields }));
+  const set = (fields: Partial<Contract>): Promise<void> =>
+    change(withContract(plan, index, { ...contract, ...fields }));
   if (editable && editing.get() === `contract ${index}`)
     return (
-      <Form
-        state={state}
-        label={`Contract ${index + 1}`}
-        onRemove={() => change(state, withContract(plan, index, undefined))}
-      >
+      <Form label={`Contract ${index + 1}`} onRemove={() => change(withContract(plan, index, undefined))}>
         <Field label="Key" code placeholder="api/tags" value={key} onInput={(key) => set({ key })} />
         <Field label="File" code placeholder="None" value={path ?? ""} onInput={(path) => set({ path })} />
         <Field label="Text" lines code value={contract.value} onInput={(value) => set({ value })} />
@@ -56,10 +53,10 @@ function ContractCard({
 }
 
 export function Contracts(props: PlanProps): VNode | null {
-  const { state, plan, editable } = props;
+  const { plan, editable } = props;
   if (!editable && plan.contracts.length === 0) return null;
   function add(): void {
-    change(state, { ...plan, contracts: [...plan.contracts, { key: "", value: "" }] });
+    void change({ ...plan, contracts: [...plan.contracts, { key: "", value: "" }] });
     editing.set(`contract ${plan.contracts.length}`);
   }
   return (

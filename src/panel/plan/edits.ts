@@ -1,25 +1,5 @@
 import type { Contract, Plan, TaskSpec } from "../../run/schema/plan";
 
-const filled = (lines: string[]): string[] => lines.map((line) => line.trim()).filter(Boolean);
-const optional = (text: string | undefined): string | undefined => text?.trim() || undefined;
-
-/** Without the blank lines and fields that typing leaves. */
-export function tidy(plan: Plan): Plan {
-  return {
-    ...plan,
-    setup: optional(plan.setup),
-    checks: filled(plan.checks),
-    contracts: plan.contracts.map((contract) => ({ ...contract, path: optional(contract.path) })),
-    tasks: plan.tasks.map((task) => ({
-      ...task,
-      owns: filled(task.owns),
-      acceptance: filled(task.acceptance),
-      verify: optional(task.verify),
-      model: optional(task.model),
-    })),
-  };
-}
-
 export function withTask(plan: Plan, id: string, fields: Partial<TaskSpec>): Plan {
   return { ...plan, tasks: plan.tasks.map((task) => (task.id === id ? { ...task, ...fields } : task)) };
 }

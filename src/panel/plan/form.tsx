@@ -13,9 +13,9 @@ export interface PlanProps {
 }
 
 /** A change that is whole in one click. */
-export function commit(state: RunState, plan: Plan): Promise<boolean> {
-  change(state, plan);
-  return save(state);
+export function commit(plan: Plan): Promise<boolean> {
+  void change(plan);
+  return save();
 }
 
 export function EditButton({ part, label }: { part: string; label: string }): VNode {
@@ -27,14 +27,13 @@ export function EditButton({ part, label }: { part: string; label: string }): VN
 }
 
 interface FormProps {
-  state: RunState;
   label: string;
   onRemove?(): void;
   children: ComponentChildren;
 }
 
 /** Fields that edit one part of the plan. A field is saved when it is left, so no half-typed command is tried. */
-export function Form({ state, label, onRemove, children }: FormProps): VNode {
+export function Form({ label, onRemove, children }: FormProps): VNode {
   const form = useRef<HTMLFieldSetElement>(null);
   useEffect(() => {
     if (document.hasFocus())
@@ -45,7 +44,7 @@ export function Form({ state, label, onRemove, children }: FormProps): VNode {
   function close(): void {
     const opener = `[data-edits="${CSS.escape(editing.get() ?? "")}"] button`;
     editing.set(undefined);
-    void save(state);
+    void save();
     requestAnimationFrame(() => document.querySelector<HTMLElement>(opener)?.focus());
   }
   function remove(): void {
@@ -58,8 +57,10 @@ export function Form({ state, label, onRemove, children }: FormProps): VNode {
       ref={form}
       class="form"
       aria-label={label}
-      onFocusOut={() => save(state)}
-      onKeyDown={({ key }) => key === "Escape" && close()}
+      onFocusOut={save}
+      onKeyDown={({ key }) => {
+        if (key === "Escape") close();
+      }}
     >
       {children}
       <div class="buttons">

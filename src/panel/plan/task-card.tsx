@@ -49,10 +49,10 @@ export function TaskBrief({ spec }: { spec: TaskSpec }): VNode {
 }
 
 function TaskForm({ state, plan, spec }: PlanProps & { spec: TaskSpec }): VNode {
-  const set = (fields: Partial<TaskSpec>): void => change(state, withTask(plan, spec.id, fields));
+  const set = (fields: Partial<TaskSpec>): Promise<void> => change(withTask(plan, spec.id, fields));
   const others = plan.tasks.map(({ id }) => id).filter((id) => id !== spec.id);
   return (
-    <Form state={state} label={`Task ${spec.id}`} onRemove={() => change(state, withoutTask(plan, spec))}>
+    <Form label={`Task ${spec.id}`} onRemove={() => change(withoutTask(plan, spec))}>
       <Field label="Title" value={spec.title} onInput={(title) => set({ title })} />
       <Field label="Description" lines value={spec.description} onInput={(description) => set({ description })} />
       <div class="field-pair">

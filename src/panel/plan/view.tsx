@@ -1,18 +1,16 @@
 import "./plan.css";
 import type { VNode } from "preact";
 import { LIMITS } from "../../run/limits";
-import { PLANNER } from "../../run/schema/agents";
-import { openAsks } from "../../run/state/queries";
+import { isPlannerAlone } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import { plannerProgress } from "../tasks/progress";
-import { TranscriptView } from "../tasks/transcript";
+import { pickedView } from "../app/navigation";
 import { Button } from "../ui/button";
 import { BAD } from "../ui/icon";
-import { Remark, Section } from "../ui/layout";
+import { Empty, Remark, Section } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 import { PlanChecks } from "./checks";
 import { Contracts } from "./contracts";
-import { change, editing, findFaults, getDraft } from "./draft";
+import { change, editing, findFaults, getShownPlan, isEditable } from "./draft";
 import { newTask } from "./edits";
 import type { PlanProps } from "./form";
 import { RunGraph, TaskGraph } from "./graph";
@@ -20,21 +18,18 @@ import { roleMark, TaskCard } from "./task-card";
 
 const PATHS_NAMED = 8;
 
-function ProposedGraph({ state, plan, editable }: PlanProps): VNode {
+export function ProposedGraph({ state, plan, editable }: PlanProps): VNode {
   const faulty = editable ? findFaults(state, plan).flatMap(({ tasks }) => tasks) : [];
   const nodes = plan.tasks.map((spec) => ({
     spec,
     mark: faulty.includes(spec.id) ? { ...BAD, label: "has a fault" } : roleMark(spec.role),
   }));
   const end = { icon: "verified", tone: "quiet" } as const;
-  return (
-    <TaskGraph
-      nodes={nodes}
-      end={end}
-      onPick={(id) => editing.set(`task ${id}`)}
-      onPickEnd={() => editing.set("checks")}
-    />
-  );
+  function open(part: string): void {
+    pickedView.set("plan");
+    editing.set(part);
+  }
+  return <TaskGraph nodes={nodes} end={end} onPick={(id) => open(`task ${id}`)} onPickEnd={() => open("checks")} />;
 }
 
 function Tasks(props: PlanProps): VNode {
@@ -43,7 +38,7 @@ function Tasks(props: PlanProps): VNode {
   function add(): void {
     const role = state.roles.find(({ name }) => name === "generalist") ?? state.roles[0];
     const task = newTask(plan, role?.name ?? "");
-    change(state, { ...plan, tasks: [...plan.tasks, task] });
+    void change({ ...plan, tasks: [...plan.tasks, task] });
     editing.set(`task ${task.id}`);
   }
   const tools = editable && (
@@ -67,7 +62,7 @@ function Sentences({ title, sentences }: { title: string; sentences: string[] })
   );
 }
 
-function LeftOut({ icon, why, paths }: { icon: string; why: string; paths: string[] }): VNode | null {
+function Paths({ icon, why, paths }: { icon: string; why: string; paths: string[] }): VNode | null {
   if (paths.length === 0) return null;
   const more = paths.length > PATHS_NAMED ? ` and ${paths.length - PATHS_NAMED} more` : "";
   return (
@@ -81,11 +76,14 @@ function LeftOut({ icon, why, paths }: { icon: string; why: string; paths: strin
 }
 
 export function PlanView({ state }: { state: RunState }): VNode {
-  const plan = getDraft(state) ?? state.plan;
-  if (!plan || state.planStage === "drafting")
-    return <TranscriptView agent={PLANNER} working={plannerProgress(state).mark.tone === "busy"} />;
-  const editable = state.planStage === "proposed" && openAsks(state).some(({ kind }) => kind === "plan");
-  const props = { state, plan, editable };
+  const plan = getShownPlan(state);
+  if (!plan || state.planStage === "drafting" || isPlannerAlone(state))
+    return (
+      <Empty icon="type-hierarchy-sub">
+        This turn has no plan. The planner makes one when the work is big enough to divide.
+      </Empty>
+    );
+  const props = { state, plan, editable: isEditable(state) };
   return (
     <div class="page">
       <Markdown text={plan.summary} />
@@ -99,8 +97,9 @@ export function PlanView({ state }: { state: RunState }): VNode {
           <PlanChecks {...props} />
           <Sentences title="Requirements" sentences={plan.requirements} />
           <Sentences title="Assumptions" sentences={plan.assumptions} />
-          <LeftOut icon="lock" why="Secret, and kept from the agents" paths={state.withheld} />
-          <LeftOut icon="file-binary" why="Too large, and left out" paths={state.oversized} />
+          <Paths icon="files" why="Written by the planner, for the tasks to start from" paths={state.skeleton} />
+          <Paths icon="lock" why="Secret, and kept from the agents" paths={state.withheld} />
+          <Paths icon="file-binary" why="Too large, and left out" paths={state.oversized} />
         </div>
       </div>
     </div>

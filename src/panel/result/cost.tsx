@@ -3,6 +3,7 @@ import { sumSpend } from "../../run/state/queries";
 import type { RunState, Spend } from "../../run/state/state";
 import { spendByRole } from "../../run/views/outcome";
 import { dollarsText, tokensText } from "../../run/views/wording";
+import { isReplay } from "../app/status";
 import { Section } from "../ui/layout";
 
 function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: string }): VNode {
@@ -19,7 +20,7 @@ function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: 
 }
 
 export function Cost({ state }: { state: RunState }): VNode | null {
-  if (state.spend.length === 0 || state.settings.replay !== undefined) return null;
+  if (state.spend.length === 0 || isReplay(state)) return null;
   return (
     <Section title="Cost">
       <table class="cost">

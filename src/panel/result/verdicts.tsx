@@ -1,22 +1,30 @@
 import type { VNode } from "preact";
+import type { Changes } from "../../run/protocol/panel-messages";
+import { REVIEWER } from "../../run/schema/agents";
 import type { Finding } from "../../run/schema/verdicts";
 import { checkResults, failedBefore, isActive, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { listRequirements, whyUnverified } from "../../run/views/outcome";
 import { formatLocation } from "../../run/views/verdict-text";
 import { runCommand, send } from "../app/host";
-import { isWorking } from "../app/status";
+import { showAgent } from "../app/navigation";
 import { store } from "../app/store";
+import { reviewerProgress } from "../tasks/progress";
 import { Button } from "../ui/button";
 import { Check } from "../ui/check";
 import { Diff } from "../ui/code";
-import { BAD, BUSY, GOOD, IDLE, WARN } from "../ui/icon";
+import { BAD, GOOD, Icon, IDLE, type Mark, WARN } from "../ui/icon";
 import { Paged, Remark, Section } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 
+/** The open proposal may be an earlier turn's. */
+function getOwnChanges({ id }: RunState): Changes | undefined {
+  return store.changes?.run === id ? store.changes : undefined;
+}
+
 export function Checks({ state }: { state: RunState }): VNode {
   const commands = listChecks(state);
-  const { changes } = store;
+  const changes = getOwnChanges(state);
   const active = isActive(state.status);
   const built = state.head?.tree !== state.base?.tree || !active;
   const whole = built ? checkResults(state, state.head?.tree) : undefined;
@@ -24,7 +32,7 @@ export function Checks({ state }: { state: RunState }): VNode {
   const results = (altered && changes.chosen_checks) || whole;
   const stale = altered && !changes.chosen_checks && commands.length > 0;
   const unverified = !results?.length && (!active || commands.length === 0) && whyUnverified(state);
-  const checking = state.status === "checking" && isWorking(state);
+  const progress = !results && state.checking?.tree === state.head?.tree ? state.checking : undefined;
   return (
     <Section
       title="Checks"
@@ -43,12 +51,15 @@ export function Checks({ state }: { state: RunState }): VNode {
           )}
         </Remark>
       )}
+      {progress?.running && !commands.includes(progress.running) && (
+        <Check command={progress.running} progress={progress} />
+      )}
       {commands.map((command, index) => (
         <Check
           key={command}
           command={command}
-          result={results?.[index]}
-          pending={checking ? { ...BUSY, label: "running" } : { ...IDLE, label: "not run" }}
+          result={(results ?? progress?.results)?.[index]}
+          progress={progress}
           remark={failedBefore(state, index) && "It failed before this run too."}
         />
       ))}
@@ -56,9 +67,15 @@ export function Checks({ state }: { state: RunState }): VNode {
   );
 }
 
-function FindingView({ finding, index, current }: { finding: Finding; index: number; current: boolean }): VNode {
+interface FindingProps {
+  finding: Finding;
+  index: number;
+  /** Set if its fix can be taken. */
+  offered?: Changes["fixes"][number];
+}
+
+function FindingView({ finding, index, offered }: FindingProps): VNode {
   const { path, line, severity, message, fix } = finding;
-  const offered = current ? store.changes?.fixes.find((one) => one.finding === index) : undefined;
   const marked = (mark: string, text: string): string[] =>
     text
       .trimEnd()
@@ -90,6 +107,17 @@ function FindingView({ finding, index, current }: { finding: Finding; index: num
 
 export function Review({ state }: { state: RunState }): VNode {
   const review = state.reviews.at(-1);
+  if (state.status === "reviewing" && (!review || review.stale)) {
+    const { mark, line } = reviewerProgress(state);
+    return (
+      <Section title="Review">
+        <button type="button" class="line undisclosed" title={line} onClick={() => showAgent(REVIEWER)}>
+          <Icon {...mark} />
+          <span class="clipped grow">{line}</span>
+        </button>
+      </Section>
+    );
+  }
   if (!review)
     return (
       <Section title="Review">
@@ -99,6 +127,7 @@ export function Review({ state }: { state: RunState }): VNode {
       </Section>
     );
   const { approved, score, summary, findings, stale } = review;
+  const fixes = stale || isActive(state.status) ? [] : (getOwnChanges(state)?.fixes ?? []);
   return (
     <Section title="Review" remark={stale ? "of an earlier version" : undefined}>
       <div class="stack roomy">
@@ -110,12 +139,22 @@ export function Review({ state }: { state: RunState }): VNode {
         </Remark>
         <Paged items={[...findings.entries()]}>
           {([index, finding]) => (
-            <FindingView key={index} finding={finding} index={index} current={!stale && !isActive(state.status)} />
+            <FindingView
+              key={index}
+              finding={finding}
+              index={index}
+              offered={fixes.find((fix) => fix.finding === index)}
+            />
           )}
         </Paged>
       </div>
     </Section>
   );
+}
+
+function chooseRequirementMark(met: boolean | undefined): Mark {
+  if (met === undefined) return { ...IDLE, label: "not reviewed" };
+  return met ? { ...GOOD, label: "met" } : { ...BAD, label: "not met" };
 }
 
 export function Requirements({ state }: { state: RunState }): VNode | null {
@@ -129,16 +168,7 @@ export function Requirements({ state }: { state: RunState }): VNode | null {
     <Section title="Requirements" remark={remark}>
       <div class="stack roomy">
         {requirements.map(({ requirement, met, evidence }) => (
-          <Remark
-            key={requirement}
-            mark={
-              met === undefined
-                ? { ...IDLE, label: "not reviewed" }
-                : met
-                  ? { ...GOOD, label: "met" }
-                  : { ...BAD, label: "not met" }
-            }
-          >
+          <Remark key={requirement} mark={chooseRequirementMark(met)}>
             <div>
               <Markdown text={requirement} />
               {evidence && <p class="quiet small">{evidence}</p>}

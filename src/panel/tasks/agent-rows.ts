@@ -35,9 +35,11 @@ export function listAgentRows(state: RunState): AgentRow[] {
   }
   return [
     ...((findAgent(state, PLANNER) || state.planner.awake) && !findTask(state, PLANNER)
-      ? [toRow(PLANNER, "Plan the work", plannerProgress(state))]
+      ? [toRow(PLANNER, "Lead the conversation", plannerProgress(state))]
       : []),
     ...shownTasks(state).map((task) => toRow(task.spec.id, task.spec.title, taskProgress(state, task), task)),
-    ...(state.planStage === "approved" ? [toRow(REVIEWER, "Review the result", reviewerProgress(state))] : []),
+    ...(state.planStage === "approved" || findAgent(state, REVIEWER)
+      ? [toRow(REVIEWER, "Review the result", reviewerProgress(state))]
+      : []),
   ];
 }

@@ -3,6 +3,7 @@ import type { RunState, TaskState } from "../../run/state/state";
 import { counted } from "../../run/views/wording";
 import { send, steer } from "../app/host";
 import { openAgent } from "../app/navigation";
+import { isReplay } from "../app/status";
 import { TaskBrief } from "../plan/task-card";
 import { Button } from "../ui/button";
 import { Disclosure, dotted, Paged, Remark } from "../ui/layout";
@@ -14,13 +15,13 @@ import { TranscriptView } from "./transcript";
 function Controls({ task: { spec, status, waived } }: { task: TaskState }): VNode {
   const tell = (type: "stop_task" | "retry_task" | "skip_task") => () => steer({ type, task: spec.id });
   const ended = status === "failed" || status === "cancelled" || waived;
+  const isOver = status === "done" || status === "skipped";
+  // Each keeps its place, so that none moves under the pointer when the task's state changes.
   return (
     <>
-      {status === "running" && <Button icon="stop-circle" label="Stop this task" onClick={tell("stop_task")} />}
-      {ended && <Button icon="debug-restart" label="Retry this task" onClick={tell("retry_task")} />}
-      {status !== "done" && status !== "skipped" && (
-        <Button icon="debug-step-over" label="Skip this task" onClick={tell("skip_task")} />
-      )}
+      <Button icon="stop-circle" label="Stop this task" disabled={status !== "running"} onClick={tell("stop_task")} />
+      <Button icon="debug-restart" label="Retry this task" disabled={!ended} onClick={tell("retry_task")} />
+      <Button icon="debug-step-over" label="Skip this task" disabled={isOver} onClick={tell("skip_task")} />
     </>
   );
 }
@@ -60,13 +61,13 @@ function Touched({ paths, state }: { paths: string[]; state: RunState }): VNode 
   );
 }
 
-export function MemberDetail({ member, state }: { member: AgentRow; state: RunState }): VNode {
-  const { id, title, task, mark, role, model, time, cost, touched } = member;
+export function AgentDetail({ agent, state }: { agent: AgentRow; state: RunState }): VNode {
+  const { id, title, task, mark, role, model, time, cost, touched } = agent;
   const pass = task && task.pass > 1 && `pass ${task.pass}`;
   return (
     <>
       <DetailHead title={title} onBack={() => openAgent.set(undefined)}>
-        {task && <Controls task={task} />}
+        {task && !isReplay(state) && <Controls task={task} />}
       </DetailHead>
       <div class="detail-facts stack">
         <Remark mark={{ ...mark, label: undefined }}>

@@ -1,7 +1,7 @@
 import { PLANNER, REVIEWER } from "../../run/schema/agents";
 import { findAgent, findTask } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
-import { isWorking, PAUSED } from "../app/status";
+import { ASKING, isWorking, PAUSED } from "../app/status";
 import { BAD, BUSY, GOOD, IDLE, type Mark, WARN } from "../ui/icon";
 
 /** Where an agent stands: an icon, named by its label, and a line on what it is doing or came to. */
@@ -12,7 +12,6 @@ export interface Progress {
 
 const at = (mark: Mark, label: string, line = label): Progress => ({ mark: { ...mark, label }, line });
 const WAITING: Mark = { icon: "watch", tone: "quiet" };
-const ASKING: Mark = { icon: "question", tone: "warn" };
 
 function runningProgress(state: RunState, id: string): Progress {
   if (!isWorking(state)) return at(PAUSED, "Paused");

@@ -16,10 +16,14 @@ const TOOL_ICONS: [RegExp, string][] = [
   [/^(finish|submit_.*)$/, "check"],
 ];
 
+export function toolMark(tool: string): Mark {
+  return { icon: TOOL_ICONS.find(([names]) => names.test(tool))?.[1] ?? "tools", tone: "quiet" };
+}
+
 function chooseMark({ name, started, result }: Call, working: boolean): Mark {
   if (result?.failed) return { ...BAD, label: "failed" };
   if (started && !result && working) return { ...BUSY, label: "running" };
-  return { icon: TOOL_ICONS.find(([names]) => names.test(name))?.[1] ?? "tools", tone: "quiet" };
+  return toolMark(name);
 }
 
 function CallStep({ call, working }: { call: Call; working: boolean }): VNode {

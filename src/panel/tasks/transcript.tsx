@@ -1,6 +1,6 @@
 import "./transcript.css";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Streamed } from "../../run/schema/events";
 import type { Step } from "../../run/views/transcript";
 import { counted } from "../../run/views/wording";
@@ -8,12 +8,11 @@ import { send } from "../app/host";
 import { store } from "../app/store";
 import { Button } from "../ui/button";
 import { Output } from "../ui/code";
+import { useFollowEnd } from "../ui/follow-end";
 import { BUSY } from "../ui/icon";
 import { Remark } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 import { StepView } from "./steps";
-
-const NEAR_END_PX = 40;
 
 function SettledStep({ step, working }: { step: Step; working: boolean }): VNode {
   return useMemo(() => <StepView step={step} working={working} />, [step, working]);
@@ -21,7 +20,7 @@ function SettledStep({ step, working }: { step: Step; working: boolean }): VNode
 
 function Live({ kind, text }: Streamed): VNode {
   if (kind === "output") return <Output text={text} />;
-  return kind === "text" ? <Markdown text={text} /> : <p class="quiet verbatim">{text.slice(-600)}</p>;
+  return kind === "thinking" ? <p class="quiet verbatim">{text.slice(-600)}</p> : <Markdown text={text} />;
 }
 
 interface Props {
@@ -34,8 +33,7 @@ interface Props {
 /** What one agent said and did, a page at a time. It follows the newest step until the user scrolls away. */
 export function TranscriptView({ agent, working, children }: Props): VNode {
   const [until, setUntil] = useState<number>();
-  const scroller = useRef<HTMLDivElement>(null);
-  const following = useRef(working);
+  const follow = useFollowEnd(working, until);
   useLayoutEffect(() => {
     void send({ type: "watch", agent, until });
     return () => {
@@ -43,17 +41,10 @@ export function TranscriptView({ agent, working, children }: Props): VNode {
       void send({ type: "watch" });
     };
   }, [agent, until]);
-  useEffect(() => {
-    if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  });
 
   function turnTo(page: number | undefined): void {
-    following.current = true;
     setUntil(page);
-    scroller.current?.focus();
-  }
-  function noteScroll({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
-    following.current = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+    follow.ref.current?.focus();
   }
 
   const transcript =
@@ -63,15 +54,11 @@ export function TranscriptView({ agent, working, children }: Props): VNode {
   const inCall = steps.some((step) => step.kind === "call" && step.started && !step.result);
   return (
     <section
-      ref={scroller}
       class="page transcript"
       aria-label={`Steps of ${agent}`}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
       tabIndex={0}
-      onScrollEnd={({ currentTarget }) => noteScroll(currentTarget)}
-      onWheel={({ deltaY }) => {
-        following.current &&= deltaY >= 0;
-      }}
+      {...follow}
     >
       {children}
       {earlier > 0 && (

@@ -6,15 +6,17 @@ import { RunGraph } from "../plan/graph";
 import { dotted } from "../ui/layout";
 import { Row, Split } from "../ui/split";
 import { listAgentRows } from "./agent-rows";
-import { MemberDetail } from "./detail";
+import { AgentDetail } from "./detail";
 
 export function TasksView({ state }: { state: RunState }): VNode {
-  const crew = listAgentRows(state);
-  const open = crew.find(({ id }) => id === openAgent.get());
-  const list = crew.map(({ id, mark, title, role, line, touched, time, cost }) => (
+  const agents = listAgentRows(state);
+  const open = agents.find(({ id }) => id === openAgent.get());
+  const list = agents.map(({ id, mark, title, role, line, touched, time, cost }) => (
     <Row
       key={id}
-      {...{ id, mark, title }}
+      id={id}
+      mark={mark}
+      title={title}
       aside={cost}
       detail={dotted(role, line)}
       detailAside={dotted(mark.tone !== "busy" && touched.length > 0 && counted(touched.length, "file"), time)}
@@ -25,7 +27,7 @@ export function TasksView({ state }: { state: RunState }): VNode {
   return (
     <Split list={list} open={open?.id}>
       {open ? (
-        <MemberDetail key={open.id} member={open} state={state} />
+        <AgentDetail key={open.id} agent={open} state={state} />
       ) : (
         <div class="page centred">
           {state.tasks.length > 0 && <RunGraph state={state} />}

@@ -1,7 +1,9 @@
 import "./button.css";
 import type { ComponentChildren, VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Icon } from "./icon";
+
+const DELAY_MS = 600;
 
 interface Props {
   /** While a promise that it gives is pending, further clicks do nothing. */
@@ -11,14 +13,29 @@ interface Props {
   /** The tooltip, and the name of a button that is only an icon. */
   label?: string;
   disabled?: boolean;
+  /** It takes no click for a moment after it appears, since that click was meant for what was there before. */
+  delayed?: boolean;
   pressed?: boolean;
   children?: ComponentChildren;
 }
 
-export function Button({ onClick, look = "secondary", icon, label, disabled, pressed, children }: Props): VNode {
+function useIsNew(delayed: boolean): boolean {
+  const [isNew, setIsNew] = useState(delayed);
+  useEffect(() => {
+    if (!delayed) return undefined;
+    const timer = setTimeout(() => setIsNew(false), DELAY_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return isNew;
+}
+
+export function Button(props: Props): VNode {
+  const { onClick, look = "secondary", icon, label, disabled, delayed = false, pressed, children } = props;
   const [busy, setBusy] = useState(false);
+  const isNew = useIsNew(delayed);
+  const isInert = disabled || busy || isNew;
   async function click(): Promise<void> {
-    if (busy || disabled) return;
+    if (isInert) return;
     const outcome = onClick();
     if (!(outcome instanceof Promise)) return;
     setBusy(true);
@@ -31,7 +48,7 @@ export function Button({ onClick, look = "secondary", icon, label, disabled, pre
       class={`button ${children ? look : "tool"}`}
       title={label}
       aria-label={children ? undefined : label}
-      aria-disabled={disabled || busy || undefined}
+      aria-disabled={isInert || undefined}
       aria-pressed={pressed}
       onClick={click}
     >

@@ -1,13 +1,17 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { CheckResult } from "../../run/schema/verdicts";
+import type { RunState } from "../../run/state/state";
 import { OUTCOME_WORDS } from "../../run/views/verdict-text";
 import { durationText } from "../../run/views/wording";
 import { send, steer } from "../app/host";
+import { isDriven, store } from "../app/store";
 import { Button } from "./button";
 import { Output } from "./code";
-import { BAD, GOOD, Icon, type Mark, WARN } from "./icon";
+import { BAD, BUSY, GOOD, Icon, IDLE, type Mark, WARN } from "./icon";
 import { Disclosure } from "./layout";
 
+const RUNNING: Mark = { ...BUSY, label: "running" };
+const NOT_RUN: Mark = { ...IDLE, label: "not run" };
 const MARKS: Record<CheckResult["outcome"], Mark> = { passed: GOOD, failed: BAD, not_started: WARN };
 
 /** No change to the code would make it pass. */
@@ -18,8 +22,8 @@ export function isStuck({ outcome, blocked_hosts }: CheckResult): boolean {
 interface Props {
   command: string;
   result?: CheckResult;
-  /** Stands for the result while there is none. */
-  pending: Mark;
+  /** Set while the checks that it belongs to are being run. */
+  progress?: RunState["checking"];
   /** Said of a check that ran and failed. */
   remark?: string | false;
   /** More remedies. */
@@ -27,15 +31,21 @@ interface Props {
 }
 
 /** A check with its outcome, its output, and what the user can do about one that cannot work. */
-export function Check({ command, result, pending, remark, children }: Props): VNode {
+export function Check({ command, result, progress, remark, children }: Props): VNode {
   const name = <span class="mono grow">{command}</span>;
-  if (!result)
+  if (!result) {
+    const isRunning = progress?.running === command && isDriven();
+    const output = isRunning ? store.chat?.checkOutput[0]?.text : undefined;
     return (
-      <div class="line undisclosed">
-        <Icon {...pending} />
-        {name}
+      <div>
+        <div class="line undisclosed">
+          <Icon {...(isRunning ? RUNNING : NOT_RUN)} />
+          {name}
+        </div>
+        {output && <Output text={output} />}
       </div>
     );
+  }
   const { outcome, blocked_hosts: hosts } = result;
   const stuck = isStuck(result);
   const summary = (
@@ -47,7 +57,7 @@ export function Check({ command, result, pending, remark, children }: Props): VN
   );
   return (
     <div data-stuck={stuck || undefined}>
-      <Disclosure summary={summary} open={stuck}>
+      <Disclosure summary={summary} open={outcome !== "passed"}>
         {() => <Output text={result.output} />}
       </Disclosure>
       {!stuck && outcome === "failed" && remark && <p class="disclosed quiet">{remark}</p>}

@@ -1,8 +1,6 @@
 import "./fields.css";
 import type { VNode } from "preact";
-import { useId, useState } from "preact/hooks";
-import type { Persisted } from "../app/persisted";
-import { Button } from "./button";
+import { useId } from "preact/hooks";
 
 interface FieldProps {
   label: string;
@@ -49,44 +47,5 @@ export function Choices({ label, options, chosen, onChange }: ChoicesProps): VNo
         </label>
       ))}
     </fieldset>
-  );
-}
-
-export const isSendKey = (event: KeyboardEvent): boolean =>
-  event.key === "Enter" && !event.shiftKey && !event.isComposing;
-
-interface SayProps {
-  label: string;
-  draft: Persisted<string>;
-  /** The draft is cleared only if this gives true. */
-  onSend(text: string): Promise<boolean>;
-}
-
-/** A box for a few words to the agents. Enter sends them. */
-export function Say({ label, draft, onSend }: SayProps): VNode {
-  const [sending, setSending] = useState(false);
-  const text = draft.get();
-  async function submit(): Promise<void> {
-    if (sending || !text.trim()) return;
-    setSending(true);
-    if ((await onSend(text)) && draft.get() === text) draft.set("");
-    setSending(false);
-  }
-  function onKeyDown(event: KeyboardEvent): void {
-    if (!isSendKey(event)) return;
-    event.preventDefault();
-    void submit();
-  }
-  return (
-    <div class="box say">
-      <textarea
-        aria-label={label}
-        placeholder={label}
-        value={text}
-        onInput={({ currentTarget }) => draft.set(currentTarget.value)}
-        onKeyDown={onKeyDown}
-      />
-      <Button icon="send" label="Send" disabled={!text.trim()} onClick={submit} />
-    </div>
   );
 }

@@ -2,7 +2,9 @@ import "./markdown.css";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { parseFileReference } from "../../text/file-reference";
 import { Code } from "./code";
+import { FileLink, linkFiles } from "./file-link";
 
 // Tokens become nodes and never HTML, so a tag in the text is shown as it was written.
 
@@ -40,6 +42,20 @@ function table({ header, rows }: Tokens.Table): VNode {
   );
 }
 
+function codeSpan({ text }: Tokens.Codespan): VNode {
+  const reference = parseFileReference(text);
+  // Without a folder or a line, `cart.total` is as likely to be code.
+  const isFile = reference && (reference.line !== undefined || reference.path.includes("/"));
+  return <code>{isFile ? <FileLink to={reference}>{text}</FileLink> : text}</code>;
+}
+
+/** Only a web address that shows itself leaves the editor, so no text can disguise where a click leads. */
+function link({ href, text, raw }: Tokens.Link): ComponentChildren {
+  if (/^https?:\/\//.test(href) && text === href) return <a href={href}>{href}</a>;
+  const reference = parseFileReference(href);
+  return reference ? <FileLink to={reference}>{text.replaceAll("`", "")}</FileLink> : raw;
+}
+
 function node(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case "paragraph":
@@ -57,7 +73,7 @@ function node(token: MarkedToken): ComponentChildren {
     case "code":
       return <Code text={token.text} />;
     case "codespan":
-      return <code>{token.text}</code>;
+      return codeSpan(token);
     case "strong":
       return <strong>{nodes(token.tokens)}</strong>;
     case "em":
@@ -65,14 +81,9 @@ function node(token: MarkedToken): ComponentChildren {
     case "del":
       return <del>{nodes(token.tokens)}</del>;
     case "link":
-      // Only a web address that shows itself is a link, so no text can disguise where a click leads.
-      return /^https?:\/\//.test(token.href) && token.text === token.href ? (
-        <a href={token.href}>{token.href}</a>
-      ) : (
-        token.raw
-      );
+      return link(token);
     case "text":
-      return token.tokens ? nodes(token.tokens) : token.text;
+      return token.tokens ? nodes(token.tokens) : linkFiles(token.text);
     case "escape":
       return token.text;
     case "br":

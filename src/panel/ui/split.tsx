@@ -64,7 +64,7 @@ interface RowProps {
   id: string;
   mark: Mark;
   title: string;
-  aside?: string;
+  aside?: ComponentChildren;
   /** The second line. */
   detail: string;
   detailAside?: string;

@@ -2,43 +2,56 @@ import * as z from "zod";
 import { Image } from "../schema/conversation";
 import { EventBody, RunStatus, Stamp, Streamed } from "../schema/events";
 import { typed as message } from "../schema/parse";
+import type { Plan } from "../schema/plan";
 import { Steer } from "../schema/steering";
 import { CheckResult } from "../schema/verdicts";
 import type { RunState } from "../state/state";
+import { Chat } from "../views/chat";
+import { Phase } from "../views/phase";
 import { Timeline } from "../views/timeline";
 import { Transcript } from "../views/transcript";
+import { TurnSummary } from "../views/turn";
 
 /** All that the webview can have the editor run, each under `crewboard.`. */
 export const PanelCommand = z.enum([
+  "approvePlan",
   "stop",
   "resume",
   "reviewChanges",
   "acceptAll",
   "rejectAll",
   "undo",
-  "requestChanges",
   "runChecks",
   "tryIt",
   "commitToBranch",
   "exportReport",
   "exportEvents",
   "runDemo",
+  "reviewMyChanges",
+  "setApiKey",
   "chooseModel",
   "showLog",
 ]);
 export type PanelCommand = z.infer<typeof PanelCommand>;
 
+/** A plan that is being edited need not be valid, so only its outline is checked. */
+const PlanOutline = z.object({ tasks: z.array(z.unknown()), contracts: z.array(z.unknown()) });
+const PlanDraft = z.custom<Plan>((value) => PlanOutline.safeParse(value).success);
+
 export const ToHost = z.discriminatedUnion("type", [
   message("ready", {}),
-  /** `selection`: attach the editor's. `follow_up`: build on the run that is on show. */
-  message("start", { request: z.string(), images: z.array(Image), selection: z.boolean(), follow_up: z.boolean() }),
+  /** To the planner of the run on show, or with `is_new` of a new conversation. `selection` attaches the editor's. */
+  message("send", { text: z.string(), images: z.array(Image), selection: z.boolean(), is_new: z.boolean() }),
+  /** Without a plan, the edits are dropped. */
+  message("draft_plan", { plan: PlanDraft.optional() }),
+  message("save_plan", {}),
   message("steer", { command: Steer }),
   message("command", { name: PanelCommand }),
   message("review", { path: z.string(), line: z.number().int().optional() }),
   message("take_fix", { finding: z.number().int() }),
   message("open_config", {}),
-  message("open_run", { id: z.string() }),
-  message("list_runs", {}),
+  message("open_conversation", { id: z.string() }),
+  message("list_conversations", {}),
   message("find_files", { query: z.string() }),
   /** Asks for an agent's transcript and what it streams from now on. Without an agent, that ends. */
   message("watch", { agent: z.string().optional(), until: z.number().int().positive().optional() }),
@@ -47,7 +60,12 @@ export const ToHost = z.discriminatedUnion("type", [
 export type ToHost = z.infer<typeof ToHost>;
 
 /** The host answers each with `done` and the same ticket, after the events that it led to. */
-export const Envelope = z.object({ ticket: z.number(), message: z.unknown() });
+export const Envelope = z.object({
+  ticket: z.number(),
+  /** The run that the panel showed. Nothing that was meant for it is done to another. */
+  run: z.string().optional(),
+  message: z.unknown(),
+});
 
 const Driver = z.enum(["here", "elsewhere", "nobody"]);
 export type Driver = z.infer<typeof Driver>;
@@ -69,14 +87,25 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
-export const PastRun = z.object({
+export const ConversationRow = z.object({
+  /** That of its first turn. */
   id: z.string(),
-  request: z.string(),
-  status: RunStatus,
-  started_at: z.number(),
+  /** Its first request. */
+  title: z.string(),
+  phase: Phase,
+  /** It waits for an answer, or has ended out of sight. */
+  needs_user: z.boolean(),
+  /** When its latest turn began. */
+  at: z.number(),
   cost_usd: z.number().nullable(),
+  /** The folder's name, where the list spans several. */
+  folder: z.string().optional(),
 });
-export type PastRun = z.infer<typeof PastRun>;
+export type ConversationRow = z.infer<typeof ConversationRow>;
+
+/** The conversation that a run belongs to. */
+export const History = z.object({ conversation: z.string(), earlier: z.array(TurnSummary) });
+export type History = z.infer<typeof History>;
 
 /** The state was folded from events that were validated, so only its outline is checked again. */
 const Outline = z.object({ id: z.string(), seq: z.number(), status: RunStatus, tasks: z.array(z.unknown()) });
@@ -86,16 +115,20 @@ export const Delta = z.union([z.object({ event: EventBody, stamp: Stamp }), z.ob
 export type Delta = z.infer<typeof Delta>;
 
 export const ToPanel = z.discriminatedUnion("type", [
-  message("run", { state: State.optional(), driver: Driver }),
+  message("run", { state: State.optional(), history: History.optional(), driver: Driver }),
   message("deltas", { deltas: z.array(Delta), driver: Driver }),
-  message("changes", { changes: Changes.optional() }),
+  /** `run` is the turn that made the proposal. A later turn that builds nothing leaves it open. */
+  message("changes", { run: z.string().optional(), changes: Changes.optional() }),
+  message("chat", { chat: Chat }),
+  message("plan_draft", { plan: PlanDraft.optional() }),
   message("transcript", { transcript: Transcript }),
   message("timeline", { timeline: Timeline }),
-  message("runs", { runs: z.array(PastRun) }),
+  message("conversations", { rows: z.array(ConversationRow) }),
   message("files", { query: z.string(), paths: z.array(z.string()) }),
-  /** `selection` names the editor's, as in `app.js:4-9`. */
-  message("editor", { selection: z.string().optional(), problems: count }),
+  /** `selection` names the editor's, as in `app.js:4-9`. `model` is what a new conversation would use. */
+  message("editor", { selection: z.string().optional(), problems: count, model: z.string().optional() }),
   message("compose", { text: z.string() }),
+  message("navigate", { to: z.enum(["list", "conversation"]) }),
   message("done", { ticket: z.number(), ok: z.boolean() }),
 ]);
 export type ToPanel = z.infer<typeof ToPanel>;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ToolCall } from "../schema/conversation";
 import { type RunEvent, Streamed } from "../schema/events";
-import { EVERYONE } from "../schema/plan";
+import { ENGINE, EVERYONE } from "../schema/plan";
 
 /** A transcript holds one page of steps, so that neither the panel's memory nor its DOM grows with the run. */
 export const PAGE_STEPS = 120;
@@ -134,6 +134,7 @@ function changeCall({ steps }: Transcript, id: string, change: Partial<Call>): v
 /** Whether the event makes what was streamed for an agent obsolete. */
 export function endsStream(event: RunEvent, agent: string): boolean {
   if (event.type === "run_resumed" || (event.type === "status_changed" && event.stop)) return true;
+  if (agent === ENGINE) return event.type === "check_started" || event.type === "check_finished";
   const ends = ["model_called", "model_retrying", "call_finished", "task_failed", "task_cancelled", "task_skipped"];
   return ends.includes(event.type) && findSubject(event) === agent;
 }

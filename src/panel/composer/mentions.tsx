@@ -12,7 +12,7 @@ interface Option {
   mention: string;
 }
 
-function optionsFor(query: string): Option[] {
+function listOptions(query: string): Option[] {
   const problems = {
     icon: "warning",
     name: "problems",
@@ -48,10 +48,15 @@ export function useMentions(before: string, replace: (length: number, text: stri
     if (query !== undefined) void send({ type: "find_files", query });
   }, [query]);
 
-  const options = query === undefined || dismissed ? [] : optionsFor(query);
+  const options = query === undefined || dismissed ? [] : listOptions(query);
   const current = options[index] ?? options[0];
   const take = ({ mention }: Option): void => replace((query?.length ?? 0) + 1, `${mention} `);
   const toOptionId = (option: Option): string => `mention-${options.indexOf(option)}`;
+
+  const active = current && toOptionId(current);
+  useEffect(() => {
+    if (active) document.getElementById(active)?.scrollIntoView({ block: "nearest" });
+  }, [active]);
 
   function onKey({ key, shiftKey, isComposing }: KeyboardEvent): boolean {
     if (!current || shiftKey || isComposing) return false;
@@ -85,5 +90,5 @@ export function useMentions(before: string, replace: (length: number, text: stri
       ))}
     </div>
   );
-  return { list, active: current && toOptionId(current), onKey };
+  return { list, active, onKey };
 }

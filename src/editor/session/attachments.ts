@@ -7,7 +7,7 @@ import { ATTACHED } from "../../run/protocol/panel-messages";
 import { fenced } from "../../run/views/verdict-text";
 import { decode } from "../../text/encoding";
 import { escapeTags } from "../../text/marks";
-import { pathIn } from "../session/buffers";
+import { pathIn } from "./buffers";
 
 /** The planner reads a longer file itself, a part at a time. */
 const TEXT_CHARACTERS = 20_000;
@@ -114,16 +114,27 @@ async function mentionText(mention: string, folders: string[]): Promise<string |
   return undefined;
 }
 
+interface AttachOptions {
+  selection?: boolean;
+  /** Is searched before the workspace's other folders. */
+  folder: string;
+  /** In characters, for the whole. */
+  room?: number;
+}
+
 /** The request with the text of what it mentions, and of the selection, for as much as there is room. */
-export async function withAttachments(request: string, selection: boolean, folder?: string): Promise<string> {
-  const folders = folder ? [folder, ...listOpenFolders()] : listOpenFolders();
+export async function withAttachments(
+  request: string,
+  { selection = false, folder, room = LIMITS.requestCharacters }: AttachOptions,
+): Promise<string> {
+  const folders = [folder, ...listOpenFolders()];
   const mentions = [...request.matchAll(MENTION)].map(([, quoted, bare]) => quoted ?? bare?.replace(/[.,;:!?)]+$/, ""));
   const texts = [selection ? await selectionText(request) : undefined];
   for (const mention of new Set(mentions)) if (mention) texts.push(await mentionText(mention, folders));
   let whole = request;
   for (const text of texts) {
     const longer = whole + (whole === request ? ATTACHED : "\n\n") + text;
-    if (text && request.trim() && longer.length <= LIMITS.requestCharacters) whole = longer;
+    if (text && request.trim() && longer.length <= room) whole = longer;
   }
   return whole;
 }

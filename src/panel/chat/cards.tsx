@@ -1,0 +1,84 @@
+import type { VNode } from "preact";
+import { isCritique } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import type { Card } from "../../run/views/chat";
+import { counted } from "../../run/views/wording";
+import { pickedView, showAgent } from "../app/navigation";
+import { store } from "../app/store";
+import { getShownPlan, isEditable } from "../plan/draft";
+import { RunGraph } from "../plan/graph";
+import { ProposedGraph } from "../plan/view";
+import { ProposalSummary } from "../result/changes";
+import { Checks, Review } from "../result/verdicts";
+import { listAgentRows } from "../tasks/agent-rows";
+import { Button } from "../ui/button";
+import { Icon } from "../ui/icon";
+import { Section } from "../ui/layout";
+import { Markdown } from "../ui/markdown";
+
+function WorkersNow({ state }: { state: RunState }): VNode {
+  const working = listAgentRows(state).filter(({ task }) => task?.status === "running");
+  return (
+    <div>
+      {working.map(({ id, line }) => (
+        <button key={id} type="button" class="line small" title={line} onClick={() => showAgent(id)}>
+          <strong class="unbroken">{id}</strong>
+          <span class="clipped grow quiet">{line}</span>
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function PlanCard({ state }: { state: RunState }): VNode | null {
+  const plan = getShownPlan(state);
+  if (!plan || state.planStage === "drafting") return null;
+  const editable = isEditable(state);
+  const isApproved = state.planStage === "approved";
+  const open = (
+    <Button look="link" onClick={() => pickedView.set("plan")}>
+      {editable ? "Read and edit" : "Read it"}
+    </Button>
+  );
+  return (
+    <Section title="Plan" remark={counted((isApproved ? state : plan).tasks.length, "task")} tools={open}>
+      <div class="stack roomy">
+        {!isApproved && <Markdown text={plan.summary} />}
+        {isApproved ? <RunGraph state={state} /> : <ProposedGraph state={state} plan={plan} editable={editable} />}
+        {isApproved && <WorkersNow state={state} />}
+        {!isApproved && state.skeleton.length > 0 && (
+          <p class="quiet small" title={state.skeleton.join("\n")}>
+            <Icon icon="files" /> The tasks start from {counted(state.skeleton.length, "file")} that the planner wrote.
+          </p>
+        )}
+      </div>
+    </Section>
+  );
+}
+
+function CardBody({ card, state }: { card: Card; state: RunState }): VNode | null {
+  const { changes } = store;
+  switch (card) {
+    case "plan":
+      return <PlanCard state={state} />;
+    case "proposal":
+      return changes?.run === state.id && changes.file_count > 0 ? (
+        <ProposalSummary state={state} changes={changes} />
+      ) : null;
+    case "checks":
+      return state.planStage === "approved" ? <Checks state={state} /> : null;
+    case "review":
+      return state.planStage === "approved" || isCritique(state) || state.reviews.length > 0 ? (
+        <Review state={state} />
+      ) : null;
+  }
+}
+
+/** A card changes too often to be read out each time. The turn's status is. */
+export function CardView({ card, state }: { card: Card; state: RunState }): VNode {
+  return (
+    <div class="chat-card" aria-live="off">
+      <CardBody card={card} state={state} />
+    </div>
+  );
+}
