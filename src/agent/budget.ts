@@ -18,7 +18,7 @@ interface Amount {
   tokens: number;
 }
 
-/** Leave to make one call. */
+/** Permission for one call, whose most possible cost is set aside. */
 interface Reservation {
   maxOutputTokens: number;
   /** Call this once the call's real cost is in the journal. */

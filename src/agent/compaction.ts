@@ -38,7 +38,7 @@ export async function summarise<Context>(agent: Agent<Context>, thread: Thread):
   const outcome = await request(agent, thread, {
     model,
     role: "summary",
-    aside: true,
+    isSummary: true,
     system: instructions,
     tools: [],
     maxOutputTokens: model.maxOutputTokens,

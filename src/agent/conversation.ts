@@ -35,12 +35,15 @@ function openTurn({ turns }: Conversation): Extract<Turn, { role: "user" }> {
   return turn;
 }
 
-const NOT_RUN = "This call has no result, because your work ended first. Look before you rely on it.";
+const NOT_RUN = "This call was not run, because your work ended first.";
+const CUT_OFF = "This call had begun to take effect when the run was stopped, and its result was not kept.";
 
 /** Every call needs a result before anything else is said. */
 export function closeOpenCalls(conversation: Conversation): void {
-  for (const { id } of conversation.unanswered)
-    openTurn(conversation).results.push({ call: id, text: NOT_RUN, failed: true });
+  for (const [at, { id }] of conversation.unanswered.entries()) {
+    const hadActed = at === 0 && conversation.memo !== undefined;
+    openTurn(conversation).results.push({ call: id, text: hadActed ? CUT_OFF : NOT_RUN, failed: !hadActed });
+  }
   conversation.unanswered = [];
   conversation.memo = undefined;
 }

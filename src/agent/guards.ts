@@ -72,7 +72,8 @@ export function stopFor(conversation: { steps: readonly Step[]; ms: number }, se
   const { tool, times } = mostRepeated(steps);
   if (times >= REPEATS.stop)
     return { name: "repeating", message: `The agent called ${tool} ${times} times with the same result.` };
-  if (steps.length - 1 - steps.findLastIndex((step) => step.length > 0) >= SILENT_REPLIES)
+  const silentReplies = steps.length - 1 - steps.findLastIndex((step) => step.length > 0);
+  if (silentReplies >= SILENT_REPLIES)
     return { name: "no_progress", message: `The model replied ${SILENT_REPLIES} times in a row without using a tool.` };
   if (idleSteps(steps) >= IDLE_STEPS.stop)
     return { name: "no_progress", message: `The agent's last ${IDLE_STEPS.stop} steps brought nothing new.` };

@@ -15,7 +15,7 @@ export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns
   model: SelectedModel;
   role: string;
   /** A summary is no part of the conversation, and is not shown as the agent's words. */
-  aside?: boolean;
+  isSummary?: boolean;
 }
 
 /** What one agent's failure leaves to that agent. The rest is retried here, or pauses the run. */
@@ -33,7 +33,7 @@ function halt(journal: RunJournal, stop: Stop): never {
 async function callAndCharge<Context>(
   { id, journal, signal }: Agent<Context>,
   thread: Thread,
-  { model: selected, role, aside }: Question,
+  { model: selected, role, isSummary }: Question,
   sent: ModelRequest,
 ): Promise<Outcome> {
   const started = performance.now();
@@ -59,7 +59,7 @@ async function callAndCharge<Context>(
       },
       onText(kind, text) {
         if (begun) begun.text += text;
-        if (!aside) journal.stream({ agent: id, kind, text });
+        if (!isSummary) journal.stream({ agent: id, kind, text });
       },
     })
     .catch((error: unknown) => {
@@ -67,7 +67,7 @@ async function callAndCharge<Context>(
       throw error;
     });
   const usage = outcome.usage ?? (begun && stoppedUsage(sent, begun.text, begun.usage));
-  if (usage) charge(usage, "reply" in outcome && !aside ? outcome.reply : undefined);
+  if (usage) charge(usage, "reply" in outcome && !isSummary ? outcome.reply : undefined);
   return outcome;
 }
 

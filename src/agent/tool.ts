@@ -83,7 +83,10 @@ export function defineTool<Input, Context>(definition: Definition<Input, Context
     name,
     readsOnly,
     changed,
-    spec: () => (spec ??= { name, description, schema: toJsonSchema(shape), streams }),
+    spec() {
+      spec ??= { name, description, schema: toJsonSchema(shape), streams };
+      return spec;
+    },
     label(input) {
       const parsed = parseInput(shape, input);
       return parsed.success ? definition.label(parsed.data) : name;

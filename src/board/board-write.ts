@@ -12,7 +12,12 @@ import type { Recording } from "../tools/context";
 import { entryFault } from "./entries";
 
 /** Each change of a contract reopens tasks, so a team that cannot settle on one needs the user. */
-async function mayChange(journal: RunJournal, call: Call, contract: BoardEntry, value: string): Promise<boolean> {
+async function askIfChangedOften(
+  journal: RunJournal,
+  call: Call,
+  contract: BoardEntry,
+  value: string,
+): Promise<boolean> {
   const changes = contract.history.slice(1).filter(({ author }) => author !== USER).length;
   if (changes < LIMITS.contractChanges) return true;
   const text = `The contract "${contract.key}" has changed ${changes} times, and ${call.agent} wants to change it again, to this:`;
@@ -36,7 +41,8 @@ export const boardWrite = defineTool({
     if (entry?.contract) {
       refuseMasks(value, "a contract");
       if (currentValue(entry) === value) return `"${key}" already has that value.`;
-      if (!(await mayChange(journal, call, entry, value)))
+      const isAllowed = await askIfChangedOften(journal, call, entry, value);
+      if (!isAllowed)
         throw new Refusal(
           `"${key}" has changed too often, and the user has not allowed more. Build on it as it is, and say in your summary what is wrong with it.`,
         );

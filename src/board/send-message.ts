@@ -3,9 +3,10 @@ import { defineTool } from "../agent/tool";
 import { Refusal } from "../run/errors";
 import { notice } from "../run/journal";
 import { LIMITS } from "../run/limits";
+import { PLANNER } from "../run/schema/agents";
 import type { EventBody } from "../run/schema/events";
-import { EVERYONE } from "../run/schema/plan";
-import { isOpen } from "../run/state/queries";
+import { EVERYONE, USER } from "../run/schema/plan";
+import { findTask, isOpen } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import type { Recording } from "../tools/context";
 
@@ -24,6 +25,8 @@ export const sendMessage = defineTool({
   run({ to, text }, { journal }: Recording, call) {
     const { state } = journal;
     const from = call.agent;
+    const isToUser = from === PLANNER && to.toLowerCase() === "user" && !findTask(state, to);
+    if (isToUser) return call.conclude([{ type: "message_sent", from, to: USER, text }], "Sent. Go on with your work.");
     const others = state.tasks.filter(({ spec }) => spec.id !== from);
     const recipients = others.filter(({ spec }) => to === EVERYONE || spec.id === to);
     if (recipients.length === 0)

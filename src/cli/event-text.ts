@@ -1,5 +1,6 @@
 import { PLANNER, REVIEWER } from "../run/schema/agents";
 import type { RunEvent } from "../run/schema/events";
+import { USER } from "../run/schema/plan";
 import { explain } from "../run/schema/stops";
 import { findTask } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
@@ -50,6 +51,7 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
     case "task_reopened":
       return event.cause ? about(event.task, `Called back for the ${event.cause.kind}.`) : [];
     case "message_sent":
+      if (event.to === USER) return [`${to.paint("cyan", event.from)}: ${plain(event.text)}`];
       return about(event.from, `To ${event.to}: ${event.text}`);
     case "planner_replied":
       return [`${to.paint("cyan", PLANNER)}: ${plain(event.text)}`];

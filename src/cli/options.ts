@@ -129,12 +129,14 @@ export function toSettings(options: DriveOptions, previous?: Settings): Settings
   });
   const filed = previous && !options.settings ? {} : settingsInFile(options.settings);
   const provider = filed.provider ?? previous?.provider ?? Settings.parse({}).provider;
-  return {
-    ...(process.stderr.isTTY || previous ? {} : { outage_minutes: UNWATCHED_OUTAGE_MINUTES }),
-    ...filed,
-    // Another provider's address and models would be wrong for this one, and its key must not go there.
-    ...((options.provider ?? provider) === provider ? {} : { base_url: undefined, model: undefined, models: {} }),
-    ...(options.model ? { models: {} } : {}),
-    ...flags,
-  };
+  const isUnwatched = !process.stderr.isTTY && !previous;
+  const settings: SettingsInput = isUnwatched ? { outage_minutes: UNWATCHED_OUTAGE_MINUTES, ...filed } : { ...filed };
+  // Another provider's address and models would be wrong for this one, and its key must not go there.
+  if (options.provider !== undefined && options.provider !== provider) {
+    settings.base_url = undefined;
+    settings.model = undefined;
+    settings.models = {};
+  }
+  if (options.model) settings.models = {};
+  return { ...settings, ...flags };
 }

@@ -35,7 +35,9 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
   }
 
   /** Holds the run for work that runs commands, may ask the user, and can be stopped. */
-  function occupy<Result>(work: (journal: RunJournal, stopped: AbortSignal) => Promise<Result>): Promise<Result> {
+  function holdWhileWorking<Result>(
+    work: (journal: RunJournal, stopped: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
     if (driving) return Promise.reject(new UserError(BUSY));
     stopper = new AbortController();
     const held = hold((journal) => work(journal, stopper.signal)).finally(() => {
@@ -48,16 +50,19 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
   async function steer(given: Steer): Promise<void> {
     const command = parseUserInput(Steer, given, "the command");
     if (command.type === "edit_plan") await refuseFaultyPaths(command.plan, workspace, readConfig(project));
-    if (record.journal) applyCommand(record.journal, command);
-    else if (!record.isHeldElsewhere() || !(await tellDriver(record, command)))
-      await hold(async (journal) => applyCommand(journal, command));
+    if (record.journal) return applyCommand(record.journal, command);
+    if (record.isHeldElsewhere()) {
+      const wasDelivered = await tellDriver(record, command);
+      if (wasDelivered) return;
+    }
+    await hold(async (journal) => applyCommand(journal, command));
   }
 
   const resolveSettings = (given?: SettingsInput): Settings =>
     parseUserInput(Settings, { ...state.settings, ...PER_DRIVE, ...given }, "the settings");
 
   return {
-    ...createProposalActions({ project, record, workspace, hold, occupy, resolveSettings }),
+    ...createProposalActions({ project, record, workspace, hold, holdWhileWorking, resolveSettings }),
     id: state.id,
     state,
     steer,
@@ -67,7 +72,7 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
 
     async drive({ settings, retry = true } = {}) {
       const ready = settings ? undefined : fresh;
-      await occupy(async (journal, stopped) => {
+      await holdWhileWorking(async (journal, stopped) => {
         if (state.status === "cancelled") throw new UserError("This run's plan was discarded. Start a new run.");
         await requireWritesClosed(project, workspace.objects, journal);
         const given = { ...state.settings, ...(fresh ? {} : PER_DRIVE), ...settings };

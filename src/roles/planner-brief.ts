@@ -49,7 +49,7 @@ function recipeSection({ recipe }: PromptContext): Section {
 }
 
 /** What holds for the project, and may change from one turn to the next. */
-function standingSections(state: RunState, promptContext: PromptContext): Section[] {
+function workingSections(state: RunState, promptContext: PromptContext): Section[] {
   const roles = state.roles.map(({ name, skills }) => `${name}: ${skills}`);
   return [
     localRules(promptContext, ["**"]),
@@ -107,17 +107,18 @@ export function plannerBrief(state: RunState, promptContext: PromptContext, chec
     ...requestSections(state),
     ["Files", promptContext.guidance.map],
     checkoutSection(checkout),
-    ...standingSections(state, promptContext),
+    ...workingSections(state, promptContext),
     ["What last worked in this project", promptContext.recipe.lastWorking],
     ["How the roles have done in this project", bullets(records)],
     ...roundSections(state),
   ]);
 }
 
-function newTurnSections({ request, after }: RunState): Section[] {
+function newTurnSections({ request, after }: RunState, isKnown: (text: string) => boolean): Section[] {
   const accepted = after?.accepted.length ? `The user accepted the changes in ${nameFiles(after.accepted)}.` : "";
   return [
     ["The user's next request", request],
+    ["The request before it, which another agent worked on", after && !isKnown(after.request) && after.request],
     ["How the last turn ended", [after?.outcome, accepted].filter(Boolean).join("\n")],
   ];
 }
@@ -129,16 +130,16 @@ export function plannerUpdate(
   checkout: Checkout,
   { newTurn, isKnown }: { newTurn: boolean; isKnown(text: string): boolean },
 ): string {
-  const standing = [...projectSections(promptContext), ...standingSections(state, promptContext)];
+  const lasting = [...projectSections(promptContext), ...workingSections(state, promptContext)];
   const unknownHunks = state.dropped.filter(({ patch }) => !isKnown(patch));
   const update = sections([
-    ...(newTurn ? [...newTurnSections(state), checkoutSection(checkout)] : []),
+    ...(newTurn ? [...newTurnSections(state, isKnown), checkoutSection(checkout)] : []),
     [
       "Files that have changed since you saw them, by the user's edits or rejections",
       nameFiles(state.changedFiles, CHANGED_FILES),
     ],
     ...droppedSections(unknownHunks),
-    ...standing.filter(([, text]) => text && !isKnown(text)),
+    ...lasting.filter(([, text]) => text && !isKnown(text)),
     ...roundSections(state),
   ]);
   return update || "Go on.";

@@ -41,7 +41,7 @@ export function causeSection(task: TaskState, cause: Cause): Section {
   switch (cause.kind) {
     case "retry": {
       const wrote =
-        task.partial?.fate === "kept"
+        task.partial?.status === "kept"
           ? ` It had changed ${task.partial.files.join(", ")}; none of that is in your copy.`
           : "";
       return ["An earlier attempt at this task failed", `${cause.stop.message}${wrote} Avoid what stopped it.`];

@@ -7,7 +7,6 @@ import type { Role } from "../roles/role";
 import type { RunJournal } from "../run/journal";
 import type { ProjectConfig } from "../run/schema/config";
 import type { Image } from "../run/schema/conversation";
-import type { Version } from "../run/schema/revision";
 import type { RunState } from "../run/state/state";
 import type { Consents } from "../store/consents";
 import type { Workspace } from "../workspace/workspace";
@@ -25,11 +24,10 @@ export interface CommandContext {
 
 /** What a follow-up takes over from the turns before it. */
 export interface LastTurn {
+  state: RunState;
   /** The run whose undecided hunks are carried over. A turn that only answered a question is passed over. */
   proposing: RunState;
-  /** The files as the last turn left them. */
-  head?: Version;
-  readPlannerConversation(): Conversation;
+  readPlannerConversation(): Conversation | undefined;
 }
 
 /** What the jobs of a run work with. */

@@ -55,7 +55,8 @@ async function download(url: URL, stop: AbortSignal): Promise<Page | string> {
 async function followRedirects(first: URL, { mayFetch }: Fetching, call: Call): Promise<Page> {
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    if (!(await mayFetch(url, call))) {
+    const isAllowed = await mayFetch(url, call);
+    if (!isAllowed) {
       const way = redirects > 0 ? `${first} redirects to ${url.host}, which` : url.host;
       throw new Refusal(`${way} is not a host that the user allows. Do without it.`);
     }

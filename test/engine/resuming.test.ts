@@ -75,5 +75,5 @@ test("a task that is stopped while the run is paused keeps its partial work", as
   const run = await stoppedMidway(builds("api"));
   await run.steer({ type: "stop_task", task: "web" });
   await resume(run);
-  expect(run.state.tasks[1].partial).toMatchObject({ files: ["web/half"], fate: "kept" });
+  expect(run.state.tasks[1].partial).toMatchObject({ files: ["web/half"], status: "kept" });
 });

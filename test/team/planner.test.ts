@@ -225,3 +225,69 @@ test("a critique reviews the user's own changes, and proposes only its fixes", a
   await run.decide({ fixes: [0] });
   expect(shop.read("app.js")).toBe("const colour = 'pink';\n");
 });
+
+test("a reply to a note does not drop the planner's work", async () => {
+  const working = gate();
+  const tell = call("send_message", { to: "user", text: "Halfway." });
+  const shop = await project(
+    { planner: [working.hold(write("a", "a")), answer("Halfway."), all(tell, finish())] },
+    FILES,
+  );
+  const run = await shop.create();
+  const driven = run.drive();
+  await working.reached;
+  await run.steer({ type: "note", to: "planner", text: "How far are you?" });
+  working.open();
+  await driven;
+  expect(shop.results("planner")[1]).toEqual(refused(/would drop your changes to a/));
+  expect([await run.files(), run.state.messages.at(-1).text]).toEqual([["a"], "Halfway."]);
+});
+
+test("a follow-up to a turn that failed goes on with its edits, over the user's", async () => {
+  const shop = await project({ planner: [edit("app.js", "grey", "red"), all(write("b", "b"), finish())] }, FILES);
+  const failed = await shop.run({ max_steps: 1 });
+  shop.put("other.js", "two\n");
+  const next = await shop.run({}, { request: "Go on", after: failed.id });
+  expect([failed.state.status, await next.files()]).toEqual(["failed", ["app.js", "b"]]);
+});
+
+test("what the user decides on the last proposal while a follow-up works is kept", async () => {
+  const working = gate();
+  const shop = await project(
+    { planner: [all(write("unwanted.js", ""), paint("grey", "blue")), working.hold(paint("blue", "red"))] },
+    FILES,
+  );
+  const first = await shop.run();
+  const second = await shop.create({}, { request: "Red", after: first.id });
+  const driven = second.drive();
+  await working.reached;
+  await first.decide({ accept: await hunksOf(first, "app.js"), reject: await hunksOf(first, "unwanted.js") });
+  working.open();
+  await driven;
+  expect(await acceptAll(second)).toMatchObject({ conflicts: [] });
+  expect(shop.files()).toEqual({ ...FILES, "app.js": "const colour = 'red';\n" });
+});
+
+test("a question about a plan is answered, and the plan still awaits approval", async () => {
+  const shop = await project({ planner: [plan([part("api")]), answer("It is small.")], api: builds("api") });
+  const run = await shop.create(ATTENDED);
+  const driven = run.drive();
+  await nextAsk(run, "plan");
+  await run.steer({ type: "return_plan", feedback: "Why one task?" });
+  await run.steer({ type: "answer", id: (await nextAsk(run, "plan")).id, answer: "Approve" });
+  await driven;
+  expect([run.state.status, await run.files()]).toEqual(["ready", ["api/index.js"]]);
+});
+
+test("a solo turn keeps the conversation's checks and the planner's history", async () => {
+  const checked = all(edit("app.js", "grey", "red"), call("finish", { summary: "Done.", checks: ["true"] }));
+  const shop = await project({ planner: [checked, answer("Yes.")], solo: builds("solo") }, FILES);
+  const first = await shop.run();
+  const solo = await shop.run({}, { request: "SOLO-REQUEST", solo: true, after: first.id });
+  await shop.run({}, { request: "All done?", after: solo.id });
+  expect(resultOf(solo.state, []).checks).toMatchObject([{ command: "true" }]);
+  expect(shop.fake.from("planner")[1]).toMatchObject({
+    results: [{}, {}],
+    news: expect.stringContaining("SOLO-REQUEST"),
+  });
+});

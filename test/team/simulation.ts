@@ -180,7 +180,7 @@ export function simulate(roll, observe) {
   const perform = {
     build,
     merge,
-    lead,
+    planner: lead,
     snapshot() {
       const base = version();
       record({ type: "snapshot_taken", base, head: state.head ? version() : base, withheld: [], dropped: [] });
@@ -188,7 +188,7 @@ export function simulate(roll, observe) {
     head() {
       record({ type: "contracts_written", head: version(), versions: contractFileVersions(state) });
       for (const { spec, partial } of allTasks(state))
-        if (partial?.fate === "wanted") record({ type: "partial_taken", task: spec.id, head: version() });
+        if (partial?.status === "wanted") record({ type: "partial_taken", task: spec.id, head: version() });
     },
     check({ version: { tree } }) {
       const outcome = () => pick(["passed", "passed", "passed", "failed", "failed", "not_started"]);
@@ -211,7 +211,7 @@ export function simulate(roll, observe) {
 
   function isWaiting({ kind, task: id = "planner" }) {
     const task = findTask(state, id);
-    return (kind === "build" || kind === "lead") && Boolean(task?.asleep || task?.candidate);
+    return (kind === "build" || kind === "planner") && Boolean(task?.asleep || task?.candidate);
   }
 
   function work(jobs) {

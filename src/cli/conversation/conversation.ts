@@ -3,7 +3,9 @@ import { errorMessage, UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { typedPart } from "../../run/protocol/panel-messages";
 import { PLANNER } from "../../run/schema/agents";
-import { hasWorkLeft, isActive } from "../../run/state/queries";
+import { Settings } from "../../run/schema/settings";
+import { hasWorkLeft, isActive, sumSpend } from "../../run/state/queries";
+import { dollarsText } from "../../run/views/wording";
 import { err, oneLine, plain } from "../output";
 import { describeFiles, summaryLines } from "../summary";
 import { type ConversationControls, SLASH_COMMANDS } from "./commands";
@@ -62,12 +64,24 @@ export class TerminalConversation implements ConversationControls {
     const { run } = this;
     if (!run || !hasWorkLeft(run.state)) throw new UserError("There is nothing to resume.");
     this.openInput();
-    this.drive(run, { settings: this.getSettings(run) });
+    this.drive(run, { settings: { ...this.getSettings(run), ...this.extendBudget(run) } });
   }
 
   quit(): void {
     this.isLeaving = true;
     this.leave();
+  }
+
+  /** A turn that has spent its budget would pause again at once. To go on with it gives it what a new turn would have. */
+  private extendBudget({ state }: Run): SettingsInput {
+    if (state.stop?.name !== "budget") return {};
+    const { budget_usd, max_tokens } = Settings.parse(this.getSettings());
+    const { known_usd, tokens } = sumSpend(state.spend);
+    this.print([err.paint("yellow", `Going on with another ${dollarsText(budget_usd)} at most.`)]);
+    return {
+      budget_usd: Math.ceil((known_usd + budget_usd) * 100) / 100,
+      max_tokens: max_tokens && tokens + max_tokens,
+    };
   }
 
   private openInput(): Input {
@@ -100,6 +114,8 @@ export class TerminalConversation implements ConversationControls {
 
   private async handle(text: string): Promise<void> {
     if (SLASH_COMMAND.test(text)) return this.runCommand(text.toLowerCase());
+    const [firstWord = ""] = text.split(/\s/);
+    if (SLASH_COMMANDS.has(firstWord)) throw new UserError(`${firstWord} takes nothing after it.`);
     if (this.turn) return this.turn.send(text);
     const { run } = this;
     const wasInterrupted = run && (run.state.status === "paused" || isActive(run.state.status));
@@ -143,6 +159,10 @@ export class TerminalConversation implements ConversationControls {
     if (state.status === "ready" && hasWorkLeft(state) && !this.isLeaving) return this.resume();
     if (state.stop?.name === "stopped")
       return this.print([err.paint("yellow", "Interrupted. Say what to do instead, or /resume.")]);
+    if (state.stop?.name === "budget")
+      return this.print([
+        err.paint("yellow", `${state.stop.message} A message or /resume goes on, with as much again.`),
+      ]);
     if (state.answer !== undefined) return this.print([""]);
     const files = describeFiles(await run.proposal());
     const next =

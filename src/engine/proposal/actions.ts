@@ -24,7 +24,7 @@ import type { OpenRun } from "./open-run";
 const NO_PROPOSAL = "This run has no proposal. Resume it, or start another.";
 
 export function createProposalActions(run: OpenRun): ProposalActions {
-  const { project, record, workspace, hold, occupy, resolveSettings } = run;
+  const { project, record, workspace, hold, holdWhileWorking, resolveSettings } = run;
   const { state } = record;
   const { objects } = workspace;
   const context = createProposalContext(project, objects, state);
@@ -85,7 +85,7 @@ export function createProposalActions(run: OpenRun): ProposalActions {
     choice: async (branch) => (await readChosen(branch))?.status,
     chosenChecks: async () => (await readChosen())?.status.checks,
     checkChosen: (signal, given, branch) =>
-      occupy(async (journal, stopped) => {
+      holdWhileWorking(async (journal, stopped) => {
         const version = await buildChosen(branch);
         const settings = resolveSettings(given);
         journal.record({ type: "settings_changed", settings });

@@ -15,6 +15,7 @@ import { findRun, runIds } from "../runs/list";
 import { memoryFile, openProjectWorkspace, type ProjectContext } from "../setup/project-context";
 import { readConfig } from "../setup/run-inputs";
 
+/** The name is part of the stored format: a marker that an earlier release left there must still be found. */
 const getLockDir = ({ dir }: ProjectContext): string => join(dir, "desk");
 /** Names the run whose decision is being written, so that a later command can tell the user of a crash. */
 const getMarkerFile = (project: ProjectContext): string => join(getLockDir(project), "writing");

@@ -12,7 +12,7 @@ export interface OpenRun {
   /** Does the work as the journal's only writer. Refused while the run is driven. */
   hold<Result>(work: (journal: RunJournal) => Promise<Result>): Promise<Result>;
   /** Like `hold`, for work that runs commands, may ask the user, and can be stopped. */
-  occupy<Result>(work: (journal: RunJournal, stopped: AbortSignal) => Promise<Result>): Promise<Result>;
+  holdWhileWorking<Result>(work: (journal: RunJournal, stopped: AbortSignal) => Promise<Result>): Promise<Result>;
   /** The run's settings with the given ones laid over them. */
   resolveSettings(given?: SettingsInput): Settings;
 }

@@ -53,7 +53,7 @@ export async function withCommandContext<Result>(
   const unconfined = openUnconfined({ env: project.env });
   const consents = openConsents(join(project.dir, "consents.jsonl"));
   const { scanSecrets } = workspace;
-  // It runs during the first request. Whatever needs its result meets its failure.
+  // It runs during the first request. If it fails, whatever awaits its result gets the error.
   const scanning = scanSecrets().catch(() => {});
   try {
     return await work({

@@ -6,13 +6,13 @@ import { Refusal, UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import type { ProjectConfig } from "../../run/schema/config";
 import { Image } from "../../run/schema/conversation";
-import type { EventBody } from "../../run/schema/events";
+import type { Earlier, EventBody } from "../../run/schema/events";
 import { parseUserInput } from "../../run/schema/parse";
-import { configured, ENGINE, Plan, USER, withRecipe } from "../../run/schema/plan";
+import { type Commands, configured, ENGINE, Plan, USER, withRecipe } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import { Settings, type SettingsInput } from "../../run/schema/settings";
 import { createJournal } from "../../store/journal-file";
-import { contractPathFaults } from "../../team/policy/write-scope";
+import { contractPathFaults } from "../../team/policy/contract-paths";
 import type { Workspace } from "../../workspace/workspace";
 import type { RunRequest } from "../api";
 import { type ProjectContext, runsDir } from "../setup/project-context";
@@ -54,7 +54,7 @@ async function checkCritique(
   );
 }
 
-function soloPlan(request: string): Plan {
+function soloPlan(request: string, commands?: Commands): Plan {
   const title = request.trim().replace(/\s+/g, " ").slice(0, TITLE_CHARACTERS);
   const task = {
     id: "solo",
@@ -63,7 +63,7 @@ function soloPlan(request: string): Plan {
     description: "Build all that the request asks for.",
     owns: ["**"],
   };
-  return Plan.parse({ summary: "One agent builds the whole request.", tasks: [task] });
+  return Plan.parse({ summary: "One agent builds the whole request.", tasks: [task], ...commands });
 }
 
 export async function refuseFaultyPaths(plan: Plan, workspace: Workspace, config: ProjectConfig): Promise<void> {
@@ -74,11 +74,16 @@ export async function refuseFaultyPaths(plan: Plan, workspace: Workspace, config
 async function givenPlan(
   { plan, solo, request }: RunRequest,
   { config, guidance, workspace, recipe }: RunInputs,
+  after: Earlier | undefined,
 ): Promise<EventBody[]> {
   if (plan && solo) throw new UserError("A solo run has no plan. Give one or the other.");
   if (solo)
     return [
-      { type: "plan_proposed", plan: configured(withRecipe(soloPlan(request), recipe), config), by: ENGINE },
+      {
+        type: "plan_proposed",
+        plan: configured(withRecipe(soloPlan(request, after?.commands), recipe), config),
+        by: ENGINE,
+      },
       { type: "plan_approved", by: ENGINE },
     ];
   if (!plan) return [];
@@ -116,6 +121,6 @@ export async function createRun(
     purpose: asked.purpose,
   };
   const dir = join(runsDir(project), run);
-  createJournal(dir, stamp([started, ...(await givenPlan({ ...asked, request }, inputs))], 0));
+  createJournal(dir, stamp([started, ...(await givenPlan({ ...asked, request }, inputs, after))], 0));
   return { record: openRecord(dir), inputs };
 }

@@ -1,9 +1,9 @@
-import { foldConversation } from "../../agent/conversation";
+import { type Conversation, foldConversation } from "../../agent/conversation";
 import { UserError } from "../../run/errors";
 import { PLANNER } from "../../run/schema/agents";
 import type { Earlier } from "../../run/schema/events";
 import { Commands } from "../../run/schema/plan";
-import { checkResults, currentReview, isPlannerAlone } from "../../run/state/queries";
+import { checkResults, currentReview, findAgent, isPlannerAlone } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { checksAsText, reviewAsText } from "../../run/views/verdict-text";
 import type { LastTurn } from "../../team/context";
@@ -18,18 +18,27 @@ const REQUEST_CHARACTERS = 2_000;
 
 /** The run whose proposal is open at this turn. A turn that built nothing, such as a question, leaves the last one open. */
 export function findProposingTurn(project: ProjectContext, state: RunState): RunState {
-  const before = state.planStage !== "approved" && state.after?.run;
+  const hasTakenOver = state.planStage === "approved" && state.head !== undefined;
+  const before = !hasTakenOver && state.after?.run;
   if (!before || !runIds(project).includes(before)) return state;
   return findProposingTurn(project, findRun(project, before).state);
 }
 
+/** A solo turn has no planner, and leaves its conversation as it was. */
+function readPlannerConversation(project: ProjectContext, id: string | undefined): Conversation | undefined {
+  if (id === undefined || !runIds(project).includes(id)) return undefined;
+  const { state, events } = findRun(project, id);
+  if (findAgent(state, PLANNER)?.job) return foldConversation(events(), PLANNER);
+  return readPlannerConversation(project, state.after?.run);
+}
+
 export function readLastTurn(project: ProjectContext, { after }: RunState): LastTurn | undefined {
   if (!after) return undefined;
-  const { state, events } = findRun(project, after.run);
+  const { state } = findRun(project, after.run);
   return {
+    state,
     proposing: findProposingTurn(project, state),
-    head: state.head,
-    readPlannerConversation: () => foldConversation(events(), PLANNER),
+    readPlannerConversation: () => readPlannerConversation(project, after.run),
   };
 }
 
@@ -37,7 +46,7 @@ function summarizeTasks({ tasks }: RunState): string[] {
   return tasks.map(({ spec, status, summary }) => `${spec.id} (${status}): ${summary ?? spec.title}`);
 }
 
-/** What the planner slept through. */
+/** What happened after the planner had handed in its work. */
 function describeOutcome(state: RunState): string {
   if (state.planStage !== "approved") return state.stop?.message ?? "";
   const checks = checkResults(state, state.head?.tree) ?? [];

@@ -32,9 +32,9 @@ function PartialWork({ task: { spec, partial, status } }: { task: TaskState }): 
   return (
     <Remark mark={{ icon: "archive", tone: "warn" }} boxed>
       <p title={partial.files.join("\n")}>
-        Its incomplete work on {files} is {partial.fate === "kept" ? "kept out of" : "in"} the proposal.
+        Its incomplete work on {files} is {partial.status === "kept" ? "kept out of" : "in"} the proposal.
       </p>
-      {partial.fate === "kept" && (
+      {partial.status === "kept" && (
         <div class="buttons">
           <Button onClick={() => steer({ type: "take_partial", task: spec.id })}>Take It Anyway</Button>
         </div>

@@ -64,7 +64,7 @@ export type Observation = z.infer<typeof Observation>;
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });
 export type KeyVersion = z.infer<typeof KeyVersion>;
 
-export const FinishRefusal = z.enum(["verify", "strays", "dropped", "unchanged", "conflict"]);
+export const FinishRefusal = z.enum(["verify", "strays", "dropped", "unchanged", "conflict", "unproposed"]);
 export type FinishRefusal = z.infer<typeof FinishRefusal>;
 
 const text = z.string();
@@ -100,6 +100,8 @@ const RUN_EVENTS = [
     withheld: texts,
     oversized: texts,
     dropped: z.array(DroppedHunk),
+    /** The part of `head` that is the last turn's proposal, for as long as that one is open to decisions. */
+    carried: Version.optional(),
     /** The files that differ from the head before, which may be the last turn's. */
     changed: texts.optional(),
   }),

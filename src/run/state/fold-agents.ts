@@ -73,6 +73,8 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
     case "call_finished":
       agent.ms += event.ms;
       agent.acted = true;
+      if (agent.identity.kind === PLANNER && state.planner.awake && event.changed?.length)
+        state.planner.hasEdits = true;
       // A closing call's result follows the event that ended the agent's work.
       agent.doing &&= THINKING;
       for (const path of event.changed ?? []) if (!agent.touched.includes(path)) agent.touched.push(path);

@@ -2,7 +2,8 @@ import { PLANNER } from "../schema/agents";
 import type { EventOf, RunEvent } from "../schema/events";
 import { configured, ENGINE, Plan, type TaskSpec, USER } from "../schema/plan";
 import { post } from "./fold-board";
-import { moveHead, moveTask, newTask, reopen, restPlanner, wakePlanner } from "./fold-tasks";
+import { moveHead, moveTask, newTask, reopen } from "./fold-tasks";
+import { restPlanner, wakePlanner } from "./planner-rounds";
 import { findTask } from "./queries";
 import type { RunState } from "./state";
 

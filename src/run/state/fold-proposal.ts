@@ -2,7 +2,7 @@ import { matcher } from "../glob";
 import type { EventOf, RunEvent } from "../schema/events";
 import type { Decision, DroppedHunk, PendingWrites, Revision } from "../schema/revision";
 import { moveHead } from "./fold-tasks";
-import { allTasks, findAuthor, isActive, isCritique, isOpen } from "./queries";
+import { allTasks, findAuthor, isActive, isOpen } from "./queries";
 import type { RunState } from "./state";
 
 export type ProposalEvent = Extract<
@@ -20,7 +20,8 @@ export function currentRevision(state: RunState): Revision | undefined {
     (state.after !== undefined && state.planStage === "approved") || allTasks(state).some(({ merged }) => merged);
   const number = last && !last.answered ? last.number : state.revisions.length + 1;
   // A critique changes nothing, and proposes only the fixes of its findings.
-  const hasContent = (built && base.tree !== head.tree) || (isCritique(state) && state.reviews.length > 0);
+  const hasContent =
+    (built && base.tree !== head.tree) || (state.purpose?.kind === "critique" && state.reviews.length > 0);
   return last || hasContent ? { number, base, head } : undefined;
 }
 

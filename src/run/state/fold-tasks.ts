@@ -4,6 +4,7 @@ import type { EventOf, RunEvent } from "../schema/events";
 import { ENGINE, type TaskSpec } from "../schema/plan";
 import type { Version } from "../schema/revision";
 import { ensureAgent, post } from "./fold-board";
+import { restPlanner, wakePlanner } from "./planner-rounds";
 import { findAgent, getTask } from "./queries";
 import type { RunState, TaskState, TaskStatus } from "./state";
 
@@ -54,21 +55,6 @@ function credit(state: RunState, task: string, files: string[]): void {
   state.authors = [...state.authors.filter(({ path }) => !written.has(path)), ...files.map((path) => ({ path, task }))];
   const agent = ensureAgent(state, task);
   agent.touched = [...new Set([...agent.touched, ...files])];
-}
-
-/** Starts the planner's next round. */
-export function wakePlanner(state: RunState): void {
-  state.planner.awake = true;
-  state.planner.round++;
-  ensureAgent(state, PLANNER).refusals = [];
-}
-
-/** The planner has handed in its work. */
-export function restPlanner(state: RunState): void {
-  state.planner.awake = false;
-  state.planner.handIns++;
-  const agent = findAgent(state, PLANNER);
-  if (agent) agent.doing = undefined;
 }
 
 function start(state: RunState, task: TaskState): void {
@@ -157,13 +143,13 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       if (event.cause?.kind === "findings") for (const review of state.reviews) review.routed = true;
       break;
     case "partial_kept":
-      task.partial = { commit: event.commit, files: event.files, fate: "kept" };
+      task.partial = { commit: event.commit, files: event.files, status: "kept" };
       break;
     case "partial_wanted":
-      if (task.partial) task.partial.fate = "wanted";
+      if (task.partial) task.partial.status = "wanted";
       break;
     case "partial_taken":
-      if (task.partial) task.partial.fate = "taken";
+      if (task.partial) task.partial.status = "taken";
       task.merged = true;
       credit(state, event.task, task.partial?.files ?? []);
       moveHead(state, event.head);

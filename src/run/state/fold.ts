@@ -6,8 +6,9 @@ import { foldAgent } from "./fold-agents";
 import { ensureAgent, foldBoard } from "./fold-board";
 import { foldPlanning } from "./fold-planning";
 import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
-import { foldTask, moveHead, newTask, reopen, restPlanner, wakePlanner } from "./fold-tasks";
+import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
 import { foldVerdict } from "./fold-verdicts";
+import { restPlanner, wakePlanner } from "./planner-rounds";
 import { allTasks, hasApplied, isActive, isCritique } from "./queries";
 import type { RunState } from "./state";
 
@@ -58,7 +59,7 @@ export function initialState(event: EventOf<"run_started">): RunState {
     oversized: [],
     dropped: [],
     changedFiles: [],
-    planner: { awake: purpose?.kind !== "critique", round: 0, handIns: 0 },
+    planner: { awake: purpose?.kind !== "critique", round: 0, handIns: 0, hasEdits: false },
     skeleton: [],
     observations: [],
     configured: {},
@@ -137,6 +138,7 @@ function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
   if (state.decidedSinceSnapshot && hasApplied(state)) state.remembered = [];
   state.base = event.base;
   state.head = event.head;
+  state.carried = event.carried;
   state.snapshots++;
   state.wantsSnapshot = false;
   state.decidedSinceSnapshot = false;

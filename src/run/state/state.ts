@@ -36,7 +36,7 @@ export interface TaskState {
   summary?: string;
   stop?: Stop;
   /** What an attempt that did not finish had written. */
-  partial?: { commit: string; files: string[]; fate: "kept" | "wanted" | "taken" };
+  partial?: { commit: string; files: string[]; status: "kept" | "wanted" | "taken" };
 }
 
 export interface AgentState {
@@ -89,6 +89,8 @@ export interface PlannerState {
   round: number;
   /** How often it has handed in its work. Each time, its copy is given up. */
   handIns: number;
+  /** Whether its tools have written a file in that copy. */
+  hasEdits: boolean;
 }
 
 export interface Spend {
@@ -119,6 +121,7 @@ export interface RunState {
 
   base?: Version;
   head?: Version;
+  carried?: Version;
   /** How many have been taken. */
   snapshots: number;
   wantsSnapshot: boolean;

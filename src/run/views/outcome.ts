@@ -32,7 +32,7 @@ export interface Concern {
 }
 
 function taskConcern(state: RunState, { spec, status, stop, waived, dropped, partial }: TaskState): string | undefined {
-  const taken = partial?.fate === "taken" ? " Its incomplete work is in the proposal." : "";
+  const taken = partial?.status === "taken" ? " Its incomplete work is in the proposal." : "";
   if (status === "failed") return `"${spec.title}" failed. ${stop?.message ?? ""}${taken}`.trim();
   if (status === "cancelled") return `"${spec.title}" was stopped.${taken}`;
   if (status !== "skipped" || dropped) return undefined;

@@ -169,6 +169,7 @@ export async function handIn(
     const failure = command && (await verify(worker, call, command));
     if (failure) return failure;
     call.signal.throwIfAborted();
+    call.mark("handed in");
     journal.record(...alongside(), { type: "candidate_submitted", task: id, commit, summary });
     const verdict = await awaitVerdict(state, call);
     if (verdict === "merged") return MERGED;

@@ -58,7 +58,7 @@ export function openMcpServers(
   const connections: Connection[] = [];
   let closed = false;
 
-  async function isAllowed(definition: Definition, { launch, variables }: Resolved, waiter: Waiter): Promise<boolean> {
+  async function askToStart(definition: Definition, { launch, variables }: Resolved, waiter: Waiter): Promise<boolean> {
     const { name, file } = definition;
     const withKeys = [...variables].flatMap(([variable, value]) =>
       keys.some((key) => value.includes(key)) ? variable : [],
@@ -109,8 +109,8 @@ export function openMcpServers(
     const fault = definitionFault(definition, workspace.folder, env);
     if (fault) return notice(journal, fault);
     const resolved = resolveServer(definition, workspace.folder, env);
-    if ((await isAllowed(definition, resolved, waiter)) && !started.has(name))
-      started.set(name, start(definition, resolved));
+    const isAllowed = await askToStart(definition, resolved, waiter);
+    if (isAllowed && !started.has(name)) started.set(name, start(definition, resolved));
   }
 
   async function grantedBy(name: string, role: Role): Promise<Tool<unknown>[]> {

@@ -1,9 +1,10 @@
 import { Refusal } from "../../run/errors";
-import type { Waiter } from "../../run/journal";
+import type { RunJournal, Waiter } from "../../run/journal";
 import { PLANNER } from "../../run/schema/agents";
+import { ENGINE } from "../../run/schema/plan";
 import { PLANNER_TASK } from "../../run/state/fold-planning";
 import { newTask } from "../../run/state/fold-tasks";
-import { allTasks, isOpen } from "../../run/state/queries";
+import { allTasks, findAgent, isOpen } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Recording } from "../../tools/context";
 import type { Copy } from "../../workspace/workspace";
@@ -49,6 +50,34 @@ function readsLiveFolder({ base, head }: RunState): boolean {
   return head?.tree === base?.tree;
 }
 
+function reportLostEdits(journal: RunJournal): void {
+  const text =
+    "The planner's copy of the project was removed, with the edits that it had not handed in. They must be made again.";
+  if (!journal.state.notices.includes(text))
+    journal.record({ type: "noticed", text }, { type: "message_sent", from: ENGINE, to: PLANNER, text });
+}
+
+/** A turn that failed or was stopped leaves edits in its copy, which the planner's conversation says that it has made. */
+async function takeOverEdits(context: RunContext, lastTurn: RunState, claimCopy: () => Promise<Worker>): Promise<void> {
+  const { journal, workspace } = context;
+  const old = await workspace.reclaimCopy(getPlannerCopyOwner(lastTurn));
+  if (!old) {
+    if (lastTurn.planner.hasEdits) reportLostEdits(journal);
+    return;
+  }
+  const earlier = openPlannerWorker(context, old);
+  const { own } = await earlier.listChanges();
+  if (own.length > 0) {
+    const { copy } = await claimCopy();
+    const onOldBase = await workspace.objects.commit(copy.base, new Map(), [old.base]);
+    const { version, conflicts } = await workspace.objects.merge(await earlier.commit(own), onOldBase.commit);
+    if (conflicts.length > 0)
+      journal.record({ type: "finish_refused", task: PLANNER, reason: "conflict", files: conflicts });
+    await copy.moveTo(version.commit, copy.base);
+  }
+  await old.release();
+}
+
 /** The planner in one round, and its copy if it has one from an earlier round or from before a pause. */
 export async function openPlanner(
   context: RunContext,
@@ -58,6 +87,7 @@ export async function openPlanner(
   const owner = getPlannerCopyOwner(state);
   const kept = await workspace.reclaimCopy(owner);
   let worker = kept && openPlannerWorker(context, kept);
+  if (!kept && state.planner.hasEdits) reportLostEdits(journal);
 
   async function claimCopy(): Promise<Worker> {
     worker ??= openPlannerWorker(context, await workspace.claimCopy(owner, getHead(state).commit));
@@ -68,6 +98,10 @@ export async function openPlanner(
     await waiter.until(() => !state.wantsSnapshot);
     return claimCopy();
   }
+
+  const isNewTurn = !findAgent(state, PLANNER)?.job;
+  const lastTurn = isNewTurn ? context.readLastTurn()?.state : undefined;
+  if (lastTurn) await takeOverEdits(context, lastTurn, claimCopy);
 
   return {
     getWorker: () => worker,

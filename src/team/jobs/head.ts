@@ -33,7 +33,7 @@ export async function updateHead(context: RunContext): Promise<void> {
   const { journal, workspace } = context;
   await writeContracts(context);
   for (const { spec, partial } of allTasks(journal.state)) {
-    if (partial?.fate !== "wanted") continue;
+    if (partial?.status !== "wanted") continue;
     const { version, conflicts } = await workspace.objects.merge(getHead(journal.state).commit, partial.commit);
     if (conflicts.length === 0) journal.record({ type: "partial_taken", task: spec.id, head: version });
     else {

@@ -1,3 +1,4 @@
+import { PLANNER } from "../../run/schema/agents";
 import { allTasks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { copyOwner } from "../agents/environment";
@@ -10,8 +11,8 @@ import { build, keepAbandonedWork } from "./build";
 import { check } from "./check";
 import { flagHead } from "./flags";
 import { updateHead } from "./head";
-import { lead } from "./lead";
 import { merge } from "./merge";
+import { runPlanner } from "./planner";
 import { review } from "./review";
 import { takeSnapshot } from "./snapshot";
 
@@ -20,8 +21,8 @@ function perform(context: RunContext, job: Job, signal: AbortSignal): Promise<vo
   switch (job.kind) {
     case "snapshot":
       return takeSnapshot(context, jobContext);
-    case "lead":
-      return lead(context, jobContext);
+    case PLANNER:
+      return runPlanner(context, jobContext);
     case "head":
       return context.withHead(() => updateHead(context));
     case "build":

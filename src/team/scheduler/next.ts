@@ -1,10 +1,11 @@
+import type { PLANNER } from "../../run/schema/agents";
 import type { EventBody, RunStatus } from "../../run/schema/events";
 import type { Version } from "../../run/schema/revision";
 import type { Stop } from "../../run/schema/stops";
 
 /** Work that takes time. Two with the same key are the same work; two in one lane never run at once. */
 export type Job = { key: string; lane: string } & (
-  | { kind: "snapshot" | "lead" | "head" | "review" }
+  | { kind: "snapshot" | typeof PLANNER | "head" | "review" }
   | { kind: "build" | "merge"; task: string }
   | { kind: "check"; version: Version }
 );

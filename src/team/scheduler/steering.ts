@@ -92,7 +92,10 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
     }
     case "take_partial": {
       const task = requireTask(state, command.task);
-      ensure(task.partial?.fate === "kept" && !isOpen(task), `Task ${command.task} has left no partial work to take.`);
+      ensure(
+        task.partial?.status === "kept" && !isOpen(task),
+        `Task ${command.task} has left no partial work to take.`,
+      );
       return { type: "partial_wanted", task: command.task };
     }
   }

@@ -99,7 +99,7 @@ export function scheduleTasks(state: RunState): Next | undefined {
   const tasks = allTasks(state);
   const running = tasks.filter(({ status }) => status === "running");
   const jobs = running.flatMap(listTaskJobs);
-  const wanted = tasks.flatMap(({ partial }) => (partial?.fate === "wanted" ? [partial.commit] : []));
+  const wanted = tasks.flatMap(({ partial }) => (partial?.status === "wanted" ? [partial.commit] : []));
   if (wanted.length > 0 || !contractsAreInHead(state)) {
     const key = `head:${JSON.stringify([contractFileVersions(state), wanted, state.epoch])}`;
     return { status: "building", run: [...jobs, { kind: "head", key, lane: "head" }] };
@@ -114,7 +114,9 @@ export function scheduleTasks(state: RunState): Next | undefined {
     const ready = pending.find((task) => mayStart(state, task));
     if (ready) return record({ type: "task_started", task: ready.spec.id });
   }
-  // A wait that was sound when it began can close a cycle later, when a task is reopened. One sleeper then gives way.
-  const stuck = running.every(({ asleep }) => asleep?.on === "task") && running[0];
-  return stuck ? record({ type: "task_woke", task: stuck.spec.id }) : { status: "building", run: jobs };
+  // A wait that was sound when it began can close a cycle later, when a task is reopened. One task is then woken.
+  const [first] = running;
+  const isDeadlocked = running.every(({ asleep }) => asleep?.on === "task");
+  if (first && isDeadlocked) return record({ type: "task_woke", task: first.spec.id });
+  return { status: "building", run: jobs };
 }

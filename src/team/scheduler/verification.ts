@@ -1,5 +1,6 @@
 import { LIMITS } from "../../run/limits";
 import { REVIEWER } from "../../run/schema/agents";
+import type { EventBody } from "../../run/schema/events";
 import type { Version } from "../../run/schema/revision";
 import type { Stop } from "../../run/schema/stops";
 import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
@@ -10,6 +11,7 @@ import { chooseRepairer, mayRepair, routeFindings } from "./routing";
 
 // The scheduler's rules for a head on which no task is open: check, repair, review, and what to call the result.
 
+const ALL_DROPPED: Stop = { name: "tasks_unfinished", message: "Every task was dropped from the plan." };
 const NOT_APPROVED: Stop = { name: "not_approved", message: "The reviewer did not approve." };
 
 const HAS_FINDINGS: Stop = { name: "has_findings", message: "The reviewer found something to mend in your changes." };
@@ -21,6 +23,11 @@ export function checkJob(state: RunState, version: Version): Job {
 
 function scheduleReview({ epoch }: RunState): Next {
   return { status: "reviewing", run: [{ kind: "review", key: `review:${epoch}`, lane: REVIEWER }] };
+}
+
+/** A planner that is dealing with a message may be changing files, so no task is reopened until it is done. */
+function reopen(state: RunState, reopenings: EventBody[]): Next {
+  return state.planner.awake ? { status: "building", run: [] } : record(...reopenings);
 }
 
 function describeUnfinished(state: RunState): Stop | undefined {
@@ -77,14 +84,14 @@ function scheduleRepair(state: RunState, base: Version, head: Version, results: 
   const repairable = results.some((result, at) => isRepairable(result, before[at]));
   const hasTriesLeft = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
   if (!repairable || !hasTriesLeft || !mayRepair(state)) return undefined;
-  return record({ type: "task_reopened", task: chooseRepairer(state), cause: { kind: "checks", results, before } });
+  return reopen(state, [
+    { type: "task_reopened", task: chooseRepairer(state), cause: { kind: "checks", results, before } },
+  ]);
 }
 
 export function scheduleVerification(state: RunState, base: Version, head: Version): Next {
-  if (!state.tasks.some(({ merged }) => merged)) {
-    const stop = describeUnfinished(state);
-    return stop ? { end: "failed", stop } : { end: "ready" };
-  }
+  if (!state.tasks.some(({ merged }) => merged))
+    return { end: "failed", stop: describeUnfinished(state) ?? ALL_DROPPED };
   const results = checkResults(state, head.tree);
   if (!results) return { status: "checking", run: [checkJob(state, head)] };
   const beforeReview = adoptRewrites(state, head) ?? scheduleRepair(state, base, head, results);
@@ -94,7 +101,7 @@ export function scheduleVerification(state: RunState, base: Version, head: Versi
   if (!review && !state.stageFailure) return scheduleReview(state);
   const mayRoute = review && !review.routed && state.reviewRounds < LIMITS.reviews;
   const reopenings = mayRoute ? routeFindings(state, review) : [];
-  if (reopenings.length > 0) return record(...reopenings);
+  if (reopenings.length > 0) return reopen(state, reopenings);
 
   const disapproval = review?.approved ? undefined : NOT_APPROVED;
   const stop = describeUnfinished(state) ?? describeCheckFailure(state, results) ?? state.stageFailure ?? disapproval;

@@ -41,9 +41,12 @@ export const finishOwnChange = defineTool({
   async run({ summary, ...given }, planner: Planner, call) {
     const { state } = planner.journal;
     refuseUnlessPlannerMayChange(state);
-    const takeTask = (): EventBody[] => [
-      { type: "planner_took_task", commands: chooseCommands(state, given, planner.runContext.promptContext.recipe) },
-    ];
+    function takeTask(): EventBody[] {
+      const commands = chooseCommands(state, given, planner.runContext.promptContext.recipe);
+      const took: EventBody = { type: "planner_took_task", commands };
+      // The user may have decided on the last turn's proposal while the planner worked.
+      return state.carried && state.planStage !== "approved" ? [took, { type: "snapshot_requested" }] : [took];
+    }
     return handIn(await planner.openCopy(call), call, summary, takeTask);
   },
 });

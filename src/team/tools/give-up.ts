@@ -19,8 +19,8 @@ const GIVEN_UP: Output = { text: "Your work has ended, and nothing was merged.",
 
 const toStop = (reason: string): Stop => ({ name: "gave_up", message: `It gave up: ${reason}` });
 
-/** The events that end a round in which the planner could not go on. */
-export async function describePlannerFailure(
+/** The events that end a round in which the planner could not go on. Its partial work is committed for them. */
+export async function preparePlannerFailure(
   state: RunState,
   worker: Worker | undefined,
   stop: Stop,
@@ -44,6 +44,6 @@ export const giveUp = defineTool({
 export const giveUpAsPlanner = defineTool({
   ...DEFINITION,
   async run({ reason }, { journal, worker }: Planner, call) {
-    return call.conclude(await describePlannerFailure(journal.state, worker, toStop(reason)), GIVEN_UP);
+    return call.conclude(await preparePlannerFailure(journal.state, worker, toStop(reason)), GIVEN_UP);
   },
 });

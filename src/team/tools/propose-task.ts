@@ -39,7 +39,8 @@ export const proposeTask = defineTool({
         .filter(Boolean)
         .join("\n");
       const text = `${call.agent} proposes a new ${spec.role} task: ${spec.title}`;
-      if ((await askUser(journal, call, { kind: "task", text, detail, options: [ALLOW, REFUSE] })) !== ALLOW)
+      const answer = await askUser(journal, call, { kind: "task", text, detail, options: [ALLOW, REFUSE] });
+      if (answer !== ALLOW)
         throw new Refusal("The user did not want that task. Go on with your own, and mention the gap in your summary.");
       refuseFaultyTasks(state, [spec]);
     }

@@ -14,7 +14,7 @@ import { describeLeftOut, listDropped } from "../agents/dropped";
 import type { Planner } from "../agents/planner";
 import type { Worker } from "../agents/worker";
 import { getHead } from "../jobs/head";
-import { contractPathFaults } from "../policy/write-scope";
+import { contractPathFaults } from "../policy/contract-paths";
 
 /** What the planner wrote goes into the head, so that every task starts from it. */
 async function mergeSkeleton(worker: Worker | undefined): Promise<EventBody[]> {
@@ -27,7 +27,10 @@ async function mergeSkeleton(worker: Worker | undefined): Promise<EventBody[]> {
 
   const commit = await worker.commit(own);
   const { version, conflicts } = await runContext.workspace.objects.merge(getHead(journal.state).commit, commit);
-  if (conflicts.length > 0) throw new Refusal(`The plan was not taken.${await worker.update()}`);
+  if (conflicts.length > 0) {
+    const advice = await worker.update();
+    throw new Refusal(`The plan was not taken.${advice}`);
+  }
   return [...notices, { type: "skeleton_merged", head: version, files: own.map(({ path }) => path) }];
 }
 

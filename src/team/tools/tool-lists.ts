@@ -44,10 +44,16 @@ const WRITING = [editFile, writeFile, deleteFile, moveFile];
 
 /** A worker's tool for the planner, whose copy is made when such a tool is first called. */
 function inPlannersCopy(tool: Tool<Worker>): Tool<Planner> {
+  async function changed({ worker }: Planner): Promise<string[]> {
+    return worker && tool.changed ? tool.changed(worker) : [];
+  }
   return {
     ...tool,
-    run: async (input, planner, call) => tool.run(input, await planner.openCopy(call), call),
-    changed: tool.changed && (async ({ worker }) => (worker && (await tool.changed?.(worker))) ?? []),
+    async run(input, planner, call) {
+      const worker = await planner.openCopy(call);
+      return tool.run(input, worker, call);
+    },
+    changed: tool.changed && changed,
   };
 }
 

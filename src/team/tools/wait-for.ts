@@ -7,13 +7,17 @@ import type { RunState, TaskState } from "../../run/state/state";
 import type { Worker } from "../agents/worker";
 import { findBlockers } from "../scheduler/tasks";
 
+function listAwaited(state: RunState, task: TaskState): TaskState[] {
+  if (task.status === "pending") return findBlockers(state, task);
+  const awaited = task.asleep?.on === "task" ? findTask(state, task.asleep.id) : undefined;
+  return awaited ? [awaited] : [];
+}
+
 /** Whether `task` cannot end before `other` has. */
 export function needs(state: RunState, task: TaskState, other: TaskState): boolean {
   const chain = new Set([task]);
   for (const link of chain) {
-    const awaited = link.asleep?.on === "task" ? findTask(state, link.asleep.id) : undefined;
-    for (const next of link.status === "pending" ? findBlockers(state, link) : awaited ? [awaited] : [])
-      chain.add(next);
+    for (const awaited of listAwaited(state, link)) chain.add(awaited);
   }
   return chain.has(other);
 }

@@ -62,7 +62,7 @@ async function findUnusedWords(
   return words.filter((word) => !otherUses.some(({ text }) => text.includes(word)));
 }
 
-/** Teaches the masker the values in the project's secret files, and the secrets in its other files. */
+/** Gives the masker the values in the project's secret files, and the secrets in its other files. */
 export async function scanProject({ userFolder, ripgrep, buffers }: ScanContext, masker: Masker): Promise<void> {
   const read = (path: string): string => readSmallFile(join(userFolder.root, path));
   const listing = await userFolder.listed();

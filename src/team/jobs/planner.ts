@@ -8,7 +8,7 @@ import { findTask } from "../../run/state/queries";
 import { openPlanner } from "../agents/planner";
 import { runTeamAgent } from "../agents/team-agent";
 import { type JobContext, type RunContext, selectModel } from "../context";
-import { describePlannerFailure } from "../tools/give-up";
+import { preparePlannerFailure } from "../tools/give-up";
 import { PLANNER_TOOLS } from "../tools/tool-lists";
 
 function createContinuity(
@@ -27,7 +27,7 @@ function createContinuity(
 }
 
 /** One round of the planner: until it has answered, planned, or handed in a change of its own. */
-export async function lead(context: RunContext, job: JobContext): Promise<void> {
+export async function runPlanner(context: RunContext, job: JobContext): Promise<void> {
   const { journal, workspace, promptContext, images } = context;
   const { state } = journal;
   const { handIns } = state.planner;
@@ -54,7 +54,7 @@ export async function lead(context: RunContext, job: JobContext): Promise<void> 
       }),
     });
     if (stop) {
-      const events = await describePlannerFailure(state, planner.getWorker(), stop);
+      const events = await preparePlannerFailure(state, planner.getWorker(), stop);
       job.signal.throwIfAborted();
       journal.record(...events);
     }
