@@ -1,6 +1,6 @@
 import type { Run, SettingsInput } from "../engine/index";
 import type { CheckResult } from "../run/schema/verdicts";
-import { type ChoiceStatus, describeDifferences, describeStale } from "../run/views/choice-text";
+import { type ChoiceStatus, describeDifferences, describeRewritten, describeStale } from "../run/views/choice-text";
 import { EXIT, type Output } from "./output";
 import { showProgress } from "./progress";
 import { answerAtTerminal, readLine } from "./questions";
@@ -30,6 +30,9 @@ export function runChecks(run: Run, settings: SettingsInput, to: Output, branch?
       });
     if (!checks) return { code: EXIT.interrupted };
     to.say(...(checks.length > 0 ? resultLines(run.state, checks, to) : ["This run has no checks."]));
+    const choice = await run.choice(branch);
+    const rewritten = choice && describeRewritten(choice);
+    if (rewritten) to.say(to.paint("yellow", rewritten));
     return { code: checks.every(({ outcome }) => outcome === "passed") ? EXIT.ok : EXIT.attention, checks };
   });
 }
@@ -38,8 +41,8 @@ export function runChecks(run: Run, settings: SettingsInput, to: Output, branch?
 export async function offerChecks(run: Run, choice: ChoiceStatus, to: Output, branch?: string): Promise<number> {
   const stale = describeStale(choice, branch);
   if (!stale) {
-    const differences = choice.checks?.length === 0 && describeDifferences(choice, branch);
-    if (differences) to.say(to.paint("yellow", differences));
+    const caveat = choice.checks?.length === 0 ? describeDifferences(choice, branch) : describeRewritten(choice);
+    if (caveat) to.say(to.paint("yellow", caveat));
     if (choice.checks?.some(({ outcome }) => outcome !== "passed"))
       to.say(...resultLines(run.state, choice.checks, to));
     return EXIT.ok;

@@ -3,7 +3,7 @@ import { explain } from "../run/schema/stops";
 import type { CheckResult } from "../run/schema/verdicts";
 import { checkResults, currentReview, failedBefore, isCritique, isPlannerAlone } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
-import { type ChoiceStatus, describeStale } from "../run/views/choice-text";
+import { type ChoiceStatus, describeRewritten, describeStale } from "../run/views/choice-text";
 import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
 import { findingAsText, OUTCOME_WORDS } from "../run/views/verdict-text";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
@@ -16,7 +16,10 @@ function checkLines(state: RunState, to: Output, choice?: ChoiceStatus): string[
   if (why) return [to.paint("yellow", why)];
   const stale = choice && describeStale(choice);
   if (stale) return [to.paint("yellow", `${stale} Run them with \`crewboard check\`.`)];
-  return resultLines(state, choice?.checks ?? checkResults(state, state.head?.tree) ?? [], to);
+  const lines = resultLines(state, choice?.checks ?? checkResults(state, state.head?.tree) ?? [], to);
+  // What the checks changed in the proposal itself is among its concerns.
+  const rewritten = choice && (choice.altered || choice.differences.length > 0) && describeRewritten(choice);
+  return rewritten ? [...lines, to.paint("yellow", rewritten)] : lines;
 }
 
 export function resultLines(state: RunState, results: CheckResult[], to: Output): string[] {

@@ -1,5 +1,5 @@
 import type { Version } from "../run/schema/revision";
-import { checkResults } from "../run/state/queries";
+import { checkResults, findCheckRun } from "../run/state/queries";
 import type { ChoiceStatus } from "../run/views/choice-text";
 import type { Snapshot } from "../workspace/workspace";
 import type { ProposalContext } from "./apply-context";
@@ -34,6 +34,7 @@ export async function readChoice(
     version,
     status: {
       checks: checkResults(state, version.tree),
+      rewritten: [...new Set(findCheckRun(state, version.tree)?.rewrites?.flatMap(({ files }) => files))],
       altered: own.tree !== revision.head.tree,
       differences: differences.map(({ path }) => path),
       flags: flags.flat(),

@@ -35,9 +35,14 @@ export function isGitFolder(name: string): boolean {
   return /^(\.git|git~1)[. ]*([:\\].*)?$/i.test(name.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));
 }
 
-/** The first name in a path that Windows keeps for a device, or cannot store. */
+/** Whether Windows keeps the last name of a path for a device, or would change it. */
+export function hasReservedName(path: string): boolean {
+  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$/i.test(posix.basename(path));
+}
+
+/** The first name in a path that is reserved, or has a character that Windows cannot store. */
 export function findReservedName(path: string): string | undefined {
-  return path.split("/").find((name) => /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$|[\p{Cc}<>:"|?*\\]/iu.test(name));
+  return path.split("/").find((name) => hasReservedName(name) || /[\p{Cc}<>:"|?*\\]/u.test(name));
 }
 
 /** The folders that lead to a path, outermost first. */

@@ -92,6 +92,14 @@ describe("on another base than the one that was checked", () => {
     expect((await shop.cli(["apply", "--branch", "whole"])).stdout).toBe("Made 1 commit on the branch whole.\n");
   });
 
+  test("a check that changes the files there does not verify them", async () => {
+    const shop = await project(solo([write("a", "new\n")], { checks: ["echo tidy > notes"] }), { notes: "tidy\n" });
+    await shop.run();
+    shop.put("notes", "untidy\n");
+    expect((await shop.cli(["check"])).stdout).toMatch(/Check passed.*Not verified.*changed notes/s);
+    expect((await result(shop)).verified).toBe(false);
+  });
+
   test("run --apply checks again if the folder changed during the run, and applies nothing that fails", async () => {
     const reviewer = () => {
       shop.put("helper.sh", "exit 1\n");

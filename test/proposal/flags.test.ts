@@ -103,9 +103,9 @@ test("does not flag rules that are reworded, or that only let an example in", as
   expect(await flagsAfter(files, "printf '.env*\\n!.env.example\\n' > .gitignore")).toEqual([]);
 });
 
-test("flags a new name that Windows cannot have, and not one that the project has already", async () => {
+test("flags the new names that Windows cannot have and a capture keeps, and not one that the project has already", async () => {
   const flags = await flagsAfter({ "aux.c": "old\n" }, "echo new > aux.c; mkdir Con; touch nul Con/a 'a:b' end. null");
   expect(flags.map(({ kind, path }) => `${kind} ${path}`)).toEqual(
-    ["Con/a", "a:b", "end.", "nul"].map((path) => `reserved_name ${path}`),
+    ["Con/a", "a:b"].map((path) => `reserved_name ${path}`),
   );
 });

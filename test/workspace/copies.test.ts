@@ -42,6 +42,7 @@ test("only ignore rules, from wherever they come, and installed dependencies kee
 test.each([
   ["mkdir generated; echo x > generated/x", []],
   ["echo x > .env.d.ts; truncate -s 1G big", ["\\.env.d.ts: .*secret", "big: larger than"]],
+  ["echo x > nul; touch Aux.txt null", ["Aux.txt: .*Windows reserves", "nul: .*Windows reserves"]],
   ["git checkout -qb side; echo x > a.txt; git commit -qam x; git checkout -q -", ["a.txt: .*commit on side"]],
   ["git checkout -qb side; git rm -q a.txt; git commit -qm x; git checkout -q -; git gc -q", ["a.txt: .*on side"]],
   ["echo x > a.txt; git commit -qam x; git checkout -q HEAD~; echo y > a.txt", ["a.txt: .*on no branch"]],

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { NextStep, Proposal } from "../../engine/index";
-import { type ChoiceStatus, describeStale, listSome } from "../../run/views/choice-text";
+import { type ChoiceStatus, describeRewritten, describeStale, listSome } from "../../run/views/choice-text";
 import { counted } from "../../run/views/wording";
 import { oneLine } from "../messages";
 import { escapeMarkdown } from "./remarks";
@@ -42,6 +42,13 @@ export function checksRow(choice: ChoiceStatus | undefined): Row {
   }
   if (checks.length === 0) return row("Not verified", "this run has no checks", icon("unverified"));
   const bad = checks.filter(({ outcome }) => outcome !== "passed");
+  if (bad.length === 0 && choice.rewritten.length > 0) {
+    const why = `the checks changed ${oneLine(listSome(choice.rewritten))}`;
+    return {
+      ...row("Not verified", why, icon("unverified"), "crewboard.showChecks"),
+      tooltip: describeRewritten(choice),
+    };
+  }
   const commands = oneLine((bad.length > 0 ? bad : checks).map(({ command }) => command).join(", "));
   return bad.length > 0
     ? row("Checks failed", commands, icon("error", "testing.iconFailed"), "crewboard.showChecks")

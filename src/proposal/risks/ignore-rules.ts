@@ -1,6 +1,7 @@
 import { mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
+import { hasCode } from "../../disk/error-code";
 import { writeWhole } from "../../disk/whole-file";
 import type { Flag } from "../../run/schema/verdicts";
 import { listSome } from "../../run/views/choice-text";
@@ -37,7 +38,10 @@ async function listSecretsNamedBy(root: string, file: string, rule: string): Pro
   const path = posix.join(posix.dirname(file), name).replace(/^\//, "");
   if (rule.startsWith("#") || !inside(root, join(root, path))) return [];
   if (!entryAt(join(root, path))?.isDirectory() || path.includes("node_modules")) return isSecret(path) ? [path] : [];
-  const entries = await readdir(join(root, path), { recursive: true });
+  const entries = await readdir(join(root, path), { recursive: true }).catch((error: unknown) => {
+    if (hasCode(error, "EACCES", "EPERM")) return [];
+    throw error;
+  });
   return entries.map((entry) => posix.join(path, entry.replaceAll("\\", "/"))).filter(isSecret);
 }
 

@@ -52,16 +52,24 @@ function locateWhole(change: FileChange, id: string, now: Content, wasAccepted: 
   };
 }
 
-/** Whether the user's lines grew from the old ones and not from the new, as when the accepted text was discarded. */
+function listWords(lines: string[]): string[] {
+  return lines.join("").match(/[\p{L}\p{N}_]+/gu) ?? [];
+}
+
+/**
+ * Whether the user's lines grew from the old ones and not from the new, as when the accepted text was discarded and the
+ * place edited afterwards: the old lines are all there, and none of the words that the hunk brought.
+ */
 function lacksChange(removed: string[], added: string[], lines: string[]): boolean {
   const text = lines.join("");
-  const holdsAll = (side: string[]): boolean => side.every((line) => text.includes(line.trim()));
-  const isBlank = (side: string[]): boolean => side.every((line) => line.trim() === "");
-  if (!isBlank(removed)) return holdsAll(removed) && (isBlank(added) || !holdsAll(added));
-  const listWords = (source: string): string[] => source.match(/[\p{L}\p{N}_]+/gu) ?? [];
-  const theirs = new Set(listWords(text));
-  const ours = listWords(added.join(""));
-  return ours.length > 0 && !ours.some((word) => theirs.has(word));
+  if (!removed.every((line) => text.includes(line.trim()))) return false;
+  const old = new Set(listWords(removed));
+  const brought = listWords(added).filter((word) => !old.has(word));
+  const present = new Set(listWords(lines));
+  if (brought.length > 0) return !brought.some((word) => present.has(word));
+  // A hunk that brings no word is judged only if it takes some away.
+  const kept = new Set(listWords(added));
+  return [...old].some((word) => !kept.has(word));
 }
 
 /** Compares the user's lines with the file as the journal would have it, by trying to reverse each hunk's state there. */
@@ -77,7 +85,7 @@ function locateLines(
   const edits = new Set<Splice>();
   const isUndone = ({ id, start, end, newStart, newEnd }: HunkSpan, outcome: string, lines: string[]): boolean => {
     const removed = text.base.slice(start, end);
-    // A merge by hand may well keep the old lines.
+    // A merge by hand, or a fix, may well keep the old lines.
     if (recorded.resolved.has(id)) return outcome === "made" && lines.length === removed.length;
     return outcome === "made" || lacksChange(removed, text.head.slice(newStart, newEnd), lines);
   };

@@ -71,7 +71,12 @@ function locateFixes(status: ProposalStatus, recorded: number[]): void {
     const isEdited = now && conflict && required.every((id) => status.accepted.has(id));
     if (!isThere && !isEdited) continue;
     status.takenFixes.push(finding);
-    for (const id of required) status.accepted.add(id);
+    for (const { text, hunks } of status.changes.filter(({ path }) => path === fix.path))
+      for (const { id, start, end } of hunks.filter((hunk) => required.includes(hunk.id))) {
+        // Only a fix that puts the old lines back leaves no trace of its hunk.
+        if (!status.accepted.has(id) && text) status.edited.set(id, text.base.slice(start, end));
+        status.accepted.add(id);
+      }
   }
 }
 
@@ -103,6 +108,8 @@ export async function computeStatus(
     earlySteps: steps,
     files: await readFiles([...new Set([...listChangedPaths(changes), ...fixes.map(({ path }) => path)])]),
   };
+  for (const fix of fixes.filter(({ finding }) => recorded.fixes.includes(finding)))
+    for (const id of findRequiredHunks(fix, changes)) recorded.resolved.add(id);
   await forEachYielding(changes, (change) => {
     const { present, edited, edits, hasMarkers } = locateHunks(change, status.files, recorded);
     for (const id of present) status.accepted.add(id);

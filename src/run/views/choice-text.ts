@@ -7,6 +7,8 @@ import { counted } from "./wording";
 export interface ChoiceStatus {
   /** Undefined if the checks have not run on exactly those files. */
   checks?: CheckResult[];
+  /** The files that the setup or the checks changed there, so that they did not see exactly the choice. */
+  rewritten: string[];
   /** It differs from the proposal by a rejected hunk, a taken fix or an edit to an accepted hunk. */
   altered: boolean;
   /** The paths that differ there from what the proposal was built on. */
@@ -49,6 +51,11 @@ export function describeDifferences({ differences }: ChoiceStatus, branch?: stri
   return branch === undefined
     ? `Your folder differs from what the proposal was built on, in ${paths}.`
     : `The branch ${branch} starts from your last commit, which differs from what the proposal was built on, in ${paths}.`;
+}
+
+export function describeRewritten({ rewritten }: ChoiceStatus): string | undefined {
+  if (rewritten.length === 0) return undefined;
+  return `Not verified: the setup or a check changed ${listSome(rewritten)}, so it did not run on exactly your files.`;
 }
 
 /** Why no check vouches for the choice. Undefined if the checks have run on it, or if there are none. */

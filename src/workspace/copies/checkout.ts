@@ -8,7 +8,7 @@ import { asRecords, exactPattern, type Git, records } from "../git/git";
 import { parseChanges } from "../git/objects";
 import { type Store, withIndex } from "../git/store";
 import type { Area } from "../guard/confine";
-import { createEntryLookup, entryAt } from "../paths";
+import { createEntryLookup, entryAt, hasReservedName } from "../paths";
 import { splitEnvironments } from "../source/installed";
 import { classify, listModified, stage } from "../source/stage";
 import type { UserFolder } from "../source/user-folder";
@@ -109,6 +109,7 @@ export async function findUncaptured(checkout: Checkout, written: readonly strin
     ["counts as a secret file", kinds.secret],
     [`larger than ${LIMITS.snapshotFileBytes / 2 ** 20} MiB`, kinds.oversized],
     ["no read permission", kinds.unreadable],
+    ["a name that Windows reserves", added.filter(hasReservedName)],
     ["ignored by git", unseen.filter((path) => !tracked.has(path))],
   ];
   return reasons.flatMap(([reason, paths]) => paths.map((path) => ({ path, reason })));
@@ -120,7 +121,7 @@ async function diffIndex(git: Git, commit: string): Promise<Change[]> {
 
 export async function capture(checkout: Checkout, base: string): Promise<Change[]> {
   const [changed, added] = await Promise.all([listModified(gitOnCheckout(checkout)), listNewFiles(checkout)]);
-  const { storable, gone } = await classify(checkout, [...changed, ...added]);
+  const { storable, gone } = await classify(checkout, [...changed, ...added.filter((path) => !hasReservedName(path))]);
   return withIndex(checkout.store, { ...checkout, save: false }, async (git) => {
     await stage(git, { add: storable, remove: gone });
     return diffIndex(git, base);

@@ -1,7 +1,7 @@
 import { readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { isAbsolute, join, posix, sep } from "node:path";
 import { Refusal } from "../../run/errors";
-import { entryAt, inside, isGitFolder } from "../paths";
+import { entryAt, hasReservedName, inside, isGitFolder } from "../paths";
 
 /** A folder whose files agents may reach: the project or a copy. */
 export interface Area {
@@ -20,7 +20,6 @@ export interface Located {
 
 const MOST_LINKS = 40;
 const LONGEST = { path: 1024, name: 255 };
-const RESERVED = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)|[. ]$/i;
 const FORBIDDEN = process.platform === "win32" ? /[\p{Cc}<>:"|?*]/u : /[\p{Cc}\\]/u;
 
 function splitPath(path: string): string[] {
@@ -107,7 +106,7 @@ function refuseNewNames(root: string, asked: string, found: readonly string[], m
   );
   if (twin) throw (simplify(twin) === simplify(first) ? lookalike : caseClash)(asked, posix.join(...found, twin));
   for (const name of missing) {
-    if (RESERVED.test(name)) throw new Refusal(`Windows cannot have a file named "${name}". Use another name.`);
+    if (hasReservedName(name)) throw new Refusal(`Windows cannot have a file named "${name}". Use another name.`);
     if (FORBIDDEN.test(name) || Buffer.byteLength(name) > LONGEST.name)
       throw new Refusal(
         `${JSON.stringify(name)} is no usable file name. Use a short, plain one, with "/" between folders.`,
