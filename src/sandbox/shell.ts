@@ -47,6 +47,8 @@ export interface Command {
   /** Whether a failure anywhere in a pipe fails that pipe. */
   strictPipes?: boolean;
   limits?: ResourceLimits;
+  /** How many characters of long output to keep, where a program reads it and not a model. */
+  keptAtEachEnd?: number;
   timeoutMs: number;
   signal: AbortSignal;
   onOutput?(text: string): void;

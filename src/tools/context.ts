@@ -43,6 +43,9 @@ export interface CommandRequest {
   unixSockets?: boolean;
   /** For a check, a verify command or setup: a failure anywhere in a pipe fails it, and it is run again once the user has allowed a path that it lacked. */
   isCheck?: boolean;
+  keptAtEachEnd?: number;
+  /** Gives variables to add, from those that the command has otherwise. */
+  addEnv?(env: Record<string, string>): Record<string, string>;
   /** Called when the command is about to start: after setup, and after any permission. */
   onStart?(): void;
   onOutput?(text: string): void;

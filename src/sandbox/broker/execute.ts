@@ -19,6 +19,7 @@ export interface Execution {
   pipe: string;
   cwd: string;
   limits?: ResourceLimits;
+  keptAtEachEnd?: number;
   timeoutMs: number;
   signal: AbortSignal;
   onOutput(text: string): void;
@@ -30,7 +31,7 @@ const DRAIN_MS = 500;
 /** Runs one line of shell, and returns when it has exited and whatever it left behind has been killed. */
 export async function execute(execution: Execution): Promise<Omit<CommandResult, "blockedHosts">> {
   const { bash, line, mark, signal } = execution;
-  const output = collectOutput(execution.onOutput);
+  const output = collectOutput(execution.onOutput, execution.keptAtEachEnd);
   const pipe = process.platform === "linux" ? await openPipe(execution.pipe, output) : undefined;
   // This shell is outside the sandbox, so it gets neither the command's variables nor its folder.
   const child = spawn(bash, ["-c", `exec 2>&1; ${line}`], {

@@ -63,7 +63,18 @@ async function run(id: number, job: Job, signal: AbortSignal): Promise<CommandRe
     const mark = `${basename(scratch)}/${id}/`;
     const onOutput = (text: string): void => send({ type: "output", id, text });
     const executeLine = (line: string): ReturnType<typeof execute> =>
-      execute({ bash, line, mark, pipe, cwd: job.cwd, limits: job.limits, timeoutMs: job.timeoutMs, signal, onOutput });
+      execute({
+        bash,
+        line,
+        mark,
+        pipe,
+        cwd: job.cwd,
+        limits: job.limits,
+        keptAtEachEnd: job.keptAtEachEnd,
+        timeoutMs: job.timeoutMs,
+        signal,
+        onOutput,
+      });
     if (sandbox) return await sandbox.run(job, folder, { prepareLine, executeLine });
     const result = await executeLine(await prepareLine([]));
     return { ...result, blockedHosts: [] };

@@ -13,7 +13,7 @@ export interface Output {
 }
 
 /** Keeps the two ends of what a terminal would show, and reports the newest output a few times a second. */
-export function collectOutput(report: (text: string) => void): Output {
+export function collectOutput(report: (text: string) => void, keptAtEachEnd = KEPT_AT_EACH_END): Output {
   const decoder = new StringDecoder("utf8");
   const screen = createScreen(keep);
   let head = "";
@@ -30,9 +30,9 @@ export function collectOutput(report: (text: string) => void): Output {
   }
 
   function keep(text: string): void {
-    const room = KEPT_AT_EACH_END - head.length;
+    const room = keptAtEachEnd - head.length;
     head += text.slice(0, room);
-    tail = (tail + text.slice(room).slice(-KEPT_AT_EACH_END)).slice(-KEPT_AT_EACH_END);
+    tail = (tail + text.slice(room).slice(-keptAtEachEnd)).slice(-keptAtEachEnd);
     total += text.length;
   }
 

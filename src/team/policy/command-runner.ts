@@ -93,7 +93,7 @@ export function createCommandRunner({
 
   async function runOnce(
     copy: Copy,
-    { seconds, isCheck, onStart, onOutput, ...request }: CommandRequest,
+    { seconds, isCheck, addEnv, onStart, onOutput, ...request }: CommandRequest,
     waiter: Waiter,
   ): Promise<CommandResult> {
     refuseMasks(request.command, "a command");
@@ -104,13 +104,14 @@ export function createCommandRunner({
       request.unixSockets ||
       (config.unix_sockets && shell === sandbox && (await permitUnixSockets(journal, consents, waiter)));
     const redact = (text: string): string => escapeTags(masker.mask(text));
+    const env = { ...prepared.env, ...getEnvironment().env };
     waiter.signal.throwIfAborted();
     onStart?.();
     const result = await shell.run({
       ...request,
       command: restoreTags(request.command),
       ...prepared,
-      env: { ...prepared.env, ...getEnvironment().env },
+      env: { ...env, ...addEnv?.(env) },
       cwd: copy.root,
       temp: copy.temp,
       services: listServices(getEnvironment()),
