@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { activate } from "../src/editor/extension";
-import { settingsFor } from "../src/editor/session/settings";
+import { readSettings } from "../src/editor/session/settings";
 import { PROVIDERS } from "../src/models/providers";
 import { Settings } from "../src/run/schema/settings";
 import { anything, contextKeys, registeredCommands } from "./support/fake-vscode";
@@ -100,7 +100,7 @@ describe("commands", () => {
 });
 
 describe("settings", () => {
-  const { unattended, ...ids } = settingsFor();
+  const { unattended, ...ids } = readSettings();
   const names = Object.entries(ids).map(([engine, id]) => ({ engine, id }));
 
   test("are the engine's, with its defaults", () => {

@@ -47,9 +47,9 @@ const NOTIFY = {
 };
 
 export function showMessage(level: keyof typeof NOTIFY, text: string, ...remedies: Remedy[]): void {
-  void NOTIFY[level](unlinked(text), ...remedies).then(
-    (way) => way && vscode.commands.executeCommand(way.command, ...(way.arguments ?? [])),
-  );
+  void NOTIFY[level](unlinked(text), ...remedies).then((picked) => {
+    if (picked) void vscode.commands.executeCommand(picked.command, ...(picked.arguments ?? []));
+  });
 }
 
 export function logFault(error: unknown): void {

@@ -129,7 +129,7 @@ describe("a team at work", () => {
     // The card that stays takes the place of the lower one.
     const onlyOneLeft = async () => {
       await expect.poll(() => button("Yes").count()).toBe(1);
-      await button("Yes").click({ trial: true });
+      await expect.poll(() => button("Yes").isEnabled()).toBe(true);
     };
     await doubleClick(button("Yes").last(), onlyOneLeft);
     await button("No").click();
@@ -170,7 +170,7 @@ test("the demo shows its cost, offers nothing that its recording cannot play, an
   await phaseIs(AWAITS);
   await sees("$0.00", editor.webview.locator("header"));
   await tab("Plan").click();
-  await sees("Contracts".toUpperCase());
+  await sees("CONTRACTS");
   expect(await composer().count()).toBe(0);
   expect(await button(/^Edit /).count()).toBe(0);
   await button("Start a conversation").click();

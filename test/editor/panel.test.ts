@@ -90,6 +90,7 @@ test("a request carries files, problems, the selection and a pasted image, but n
 test("the planner revises, and the user edits the plan under the planner's rules", async () => {
   await send("Ask about the plan, or change it", "Document it too");
   await sees("3 tasks");
+  await sees("node --version", editor.webview.locator(".chat-card").first());
   await sees(HOSTILE);
   await expectSound();
   await button("Read and edit").click();

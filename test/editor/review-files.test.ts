@@ -91,7 +91,20 @@ const editor = sharedEditor(() => ({
   settings: { "comments.openView": "never", "git.enabled": false },
   viewport: { width: 1440, height: 1500 },
 }));
-const { build, clearToasts, clickInRow, clickInToast, clickLens, lenses, row, status, tab, thread, toast } = reviewPage(editor);
+const {
+  build,
+  clearToasts,
+  clickInRow,
+  clickInToast,
+  clickLens,
+  expandChanges,
+  lenses,
+  row,
+  status,
+  tab,
+  thread,
+  toast,
+} = reviewPage(editor);
 const press = (key: string) => editor.page.keyboard.press(key.replace("Ctrl", "ControlOrMeta"));
 const rowText = (label: string) => expect.poll(() => row(label).first().innerText());
 const line = (text: string) => editor.page.locator(".editor-instance .view-line", { hasText: text }).first();
@@ -134,6 +147,7 @@ describe("before the proposal is final", () => {
     await editor.command("Crewboard: Approve Plan");
     await status("Building 1/2");
     await editor.openSidebar("Crewboard");
+    await expandChanges();
     await editor.page.locator(".sidebar .pane-header").first().click();
     await review("needed.txt");
     await clickLens("Reject", 0, 1);

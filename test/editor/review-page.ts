@@ -35,6 +35,11 @@ export function reviewPage(editor: Editor) {
     },
     clickInToast: (text: string | RegExp, button: string) =>
       toast(text).getByRole("button", { name: button, exact: true }).first().click(),
+    /** The view starts collapsed, to leave room for the conversation. */
+    async expandChanges() {
+      const header = editor.page.locator(".sidebar .pane-header", { hasText: "Changes" });
+      if ((await header.getAttribute("aria-expanded")) === "false") await header.locator("h3").first().click();
+    },
     clearToasts: () => editor.command("Notifications: Clear All Notifications"),
     async build(request: string) {
       await editor.command("Crewboard: Build a Feature");

@@ -28,8 +28,20 @@ const editor = sharedEditor(() => ({
   settings: { "editor.formatOnSave": true, "files.trimTrailingWhitespace": true, "comments.openView": "never" },
   viewport: { width: 1440, height: 1300 },
 }));
-const { build, clearToasts, clickInRow, clickInToast, clickLens, lenses, row, status, tab, thread, toast } =
-  reviewPage(editor);
+const {
+  build,
+  clearToasts,
+  clickInRow,
+  clickInToast,
+  clickLens,
+  expandChanges,
+  lenses,
+  row,
+  status,
+  tab,
+  thread,
+  toast,
+} = reviewPage(editor);
 const press = (key: string) => editor.page.keyboard.press(key.replace("Ctrl", "ControlOrMeta"));
 const cartOnDisk = () => expect.poll(() => shop.read("api/cart.ts"));
 
@@ -107,6 +119,7 @@ describe("from the palette to a proposal", () => {
 describe("deciding", () => {
   test("one hunk accepted, one rejected, and Undo, with nothing formatted", async () => {
     await editor.openSidebar("Crewboard");
+    await expandChanges();
     await editor.command("Crewboard: Review Changes");
     await tab("002_quantity.sql").waitFor();
     await thread("May lose data").waitFor();

@@ -3,7 +3,7 @@ import { UserError } from "../../run/errors";
 import { dollarsText } from "../../run/views/wording";
 import { command, oneLine, showMessage } from "../messages";
 import { refuseIfReplay, sendToPlanner, startConversation } from "../session/sending";
-import { settingsFor } from "../session/settings";
+import { readSettings } from "../session/settings";
 import type { WindowState } from "../session/window-state";
 import type { Panel } from "../webview/register";
 import { DEMO_REQUEST } from "./demo";
@@ -34,7 +34,7 @@ export function registerConversationCommands(state: WindowState, panel: Panel): 
   async function buildFeature(given?: unknown): Promise<void> {
     const project = await projects.choose();
     if (!project) return;
-    const options = settingsFor(project.folder).replay
+    const options = readSettings(project.folder).replay
       ? { prompt: REPLAY_PROMPT, value: DEMO_REQUEST }
       : { prompt: REQUEST_PROMPT, placeHolder: DEMO_REQUEST, value: unsent };
     const text = typeof given === "string" ? given : await askForRequest({ title: "Build a Feature", ...options });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import { command, showMessage } from "../messages";
 import type { Conversations } from "../session/conversations";
-import { settingsFor } from "../session/settings";
+import { readSettings } from "../session/settings";
 import type { WindowState } from "../session/window-state";
 import type { Panel } from "../webview/register";
 
@@ -13,7 +13,7 @@ export const DEMO_REQUEST = "Let users tag notes and filter by tag";
 /** Greets a window that was set up to replay, as `npm start` does when there is no key. */
 async function offerReplay(conversations: Conversations, panel: Panel): Promise<void> {
   await conversations.restored;
-  if (conversations.current || !conversations.project || !settingsFor().replay) return;
+  if (conversations.current || !conversations.project || !readSettings().replay) return;
   await panel.show();
   showMessage("info", `This window replays a recorded run for “${DEMO_REQUEST}”. It needs no key.`, {
     title: "Start",

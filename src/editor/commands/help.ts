@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import { command, findRemedies, output, SHOW_LOG, showMessage } from "../messages";
 import type { Projects } from "../session/projects";
-import { settingsFor } from "../session/settings";
+import { readSettings } from "../session/settings";
 
 async function doctor(projects: Projects): Promise<void> {
   const project = await projects.choose();
   if (!project) return;
   const diagnoses = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title: "Testing git, the sandbox and the models" },
-    () => project.doctor(settingsFor(project.folder)),
+    () => project.doctor(readSettings(project.folder)),
   );
   for (const { subject, ok, detail } of diagnoses) output[ok ? "info" : "error"](`${subject}: ${detail}`);
   const faults = diagnoses.filter(({ ok }) => !ok);

@@ -5,7 +5,7 @@ import { errorMessage, UserError } from "../../run/errors";
 import { INTEGRATOR, PLANNER, REVIEWER } from "../../run/schema/agents";
 import type { Tier } from "../../run/schema/settings";
 import { CHOOSE_MODEL, EditorError, KEY_ADVICE, oneLine, SET_KEY, showMessage } from "../messages";
-import { saveSettings, settingsFor } from "../session/settings";
+import { readSettings, saveSettings } from "../session/settings";
 import { editorProvider } from "./editor-provider";
 import type { Keys } from "./keys";
 
@@ -108,7 +108,7 @@ async function pickModel({ defaults }: Provider, models: ListedModel[]): Promise
 
 /** Without a `name`, the choice is the default. */
 function pickUse(roles: string[]): Thenable<{ label: string; name?: string } | undefined> {
-  const { models = {} } = settingsFor();
+  const { models = {} } = readSettings();
   const use = (name: string, label = name): vscode.QuickPickItem & { name: string } => ({
     name,
     label,
@@ -128,7 +128,7 @@ function pickUse(roles: string[]): Thenable<{ label: string; name?: string } | u
 }
 
 export async function chooseModel(keys: Keys, roles: string[]): Promise<void> {
-  const settings = settingsFor();
+  const settings = readSettings();
   const providers = [...PROVIDERS, editorProvider].map((provider) => {
     const description = provider.name === settings.provider ? "in use" : provider.address;
     return { provider, description, label: provider.label };

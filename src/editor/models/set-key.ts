@@ -2,13 +2,13 @@ import * as vscode from "vscode";
 import { findProvider, PROVIDERS, resolveAddress } from "../../engine/models";
 import { RESUME, showMessage } from "../messages";
 import type { Conversations } from "../session/conversations";
-import { settingsFor } from "../session/settings";
+import { readSettings } from "../session/settings";
 import { editorProvider } from "./editor-provider";
 import type { Keys } from "./keys";
 
 /** The services that the settings name, or else all that need a key. */
 function services(): { label: string; description: string }[] {
-  const settings = settingsFor();
+  const settings = readSettings();
   const named = (name = settings.provider ?? ""): (typeof PROVIDERS)[number] =>
     findProvider(name, [...PROVIDERS, editorProvider]);
   const inUse = [settings, ...Object.values(settings.models ?? {})].flatMap(({ provider: name, base_url }) => {

@@ -27,9 +27,8 @@ async function requestChanges({ session }: InlineReview, drafts: Drafts): Promis
   const sent = drafts.all;
   const comments = sent.length > 0 ? sent.map(asComment) : await askForComment();
   if (!session.run || comments.length === 0) return;
-  await session.run.requestChanges(comments);
+  await session.requestChanges(comments);
   await drafts.remove(sent.map(({ id }) => id));
-  session.goOn();
 }
 
 export function registerComments(review: InlineReview, drafts: Drafts, threads: Threads): vscode.Disposable {

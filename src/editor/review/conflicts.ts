@@ -62,8 +62,7 @@ async function askToMerge(review: InlineReview, target: Target): Promise<void> {
     const text = `I have edited these lines too. Make your change again on my version, and keep my edits:\n${patch}`;
     return { path: file.path, line: headLine + 1, text: truncateMiddle(text, LIMITS.messageCharacters) };
   });
-  await session.run.requestChanges(comments);
-  session.goOn();
+  await session.requestChanges(comments);
 }
 
 export function registerConflicts(review: InlineReview): vscode.Disposable {

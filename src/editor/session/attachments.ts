@@ -33,7 +33,7 @@ async function mayQuote(file: string): Promise<boolean> {
   return false;
 }
 
-export function currentSelection(): { label: string; editor: vscode.TextEditor } | undefined {
+export function findSelection(): { label: string; editor: vscode.TextEditor } | undefined {
   const editor = vscode.window.activeTextEditor ?? vscode.window.visibleTextEditors[0];
   const path = editor && sharedPath(editor.document.uri);
   if (!editor || !path || editor.selection.isEmpty) return undefined;
@@ -54,7 +54,7 @@ function problems(): { path: string; problem: vscode.Diagnostic }[] {
     .sort((a, b) => a.problem.severity - b.problem.severity);
 }
 
-export function problemCount(): number {
+export function countProblems(): number {
   return problems().length;
 }
 
@@ -77,7 +77,7 @@ async function quoteMasked(part: string, whole: string, path: string): Promise<s
 }
 
 async function selectionText(request: string): Promise<string | undefined> {
-  const selected = currentSelection();
+  const selected = findSelection();
   if (!selected || request.includes(`@${selected.label}`)) return undefined;
   if (!(await mayQuote(selected.editor.document.uri.fsPath))) return undefined;
   const { document, selection } = selected.editor;

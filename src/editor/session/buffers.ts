@@ -25,7 +25,7 @@ export function editTo(document: vscode.TextDocument, text: string): vscode.Work
   return edit;
 }
 
-export function buffersIn(folder: string): Buffers {
+export function createBuffers(folder: string): Buffers {
   return {
     async unsaved() {
       const buffers = new Map<string, Uint8Array>();

@@ -7,7 +7,7 @@ import { serial } from "../../run/serial";
 import { isActive } from "../../run/state/queries";
 import { logFault } from "../messages";
 import type { Projects } from "./projects";
-import { settingsFor } from "./settings";
+import { readSettings } from "./settings";
 import { Turn, type TurnListener } from "./turn";
 
 const SHOWN_CONVERSATION = "conversation";
@@ -90,7 +90,7 @@ export class Conversations implements vscode.Disposable {
   /** Starts a conversation, shows it, and leaves it going. `settings` are laid over the user's. */
   async start(project: Project, request: RunRequest, settings?: SettingsInput): Promise<void> {
     await this.restored;
-    const run = await project.create(request, { ...settingsFor(project.folder), ...settings });
+    const run = await project.create(request, { ...readSettings(project.folder), ...settings });
     await this.launch(project, run, run.id);
   }
 
@@ -98,7 +98,7 @@ export class Conversations implements vscode.Disposable {
   async followUp(last: Turn, request: RunRequest): Promise<void> {
     const { project, conversation } = last;
     await last.waitUntilReleased();
-    const run = await project.create({ ...request, after: last.run.id }, settingsFor(project.folder));
+    const run = await project.create({ ...request, after: last.run.id }, readSettings(project.folder));
     await this.launch(project, run, conversation);
   }
 

@@ -6,7 +6,7 @@ import { createAgentSlots } from "../../engine/slots";
 import { EditorError, KEY_ADVICE, logFault, RUN_DEMO } from "../messages";
 import { editorProvider } from "../models/editor-provider";
 import { storedKeys } from "../models/keys";
-import { buffersIn } from "./buffers";
+import { createBuffers } from "./buffers";
 import { readAgentCap } from "./settings";
 
 interface LastFolder {
@@ -86,7 +86,7 @@ export class Projects {
       storedKey: storedKeys(this.context.secrets).get,
       keyAdvice: KEY_ADVICE,
       providers: [editorProvider],
-      buffers: buffersIn(folder),
+      buffers: createBuffers(folder),
       agentSlots: this.agentSlots,
     });
   }

@@ -4,10 +4,11 @@ import type { Project, Run } from "../../engine/api";
 import type { Proposal } from "../../engine/index";
 import type { Driver } from "../../run/protocol/panel-messages";
 import type { RunEvent } from "../../run/schema/events";
-import type { CheckResult } from "../../run/schema/verdicts";
+import type { CheckResult, Comment } from "../../run/schema/verdicts";
 import { serial } from "../../run/serial";
-import { attempt, logFault } from "../messages";
+import { logFault } from "../messages";
 import type { Conversations } from "./conversations";
+import { refuseIfReplay } from "./sending";
 import type { Turn } from "./turn";
 
 const CHANGES_PROPOSAL: RunEvent["type"][] = ["status_changed", "task_merged", "files_written", "checks_ran"];
@@ -66,12 +67,14 @@ export class Session implements vscode.Disposable {
     return this.conversations.restored;
   }
 
-  /** Has the run act on the user's comments, and shows it at work even if a question has followed it. */
-  goOn(): void {
+  /** Sets the run to work on the user's comments, and shows it even if a question has followed it. */
+  async requestChanges(comments: Comment[]): Promise<void> {
     const { turn } = this;
     if (!turn) return;
+    refuseIfReplay(turn);
+    await turn.run.requestChanges(comments);
+    await this.conversations.open(turn.project, { id: turn.run.id, conversation: turn.conversation });
     turn.goOn();
-    void attempt(() => this.conversations.open(turn.project, { id: turn.run.id, conversation: turn.conversation }));
   }
 
   async checkChosen(signal: AbortSignal, branch?: string): Promise<CheckResult[]> {

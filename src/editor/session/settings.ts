@@ -31,7 +31,7 @@ const NAMES: Record<Exclude<keyof SettingsInput, "unattended" | "allow_mcp">, st
 };
 
 /** The engine validates them. The manifest's scopes keep a workspace from setting the ones that guard the user. */
-export function settingsFor(folder?: string): SettingsInput {
+export function readSettings(folder?: string): SettingsInput {
   const configuration = vscode.workspace.getConfiguration("crewboard", folder ? vscode.Uri.file(folder) : null);
   const entries = Object.entries(NAMES).map(([setting, name]) => {
     const value = configuration.get(name);
@@ -44,7 +44,7 @@ export function settingsFor(folder?: string): SettingsInput {
 
 /** The planner's model as the settings name it, or else the provider that chooses one. */
 export function nameModel(): string | undefined {
-  const { replay, models, model, provider } = settingsFor();
+  const { replay, models, model, provider } = readSettings();
   return replay ? "replay" : (models?.[PLANNER]?.model ?? models?.strong?.model ?? model ?? provider);
 }
 

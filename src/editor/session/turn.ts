@@ -9,7 +9,7 @@ import { findEntry, isActive } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { describePhase, type Phase } from "../../run/views/phase";
 import { attempt } from "../messages";
-import { changedSettings, settingsFor } from "./settings";
+import { changedSettings, readSettings } from "./settings";
 
 const DRIVEN_SETTINGS = "drivenSettings";
 const RUNS_REMEMBERED = 20;
@@ -130,7 +130,7 @@ export class Turn implements vscode.Disposable {
    */
   newSettings(): SettingsInput {
     const before = this.readDrivenSettings().find(({ run }) => run === this.run.id)?.settings ?? Settings.parse({});
-    const now = settingsFor(this.project.folder);
+    const now = readSettings(this.project.folder);
     return { ...changedSettings(before, now), sandbox: now.sandbox, replay: this.state.settings.replay };
   }
 
@@ -170,7 +170,7 @@ export class Turn implements vscode.Disposable {
 
   private rememberSettings(): void {
     const others = this.readDrivenSettings().filter(({ run }) => run !== this.run.id);
-    const own = { run: this.run.id, settings: settingsFor(this.project.folder) };
+    const own = { run: this.run.id, settings: readSettings(this.project.folder) };
     void this.memory.update(DRIVEN_SETTINGS, [own, ...others].slice(0, RUNS_REMEMBERED));
   }
 }

@@ -2,13 +2,13 @@ import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
 import { Envelope, ToHost, type ToPanel } from "../../run/protocol/panel-messages";
 import { attempt, logFault } from "../messages";
-import { currentSelection, problemCount } from "../session/attachments";
+import { countProblems, findSelection } from "../session/attachments";
 import { nameModel } from "../session/settings";
 import type { WindowState } from "../session/window-state";
 import { act } from "./actions";
 import { summarizeChanges } from "./changes";
 import { Feed } from "./feed";
-import { fileFinder } from "./file-finder";
+import { createFileFinder } from "./file-finder";
 import { renderPage } from "./page";
 
 const EDITOR_DELAY_MS = 150;
@@ -28,7 +28,7 @@ export class Connection implements vscode.Disposable {
   private feed?: Feed;
   private unsent: ToPanel[] = [];
   private editorTimer?: NodeJS.Timeout;
-  private readonly findFiles = fileFinder();
+  private readonly findFiles = createFileFinder();
   private readonly listeners: vscode.Disposable[];
 
   constructor(
@@ -145,6 +145,6 @@ export class Connection implements vscode.Disposable {
   }
 
   private sendEditor(): void {
-    this.post({ type: "editor", selection: currentSelection()?.label, problems: problemCount(), model: nameModel() });
+    this.post({ type: "editor", selection: findSelection()?.label, problems: countProblems(), model: nameModel() });
   }
 }

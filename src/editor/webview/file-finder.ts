@@ -16,7 +16,7 @@ async function listFiles(): Promise<string[]> {
 }
 
 /** Gives the workspace's paths that hold what was typed after `@`, those whose name starts with it first. */
-export function fileFinder(): (query: string) => Promise<string[]> {
+export function createFileFinder(): (query: string) => Promise<string[]> {
   let listing: { paths: Promise<string[]>; at: number } | undefined;
   return async (query) => {
     if (!listing || Date.now() - listing.at > FRESH_MS) listing = { paths: listFiles(), at: Date.now() };

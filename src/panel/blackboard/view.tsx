@@ -4,6 +4,7 @@ import { currentValue, findEntry } from "../../run/state/queries";
 import type { BoardEntry, RunState } from "../../run/state/state";
 import { authorText, counted } from "../../run/views/wording";
 import { openEntry, showEntry } from "../app/navigation";
+import { isReplay } from "../app/status";
 import { Button } from "../ui/button";
 import { dotted, Empty, Paged } from "../ui/layout";
 import { DetailHead, Row, Split } from "../ui/split";
@@ -73,7 +74,7 @@ function List({ state }: { state: RunState }): VNode {
       {entries.length === 0 && (
         <Empty icon="note">Contracts, summaries and results appear here once the plan is approved.</Empty>
       )}
-      {state.planStage === "approved" && (
+      {state.planStage === "approved" && !isReplay(state) && (
         <div class="list-end">
           <Button look="link" icon="add" onClick={begin}>
             Post an entry
@@ -120,7 +121,9 @@ function renderDetail(state: RunState, key: string): VNode | undefined {
   return (
     <Detail
       title={key}
-      tools={!RESERVED_KEY.test(key) && <Button icon="edit" label="Change this entry" onClick={edit} />}
+      tools={
+        !RESERVED_KEY.test(key) && !isReplay(state) && <Button icon="edit" label="Change this entry" onClick={edit} />
+      }
     >
       <div class="stack">
         {facts && <p class="quiet small">{facts}</p>}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { isCritique } from "../../run/state/queries";
+import type { Plan } from "../../run/schema/plan";
 import type { RunState } from "../../run/state/state";
 import type { Card } from "../../run/views/chat";
 import { counted } from "../../run/views/wording";
@@ -12,8 +12,7 @@ import { ProposalSummary } from "../result/changes";
 import { Checks, Review } from "../result/verdicts";
 import { listAgentRows } from "../tasks/agent-rows";
 import { Button } from "../ui/button";
-import { Icon } from "../ui/icon";
-import { Section } from "../ui/layout";
+import { Remark, Section } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 
 function WorkersNow({ state }: { state: RunState }): VNode {
@@ -27,6 +26,28 @@ function WorkersNow({ state }: { state: RunState }): VNode {
         </button>
       ))}
     </div>
+  );
+}
+
+/** Approving a plan allows its commands, so they are never out of sight. */
+function PlanFacts({ state: { settings, skeleton }, plan }: { state: RunState; plan: Plan }): VNode {
+  const named = [plan.setup, ...(settings.checks ?? plan.checks), ...plan.tasks.map(({ verify }) => verify)];
+  const commands = [...new Set(named.filter((command) => command?.trim()))];
+  return (
+    <>
+      {commands.length > 0 && (
+        <Remark mark={{ icon: "terminal", tone: "quiet", label: "Commands that will run" }}>
+          <p class="mono verbatim">{commands.join("\n")}</p>
+        </Remark>
+      )}
+      {skeleton.length > 0 && (
+        <Remark mark={{ icon: "files", tone: "quiet" }}>
+          <p class="quiet small" title={skeleton.join("\n")}>
+            The tasks start from {counted(skeleton.length, "file")} that the planner wrote.
+          </p>
+        </Remark>
+      )}
+    </>
   );
 }
 
@@ -46,11 +67,7 @@ function PlanCard({ state }: { state: RunState }): VNode | null {
         {!isApproved && <Markdown text={plan.summary} />}
         {isApproved ? <RunGraph state={state} /> : <ProposedGraph state={state} plan={plan} editable={editable} />}
         {isApproved && <WorkersNow state={state} />}
-        {!isApproved && state.skeleton.length > 0 && (
-          <p class="quiet small" title={state.skeleton.join("\n")}>
-            <Icon icon="files" /> The tasks start from {counted(state.skeleton.length, "file")} that the planner wrote.
-          </p>
-        )}
+        {!isApproved && <PlanFacts state={state} plan={plan} />}
       </div>
     </Section>
   );
@@ -68,9 +85,7 @@ function CardBody({ card, state }: { card: Card; state: RunState }): VNode | nul
     case "checks":
       return state.planStage === "approved" ? <Checks state={state} /> : null;
     case "review":
-      return state.planStage === "approved" || isCritique(state) || state.reviews.length > 0 ? (
-        <Review state={state} />
-      ) : null;
+      return <Review state={state} />;
   }
 }
 
