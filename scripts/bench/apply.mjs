@@ -5,7 +5,7 @@ import { finish, plan, shell, task } from "../../test/support/script.mjs";
 import { createProject, crewboard, git, report, runArgs, tempDir } from "./harness.mjs";
 
 const FILES = 2_000;
-const LARGE_LINES = 200_000;
+const LARGE_LINES = 400_000;
 
 async function measure(title, runs, folder, command) {
   const place = { folder, home: tempDir() };
@@ -29,13 +29,13 @@ export async function apply(runs) {
   await measure(`One line in each of ${FILES} files`, runs, createProject(FILES + 1), raiseLimits);
 
   const folder = tempDir();
-  const lines = Array.from({ length: LARGE_LINES }, (_, n) => `${`export const value${n} = "kept";`.padEnd(46)}\n`);
-  writeFileSync(join(folder, "large.js"), lines.join(""));
+  const lines = Array.from({ length: LARGE_LINES }, (_, n) => `${`line ${n} kept`.padEnd(22)}\n`);
+  writeFileSync(join(folder, "large.txt"), lines.join(""));
   for (const args of ["init -q", "add -A", "commit -qm Start"]) git(folder, ...args.split(" "));
   await measure(
     "Twenty lines in a file of 9 MiB",
     runs,
     folder,
-    "perl -pi -e 's/kept/new/ if $. % 10000 == 0' large.js",
+    "perl -pi -e 's/kept/new/ if $. % 20000 == 0' large.txt",
   );
 }

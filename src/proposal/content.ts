@@ -16,6 +16,9 @@ export interface Content {
 /** Files by path. Null stands for no file. */
 export type Contents = Map<string, Content | null>;
 
+/** Gives what is at the paths, and leaves out those that it cannot tell. `expected` only saves memory. */
+export type FileReader = (paths: string[], expected?: ReadonlyMap<string, Content[]>) => Promise<Contents>;
+
 export interface Lines {
   form: Form;
   lines: string[];
@@ -26,9 +29,9 @@ export function isLink({ mode }: Content): boolean {
 }
 
 /** Undefined for a link or a binary file. */
-export function toLines(content: Content): Lines | undefined {
+export function toLines(content: Content, similar?: Lines | null): Lines | undefined {
   const file = isLink(content) ? undefined : toText(content.bytes);
-  return file && { form: file.form, lines: splitLines(file.text) };
+  return file && { form: file.form, lines: splitLines(file.text, similar?.lines) };
 }
 
 export function sameForm(a: Form, b: Form): boolean {

@@ -1,9 +1,12 @@
 import { UserError } from "../run/errors";
-import type { Decision, Restored } from "../run/schema/revision";
+import type { Decision, Restored, Revision } from "../run/schema/revision";
+import { currentRevision } from "../run/state/fold-proposal";
 import { isActive } from "../run/state/queries";
 import type { ApplyContext } from "./apply-context";
+import type { FileReader } from "./content";
 import { readChanges } from "./diff/changes";
 import type { Undone } from "./proposal";
+import { summarizeDecisions } from "./status/decision-summary";
 import { listHunkIds, type ProposalStatus, readStatus } from "./status/status";
 import { applyToVersion, identifyDroppedHunk, toDroppedHunk } from "./versions";
 import { closeInterrupted } from "./write/interrupted";
@@ -27,7 +30,7 @@ function isUsedUp({ decision, absent }: Reversal): boolean {
 /** A revision leaves rejected hunks out of its head. This puts those of the decisions back, where they still fit. */
 async function restoreRejected(
   { objects, state }: ApplyContext,
-  { revision }: ProposalStatus,
+  revision: Revision,
   decisions: readonly Decision[],
 ): Promise<{ restored?: Restored; lost: string[] }> {
   const leftOut = new Map(state.dropped.map((hunk) => [identifyDroppedHunk(hunk), hunk]));
@@ -69,18 +72,19 @@ async function restoreRejected(
 export async function undo(context: ApplyContext, which: "last" | "all"): Promise<Undone> {
   await closeInterrupted(context);
   const { objects, state } = context;
-  const status = await readStatus(context);
-  if (!status) return { written: [], conflicts: [], absent: [], lost: [] };
+  const revision = currentRevision(state);
+  if (!revision) return { written: [], conflicts: [], absent: [], lost: [] };
 
   const reversals: Reversal[] = [];
   const absent = new Set<string>();
-  const lacks = (decision: Decision, path: string): boolean => lacksHunks(status, decision, path);
-  for await (const reversal of planReversals(
-    objects,
-    state.decisions,
-    (paths) => readUserFiles(context, paths),
-    lacks,
-  )) {
+  // Only a conflict needs it, and it costs as much as showing the proposal.
+  let status: ProposalStatus | undefined;
+  const lacks = async (decision: Decision, path: string): Promise<boolean> => {
+    status ??= await readStatus(context);
+    return status !== undefined && lacksHunks(status, decision, path);
+  };
+  const readFiles: FileReader = (paths, expected) => readUserFiles(context, paths, expected);
+  for await (const reversal of planReversals(objects, state.decisions, readFiles, lacks)) {
     for (const path of reversal.absent) absent.add(path);
     if (reversal.steps.length === 0 && !isUsedUp(reversal)) continue;
     reversals.push(reversal);
@@ -91,10 +95,11 @@ export async function undo(context: ApplyContext, which: "last" | "all"): Promis
   if (reversals.length === 0) return { written: [], conflicts: [], absent: [...absent], lost: [] };
 
   const usedUp = reversals.filter(isUsedUp).map(({ decision }) => decision);
-  const { restored, lost } = await restoreRejected(context, status, usedUp);
+  const { restored, lost } = await restoreRejected(context, revision, usedUp);
+  const { earlier } = summarizeDecisions(state, revision);
   // What an earlier revision applied is in this one's base. Taken out of that too, it is offered as hunks again.
-  const inBase = reversals.filter(({ decision }) => status.earlier.includes(decision)).flatMap((one) => one.steps);
-  const { base: onto } = status.revision;
+  const inBase = reversals.filter(({ decision }) => earlier.includes(decision)).flatMap((one) => one.steps);
+  const { base: onto } = revision;
   const base =
     inBase.length > 0 ? (await applyToVersion(objects, { base: onto, onto }, inBase, [])).version : undefined;
   if ((base || restored) && isActive(state.status))

@@ -1,6 +1,25 @@
-/** Each line keeps its ending, so that joining them gives the text back. */
-export function splitLines(text: string): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+const LOOK_AHEAD_LINES = 50;
+
+/**
+ * Each line keeps its ending, so that joining them gives the text back. Given the lines of a similar text, it reuses
+ * their strings where it can, so that two versions of a large file take little more memory than one.
+ */
+export function splitLines(text: string, similar: readonly string[] = []): string[] {
+  const lines: string[] = [];
+  let next = 0;
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf("\n", start) + 1 || text.length;
+    let line: string | undefined;
+    for (let at = next; line === undefined && at < Math.min(next + LOOK_AHEAD_LINES, similar.length); at++) {
+      const candidate = similar[at] ?? "";
+      if (candidate.length !== end - start || !text.startsWith(candidate, start)) continue;
+      line = candidate;
+      next = at + 1;
+    }
+    lines.push(line ?? text.slice(start, end));
+    start = end;
+  }
+  return lines;
 }
 
 /** Empty for a last line that has none. */

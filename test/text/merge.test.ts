@@ -69,3 +69,11 @@ test("a file with thousands of changes still has a span for each", () => {
   expect(diffLines(from, to)).toHaveLength(5_000);
   expect(splice(from, changes(from, to))).toEqual(to);
 });
+
+test("lines are the same whatever similar text lends its strings", () => {
+  const text = fc.array(fc.constantFrom("a", "b", "\n", "\r\n")).map((parts) => parts.join(""));
+  const property = fc.property(text, text, (one, other) => {
+    expect(splitLines(one, splitLines(other))).toEqual(one.split(/(?<=\n)/).filter(Boolean));
+  });
+  fc.assert(property, { seed: 5, numRuns: 300 });
+});

@@ -96,7 +96,7 @@ export function cutIntoHunks(path: string, before: FileAtPath | null, after: Fil
   if (sides.some(isLink)) return opaque("a link");
   if (sides.some(({ bytes }) => bytes.length > LIMITS.fileBytes)) return opaque("too large to show");
   const old = before && toLines(before.content);
-  const next = after && toLines(after.content);
+  const next = after && toLines(after.content, old);
   if (old === undefined || next === undefined) return opaque("binary");
 
   const text = { base: old?.lines ?? [], head: next?.lines ?? [] };

@@ -8,10 +8,10 @@ import { findPackageManager, PACKAGE_MANAGERS } from "../diff/generated";
 import type { FileAtPath } from "../diff/renames";
 import type { NextStep } from "../proposal";
 import { isMigration } from "../risks/migrations";
-import { readStatus } from "../status/status";
+import { computeStatus } from "../status/status";
 import { planEarlierSteps } from "../versions";
 import { planSteps, type Step } from "../write/steps";
-import { inspectPath } from "../write/user-files";
+import { inspectPath, readUserFiles } from "../write/user-files";
 
 const DEPENDENCY_FIELDS = ["dependencies", "devDependencies", "optionalDependencies", "require", "require-dev"];
 /** For a project with no lockfile. */
@@ -103,7 +103,7 @@ function listVariables(text: string): string[] {
 
 function findNextStep({ folder: root, env }: ProposalContext, step: Step): NextStep | undefined {
   const { path, from, to } = step;
-  if (!to) return undefined;
+  if (!to || !mayNeedStep(path)) return undefined;
   const install = findInstall(root, step);
   if (install) return { kind: "install", text: "Install packages", path, run: install };
   if (!from && isMigration(path)) {
@@ -117,9 +117,17 @@ function findNextStep({ folder: root, env }: ProposalContext, step: Step): NextS
   return names.length > 0 ? { kind: "set_variable", text: `Set ${names.join(", ")}`, path } : undefined;
 }
 
+function mayNeedStep(path: string): boolean {
+  const name = posix.basename(path);
+  const isPackageFile = PACKAGE_MANAGERS.some(({ lockfile, manifest }) => name === lockfile || name === manifest);
+  return isPackageFile || REQUIREMENTS.test(name) || ENV_EXAMPLE.test(name) || isMigration(path);
+}
+
 /** What the accepted hunks leave for the user to do, in the order in which to do it. */
 export async function listNextSteps(context: ProposalContext): Promise<NextStep[]> {
-  const status = await readStatus(context);
+  const status = await computeStatus(context.objects, context.state, (paths, expected) =>
+    readUserFiles(context, paths.filter(mayNeedStep), expected),
+  );
   if (!status) return [];
   const accepted = await planSteps(status.changes, new Set(), status.accepted);
   const steps = [...(await planEarlierSteps(context.objects, status)), ...status.earlySteps, ...accepted];

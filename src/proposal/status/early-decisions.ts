@@ -1,6 +1,6 @@
 import type { Decision, Revision } from "../../run/schema/revision";
 import type { Objects } from "../../workspace/workspace";
-import { type Contents, readCommit, sameContent } from "../content";
+import { type FileReader, readCommit, sameContent } from "../content";
 import { readChanges } from "../diff/changes";
 import { cutIntoHunks, type FileChange } from "../diff/hunks";
 import { planSteps, type Step } from "../write/steps";
@@ -12,7 +12,7 @@ interface Context {
   /** Those on the revision's base. */
   decisions: Decision[];
   recorded: Recorded;
-  readFiles(paths: string[]): Promise<Contents>;
+  readFiles: FileReader;
 }
 
 /** By path, the step that put an accepted hunk into the user's file which the proposal no longer has in that form. */

@@ -4,11 +4,11 @@ import type { RunState } from "../../run/state/state";
 import type { Objects } from "../../workspace/workspace";
 import { forEachYielding } from "../../workspace/yielding";
 import type { ProposalContext } from "../apply-context";
-import { type Contents, sameContent } from "../content";
+import { type Contents, type FileReader, sameContent } from "../content";
 import { readChanges } from "../diff/changes";
 import type { FileChange } from "../diff/hunks";
 import { type Fix, findRequiredHunks, listFixes, planFixSteps } from "../fixes";
-import { applyStep, type Step } from "../write/steps";
+import { applyStep, indexByPath, type Step } from "../write/steps";
 import { readUserFiles } from "../write/user-files";
 import { summarizeDecisions } from "./decision-summary";
 import { rebaseOnEarlyDecisions } from "./early-decisions";
@@ -41,9 +41,6 @@ export interface ProposalStatus {
   /** The user's side of each path. */
   files: Contents;
 }
-
-/** Gives what is at the paths. The journal is believed about one that it leaves out. */
-export type FileReader = (paths: string[]) => Promise<Contents>;
 
 export function listChangedPaths(changes: readonly FileChange[]): string[] {
   return [...new Set(changes.flatMap(({ path, before }) => [path, before?.path ?? path]))];
@@ -80,6 +77,7 @@ function locateFixes(status: ProposalStatus, recorded: number[]): void {
   }
 }
 
+/** The journal is believed about a path that `readFiles` leaves out. */
 export async function computeStatus(
   objects: Objects,
   state: RunState,
@@ -94,6 +92,7 @@ export async function computeStatus(
     { objects, revision, decisions, recorded, readFiles },
     proposed,
   );
+  const paths = [...new Set([...listChangedPaths(changes), ...fixes.map(({ path }) => path)])];
   const status: ProposalStatus = {
     revision,
     changes,
@@ -106,7 +105,7 @@ export async function computeStatus(
     takenFixes: [],
     earlier: recorded.earlier,
     earlySteps: steps,
-    files: await readFiles([...new Set([...listChangedPaths(changes), ...fixes.map(({ path }) => path)])]),
+    files: await readFiles(paths, indexByPath(changes.flatMap(({ before, after }) => [before, after]))),
   };
   for (const fix of fixes.filter(({ finding }) => recorded.fixes.includes(finding)))
     for (const id of findRequiredHunks(fix, changes)) recorded.resolved.add(id);
@@ -124,5 +123,5 @@ export async function computeStatus(
 
 /** Against the folder as the user sees it now. */
 export function readStatus(context: ProposalContext): Promise<ProposalStatus | undefined> {
-  return computeStatus(context.objects, context.state, (paths) => readUserFiles(context, paths));
+  return computeStatus(context.objects, context.state, (paths, expected) => readUserFiles(context, paths, expected));
 }

@@ -1,8 +1,8 @@
 import type { Decision } from "../../run/schema/revision";
 import type { Objects } from "../../workspace/workspace";
 import { forEachYielding } from "../../workspace/yielding";
-import { type Contents, sameContent } from "../content";
-import { applyStep, listPaths, readWrittenSteps, reverseStep, type Step } from "./steps";
+import { type FileReader, sameContent } from "../content";
+import { applyStep, indexByPath, listPaths, readWrittenSteps, reverseStep, type Step } from "./steps";
 
 /** What it would take to reverse one decision. */
 export interface Reversal {
@@ -20,20 +20,22 @@ export interface Reversal {
 export async function* planReversals(
   objects: Objects,
   decisions: readonly Decision[],
-  readFiles: (paths: string[]) => Promise<Contents>,
-  lacks: (decision: Decision, path: string) => boolean = () => false,
+  readFiles: FileReader,
+  lacks: (decision: Decision, path: string) => Promise<boolean> = async () => false,
 ): AsyncGenerator<Reversal> {
   const written = await readWrittenSteps(objects, decisions);
-  const files = await readFiles(listPaths(written.flat()));
+  const steps = written.flat();
+  const files = await readFiles(listPaths(steps), indexByPath(steps.flatMap(({ from, to }) => [from, to])));
   for (const [index, decision] of [...decisions.entries()].reverse()) {
     const reversal: Reversal = { decision, steps: [], absent: [] };
-    await forEachYielding(written[index]?.map(reverseStep).reverse() ?? [], (step) => {
+    await forEachYielding(written[index]?.map(reverseStep).reverse() ?? [], async (step) => {
       const before = listPaths([step]).map((path) => ({ path, content: files.get(path) }));
       const conflict = applyStep(files, step);
       const isUnchanged = before.every(
         ({ path, content }) => content !== undefined && sameContent(content, files.get(path) ?? null),
       );
-      if (conflict ? lacks(decision, step.path) : isUnchanged) reversal.absent.push(step.path);
+      const isAbsent = conflict ? await lacks(decision, step.path) : isUnchanged;
+      if (isAbsent) reversal.absent.push(step.path);
       else reversal.steps.push(step);
     });
     yield reversal;

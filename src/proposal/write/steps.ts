@@ -123,6 +123,13 @@ export function listPaths(steps: readonly Step[]): string[] {
   return [...new Set(steps.flatMap(({ from, to }) => [from?.path ?? [], to?.path ?? []].flat()))];
 }
 
+/** By path, the contents that these files have there. */
+export function indexByPath(files: readonly (FileAtPath | null)[]): Map<string, Content[]> {
+  const sides = new Map<string, Content[]>();
+  for (const file of files) if (file) sides.set(file.path, [...(sides.get(file.path) ?? []), file.content]);
+  return sides;
+}
+
 function mergeMode(from: Content, to: Content, now: Content): Omit<Content, "bytes"> {
   if (from.mode === to.mode || now.mode === to.mode) return { mode: now.mode, permissions: now.permissions };
   const bits = now.permissions;
@@ -141,7 +148,9 @@ function mergeBytes(
 ): { bytes: Uint8Array; conflicts: number[] } | undefined {
   if (sameBytes(now, from) || sameBytes(now, to)) return { bytes: to.bytes, conflicts: [] };
   if (sameBytes(from, to) && isLink(now) === isLink(from)) return { bytes: now.bytes, conflicts: [] };
-  const [old, next, present] = [from, to, now].map(toLines);
+  const old = toLines(from);
+  const next = toLines(to, old);
+  const present = toLines(now, old);
   if (!old || !next || !present) return undefined;
   const splices = given ?? toSplices(diffLines(old.lines, next.lines), next.lines);
   const { lines, conflicts } = mergeLines(old.lines, splices, present.lines);

@@ -1,4 +1,14 @@
-import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { open, readdir, rm, rmdir, symlink } from "node:fs/promises";
 import { basename, dirname, join, posix } from "node:path";
 import { replaceWhole, toDraftPath } from "../../disk/whole-file";
@@ -20,6 +30,11 @@ export interface PathState {
   fault?: string;
 }
 
+/** What a file is likely to hold. */
+export type Expected = readonly (Content | null | undefined)[];
+
+const COMPARING = Buffer.alloc(64 * 1024);
+
 function isForbidden(path: string): boolean {
   return path.split(/[\\/]/).some((name) => /^\.{0,2}$/.test(name) || isGitFolder(name));
 }
@@ -29,7 +44,27 @@ function statIfExists(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
 }
 
-function readPathState(root: string, path: string): PathState {
+function holdsBytes(file: string, bytes: Uint8Array): boolean {
+  const descriptor = openSync(file, "r");
+  try {
+    for (let at = 0; ; ) {
+      const piece = COMPARING.subarray(0, readSync(descriptor, COMPARING));
+      if (piece.length === 0) return at === bytes.length;
+      if (!piece.equals(bytes.subarray(at, at + piece.length))) return false;
+      at += piece.length;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Most files are as expected. Sharing the expected bytes spares holding them twice, and storing them again. */
+function readBytes(file: string, size: number, expected: Expected): Uint8Array {
+  const twin = expected.find((content) => content?.bytes.length === size && holdsBytes(file, content.bytes));
+  return twin?.bytes ?? readFileSync(file);
+}
+
+function readPathState(root: string, path: string, expected: Expected): PathState {
   const folders = listParents(path);
   for (const [index, folder] of folders.entries()) {
     const stats = statIfExists(join(root, folder));
@@ -49,17 +84,17 @@ function readPathState(root: string, path: string): PathState {
     return { content: null, missing: [], obstacle: posix.join(posix.dirname(path), name) };
   const mode = stats.mode & 0o100 ? MODES.executable : MODES.plain;
   return {
-    content: { bytes: readFileSync(file), mode, permissions: stats.mode & 0o7777, group: stats.gid },
+    content: { bytes: readBytes(file, stats.size, expected), mode, permissions: stats.mode & 0o7777, group: stats.gid },
     missing: [],
   };
 }
 
-export function inspectPath(root: string, path: string): PathState {
+export function inspectPath(root: string, path: string, expected: Expected = []): PathState {
   if (isForbidden(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
   if (process.platform === "win32" && findReservedName(path))
     return { content: null, missing: [], fault: "Windows cannot have a file of that name" };
   try {
-    return readPathState(root, path);
+    return readPathState(root, path, expected);
   } catch (error) {
     return { content: null, missing: [], fault: `it cannot be read (${errorMessage(error)})` };
   }
@@ -68,8 +103,8 @@ export function inspectPath(root: string, path: string): PathState {
 export type Unsaved = ReadonlyMap<string, Uint8Array> | undefined;
 
 /** What the user sees at a path: its unsaved text if it has any, else what is on disk. */
-export function inspectWithUnsaved(root: string, unsaved: Unsaved, path: string): PathState {
-  const entry = inspectPath(root, path);
+export function inspectWithUnsaved(root: string, unsaved: Unsaved, path: string, expected?: Expected): PathState {
+  const entry = inspectPath(root, path, expected);
   const bytes = unsaved?.get(path);
   if (!bytes || entry.obstacle || entry.fault || entry.content?.mode === MODES.link) return entry;
   return { ...entry, content: { mode: MODES.plain, ...entry.content, bytes } };
@@ -79,11 +114,12 @@ export function inspectWithUnsaved(root: string, unsaved: Unsaved, path: string)
 export async function readUserFiles(
   { folder, buffers }: { folder: string; buffers?: Buffers },
   paths: readonly string[],
+  expected?: ReadonlyMap<string, Expected>,
 ): Promise<Contents> {
   const unsaved = await buffers?.unsaved();
   const files: Contents = new Map();
   await forEachYielding(paths, (path) => {
-    const { content, fault } = inspectWithUnsaved(folder, unsaved, path);
+    const { content, fault } = inspectWithUnsaved(folder, unsaved, path, expected?.get(path));
     if (!fault) files.set(path, content);
   });
   return files;

@@ -3,10 +3,10 @@ import type { FileWrite } from "../../run/schema/revision";
 import { listParents } from "../../workspace/paths";
 import { forEachYielding } from "../../workspace/yielding";
 import type { ApplyContext, ProposalContext } from "../apply-context";
-import { type Contents, sameBytes, sameContent, storeContents } from "../content";
+import { type Contents, sameContent, storeContents } from "../content";
 import type { Applied } from "../proposal";
 import { findSparsePaths } from "./sparse";
-import { applySteps, type Conflict, listPaths, type Step } from "./steps";
+import { applySteps, type Conflict, indexByPath, listPaths, type Step } from "./steps";
 import { inspectWithUnsaved, isEmptiedBy, type PathState } from "./user-files";
 import { makeWrites, type Write } from "./writes";
 
@@ -27,15 +27,11 @@ export async function planWrites(
   steps: readonly Step[],
 ): Promise<WritePlan> {
   const unsaved = await buffers?.unsaved();
-  const expected = new Map(steps.flatMap(({ from }) => (from ? [[from.path, from.content]] : [])));
+  const expected = indexByPath(steps.flatMap(({ from, to }) => [from, to]));
   const found = new Map<string, PathState>();
-  await forEachYielding(listPaths(steps), (path) => {
-    const entry = inspectWithUnsaved(folder, unsaved, path);
-    const twin = expected.get(path);
-    // Most files are as the step expects. Sharing its bytes spares holding them twice, and storing them again.
-    if (entry.content && twin && sameBytes(entry.content, twin)) entry.content.bytes = twin.bytes;
-    found.set(path, entry);
-  });
+  await forEachYielding(listPaths(steps), (path) =>
+    found.set(path, inspectWithUnsaved(folder, unsaved, path, expected.get(path))),
+  );
   const applied = await applySteps(new Map([...found].map(([path, { content }]) => [path, content])), steps);
   const files = new Map(
     [...applied.files].filter(([path, next]) => !sameContent(found.get(path)?.content ?? null, next)),

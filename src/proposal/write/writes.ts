@@ -16,7 +16,7 @@ async function writeIfUnchanged(
   unsaved: Unsaved,
   { path, before, after }: Write,
 ): Promise<boolean> {
-  const { content, obstacle, fault, missing } = inspectWithUnsaved(folder, unsaved, path);
+  const { content, obstacle, fault, missing } = inspectWithUnsaved(folder, unsaved, path, [before, after]);
   if (fault) return false;
   if (missing.length === 0) await removeTempFile(folder, path);
   if (sameContent(content, after)) return true;
