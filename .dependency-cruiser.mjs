@@ -16,6 +16,7 @@ const LAYERS = [
   { name: "proposal", never: folder("models") },
   { name: "sandbox", never: folder("models") },
   { name: "recipe", never: folder("models") },
+  { name: "reports", never: folder("models") },
   { name: "store" },
   { name: "agent", never: folder("workspace") },
   { name: "tools" },

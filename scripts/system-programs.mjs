@@ -25,6 +25,9 @@ export const TO_TEST = [
   ...TO_EVALUATE,
   { program: "curl", apt: "curl", conda: "curl" },
   { program: "python3", apt: "python3", conda: "python", brew: "python" },
+  { program: "pytest", apt: "python3-pytest", conda: "pytest", brew: "pytest" },
+  { program: "go", apt: "golang-go", conda: "go", brew: "go" },
+  { program: "cargo", apt: "cargo", conda: "rust", brew: "rust" },
   { program: "pgrep", apt: "procps", conda: "procps-ng" },
   { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql" },
 ];

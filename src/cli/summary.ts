@@ -1,10 +1,12 @@
 import type { Proposal } from "../engine/index";
 import { explain } from "../run/schema/stops";
 import type { CheckResult } from "../run/schema/verdicts";
-import { checkResults, currentReview, failedBefore, isCritique, isPlannerAlone } from "../run/state/queries";
+import { failedBefore } from "../run/state/evidence";
+import { checkResults, currentReview, isCritique, isPlannerAlone } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { type ChoiceStatus, describeRewritten, describeStale } from "../run/views/choice-text";
 import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
+import { describeFailures, describeProof, getChoiceProof, LEVEL_WORDS } from "../run/views/proof-text";
 import { findingAsText, OUTCOME_WORDS } from "../run/views/verdict-text";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { indented, type Output, plain } from "./output";
@@ -23,15 +25,25 @@ function checkLines(state: RunState, to: Output, choice?: ChoiceStatus): string[
 }
 
 export function resultLines(state: RunState, results: CheckResult[], to: Output): string[] {
-  return results.flatMap(({ command, outcome, output }, at) => {
-    if (outcome === "passed") return [`${to.paint("green", "Check passed:")} ${plain(command)}`];
+  const before = checkResults(state, state.base?.tree);
+  return results.flatMap((result, at) => {
+    const { command, outcome, output } = result;
+    const failures = describeFailures(result, before?.[at]).map((sentence) => indented(sentence));
+    if (outcome === "passed") return [`${to.paint("green", "Check passed:")} ${plain(command)}`, ...failures];
     const old = failedBefore(state, at) ? ", as it did before this run" : "";
     const tail = output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n");
     return [
       `${to.paint("red", `Check ${OUTCOME_WORDS[outcome]}${old}:`)} ${plain(command)}`,
+      ...failures,
       ...(tail ? [indented(tail, "    ")] : []),
     ];
   });
+}
+
+function proofLines(state: RunState, to: Output, choice?: ChoiceStatus): string[] {
+  const proof = getChoiceProof(state, choice);
+  const level = to.paint(proof.level === "proven" ? "green" : "yellow", `${LEVEL_WORDS[proof.level]}.`);
+  return [[level, ...describeProof(proof).map(plain)].join(" ")];
 }
 
 function reviewLines(state: RunState, to: Output): string[] {
@@ -78,6 +90,7 @@ export function summaryLines(state: RunState, files: readonly string[], to: Outp
   const concerns = listConcerns(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
   return [
     to.paint("bold", [describeStatus(state, choice), ...size, cost, `run ${state.id}`].join(" · ")),
+    ...(files.length > 0 ? proofLines(state, to, choice) : []),
     ...(tasks.length > 0 ? [plain(`Tasks: ${tasks.join(", ")}`)] : []),
     ...files.map((path) => indented(path)),
     ...(files.length > 0 ? checkLines(state, to, choice) : []),

@@ -18,16 +18,27 @@ function chosenCommands({ configured, settings }: RunState): Section {
   return ["Chosen by the user already, so name no others", bullets([...setup, ...checks])];
 }
 
-/** The user's repository when the planner was woken. */
+/** The project's files when the planner was woken. */
 export interface Checkout {
   branch?: string;
   dirtyFiles: string[];
+  /** The files in which earlier turns' changes await the user's decision. */
+  proposedFiles: string[];
+  /** The text of the files that the request names. */
+  excerpts: string;
 }
 
-function checkoutSection({ branch, dirtyFiles }: Checkout): Section {
-  const dirty =
-    dirtyFiles.length > 0 ? `Uncommitted changes, which git_diff shows: ${nameFiles(dirtyFiles, CHANGED_FILES)}.` : "";
-  return ["The user's checkout", [branch && `It is on ${branch}.`, dirty].filter(Boolean).join(" ")];
+function checkoutSections({ branch, dirtyFiles, proposedFiles, excerpts }: Checkout): Section[] {
+  const facts = [
+    branch && `It is on ${branch}.`,
+    dirtyFiles.length > 0 && `Uncommitted changes, which git_diff shows: ${nameFiles(dirtyFiles, CHANGED_FILES)}.`,
+    proposedFiles.length > 0 &&
+      `Your copy has proposed changes that the user's own files do not have yet, in ${nameFiles(proposedFiles, CHANGED_FILES)}.`,
+  ];
+  return [
+    ["The user's checkout", facts.filter(Boolean).join(" ")],
+    ["Files that the request names, so you need not read them", excerpts],
+  ];
 }
 
 function recipeSection({ recipe }: PromptContext): Section {
@@ -106,7 +117,7 @@ export function plannerBrief(state: RunState, promptContext: PromptContext, chec
   return sections([
     ...requestSections(state),
     ["Files", promptContext.guidance.map],
-    checkoutSection(checkout),
+    ...checkoutSections(checkout),
     ...workingSections(state, promptContext),
     ["What last worked in this project", promptContext.recipe.lastWorking],
     ["How the roles have done in this project", bullets(records)],
@@ -133,7 +144,7 @@ export function plannerUpdate(
   const lasting = [...projectSections(promptContext), ...workingSections(state, promptContext)];
   const unknownHunks = state.dropped.filter(({ patch }) => !isKnown(patch));
   const update = sections([
-    ...(newTurn ? [...newTurnSections(state, isKnown), checkoutSection(checkout)] : []),
+    ...(newTurn ? [...newTurnSections(state, isKnown), ...checkoutSections(checkout)] : []),
     [
       "Files that have changed since you saw them, by the user's edits or rejections",
       nameFiles(state.changedFiles, CHANGED_FILES),

@@ -6,6 +6,7 @@ import type { DroppedHunk } from "../run/schema/revision";
 import type { CheckResult } from "../run/schema/verdicts";
 import { listChecks } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
+import { describeFailures } from "../run/views/proof-text";
 import { fenced, formatLocation, OUTCOME_WORDS } from "../run/views/verdict-text";
 import { escapeTags } from "../text/marks";
 import { truncateMiddle } from "../text/truncate";
@@ -29,6 +30,7 @@ export interface PromptContext {
   protectedGlobs: string[];
 }
 
+export const NAMED_TESTS = 60;
 const RULES_CHARACTERS = 40_000;
 const DROPPED_CHARACTERS = 12_000;
 const OUTPUT_CHARACTERS = 12_000;
@@ -88,11 +90,12 @@ export function requestSections(state: RunState): Section[] {
     ...(after.requests ?? []).map((text) => `Before that, the user asked: ${text}`),
     `That run was asked: ${after.request}`,
     `Its outcome: ${after.summary}`,
-    `The user accepted changes in: ${after.accepted.join(", ") || "no file"}. Those, and the changes not yet decided, are in the files that you see.`,
+    after.accepted.length > 0 && `The user accepted its changes to ${after.accepted.join(", ")}.`,
+    "Earlier changes that the user has not decided on are in the files that you see, and part of this proposal.",
   ];
   return [
     ["The user's request", request],
-    ["It follows an earlier run", earlier?.join("\n")],
+    ["It follows an earlier run", earlier?.filter(Boolean).join("\n")],
     ["What the user has said since", bullets(said)],
     ...droppedSections(dropped),
   ];
@@ -135,8 +138,10 @@ export function checkReport(now: readonly CheckResult[], before: readonly CheckR
   const output = ({ output }: CheckResult): string => fenced(truncateMiddle(output, OUTPUT_CHARACTERS));
   const report = now.map((result, index) => {
     const line = `\`${result.command}\` ${OUTCOME_WORDS[result.outcome]}`;
-    if (result.outcome === "passed") return `${line}.`;
     const earlier = before?.[index];
+    const failures = describeFailures(result, earlier, NAMED_TESTS);
+    if (result.outcome === "passed") return [`${line}.`, ...failures].join(" ");
+    if (failures.length > 0) return [`${line}:`, ...failures, output(result)].join("\n");
     const history =
       earlier &&
       (earlier.outcome === "passed"

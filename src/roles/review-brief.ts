@@ -4,13 +4,21 @@ import { REVIEWER } from "../run/schema/agents";
 import { EVERYONE, USER } from "../run/schema/plan";
 import { allTasks, checkResults, isCritique } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
+import { describeProof, getChoiceProof, nameTests } from "../run/views/proof-text";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
 import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff } from "./handoff";
-import { checkReport, localRules, type PromptContext, planSections, requestSections } from "./prompt-context";
+import {
+  checkReport,
+  localRules,
+  NAMED_TESTS,
+  type PromptContext,
+  planSections,
+  requestSections,
+} from "./prompt-context";
 
 const CRITIQUE =
-  "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it. No checks have run, so run what would settle a doubt.";
+  "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
 
@@ -43,12 +51,18 @@ function taskAsText({ spec, status, summary, stop }: TaskState): string {
     .join("\n");
 }
 
+function describeUnchecked({ recipe }: PromptContext): string {
+  const known = recipe.checks?.length ? ` The project's own are: ${recipe.checks.join("; ")}.` : "";
+  return `None has run, so nothing has been verified.${known}`;
+}
+
 export function reviewHandoff(
   state: RunState,
   promptContext: PromptContext,
   diff: { patch: string; files: string[]; room: number },
 ): Handoff {
   const results = checkResults(state, state.head?.tree) ?? [];
+  const proof = getChoiceProof(state);
   const unread = new Set(
     state.tasks.flatMap(({ spec }) => listUnheardMessages(state, spec.id).map(({ index }) => index)),
   );
@@ -79,10 +93,12 @@ export function reviewHandoff(
           .join("\n"),
       ],
       ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
+      ["Checks", checkReport(results, checkResults(state, state.base?.tree)) || describeUnchecked(promptContext)],
       [
-        "Checks",
-        checkReport(results, checkResults(state, state.base?.tree)) || "There are none, so nothing has been verified.",
+        "Proof: what Crewboard found by running the tests on the code as it was",
+        describeProof({ ...proof, unproven_requirements: [] }, NAMED_TESTS).join("\n"),
       ],
+      ["Tests that passed before, and are now gone or skipped", nameTests(proof.lost_tests, NAMED_TESTS)],
       ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
       ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
       [

@@ -85,6 +85,12 @@ test("finish is refused until the planner has seen that an edit of the same repl
   expect(await run.files()).toEqual(["a", "app.js"]);
 });
 
+test("the planner starts with the text of the files that a stack trace names", async () => {
+  const shop = await project({ planner: [answer("It is grey.")] }, FILES);
+  await shop.run({}, { request: `Error: dull\n    at paint (file://${shop.folder}/app.js:1:7)` });
+  expect(shop.fake.requests[0].prompt).toContain("const colour = 'grey';");
+});
+
 test("a question makes no copy, and what the planner wrote before an answer is not proposed", async () => {
   const shop = await project(
     { planner: [read("app.js"), answer("Grey."), write("scratch", "x"), answer("Still grey.")] },

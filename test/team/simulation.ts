@@ -180,6 +180,7 @@ export function simulate(roll, observe) {
   const perform = {
     build,
     merge,
+    trial: ({ version }) => record({ type: "tests_tried", base: state.base.tree, head: version.tree, results: [] }),
     planner: lead,
     snapshot() {
       const base = version();
@@ -196,6 +197,7 @@ export function simulate(roll, observe) {
         command,
         outcome: outcome(),
         output: "",
+        tests: roll(2) ? { passed: [], failed: some(FILES, 4), skipped: [], unloaded: [] } : undefined,
         blocked_hosts: [],
       }));
       const rewrites = roll(8) === 0 && { rewrites: [{ command: "lint", files: ["a/1"] }], rewritten: version() };

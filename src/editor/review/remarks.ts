@@ -25,6 +25,7 @@ const FLAG_TITLES: Record<Flag["kind"], string> = {
   runs_by_itself: "Runs by itself on your machine",
   exposes_secret: "Stops ignoring a secret",
   reserved_name: "Cannot exist on Windows",
+  lost_test: "Lost test",
 };
 
 /** Markdown that shows the text as it is, but for `code`. With all punctuation escaped, no address becomes a link. */

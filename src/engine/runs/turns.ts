@@ -56,7 +56,6 @@ function describeOutcome(state: RunState): string {
     checks.length > 0 && checksAsText(checks),
     review && `The review: ${reviewAsText(review)}`,
     state.stop?.message,
-    "Its changes are in your files, but for those that the user rejected.",
   ];
   return lines.filter(Boolean).join("\n");
 }

@@ -20,6 +20,8 @@ const Remembered = Commands.pick({ services: true, env: true }).extend({ hint: z
 
 const getRecipeFile = ({ dir }: ProjectContext): string => join(dir, "recipe.json");
 
+const toHint = ({ setup, checks }: Commands): string => JSON.stringify({ setup, checks });
+
 function readRemembered(project: ProjectContext): z.infer<typeof Remembered> {
   const file = getRecipeFile(project);
   return (existsSync(file) && Remembered.safeParse(parse(readFileSync(file, "utf8"))).data) || {};
@@ -31,15 +33,15 @@ export async function loadRecipe(project: ProjectContext, workspace: Workspace):
   const hasService = (name: string): boolean => isServiceInstalled(name, env);
   const detected = await detectRecipe({ root, env, hasService, files: workspace.live });
   const { services = detected.services, env: variables, hint } = readRemembered(project);
-  return { ...detected, services, env: variables, lastWorking: hint };
+  const isNews = hint !== toHint(detected);
+  return { ...detected, services, env: variables, lastWorking: isNews ? hint : undefined };
 }
 
 /** Keeps the services and variables with which a run's checks passed, so that no later run has to find them again. */
 export async function rememberRecipe(project: ProjectContext, state: RunState): Promise<void> {
   const { plan, head } = state;
   if (!plan || !isVerified(state, checkResults(state, head?.tree) ?? [])) return;
-  const hint = JSON.stringify({ setup: plan.setup, checks: plan.checks });
-  const remembered: z.infer<typeof Remembered> = { services: plan.services, env: plan.env, hint };
+  const remembered: z.infer<typeof Remembered> = { services: plan.services, env: plan.env, hint: toHint(plan) };
   await writeWhole(getRecipeFile(project), Buffer.from(JSON.stringify(remembered)));
 }
 

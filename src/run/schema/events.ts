@@ -124,6 +124,8 @@ const RUN_EVENTS = [
   event("check_started", { tree: text, command: text }),
   event("check_finished", { tree: text, result: CheckResult }),
   event("checks_ran", { ...CheckRun.shape, setup_ms: z.number().optional() }),
+  /** The head's tests were run on the base, to see which of them fail without the change. */
+  event("tests_tried", { base: text, head: text, results: z.array(CheckResult) }),
   /** What the setup or the checks changed is now in the head, which is checked again. */
   event("rewrites_adopted", { head: Version, rewrites: z.array(Rewrite) }),
   event("changes_flagged", { tree: text, flags: z.array(Flag) }),

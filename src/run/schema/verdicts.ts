@@ -1,6 +1,16 @@
 import * as z from "zod";
 import { Version } from "./revision";
 
+/** A check's tests by id. Two tests of one name are listed twice. */
+export const TestReport = z.object({
+  passed: z.array(z.string()),
+  failed: z.array(z.string()),
+  skipped: z.array(z.string()),
+  /** Files or packages that could not be imported or compiled, so that their tests never ran. */
+  unloaded: z.array(z.string()),
+});
+export type TestReport = z.infer<typeof TestReport>;
+
 export const CheckResult = z.object({
   command: z.string(),
   /** `not_started`: the command, or the setup before it, could not run at all. */
@@ -10,6 +20,10 @@ export const CheckResult = z.object({
   ms: z.number(),
   /** Hosts that the sandbox kept it from. */
   blocked_hosts: z.array(z.string()),
+  /** Absent where its tests cannot be told apart. */
+  tests: TestReport.optional(),
+  /** Tests that failed, and then passed when the check was run once more. */
+  flaky: z.array(z.string()).optional(),
   /** Flags that would give it what the sandbox kept from it. */
   remedy: z.string().optional(),
   /** The setup failed, so `exit` and `output` are the setup's. */
@@ -55,7 +69,15 @@ export const Review = z.object({
   summary: z.string(),
   findings: z.array(Finding).default([]),
   requirements: z
-    .array(z.object({ requirement: z.string(), met: z.boolean(), evidence: z.string().optional() }))
+    .array(
+      z.object({
+        requirement: z.string(),
+        met: z.boolean(),
+        evidence: z.string().optional(),
+        tests: z.array(z.string()).optional().describe("The tests of the proof that show it, by their exact ids"),
+        needs_no_test: z.boolean().optional().describe("True for docs and pure refactoring"),
+      }),
+    )
     .default([])
     .describe("Each requirement of the plan, and where you saw it met or missed"),
 });
@@ -72,7 +94,7 @@ export function listUnjudged(planned: readonly string[], judged: Review["require
 /** Something in a proposal that deserves a second look, found by code and not by a model. */
 export const Flag = z.object({
   path: z.string(),
-  kind: z.enum(["data_loss", "edited_migration", "runs_by_itself", "exposes_secret", "reserved_name"]),
+  kind: z.enum(["data_loss", "edited_migration", "runs_by_itself", "lost_test", "exposes_secret", "reserved_name"]),
   message: z.string(),
 });
 export type Flag = z.infer<typeof Flag>;

@@ -9,7 +9,15 @@ import type { RunState } from "./state";
 
 export type VerdictEvent = Extract<
   RunEvent,
-  { type: `check_${string}` | "checks_ran" | "rewrites_adopted" | "changes_flagged" | "review_submitted" }
+  {
+    type:
+      | `check_${string}`
+      | "checks_ran"
+      | "tests_tried"
+      | "rewrites_adopted"
+      | "changes_flagged"
+      | "review_submitted";
+  }
 >;
 
 export function foldVerdict(state: RunState, event: VerdictEvent): void {
@@ -24,12 +32,15 @@ export function foldVerdict(state: RunState, event: VerdictEvent): void {
       break;
     case "checks_ran": {
       const { tree, setup, results, rewrites, rewritten, at } = event;
-      state.checking = undefined;
+      if (state.checking?.tree === tree) state.checking = undefined;
       state.checkRuns.push({ tree, setup, results, rewrites, rewritten });
       if (tree === state.head?.tree && allTasks(state).some(({ merged }) => merged))
         post(state, "checks/latest", { value: checksAsText(results), author: ENGINE, at });
       break;
     }
+    case "tests_tried":
+      state.trials = [...state.trials.slice(-1), { base: event.base, head: event.head, results: event.results }];
+      break;
     case "rewrites_adopted":
       moveHead(state, event.head);
       state.rewrites.push(...event.rewrites);

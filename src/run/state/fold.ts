@@ -79,6 +79,7 @@ export function initialState(event: EventOf<"run_started">): RunState {
     notices: [],
     remembered: [],
     checkRuns: [],
+    trials: [],
     rewrites: [],
     repairs: [],
     flags: [],
@@ -226,6 +227,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
     case "check_started":
     case "check_finished":
     case "checks_ran":
+    case "tests_tried":
     case "rewrites_adopted":
     case "changes_flagged":
     case "review_submitted":

@@ -125,12 +125,6 @@ export function isVerified({ checkRuns }: RunState, results: readonly CheckResul
   return results.length > 0 && rewrites.length === 0 && results.every(({ outcome }) => outcome === "passed");
 }
 
-/** Whether a check that does not pass on the head came to the same on the snapshot. */
-export function failedBefore(state: RunState, index: number): boolean {
-  const [before, now] = [state.base, state.head].map((side) => checkResults(state, side?.tree)?.[index]?.outcome);
-  return now !== undefined && now !== "passed" && now === before;
-}
-
 /** The review of the head as it is now. */
 export function currentReview(state: RunState): RunState["reviews"][number] | undefined {
   const review = state.reviews.at(-1);

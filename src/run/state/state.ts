@@ -174,6 +174,8 @@ export interface RunState {
   /** Set while checks run: those that have ended, and the setup or check that is running. */
   checking?: { tree: string; results: CheckResult[]; running?: string };
   checkRuns: CheckRun[];
+  /** The checks that have tests, as they ran on a base with a head's test files. Empty if the head changes none. */
+  trials: { base: string; head: string; results: CheckResult[] }[];
   /** What the setup and the checks have added to the proposal since a task last merged. */
   rewrites: Rewrite[];
   /** The failing trees that the integrator was given since the limits were last reset. */

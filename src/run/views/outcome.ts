@@ -1,6 +1,7 @@
 import { listUnjudged, type Review } from "../schema/verdicts";
 import { currentReview, findCheckRun, findTask, listChecks } from "../state/queries";
 import type { RunState, Spend, TaskState } from "../state/state";
+import { getChoiceProof, nameTests } from "./proof-text";
 import { describeRewrites } from "./verdict-text";
 
 // What a run came to, as the panel's Result view and the report both tell it.
@@ -52,6 +53,7 @@ function listUnproposedRewrites(state: RunState): Concern[] {
 
 /** What deserves a look before anything is accepted, besides the checks and the review. */
 export function listConcerns(state: RunState): Concern[] {
+  const lost = getChoiceProof(state).lost_tests;
   const conflicts = new Set(state.dropped.filter(({ why }) => why === "conflict").map(({ path }) => path));
   return [
     ...shownTasks(state).flatMap((task) => {
@@ -60,6 +62,7 @@ export function listConcerns(state: RunState): Concern[] {
     }),
     ...state.flags.map(({ path, message }) => ({ path, text: message })),
     ...[...conflicts].map((path) => ({ path, text: "An earlier change no longer fitted this file and was dropped." })),
+    ...(lost.length > 0 ? [{ text: `Tests that passed before are now gone or skipped: ${nameTests(lost)}.` }] : []),
     ...listUnproposedRewrites(state),
     ...[...new Set(state.notices)].map((text) => ({ text })),
   ];

@@ -1,9 +1,11 @@
 import { explain } from "../schema/stops";
 import type { CheckResult } from "../schema/verdicts";
-import { checkResults, currentReview, failedBefore, sumSpend } from "../state/queries";
+import { failedBefore } from "../state/evidence";
+import { checkResults, currentReview, sumSpend } from "../state/queries";
 import type { RunState, Spend } from "../state/state";
 import { type ChoiceStatus, describeStale } from "./choice-text";
 import { listConcerns, listRequirements, shownTasks, spendByRole, whyUnverified } from "./outcome";
+import { describeProof, getChoiceProof, LEVEL_WORDS } from "./proof-text";
 import { fenced, formatLocation, OUTCOME_WORDS } from "./verdict-text";
 import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
 
@@ -112,7 +114,9 @@ function cost(state: RunState): string {
 
 function work(state: RunState, files: string[], choice?: ChoiceStatus): string[] {
   const concerns = listConcerns(state).map(({ path, text }) => (path ? `${code(path)}: ` : "") + prose(text));
+  const proof = getChoiceProof(state, choice);
   return [
+    [`**${LEVEL_WORDS[proof.level]}.**`, ...describeProof(proof).map(prose)].join(" "),
     prose(state.plan?.summary ?? ""),
     section("Needs attention", list(concerns)),
     section("Requirements", requirements(state)),

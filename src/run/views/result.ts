@@ -2,9 +2,11 @@ import type { RunStatus } from "../schema/events";
 import type { DroppedHunk } from "../schema/revision";
 import type { Stop } from "../schema/stops";
 import type { Finding, Flag } from "../schema/verdicts";
-import { checkResults, failedBefore, isVerified, sumSpend } from "../state/queries";
+import { compareFailures, failedBefore, type Proof } from "../state/evidence";
+import { checkResults, isVerified, sumSpend } from "../state/queries";
 import type { RunState, TaskStatus } from "../state/state";
 import type { ChoiceStatus } from "./choice-text";
+import { getChoiceProof, toLostTestFlag } from "./proof-text";
 
 /** How a run stands, for programs. */
 export interface RunResult {
@@ -12,7 +14,16 @@ export interface RunResult {
   run: string;
   status: RunStatus;
   tasks: { id: string; status: TaskStatus }[];
-  checks: { command: string; passed: boolean; failed_before: boolean }[];
+  checks: {
+    command: string;
+    passed: boolean;
+    failed_before: boolean;
+    /** Null where its tests cannot be told apart. */
+    new_failures: string[] | null;
+    old_failures: string[] | null;
+    flaky: string[];
+  }[];
+  proof: Proof;
   review: { approved: boolean; rounds: number; score: number; findings: Finding[] } | null;
   files: string[];
   cost_usd: number | null;
@@ -35,11 +46,19 @@ export function resultOf(state: RunState, files: string[], choice?: ChoiceStatus
   const built = state.tasks.some(({ merged }) => merged);
   const results = choice?.checks ?? ((built && checkResults(state, state.head?.tree)) || []);
   const isStale = choice !== undefined && choice.checks === undefined;
-  const checks = results.map(({ command, outcome }, index) => ({
-    command,
-    passed: outcome === "passed",
-    failed_before: outcome !== "passed" && failedBefore(state, index),
-  }));
+  const before = checkResults(state, state.base?.tree);
+  const checks = results.map((result, index) => {
+    const failures = compareFailures(result, before?.[index]);
+    return {
+      command: result.command,
+      passed: result.outcome === "passed",
+      failed_before: result.outcome !== "passed" && failedBefore(state, index) && !failures?.fresh.length,
+      new_failures: failures?.fresh ?? null,
+      old_failures: failures?.old ?? null,
+      flaky: result.flaky ?? [],
+    };
+  });
+  const proof = getChoiceProof(state, choice);
   const review = state.reviews.at(-1);
   const { cost_usd, tokens } = sumSpend(state.spend);
   return {
@@ -48,6 +67,7 @@ export function resultOf(state: RunState, files: string[], choice?: ChoiceStatus
     status: state.status,
     tasks: state.tasks.map(({ spec, status }) => ({ id: spec.id, status })),
     checks,
+    proof,
     review: review
       ? {
           approved: review.approved && !review.stale,
@@ -60,7 +80,7 @@ export function resultOf(state: RunState, files: string[], choice?: ChoiceStatus
     cost_usd: cost_usd === null ? null : Number(cost_usd.toFixed(6)),
     tokens,
     verified: !isStale && isVerified(state, results),
-    flags: [...state.flags, ...(choice?.flags ?? [])],
+    flags: [...state.flags, ...proof.lost_tests.map(toLostTestFlag), ...(choice?.flags ?? [])],
     differences: choice?.differences ?? [],
     dropped: state.dropped,
     stop: state.stop ?? null,

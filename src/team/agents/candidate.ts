@@ -1,16 +1,20 @@
 import type { Call, Output } from "../../agent/tool";
+import { prepareReport } from "../../reports/collect";
 import { Refusal } from "../../run/errors";
 import { notice } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
 import { INTEGRATOR } from "../../run/schema/agents";
 import type { EventBody, FinishRefusal } from "../../run/schema/events";
-import { findAgent, findTask, getTask, identifyAgent } from "../../run/state/queries";
+import type { CheckResult } from "../../run/schema/verdicts";
+import { failsOnlyAsBefore } from "../../run/state/evidence";
+import { checkResults, findAgent, findTask, getTask, identifyAgent } from "../../run/state/queries";
 import type { AgentState, RunState } from "../../run/state/state";
 import { decode } from "../../text/encoding";
 import { truncateMiddle } from "../../text/truncate";
-import type { Ran } from "../../tools/context";
+import type { CommandRequest, Ran } from "../../tools/context";
 import type { Change, DroppedFile } from "../../workspace/workspace";
 import { describeMissedNews } from "../jobs/merge";
+import { runQuietly } from "../jobs/run-checks";
 import { describeDropped, describeLeftOut, listDropped } from "./dropped";
 import type { Worker } from "./worker";
 
@@ -23,7 +27,7 @@ interface Objection {
 }
 
 const FAILURE_CHARACTERS = 3_000;
-const MERGED: Output = { text: "Merged.", ends: true };
+const MERGED: Output = { text: "Handed in.", ends: true };
 const listed = (paths: readonly string[]): string => truncateMiddle(paths.join(", "), 4_000);
 
 function listRefusals({ journal, task }: Worker, reason: FinishRefusal): AgentState["refusals"] {
@@ -90,21 +94,42 @@ async function findObjections(
   return objections;
 }
 
-async function runIfAllowed(worker: Worker, call: Call, command: string): Promise<Ran | undefined> {
+async function runIfAllowed(
+  worker: Worker,
+  call: Call,
+  command: string,
+  options?: Partial<CommandRequest>,
+): Promise<Ran | undefined> {
   try {
-    return await worker.run({ command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput: call.stream }, call);
+    return await worker.run(
+      { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput: call.stream, ...options },
+      call,
+    );
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;
   }
 }
 
-/** Gives the call's result if the command fails. */
+/** What a command gives on the snapshot, from the checks if they have run it there. */
+async function runOnBase({ runContext }: Worker, call: Call, command: string): Promise<CheckResult | undefined> {
+  const { state } = runContext.journal;
+  const known = checkResults(state, state.base?.tree)?.find((result) => result.command === command);
+  if (known || !state.base) return known;
+  const [result] = await runQuietly(runContext, state.base.commit, [command], call);
+  return result;
+}
+
+/** Gives the call's result if the command fails. Tests that failed before the run do not count. */
 async function verify(worker: Worker, call: Call, command: string): Promise<Output | undefined> {
   // Where no command may run, the checks cannot either, and the run will say that it is not verified.
-  const result = await runIfAllowed(worker, call, command);
-  if (!result || result.exit === 0) return undefined;
-  const text = [`Your verify command fails: ${command}`, result.output, ...result.remarks].join("\n");
+  const report = await prepareReport(worker.copy);
+  const ran = await runIfAllowed(worker, call, command, report.options);
+  if (!ran || ran.exit === 0) return undefined;
+  const result = await report.read(ran.output);
+  const before = result.tests && ran.exit !== null ? await runOnBase(worker, call, command) : undefined;
+  if (failsOnlyAsBefore({ outcome: "failed", tests: result.tests }, before)) return undefined;
+  const text = [`Your verify command fails: ${command}`, result.output, ...ran.remarks].join("\n");
   const isLastTry = listRefusals(worker, "verify").length + 1 >= LIMITS.verifyRefusals;
   if (!isLastTry) return refuse(worker, call, [{ reason: "verify", files: [], text }]);
 

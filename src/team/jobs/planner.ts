@@ -1,11 +1,12 @@
 import type { Continuity } from "../../agent/agent";
 import { withUnheardMessages } from "../../board/news";
+import { findNamedFiles, readExcerpts } from "../../roles/excerpts";
 import { type Checkout, plannerBrief, plannerUpdate } from "../../roles/planner-brief";
 import { ownSystem } from "../../roles/prompt-context";
 import { roleNamed } from "../../roles/roster";
 import { PLANNER } from "../../run/schema/agents";
-import { findTask } from "../../run/state/queries";
-import { openPlanner } from "../agents/planner";
+import { findAgent, findTask } from "../../run/state/queries";
+import { openPlanner, type Planner } from "../agents/planner";
 import { runTeamAgent } from "../agents/team-agent";
 import { type JobContext, type RunContext, selectModel } from "../context";
 import { preparePlannerFailure } from "../tools/give-up";
@@ -26,20 +27,34 @@ function createContinuity(
   };
 }
 
+async function readCheckout(
+  { journal: { state }, workspace }: RunContext,
+  getPlanner: () => Promise<Planner>,
+): Promise<Checkout> {
+  const { base, head, request } = state;
+  const isFirstRound = !findAgent(state, PLANNER)?.job;
+  const [branch, dirtyFiles, proposed, named] = await Promise.all([
+    workspace.history.branch(),
+    workspace.history.dirtyFiles(),
+    base && head ? workspace.objects.changes(base.commit, head.commit) : [],
+    isFirstRound ? findNamedFiles(workspace.live, request, workspace.folder) : [],
+  ]);
+  const excerpts = named.length > 0 ? await readExcerpts((await getPlanner()).files, named) : "";
+  return { branch, dirtyFiles, proposedFiles: proposed.map(({ path }) => path), excerpts };
+}
+
 /** One round of the planner: until it has answered, planned, or handed in a change of its own. */
 export async function runPlanner(context: RunContext, job: JobContext): Promise<void> {
-  const { journal, workspace, promptContext, images } = context;
+  const { journal, promptContext, images } = context;
   const { state } = journal;
   const { handIns } = state.planner;
   const role = roleNamed(promptContext.guidance.roles, PLANNER);
-  const [model, branch, dirtyFiles] = await Promise.all([
-    selectModel(context, role),
-    workspace.history.branch(),
-    workspace.history.dirtyFiles(),
-  ]);
-  const checkout = { branch, dirtyFiles };
   const planner = await openPlanner(context);
   try {
+    const [model, checkout] = await Promise.all([
+      selectModel(context, role),
+      readCheckout(context, planner.getContext),
+    ]);
     const stop = await runTeamAgent(context, job, {
       id: PLANNER,
       role,

@@ -15,6 +15,7 @@ import { merge } from "./merge";
 import { runPlanner } from "./planner";
 import { review } from "./review";
 import { takeSnapshot } from "./snapshot";
+import { tryTestsOnBase } from "./trial";
 
 function perform(context: RunContext, job: Job, signal: AbortSignal): Promise<void> {
   const jobContext = { key: job.key, signal };
@@ -31,6 +32,8 @@ function perform(context: RunContext, job: Job, signal: AbortSignal): Promise<vo
       return merge(context, job.task);
     case "check":
       return check(context, job.version, jobContext);
+    case "trial":
+      return tryTestsOnBase(context, job.version, jobContext);
     case "review":
       return review(context, jobContext);
   }

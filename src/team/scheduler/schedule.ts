@@ -8,7 +8,7 @@ import { type Next, record } from "./next";
 import { schedulePlanner } from "./planner";
 import { getPlanAskId, schedulePlanning, snapshotJob } from "./planning";
 import { scheduleTasks } from "./tasks";
-import { scheduleCritique, scheduleVerification } from "./verification";
+import { listEarlyJobs, scheduleCritique, scheduleVerification } from "./verification";
 
 function scheduleHalt(state: RunState, halt: Stop): Next {
   // Calls that were under way have been paid for since the halt.
@@ -25,11 +25,15 @@ function hasLapsed(state: RunState, { id, kind, agent }: Ask): boolean {
   return task !== undefined && task.status !== "running";
 }
 
+function withEarlyJobs(state: RunState, next: Next | undefined): Next | undefined {
+  return next && "run" in next ? { ...next, run: [...next.run, ...listEarlyJobs(state)] } : next;
+}
+
 function scheduleBuilding(state: RunState): Next {
   const { base, head } = state;
   const snapshot: Next = { status: "building", run: [snapshotJob(state)] };
   if (state.wantsSnapshot || !base || !head) return snapshot;
-  const next = scheduleTasks(state) ?? scheduleVerification(state, base, head);
+  const next = withEarlyJobs(state, scheduleTasks(state)) ?? scheduleVerification(state, base, head);
   const hasWork = !("end" in next) || state.planner.awake;
   return state.decidedSinceSnapshot && hasWork ? record({ type: "snapshot_requested" }) : next;
 }

@@ -4,6 +4,7 @@ import type { EventBody } from "../../run/schema/events";
 import type { Version } from "../../run/schema/revision";
 import type { Stop } from "../../run/schema/stops";
 import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
+import { failsOnlyAsBefore, findTrial } from "../../run/state/evidence";
 import { allTasks, checkResults, currentReview, findCheckRun, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { type Job, type Next, record } from "./next";
@@ -11,6 +12,7 @@ import { chooseRepairer, mayRepair, routeFindings } from "./routing";
 
 // The scheduler's rules for a head on which no task is open: check, repair, review, and what to call the result.
 
+const RUNS_TESTS = /\b(test|tests|pytest|unittest|jest|vitest|verify)\b(?! +[-!"'$])/;
 const ALL_DROPPED: Stop = { name: "tasks_unfinished", message: "Every task was dropped from the plan." };
 const NOT_APPROVED: Stop = { name: "not_approved", message: "The reviewer did not approve." };
 
@@ -18,7 +20,25 @@ const HAS_FINDINGS: Stop = { name: "has_findings", message: "The reviewer found 
 
 export function checkJob(state: RunState, version: Version): Job {
   const key = `check:${JSON.stringify([version.tree, state.plan?.setup, listChecks(state), state.allowedHosts])}`;
-  return { kind: "check", key, lane: "checks", version };
+  const isBase = version.tree === state.base?.tree;
+  return { kind: "check", key, lane: isBase ? "base" : "checks", version };
+}
+
+/** A head's tests are compared with the base's. Where there will be tests, those run early, beside other work. */
+export function listEarlyJobs(state: RunState): Job[] {
+  const { base, settings } = state;
+  const hasTests = listChecks(state).some((command) => RUNS_TESTS.test(command));
+  return base && hasTests && settings.sandbox && !checkResults(state, base.tree) ? [checkJob(state, base)] : [];
+}
+
+function scheduleEvidence(state: RunState, base: Version, head: Version, results: CheckResult[]): Next | undefined {
+  if (!results.some(({ tests }) => tests) || base.tree === head.tree) return undefined;
+  if (!checkResults(state, base.tree)) return { status: "checking", run: [checkJob(state, base)] };
+  if (findTrial(state)) return undefined;
+  return {
+    status: "checking",
+    run: [{ kind: "trial", key: `trial:${base.tree}:${head.tree}:${state.epoch}`, lane: "base", version: head }],
+  };
 }
 
 function scheduleReview({ epoch }: RunState): Next {
@@ -68,6 +88,7 @@ function adoptRewrites(state: RunState, head: Version): Next | undefined {
 }
 
 function isRepairable(result: CheckResult, before: CheckResult | undefined): boolean {
+  if (failsOnlyAsBefore(result, before)) return false;
   // No agent can mend what the sandbox withholds from the snapshot too.
   if (result.remedy && result.remedy === before?.remedy) return false;
   if (result.outcome !== "not_started") return result.outcome === "failed";
@@ -93,8 +114,12 @@ export function scheduleVerification(state: RunState, base: Version, head: Versi
   if (!state.tasks.some(({ merged }) => merged))
     return { end: "failed", stop: describeUnfinished(state) ?? ALL_DROPPED };
   const results = checkResults(state, head.tree);
-  if (!results) return { status: "checking", run: [checkJob(state, head)] };
-  const beforeReview = adoptRewrites(state, head) ?? scheduleRepair(state, base, head, results);
+  const early = base.tree === head.tree ? [] : listEarlyJobs(state);
+  if (!results) return { status: "checking", run: [checkJob(state, head), ...early] };
+  const beforeReview =
+    adoptRewrites(state, head) ??
+    scheduleRepair(state, base, head, results) ??
+    scheduleEvidence(state, base, head, results);
   if (beforeReview) return beforeReview;
 
   const review = currentReview(state);

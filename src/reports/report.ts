@@ -1,0 +1,23 @@
+import type { TestReport } from "../run/schema/verdicts";
+
+export interface TestOutcome {
+  id: string;
+  status: keyof TestReport;
+}
+
+/** Finds one runner's tests in a command's output. None if that runner did not run. */
+export type OutputReader = (lines: readonly string[]) => TestOutcome[];
+
+const MOST_TESTS = 50_000;
+const ID_CHARACTERS = 300;
+
+/** `root` is the copy's folder, which differs from one run to the next and so is no part of an id. */
+export function toReport(outcomes: readonly TestOutcome[], root: string): TestReport | undefined {
+  if (outcomes.length === 0 || outcomes.length > MOST_TESTS) return undefined;
+  const report: TestReport = { passed: [], failed: [], skipped: [], unloaded: [] };
+  for (const { id, status } of outcomes) {
+    const relative = id.replaceAll(`${root}/`, "").replaceAll(`${root}\\`, "");
+    report[status].push(relative.slice(0, ID_CHARACTERS));
+  }
+  return report;
+}

@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { prepareReport } from "../../reports/collect";
+import { Refusal } from "../../run/errors";
+import { until, type Waiter } from "../../run/journal";
+import { LIMITS } from "../../run/limits";
+import { ENGINE } from "../../run/schema/plan";
+import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
+import type { CommandResult } from "../../sandbox/shell";
+import type { Copy } from "../../workspace/workspace";
+import { copyOwner, isSetupDue } from "../agents/environment";
+import type { CommandContext } from "../context";
+import { findRemedy } from "./remedies";
+
+// Running the setup and checks on a commit, in a copy that is thrown away.
+
+export type Step = "setup" | "check";
+
+/** The copy in which one list of checks runs. */
+export interface CheckCopy {
+  copy: Copy;
+  run(command: string, step: Step, onOutput?: (text: string) => void): Promise<CheckResult>;
+}
+
+const NOT_ALLOWED = "There is no sandbox, and this was not allowed to run without one.";
+
+function toCheckResult(command: string, { exit, output, blockedHosts }: CommandResult, ms: number): CheckResult {
+  const failure = isProgramMissing(exit) ? "not_started" : "failed";
+  const timeout = exit === null ? `[Timed out after ${LIMITS.commandSeconds} s.]` : "";
+  return {
+    command,
+    outcome: exit === 0 ? "passed" : failure,
+    exit,
+    output: [output, timeout].filter(Boolean).join("\n"),
+    ms: Math.round(ms),
+    blocked_hosts: blockedHosts,
+  };
+}
+
+export function toSetupFailure(command: string, setup: CheckResult): CheckResult {
+  const output = `Setup failed before this check could run:\n${setup.output}`;
+  return { ...setup, command, outcome: "not_started", output, ms: 0, setup_failed: true };
+}
+
+export function createEngineWaiter({ journal }: CommandContext, signal: AbortSignal): Waiter {
+  return { agent: ENGINE, key: `checks:${journal.state.seq}`, signal, until: (holds) => until(journal, holds, signal) };
+}
+
+/** The setup command, if a copy of this commit needs it. */
+export async function findDueSetup(
+  { journal: { state }, workspace }: CommandContext,
+  commit: string,
+): Promise<string | undefined> {
+  const setup = state.plan?.setup?.trim();
+  return setup && (await isSetupDue(state, workspace.objects, commit)) ? setup : undefined;
+}
+
+export async function withCheckCopy<Result>(
+  context: CommandContext,
+  commit: string,
+  waiter: Waiter,
+  work: (checks: CheckCopy) => Promise<Result>,
+): Promise<Result> {
+  const { journal, workspace, runner } = context;
+  const copy = await workspace.claimCopy(copyOwner(journal.state, `checks:${randomUUID()}`), commit);
+
+  async function run(command: string, step: Step, onOutput?: (text: string) => void): Promise<CheckResult> {
+    const report = step === "check" ? await prepareReport(copy) : undefined;
+    const started = performance.now();
+    try {
+      const request = { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput, ...report?.options };
+      const ran = await runner.run(copy, request, waiter);
+      const ms = performance.now() - started;
+      const { output, tests } = (await report?.read(ran.output)) ?? { output: ran.output };
+      const result = { ...ran, output };
+      return { ...toCheckResult(command, result, ms), tests, remedy: findRemedy(result, journal.state) };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return { command, outcome: "not_started", exit: null, output: NOT_ALLOWED, ms: 0, blocked_hosts: [] };
+    }
+  }
+
+  try {
+    await copy.clearCaches();
+    return await work({ copy, run });
+  } finally {
+    await copy.release();
+  }
+}
+
+/** For a comparison that nobody watches. If the setup fails there are no results. */
+export function runQuietly(
+  context: CommandContext,
+  commit: string,
+  commands: readonly string[],
+  waiter: Waiter,
+): Promise<CheckResult[]> {
+  return withCheckCopy(context, commit, waiter, async ({ run }) => {
+    const setup = await findDueSetup(context, commit);
+    const setupResult = setup === undefined ? undefined : await run(setup, "setup");
+    if (setupResult && setupResult.outcome !== "passed") return [];
+    const results: CheckResult[] = [];
+    for (const command of commands) results.push(await run(command, "check"));
+    return results;
+  });
+}

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { resultOf } from "../../src/run/views/result";
+import { project } from "../support/project";
+import { all, approve, call, edit, finish, plan, task, write } from "../support/script.mjs";
+
+const tests = (claims) =>
+  [
+    'import assert from "node:assert"; import fs from "node:fs"; import { test } from "node:test";',
+    'import * as cart from "./cart.mjs";',
+    ...Object.entries(claims).map(([name, claim]) => `test("${name}", () => assert.ok(${claim}));`),
+  ].join("\n");
+const FILES = { "cart.mjs": "export const total = 5;\n", "cart.test.mjs": tests({ adds: "cart.total === 5" }) };
+const addCount = edit("cart.mjs", "export", "export const count = 2;\nexport");
+const planned = (steps, more = {}, verify?) => ({
+  planner: [plan([task("api", "backend", ["**"], { verify })], { checks: ["node --test"], ...more })],
+  api: [all(...steps, finish())],
+});
+const outcome = async (parts, files = FILES) => {
+  const shop = await project(parts, files);
+  return { shop, result: resultOf((await shop.run()).state, []) };
+};
+const judge = (cited) =>
+  call("submit_review", {
+    ...approve().calls[0].input,
+    requirements: [{ requirement: "It counts.", met: true, tests: [cited] }],
+  });
+
+test.each([
+  ["counts", "proven"],
+  ["exists", "checked"],
+])("a requirement that rests on the test `%s` leaves the run %s", async (cited, level) => {
+  const steps = [
+    addCount,
+    write("count.test.mjs", tests({ counts: "cart.count === 2", exists: "cart" })),
+    write("tax.mjs", ""),
+    write("tax.test.mjs", `import "./tax.mjs";\n${tests({ taxes: "true" })}`),
+  ];
+  const { shop, result } = await outcome({
+    ...planned(steps, { requirements: ["It counts."] }),
+    reviewer: [judge(cited)],
+  });
+  expect(result.proof).toMatchObject({ level, tests: ["counts", "taxes"], import_only: ["taxes"], lost_tests: [] });
+  expect(shop.fake.from("reviewer")[0].prompt).toContain("passed with it: counts.");
+});
+
+test("a test that is skipped to get a green check is flagged, and nothing is proven", async () => {
+  const steps = [
+    addCount,
+    write("count.test.mjs", tests({ counts: "cart.count" })),
+    edit("cart.test.mjs", "test(", "test.skip("),
+  ];
+  const { result } = await outcome(planned(steps));
+  expect(result).toMatchObject({ proof: { level: "checked", lost_tests: ["adds"] }, flags: [{ kind: "lost_test" }] });
+});
+
+test("an old failure stops no task and calls no integrator, and a flaky test is named", async () => {
+  const once = 'fs.existsSync(".git/ran") || fs.writeFileSync(".git/ran", "")';
+  const files = { ...FILES, "old.test.mjs": tests({ rounds: "false" }) };
+  const { result } = await outcome(
+    planned([write("flaky.test.mjs", tests({ wobbles: once }))], {}, "node --test old.test.mjs"),
+    files,
+  );
+  expect(result).toMatchObject({
+    status: "needs_attention",
+    tasks: [{ status: "done" }],
+    checks: [{ passed: false, failed_before: true, new_failures: [], old_failures: ["rounds"], flaky: ["wobbles"] }],
+    review: { approved: true },
+    proof: { level: "unverified" },
+  });
+});
+
+test("a new failure is not passed off as the old one", async () => {
+  const files = { ...FILES, "old.test.mjs": tests({ rounds: "false" }) };
+  const { shop, result } = await outcome({ ...planned([edit("cart.mjs", "5", "6")]), integrator: [finish()] }, files);
+  expect(result.checks).toMatchObject([{ failed_before: false, new_failures: ["adds"], old_failures: ["rounds"] }]);
+  expect(shop.fake.from("integrator")[0].prompt).toContain("Newly failing: adds.");
+});
