@@ -58,10 +58,11 @@ const builds = [
 
 if (!options.only) rmSync(outdir, { recursive: true, force: true });
 cpSync(rgPath, join(outdir, "bin", basename(rgPath)));
-for (const path of ["vendor/seccomp", "vendor/java-proxy-agent"]) {
-  const filter = (file) => !file.endsWith(".ts");
-  cpSync(join("node_modules/@anthropic-ai/sandbox-runtime", path), join(outdir, path), { recursive: true, filter });
-}
+const javaAgent = "vendor/java-proxy-agent";
+cpSync(join("node_modules/@anthropic-ai/sandbox-runtime", javaAgent), join(outdir, javaAgent), {
+  recursive: true,
+  filter: (file) => !file.endsWith(".ts"),
+});
 
 const metafiles = [];
 for (const build of builds) {

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readLock } from "./npm-packages.mjs";
 import { root, run } from "./programs.mjs";
@@ -7,10 +7,6 @@ export const thisPlatform = `${process.platform}-${process.arch}`;
 
 /** Leaves in a build only the programs that run on `target`, such as `darwin-arm64`. */
 export function fitBinaries(dist, target) {
-  const seccomp = join(dist, "vendor", "seccomp");
-  for (const arch of readdirSync(seccomp)) {
-    if (target !== `linux-${arch}`) rmSync(join(seccomp, arch), { recursive: true });
-  }
   if (target === thisPlatform) return;
   rmSync(join(dist, "bin"), { recursive: true });
   cpSync(join(fetchLocked(`@vscode/ripgrep-${target}`), "bin"), join(dist, "bin"), { recursive: true });

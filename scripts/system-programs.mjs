@@ -11,11 +11,14 @@ function findPostgres() {
   return findProgram("initdb") ?? findProgram("initdb", folders);
 }
 
+const findMysql = () => findProgram("mysqld") ?? findProgram("mysqld", ["/usr/sbin"]);
+
 // A program is needed only on the systems whose package manager its row names.
 export const TO_RUN = [
   { program: "git", apt: "git", conda: "git", brew: "git", winget: "Git.Git" },
   { program: "bwrap", apt: "bubblewrap", conda: "bubblewrap" },
   { program: "socat", apt: "socat", conda: "socat" },
+  { program: "nsenter", apt: "util-linux", conda: "util-linux" },
 ];
 export const TO_EVALUATE = [
   ...TO_RUN,
@@ -30,6 +33,9 @@ export const TO_TEST = [
   { program: "cargo", apt: "cargo", conda: "rust", brew: "rust" },
   { program: "pgrep", apt: "procps", conda: "procps-ng" },
   { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql" },
+  { program: "mysqld", find: findMysql, apt: "mariadb-server", conda: "mysql-server" },
+  { program: "mysql", apt: "mariadb-client", conda: "mysql-client" },
+  { program: "redis-server", apt: "redis-server", conda: "redis-server" },
 ];
 
 const MANAGERS = {

@@ -24,7 +24,7 @@ export interface PromptContext {
   notes: string[];
   records: TaskRecord[];
   shell: string;
-  /** The names of the services that start with every command, and of the variables that commands get. */
+  /** The names of the services that commands have, and of the variables that commands get. */
   services: string[];
   variables: string[];
   protectedGlobs: string[];
@@ -51,7 +51,8 @@ function rulesAsText(rules: readonly Rule[]): string {
 export function projectSections({ guidance, notes, shell, services, variables }: PromptContext): Section[] {
   const commands = [
     `Commands run in ${shell}.`,
-    services.length > 0 && `Each gets its own empty ${services.join(" and ")}, gone when the command ends.`,
+    services.length > 0 &&
+      `Your task has its own empty ${services.join(" and ")}, which lasts until it ends. Setup, verify and each check get a fresh one.`,
     variables.length > 0 && `These variables are set: ${variables.join(", ")}.`,
   ];
   return [

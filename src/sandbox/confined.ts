@@ -5,7 +5,7 @@ import { errorMessage, UserError } from "../run/errors";
 import { ASSETS } from "./assets";
 import { createBrokeredShell } from "./broker/client";
 import type { ProjectPaths } from "./host/read-policy";
-import type { Sandbox, Shell } from "./shell";
+import type { Command, Sandbox, Shell } from "./shell";
 
 export interface SandboxOptions {
   /** The user's variables, of which commands get only a few. */
@@ -31,13 +31,21 @@ export function openSandbox({ env, findProjectPaths, ripgrep, assets = ASSETS }:
     return probed;
   }
 
-  return {
-    problem,
-    async run(command) {
-      // A sandbox that cannot start would otherwise look like a command that failed.
+  /** A sandbox that cannot start would otherwise look like a command that failed. */
+  function ifWorking<Result>(run: (command: Command) => Promise<Result>): typeof run {
+    return async (command) => {
       const reason = await problem();
       if (reason) throw new UserError(reason);
-      return shell.run(command);
+      return run(command);
+    };
+  }
+
+  return {
+    problem,
+    run: ifWorking(shell.run),
+    openSession() {
+      const session = shell.openSession();
+      return { ...session, run: ifWorking(session.run), start: ifWorking(session.start) };
     },
     close: shell.close,
   };
@@ -47,7 +55,7 @@ async function findProblem(shell: Shell, env: NodeJS.ProcessEnv): Promise<string
   const { explainFailure, findMissingRequirement } = await import("./problems");
   const missing = await findMissingRequirement(env);
   if (missing) return missing;
-  const failure = await probe(shell).catch(errorMessage);
+  const failure = await probe(shell).catch((error: Error) => errorMessage(error.cause ?? error));
   if (failure === undefined) return undefined;
   await shell.close();
   return explainFailure(failure);
@@ -55,8 +63,9 @@ async function findProblem(shell: Shell, env: NodeJS.ProcessEnv): Promise<string
 
 async function probe(shell: Shell): Promise<string | undefined> {
   const folder = await mkdtemp(join(tmpdir(), "crewboard-probe-"));
+  const session = shell.openSession();
   try {
-    const { exit, output } = await shell.run({
+    const { exit, output } = await session.run({
       command: "echo ok > file",
       cwd: folder,
       temp: folder,
@@ -70,6 +79,7 @@ async function probe(shell: Shell): Promise<string | undefined> {
     });
     return exit === 0 ? undefined : output.trim() || "a trial command did not finish";
   } finally {
+    await session.close();
     await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import which from "which";
 
-const PACKAGES = { bwrap: "bubblewrap", socat: "socat" };
+const PACKAGES = { bwrap: "bubblewrap", socat: "socat", nsenter: "util-linux" };
 const INSTALLERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
 const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
 

@@ -6,6 +6,8 @@ export interface ProcessEntry {
   pid: number;
   parent: number;
   name: string;
+  /** The letter that `ps` shows, such as R for running. */
+  state: string;
   /** In bytes. Memory that it shares with other processes counts in full. */
   measureMemory(): number;
 }
@@ -42,17 +44,25 @@ export function sumKilobyteFields(text: string, names: string[]): number {
 function readProcFolder(): ProcessEntry[] {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   return pids.map((pid) => {
-    const [, name = "", parent] = /\((.*)\) \S (\d+)/s.exec(readProcessFile(pid, "stat")) ?? [];
+    const [, name = "", state = "", parent] = /\((.*)\) (\S) (\d+)/s.exec(readProcessFile(pid, "stat")) ?? [];
     const measureMemory = (): number =>
       sumKilobyteFields(readProcessFile(pid, "status"), ["RssAnon", "RssShmem", "VmSwap"]);
-    return { pid, parent: Number(parent), name, measureMemory };
+    return { pid, parent: Number(parent), name, state, measureMemory };
   });
 }
 
 async function runPs(): Promise<ProcessEntry[]> {
-  const { stdout } = await promisify(execFile)("/bin/ps", ["-axo", "pid=,ppid=,rss=,ucomm="], { maxBuffer: 2 ** 28 });
+  const { stdout } = await promisify(execFile)("/bin/ps", ["-axo", "pid=,ppid=,rss=,state=,ucomm="], {
+    maxBuffer: 2 ** 28,
+  });
   return stdout.split("\n").map((line) => {
-    const [pid, parent, kilobytes, name = ""] = line.trim().split(/\s+/);
-    return { pid: Number(pid), parent: Number(parent), name, measureMemory: () => Number(kilobytes) * 1024 };
+    const [pid, parent, kilobytes, flags = "", name = ""] = line.trim().split(/\s+/);
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      name,
+      state: flags.charAt(0),
+      measureMemory: () => Number(kilobytes) * 1024,
+    };
   });
 }

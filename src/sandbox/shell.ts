@@ -1,4 +1,4 @@
-/** A program that a command needs beside it, such as a throwaway database. It lives as long as the command. */
+/** A program that a command needs beside it, such as a throwaway database. It lives as long as the command, or its session. */
 export interface Service {
   name: string;
   /**
@@ -8,7 +8,12 @@ export interface Service {
   start: string;
   /** Variables that tell the command where it is. The three names above are filled in. */
   env: Record<string, string>;
+  /** Expressions for `sed -E` that put its address in a `.env`. The same names are filled in. */
+  envFileEdits?: string[];
 }
+
+/** The exit code of a command whose services did not start. */
+export const COULD_NOT_START = 127;
 
 /** For a command and all that it starts. Those that are left out follow from the machine's size. */
 export interface ResourceLimits {
@@ -40,10 +45,10 @@ export interface Command {
   /** Put before the rest of PATH. */
   path: string[];
   services: Service[];
+  /** The `.env` files in the copy that get the services' addresses. */
+  envFiles?: string[];
   /** Allowed besides the package registries. */
   hosts: string[];
-  /** A browser cannot start without them. The folders that hold the host's sockets stay hidden. */
-  unixSockets?: boolean;
   /** Whether a failure anywhere in a pipe fails that pipe. */
   strictPipes?: boolean;
   limits?: ResourceLimits;
@@ -64,9 +69,30 @@ export interface CommandResult {
   blockedPaths?: BlockedPath[];
 }
 
+export interface BackgroundProcess {
+  /** Its output is what has not been taken. Rejects if the process is stopped. */
+  result: Promise<CommandResult>;
+  /** What it has printed since the last call. */
+  takeOutput(): Promise<string>;
+  stop(): Promise<void>;
+}
+
+/** Commands that share a loopback and their services. They are given one at a time. */
+export interface Session {
+  run(command: Command): Promise<CommandResult>;
+  /** Returns once the command has started, after which its signal has no effect. It has no time limit. */
+  start(command: Command): Promise<BackgroundProcess>;
+  /** Keeps the sandbox's services and background processes suspended during `work`. */
+  whilePaused<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Ends all of its processes. */
+  close(): Promise<void>;
+}
+
 export interface Shell {
   /** Rejects if the signal aborts, once the whole process tree is gone, or if the shell's own machinery fails. */
   run(command: Command): Promise<CommandResult>;
+  /** Starts nothing until it is first used. */
+  openSession(): Session;
   /** Ends every process that it started. */
   close(): Promise<void>;
 }
@@ -79,4 +105,9 @@ export interface Sandbox extends Shell {
 /** Makes any text one word of a POSIX shell. */
 export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+export function formatExports(env: Record<string, string>): string {
+  const words = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
+  return words.length > 0 ? `export -- ${words.join(" ")}` : "";
 }

@@ -39,9 +39,11 @@ export interface Writing {
 export interface CommandRequest {
   command: string;
   seconds: number;
-  /** For a browser, which cannot start without them. */
-  unixSockets?: boolean;
-  /** For a check, a verify command or setup: a failure anywhere in a pipe fails it, and it is run again once the user has allowed a path that it lacked. */
+  /** It runs until the task ends, and `seconds` does not count. */
+  background?: boolean;
+  /** The number of a background command to end first. */
+  stop?: number;
+  /** For a check, a verify command or setup: it has a loopback and services of its own, a failure anywhere in a pipe fails it, and it is run again once the user has allowed a path that it lacked. */
   isCheck?: boolean;
   keptAtEachEnd?: number;
   /** Gives variables to add, from those that the command has otherwise. */
@@ -52,11 +54,17 @@ export interface CommandRequest {
 }
 
 /** `remarks` tell the agent what happened around the command, such as a failed setup. */
-export type Ran = CommandResult & { remarks: string[] };
+export interface Ran extends CommandResult {
+  remarks: string[];
+  /** Its number, if it is still running. */
+  background?: number;
+}
 
 export interface Running {
   /** Runs a command in the agent's copy, after the project's setup. Throws a `Refusal` if it may not run. */
   run(request: CommandRequest, waiter: Waiter): Promise<Ran>;
+  /** Whether a service or a background command has been started, which a page could come from. */
+  mayHaveServer(): boolean;
   /** The files that have changed since this was last asked. */
   changedLately(): Promise<string[]>;
 }

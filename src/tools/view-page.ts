@@ -29,7 +29,7 @@ const Step = z
 export const viewPage = defineTool({
   name: "view_page",
   description:
-    "See a page in a browser: screenshot, accessibility tree, errors. start runs the app for this call only. url may be a file's path. A step is {click}, {fill, value} or {press: key}; name an element by its label, text or CSS selector.",
+    "See a page in a browser: screenshot, accessibility tree, errors. Logins last. Run the app in the background, or for this call only with start. url may be a file's path. A step is {click}, {fill, value} or {press: key}; name an element by label, text or CSS selector.",
   input: z.object({
     start: z.string().optional(),
     url: z.string().trim().min(1),
@@ -40,10 +40,12 @@ export const viewPage = defineTool({
   async run(input, context: Running & Showing & { copy: Pick<Copy, "temp"> }, call) {
     const url = input.url.replace(/^(?=(localhost|127\.0\.0\.1):\d)/, "http://");
     const visit = planVisit({ ...input, url }, context.copy.temp);
-    if (!input.start?.trim() && /^https?:\/\/(localhost|127\.0\.0\.1)\b/.test(url)) {
-      throw new Refusal("No server outlives its command. Give the command that starts the app as `start`.");
+    if (!input.start?.trim() && !context.mayHaveServer() && /^https?:\/\/(localhost|127\.0\.0\.1)\b/.test(url)) {
+      throw new Refusal(
+        "No server is running. Give the command that starts the app as `start`, or run it in the background.",
+      );
     }
-    const request = { command: visit.command, seconds: SECONDS, unixSockets: true };
+    const request = { command: visit.command, seconds: SECONDS };
     const { exit, output, remarks } = await runOnce(request, context, call);
     const data = await visit.takeScreenshot();
     const timedOut = exit === null && `The page did not finish in ${SECONDS} s.`;

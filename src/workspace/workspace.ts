@@ -70,6 +70,8 @@ export interface CommandNeeds {
   env: Record<string, string>;
   path: string[];
   readable: string[];
+  /** The `.env` files that were made from examples. */
+  envFiles: string[];
 }
 
 /** A project's files as an agent may see them: no secrets, no `.git`, nothing outside. */

@@ -10,14 +10,14 @@ import { workshop } from "./support.ts";
 const { folder } = workshop();
 
 test.for([
-  ["linux-arm64", ["dist/bin/rg", "dist/vendor/seccomp/arm64/apply-seccomp"], "\x7fELF"],
+  ["linux-arm64", ["dist/bin/rg"], "\x7fELF"],
   ["win32-x64", ["dist/bin/rg.exe"], "MZ"],
 ])("the extension for %s has its own programs, its notices and the demo", async ([target, programs, magic]) => {
   const cwd = folder(target);
   stageExtension(cwd, { target, bundles: await buildBundles() });
   const files = await listFiles({ cwd, packageManager: PackageManager.None });
 
-  expect(files.filter((path) => /^dist\/(bin|vendor\/seccomp)\//.test(path)).sort()).toEqual(programs);
+  expect(files.filter((path) => path.startsWith("dist/bin/")).sort()).toEqual(programs);
   expect(readFileSync(join(cwd, programs[0]), "latin1").slice(0, magic.length)).toBe(magic);
   expect(files).toEqual(expect.arrayContaining(["examples/notes/.gitignore", "examples/notes.replay.jsonl"]));
   expect(files.filter((path) => path.includes("node_modules"))).toEqual([]);

@@ -27,7 +27,7 @@ test.each([
   ['{"check": ["npm test"]}', /"check"/],
   ['{"base_url": "http://127.0.0.1:1"}', /"base_url"/],
   ['{"hosts": ["https://example.com"]}', /hosts\.0: write a host as/],
-  ['{"services": ["mysql"]}', /services\.0: .*"postgres"/],
+  ['{"services": ["oracle"]}', /services\.0: .*"postgres"/],
   ['{"env": {"A B": "1"}}', /env\.A B: a variable's name/],
   ['{"protected": ["../x"]}', /must be relative/],
   ['{"mcp": {"docs": {"role": "backend"}}}', /mcp\.docs: .*"role"/],
@@ -57,22 +57,19 @@ test("the database agent runs its migration on a throwaway PostgreSQL, and so do
   );
   const run = await shop.run();
   expect(shop.fake.from("db")[0].system).toMatch(/its own empty postgres.*DATABASE_URL/);
-  expect(shop.results("db").slice(1)).toEqual([gave(/^2\n\[Exit code 0/m), gave(/"tags" does not exist/)]);
+  expect(shop.results("db").slice(1)).toEqual([gave(/^2\n\[Exit code 0/m), gave(/^first\nsecond$/m)]);
   expect(run.state.checkRuns.at(-1).results).toMatchObject([{ command: check, outcome: "passed" }]);
   expect(run.state.status).toBe("ready");
 });
 
-test.each([
-  ["Allow", /listening/],
-  ["Refuse", /EPERM/],
-])("Unix sockets need consent: %s", async (answer, output) => {
+test("unix_sockets is still accepted, and asks nothing", async () => {
   const listen = `node -e 'net.createServer().listen("/tmp/s", () => process.exit(console.log("listen" + "ing")))'`;
   const shop = await project(trying(listen), { [CONFIG]: '{"unix_sockets": true}' });
   const run = await shop.create({ unattended: false });
-  const asks = answering(run, () => answer);
+  const asks = answering(run, () => "Refuse");
   await run.drive();
-  expect(asks.map(({ kind }) => kind)).toEqual(["plan", "consent"]);
-  expect(shop.results("api")[0]).toEqual(gave(output));
+  expect(asks.map(({ kind }) => kind)).toEqual(["plan"]);
+  expect(shop.results("api")[0]).toEqual(gave(/listening/));
 });
 
 test.each([

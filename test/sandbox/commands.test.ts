@@ -53,10 +53,14 @@ describe.each(KINDS)("%s", (kind) => {
     const { run, cwd, temp, home } = machine(kind, assets, { env, files: { ".pyenv/version": "3" } });
     put(join(cwd, "bin/node"), "#!/bin/sh\necho mine\n");
     fs.chmodSync(join(cwd, "bin/node"), 0o755);
-    const { output } = await run("env; node", { env: { MINE: "a 'b' $c" }, path: [join(cwd, "bin")] });
+    const { output } = await run("env; node; touch $TMPDIR/made", {
+      env: { MINE: "a 'b' $c" },
+      path: [join(cwd, "bin")],
+    });
     expect(output).not.toContain("marker");
-    const expected = ["LANG=C.UTF-8", "MINE=a 'b' $c", `TMPDIR=${temp}`, `PYENV_ROOT=${home}/.pyenv`, "mine"];
+    const expected = ["LANG=C.UTF-8", "MINE=a 'b' $c", `PYENV_ROOT=${home}/.pyenv`, "mine"];
     expect(output.split("\n")).toEqual(expect.arrayContaining(expected));
+    expect(fs.existsSync(join(temp, "made"))).toBe(true);
   });
 
   test("a flood keeps its two ends, and little memory", async () => {
@@ -120,7 +124,7 @@ describe.each(KINDS)("%s", (kind) => {
     const contents = `import { ${kind === "confined" ? "openSandbox" : "openUnconfined"} as open } from "./src/sandbox/${kind}";
       const options = ${JSON.stringify(options)};
       open({ ...options, findProjectPaths: async () => options.project })
-        .run({ ...${JSON.stringify(command)}, signal: new AbortController().signal });`;
+        .openSession().start({ ...${JSON.stringify(command)}, signal: new AbortController().signal });`;
     const outfile = join(home, "engine.cjs");
     const define = { "import.meta.url": JSON.stringify(import.meta.url) };
     await build({ stdin: { contents, resolveDir: "." }, bundle: true, platform: "node", define, outfile });

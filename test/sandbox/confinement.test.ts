@@ -69,43 +69,49 @@ test("the user's registry is reached without their token, and a project cannot n
   expect(fs.existsSync(join(home, ".npm"))).toBe(false);
 });
 
-test("Unix sockets are for the command that asks, and the host's stay out of reach", async () => {
-  const { run, home } = machine("confined", assets);
-  const server = createServer((socket) => socket.end());
-  await once(server.listen(join(home, "host.sock")), "listening");
-  onTestFinished(() => void server.close());
-  const script = `const net = require("net");
-    const say = (text) => () => console.log(text);
-    net.connect(${JSON.stringify(join(home, "host.sock"))}, say("reached")).on("error", say("refused")).on("close", () =>
-      net.createServer().listen("own.sock", say("listening")).on("error", (error) => console.log(error.message)).unref());`;
-  const command = `node -e ${quote(script)}`;
-  const [browser, plain] = await Promise.all([run(command, { unixSockets: true }), run(command)]);
-  expect(browser.output).toBe("refused\nlistening\n");
-  expect(plain.output).toMatch(/^refused\nlisten EPERM.*allows no Unix sockets/s);
+test("a command's own Unix sockets work, however long the path of its temporary folder", async () => {
+  const { run, state } = machine("confined", assets);
+  const temp = join(state, "long".repeat(30));
+  fs.mkdirSync(temp);
+  const script = "import multiprocessing; print(multiprocessing.Manager().list([42])[0])";
+  expect(await run(`python3 -c '${script}'`, { temp })).toMatchObject({ exit: 0, output: "42\n" });
 });
 
-test("a Unix socket that is refused to a program other than Node is explained too", async () => {
-  const { run } = machine("confined", assets);
-  expect((await run("socat UNIX-LISTEN:own.sock -")).output).toMatch(/not permitted.*"unix_sockets": true/s);
-});
-
-test("it works from an archive that lost the executable bit", async () => {
-  const helper = join(assets, "vendor/seccomp", process.arch, "apply-seccomp");
-  fs.chmodSync(helper, 0o644);
-  onTestFinished(() => fs.chmodSync(helper, 0o755));
-  expect(await machine("confined", assets).shell.problem()).toBeUndefined();
+test("the host's sockets are out of reach: hidden, abstract, or in a folder that may be read", async () => {
+  const { run, openSession, home } = machine("confined", assets);
+  const allowed = join(home, "data");
+  fs.mkdirSync(join(allowed, "deep"), { recursive: true });
+  const addresses = [join(home, "host.sock"), join(allowed, "listed.sock"), join(allowed, "old.sock"), `\0${home}`];
+  for (const address of addresses) {
+    const server = createServer((socket) => socket.end());
+    await once(server.listen(address), "listening");
+    onTestFinished(() => void server.close());
+  }
+  // The kernel does not list it under its new name.
+  addresses[2] = join(allowed, "deep/moved.sock");
+  fs.renameSync(join(allowed, "old.sock"), addresses[2]);
+  const script = `for (const address of ${JSON.stringify(addresses)})
+    net.connect(address, () => console.log("reached")).on("error", () => console.log("refused"))`;
+  for (const runIn of [run, openSession().run]) {
+    const { output } = await runIn(`node -e ${quote(script)}`, { allowedPaths: [allowed, addresses[1]] });
+    expect(output).toBe("refused\n".repeat(4));
+  }
 });
 
 test.each([
   [{ "apt-get": "" }, /^The sandbox needs bubblewrap and socat\. Run `sudo apt-get install bubblewrap socat`\.$/],
   [{ dnf: "", bwrap: "" }, /^The sandbox needs socat\. Run `sudo dnf install socat`\.$/],
   [
-    { socat: `exec ${which.sync("socat")} "$@"`, bwrap: "echo 'bwrap: setting up uid map: Permission denied'; exit 1" },
+    {
+      socat: `exec ${which.sync("socat")} "$@"`,
+      bwrap: "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
+    },
     /^The sandbox cannot start \(bwrap: setting up uid map: Permission denied\)\..*user namespaces.*sysctl/,
   ],
 ])("a sandbox that cannot start says why, and runs nothing: %#", async (programs, message) => {
   const bin = fs.mkdtempSync(join(assets, "path-"));
-  for (const name of ["bash", "which", "unshare", "mkfifo"]) fs.symlinkSync(which.sync(name), join(bin, name));
+  for (const name of ["bash", "which", "unshare", "nsenter", "mkfifo"])
+    fs.symlinkSync(which.sync(name), join(bin, name));
   for (const [name, text] of Object.entries(programs)) {
     fs.writeFileSync(join(bin, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
   }

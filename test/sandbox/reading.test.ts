@@ -122,7 +122,7 @@ test.each([[[]], [["~"]]])("on macOS, with %j allowed, no rule closes the copy a
   const base = await readBaseEnvironment(options.env);
   const reads = buildReadPolicy(options.env, base, { home, project: options.project, bash: "/bin/bash" }, "darwin");
   const scratch = join(state, "scratch");
-  const own = { readable: [], writable: temp };
+  const own = { readable: [], writable: [temp] };
   const policy = buildFilePolicy({ scratch }, { reads, assets, home }, { ...defaults, allowedPaths }, own);
   const { allowRead, denyRead } = toLibraryConfig(policy, "darwin").filesystem;
   const [allowed, denied] = [allowRead, denyRead].map((rules) => rules.map(({ path }) => path));

@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BUILT_IN_SERVICES } from "../../src/sandbox/services";
-import { copyAssets, KINDS, machine, processesWith } from "./support";
+import { copyAssets, KINDS, machine, processesWith, put } from "./support";
 
 const assets = copyAssets();
 
@@ -32,9 +33,47 @@ test("a client that requires TLS by default, as Go's lib/pq does, reaches Postgr
   expect(await run(command, { services: [BUILT_IN_SERVICES.postgres] })).toMatchObject({ exit: 0, output: "1\n" });
 });
 
-test("without PostgreSQL, the recipe says how to get it", async () => {
-  const { run, options } = machine("confined", assets, { env: { PATH: "/usr/bin:/bin" } });
-  options.project.private.push("/usr/lib/postgresql");
-  const { exit, output } = await run("true", { services: [BUILT_IN_SERVICES.postgres] });
-  expect([exit, output]).toEqual([127, expect.stringContaining("PostgreSQL is not installed. Install it (")]);
+test("MySQL and Redis are reached by the addresses that a .env is given", async () => {
+  const { run, cwd } = machine("confined", assets);
+  const example =
+    "DB_HOST=db\nDB_PORT=3306\nDB_USERNAME=me\nDB_PASSWORD=\nDB_DATABASE=shop\nBROKER=redis://:pw@cache:6379/2\n";
+  put(join(cwd, "api/.env"), example);
+  const command = `. api/.env; redis-cli -u "$BROKER" ping
+    mysql -N -h "$DB_HOST" -P "$DB_PORT" -u "$DB_USERNAME" -p"$DB_PASSWORD" "$DB_DATABASE" -e 'select database()' 2>/dev/null`;
+  const services = [BUILT_IN_SERVICES.mysql, BUILT_IN_SERVICES.redis];
+  expect(await run(command, { services, envFiles: ["api/.env"] })).toMatchObject({ exit: 0, output: "PONG\napp\n" });
+});
+
+test("a .env gets a service's address under its usual names, and keeps the rest", async () => {
+  const { run, cwd } = machine("confined", assets);
+  const lines = [
+    ["export POSTGRES_SERVER=db # in compose", "export POSTGRES_SERVER=127.0.0.1"],
+    ["POSTGRES_PORT = 5432", "POSTGRES_PORT =$PGPORT"],
+    ["POSTGRES_DB=app", "POSTGRES_DB=postgres"],
+    ["DATABASE_URL=", "DATABASE_URL=$DATABASE_URL"],
+    [
+      "A='postgresql+asyncpg://u:p@db/app?x=1'",
+      "A='postgresql+asyncpg://postgres:$PGPASSWORD@127.0.0.1:$PGPORT/postgres?x=1'",
+    ],
+    ["B=jdbc:postgresql://db/app", "B=jdbc:postgresql://127.0.0.1:$PGPORT/postgres"],
+    ["MONGO_DB_HOST=mongo", "MONGO_DB_HOST=mongo"],
+    ["DB_POOL=file:./dev.db", "DB_POOL=file:./dev.db"],
+  ];
+  put(join(cwd, ".env"), lines.map(([before]) => `${before}\n`).join(""));
+  const command = `diff .env - << END\n${lines.map(([, after]) => after).join("\n")}\nEND`;
+  const services = [{ ...BUILT_IN_SERVICES.postgres, start: "true" }];
+  expect(await run(command, { services, envFiles: [".env", "gone/.env"] })).toMatchObject({ exit: 0, output: "" });
+});
+
+test.each([
+  ["postgres", "postgresql"],
+  ["mysql", "mariadb-server"],
+  ["redis", "redis-server"],
+])("without the programs of %s, the service says how to get them", async (name, installed) => {
+  const { run } = machine("confined", assets);
+  const { start, ...service } = BUILT_IN_SERVICES[name];
+  // Neither PATH nor the usual places have them.
+  const blind = `command() { false; }; ${start.replaceAll("/usr/", "/missing/")}`;
+  const { exit, output } = await run("true", { services: [{ ...service, start: blind }] });
+  expect([exit, output]).toEqual([127, expect.stringContaining(`(sudo apt-get install ${installed}, or`)]);
 });

@@ -50,9 +50,17 @@ export function machine(kind, assets, { env = {}, files = {} } = {}) {
     fs.rmSync(home, { recursive: true, force: true });
   });
   const defaults = { cwd, temp, readable: [], env: {}, path: [], services: [], hosts: [], timeoutMs: 100_000 };
-  const run = (command, more = {}) =>
-    shell.run({ ...defaults, signal: new AbortController().signal, command, ...more });
-  return { home, project, state, cwd, temp, options, defaults, shell, run };
+  const fill = (command, more = {}) => ({ ...defaults, signal: new AbortController().signal, command, ...more });
+  const run = (command, more = {}) => shell.run(fill(command, more));
+  function openSession() {
+    const session = shell.openSession();
+    return {
+      ...session,
+      run: (command, more = {}) => session.run(fill(command, more)),
+      start: (command, more = {}) => session.start(fill(command, more)),
+    };
+  }
+  return { home, project, state, cwd, temp, options, defaults, shell, run, openSession };
 }
 
 /** A web server on the host's loopback, which keeps the requests that it gets. */

@@ -28,8 +28,9 @@ async function view(input, { page = PAGE, env = {}, hosts = [], memo = undefined
   const context = {
     copy: { temp },
     ...showingOn({ state: { board }, record: (event) => events.push(event) }),
-    run: async ({ command, unixSockets }) => {
-      const result = await run(command, { unixSockets, hosts });
+    mayHaveServer: () => false,
+    run: async ({ command }) => {
+      const result = await run(command, { hosts });
       return { ...result, remarks: result.blockedHosts.map((host) => `Blocked ${host}`) };
     },
   };
@@ -80,6 +81,24 @@ test("a field is found by its label without the marks, or by its placeholder", a
   const { text, failed } = await view({ url: "index.html", steps }, { page });
   expect(text).toMatch(/textbox "Title \*" value="Milk".*textbox "Body: ?" value="Two pints"/s);
   expect(failed).toBe(false);
+});
+
+test("a background server is viewed, and a login lasts from one look to the next", async () => {
+  const { openSession, cwd, temp } = machine("confined", assets);
+  const logIn = "document.cookie = 'user=ann'; localStorage.token = 'kept'; sessionStorage.tab = 'open'";
+  const show = "document.write([document.cookie, localStorage.token, sessionStorage.tab].join())";
+  put(join(cwd, "index.html"), `<button onclick="${logIn}">Log in</button><script>${show}</script>`);
+  put(join(cwd, "server.cjs"), SERVER);
+  const session = openSession();
+  await session.start("node server.cjs");
+  const context = {
+    copy: { temp },
+    postScreenshot() {},
+    mayHaveServer: () => true,
+    run: async ({ command }) => ({ ...(await session.run(command)), remarks: [] }),
+  };
+  await viewPage.run({ url: "localhost:4173", steps: [{ click: "Log in" }] }, context, {});
+  expect((await viewPage.run({ url: "localhost:4173" }, context, {})).text).toContain("user=ann,kept,open");
 });
 
 test("a full board takes no screenshot, and the agent still gets it", async () => {

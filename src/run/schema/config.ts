@@ -68,8 +68,8 @@ export const ServiceSpec = z.union(
       .string()
       .trim()
       .toLowerCase()
-      .pipe(z.enum(["postgres"]))
-      .meta({ examples: ["postgres"] }),
+      .pipe(z.enum(["postgres", "mysql", "redis"]))
+      .meta({ examples: ["postgres", "mysql", "redis"] }),
     z.strictObject({
       name: z.string().describe("What agents are told that they have."),
       start: command.describe("Returns once the service is ready, leaving it in the background."),
@@ -78,7 +78,7 @@ export const ServiceSpec = z.union(
       ),
     }),
   ],
-  'expected "postgres", or an object with "name" and "start"',
+  'expected "postgres", "mysql", "redis", or an object with "name" and "start"',
 );
 export type ServiceSpec = z.infer<typeof ServiceSpec>;
 
@@ -92,13 +92,13 @@ export const ProjectConfig = z.strictObject({
   setup: command.optional().describe("Installs packages and generates ignored code, in place of the plan's setup."),
   setup_inputs: globs.optional().describe("The files whose change makes setup necessary again. By default, any file."),
   checks: z.array(command).optional().describe("Commands that must pass on the merged result, in place of the plan's."),
-  services: z.array(ServiceSpec).default([]).describe("Started afresh inside the sandbox of every command."),
+  services: z
+    .array(ServiceSpec)
+    .default([])
+    .describe("Started inside the sandbox, afresh for each task and each check."),
   env: Variables.default({}).describe("Variables for commands and checks. Test values only: agents can read them."),
   hosts: z.array(host).default([]).describe("Hosts that commands and fetch_url may reach, once you have agreed."),
-  unix_sockets: z
-    .boolean()
-    .default(false)
-    .describe("Lets commands use Unix sockets, as tsx and browser tests do, once you have agreed."),
+  unix_sockets: z.boolean().optional().describe("Has no effect: commands may always use Unix sockets of their own."),
   protected: globs.default([]).describe("Files that no agent may change."),
   mcp: z
     .record(z.string(), GrantedServer)

@@ -7,7 +7,8 @@ import { basename, join } from "node:path";
 import { UserError } from "../../run/errors";
 import { endProcesses } from "../processes";
 import type { Command, CommandResult, Shell } from "../shell";
-import type { BrokerSetup, FromBroker, ToBroker } from "./protocol";
+import { createClientSession } from "./client-session";
+import type { Answers, BrokerSetup, FromBroker, Job, Request, ToBroker } from "./protocol";
 
 export interface Launch {
   /** The program and its arguments. */
@@ -15,13 +16,21 @@ export interface Launch {
   setup: Omit<BrokerSetup, "scratch">;
 }
 
-interface Broker extends Shell {
+type Listener = Pick<Command, "signal" | "onOutput">;
+
+export interface Broker {
   alive(): boolean;
+  run(
+    command: Job & Listener,
+    session?: number,
+  ): { id: number; started: Promise<void>; result: Promise<CommandResult> };
+  ask<Asked extends Request>(request: Asked): Promise<Answers[Asked["type"]]>;
+  close(): Promise<void>;
 }
 
-interface PendingCommand {
-  command: Command;
-  resolve(result: CommandResult): void;
+interface PendingRequest extends Partial<Listener> {
+  onStart?(): void;
+  resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
@@ -33,15 +42,23 @@ export function createBrokeredShell(prepare: () => Promise<Launch>): Shell {
   let broker: Broker | undefined;
   let launch: Promise<Launch> | undefined;
   let closeCount = 0;
+  let sessionCount = 0;
+
+  async function connect(signal: AbortSignal): Promise<Broker> {
+    const closeCountBefore = closeCount;
+    launch ??= prepare();
+    const prepared = await launch;
+    signal.throwIfAborted();
+    if (closeCount !== closeCountBefore) throw new Error("The shell was closed.");
+    if (!broker?.alive()) broker = startBroker(prepared);
+    return broker;
+  }
+
   return {
-    async run(command) {
-      const closeCountBefore = closeCount;
-      launch ??= prepare();
-      const prepared = await launch;
-      command.signal.throwIfAborted();
-      if (closeCount !== closeCountBefore) throw new Error("The shell was closed.");
-      if (!broker?.alive()) broker = startBroker(prepared);
-      return broker.run(command);
+    run: async (command) => (await connect(command.signal)).run(command).result,
+    openSession() {
+      sessionCount += 1;
+      return createClientSession(sessionCount, connect);
     },
     async close() {
       closeCount++;
@@ -61,7 +78,7 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
     detached: true,
     windowsHide: true,
   });
-  const pending = new Map<number, PendingCommand>();
+  const pending = new Map<number, PendingRequest>();
   let lastId = 0;
   let stderrTail = "";
   let closing = false;
@@ -82,10 +99,14 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
   });
   child.on("message", (message: FromBroker) => {
     const request = pending.get(message.id);
-    if (message.type === "output") request?.command.onOutput?.(message.text);
-    else if (request?.command.signal.aborted) request.reject(request.command.signal.reason);
+    if (message.type === "output") request?.onOutput?.(message.text);
+    else if (message.type === "started") request?.onStart?.();
+    else if (request?.signal?.aborted) request.reject(request.signal.reason);
     else if (message.type === "done") request?.resolve(message.result);
-    else request?.reject(new UserError(`The command could not be started: ${message.message}`));
+    else
+      request?.reject(
+        new UserError(`The command could not be started: ${message.message}`, { cause: message.message }),
+      );
   });
   const ended = new Promise<string>((resolve) => {
     child.once("exit", (code, signal) => resolve(signal ?? `exit code ${code}`));
@@ -95,30 +116,44 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
     if (child.pid) await endProcesses(child.pid, basename(scratch));
     await rm(scratch, { recursive: true, force: true }).catch(() => {});
     const error = new Error(`The process that runs commands ended: ${stderrTail.trim() || cause}`);
-    for (const { command, reject } of pending.values()) reject(command.signal.reason ?? error);
+    for (const { signal, reject } of pending.values()) reject(signal?.reason ?? error);
   });
   send({ type: "setup", setup: { ...setup, scratch } });
 
+  const alive = (): boolean => child.connected && !closing;
+
+  function post<Result>(
+    request: Request,
+    listener: Omit<PendingRequest, "resolve" | "reject"> = {},
+  ): { id: number; result: Promise<Result> } {
+    lastId += 1;
+    const id = lastId;
+    const stop = (): void => send({ type: "stop", id });
+    listener.signal?.addEventListener("abort", stop);
+    const result = new Promise<Result>((resolve, reject) => {
+      listener.signal?.throwIfAborted();
+      if (!alive()) throw new Error("The process that runs commands ended.");
+      pending.set(id, { ...listener, resolve, reject });
+      keepProcessAliveIfBusy();
+      send({ ...request, id });
+    }).finally(() => {
+      listener.signal?.removeEventListener("abort", stop);
+      pending.delete(id);
+      keepProcessAliveIfBusy();
+    });
+    return { id, result };
+  }
+
   return {
-    alive: () => child.connected && !closing,
-    async run(command) {
-      const { signal, onOutput: _, ...job } = command;
-      lastId += 1;
-      const id = lastId;
-      const stop = (): void => send({ type: "stop", id });
-      signal.addEventListener("abort", stop);
-      try {
-        return await new Promise<CommandResult>((resolve, reject) => {
-          pending.set(id, { command, resolve, reject });
-          keepProcessAliveIfBusy();
-          send({ type: "run", id, job });
-        });
-      } finally {
-        signal.removeEventListener("abort", stop);
-        pending.delete(id);
-        keepProcessAliveIfBusy();
-      }
+    alive,
+    run({ signal, onOutput, ...job }, session) {
+      let onStart = (): void => {};
+      const started = new Promise<void>((resolve) => {
+        onStart = resolve;
+      });
+      return { ...post<CommandResult>({ type: "run", job, session }, { signal, onOutput, onStart }), started };
     },
+    ask: <Asked extends Request>(request: Asked) => post<Answers[Asked["type"]]>(request).result,
     async close() {
       closing = true;
       keepProcessAliveIfBusy();

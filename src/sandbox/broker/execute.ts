@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 import { endProcesses, killProcessTree, MARKER_VARIABLE } from "../processes";
 import type { CommandResult, ResourceLimits } from "../shell";
 import { watchLimits } from "./limits";
-import { collectOutput, type Output } from "./output";
+import type { Output } from "./output";
 
 export interface Execution {
   bash: string;
@@ -19,19 +19,25 @@ export interface Execution {
   pipe: string;
   cwd: string;
   limits?: ResourceLimits;
-  keptAtEachEnd?: number;
-  timeoutMs: number;
+  timeoutMs?: number;
+}
+
+/** How its caller follows a command, and stops it. */
+export interface Control {
   signal: AbortSignal;
-  onOutput(text: string): void;
+  output: Output;
+  onSpawn?(pid: number): void;
 }
 
 /** How long the output may stay open once every process that can be found has ended. */
 const DRAIN_MS = 500;
 
 /** Runs one line of shell, and returns when it has exited and whatever it left behind has been killed. */
-export async function execute(execution: Execution): Promise<Omit<CommandResult, "blockedHosts">> {
-  const { bash, line, mark, signal } = execution;
-  const output = collectOutput(execution.onOutput, execution.keptAtEachEnd);
+export async function execute(
+  execution: Execution,
+  { signal, output, onSpawn }: Control,
+): Promise<Omit<CommandResult, "blockedHosts">> {
+  const { bash, line, mark, timeoutMs } = execution;
   const pipe = process.platform === "linux" ? await openPipe(execution.pipe, output) : undefined;
   // This shell is outside the sandbox, so it gets neither the command's variables nor its folder.
   const child = spawn(bash, ["-c", `exec 2>&1; ${line}`], {
@@ -41,6 +47,7 @@ export async function execute(execution: Execution): Promise<Omit<CommandResult,
     windowsHide: true,
   });
   if (pipe) closeSync(pipe.writer);
+  if (child.pid) onSpawn?.(child.pid);
   const reader = pipe?.reader ?? child.stdout?.on("data", output.add);
   const drained = new Promise((resolve) => reader?.once("close", resolve));
 
@@ -49,7 +56,7 @@ export async function execute(execution: Execution): Promise<Omit<CommandResult,
     stopped = true;
     if (child.pid) void killProcessTree(child.pid);
   };
-  const timer = setTimeout(stop, execution.timeoutMs);
+  const timer = timeoutMs === undefined ? undefined : setTimeout(stop, timeoutMs);
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();
 

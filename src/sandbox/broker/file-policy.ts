@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { UserError } from "../../run/errors";
 import { listCredentialsIn } from "../host/credentials";
 import { findRealPaths, isWithin, isWithinAny, type Link, listFolder, traceLinks } from "../host/paths";
+import { listHostSockets } from "../host/sockets";
 import { quote } from "../shell";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
 
@@ -23,23 +23,27 @@ export function buildFilePolicy(
   { scratch }: Pick<BrokerSetup, "scratch">,
   { reads, assets, home }: Pick<Confinement, "reads" | "assets" | "home">,
   job: Job,
-  own: { readable: string[]; writable: string },
+  own: { readable: string[]; writable: string[] },
 ): FilePolicy {
   const allowedSpellings = (job.allowedPaths ?? []).map((path) => expandAllowedPath(path, home));
   const allowed = findRealPaths(allowedSpellings).filter((path) => !isWithinAny(path, reads.forbidden));
-  const sockets = job.unixSockets && process.platform === "linux" ? listHostSockets(scratch) : [];
   // The library would make the last one writable.
-  const forCommand = findRealPaths([
-    ...allowed.flatMap(listCredentialsIn),
-    ...sockets,
-    scratch,
-    join(home, ".npm/_logs"),
-  ]);
-  return {
+  const forCommand = findRealPaths([...allowed.flatMap(listCredentialsIn), scratch, join(home, ".npm/_logs")]);
+  const policy = {
     denied: [...reads.hidden.filter((path) => !allowed.includes(path)), ...reads.forbidden, ...forCommand],
     readable: [...reads.readable, ...allowed, ...findRealPaths([...job.readable, ...own.readable, assets])],
-    writable: findRealPaths([job.cwd, job.temp, own.writable]),
+    writable: findRealPaths([job.cwd, job.temp, ...own.writable]),
     links: [...reads.links, ...[...allowedSpellings, assets].flatMap(traceLinks)],
+  };
+  if (process.platform !== "linux") return policy;
+  // The broker's own socket leads to the proxy, and the sandbox has a /dev of its own.
+  const sockets = listHostSockets(allowed).filter(
+    (path) => !isHidden(path, policy) && !isWithinAny(path, [scratch, "/dev"]),
+  );
+  return {
+    ...policy,
+    denied: [...policy.denied, ...sockets],
+    readable: policy.readable.filter((path) => !sockets.includes(path)),
   };
 }
 
@@ -99,12 +103,6 @@ function expandAllowedPath(path: string, home: string): string {
   const expanded = path.replace(/^~(?=\/|$)/, () => home);
   if (isAbsolute(expanded)) return resolve(expanded);
   throw new UserError(`"${path}" cannot be a path that commands may read. Write it in full, as /data/sets or ~/sets.`);
-}
-
-/** Every socket that is bound now, wherever it is, but for the one that leads to the sandbox's proxy. */
-function listHostSockets(scratch: string): string[] {
-  const paths = readFileSync("/proc/net/unix", "utf8").match(/(?<=\d )\/.*/g) ?? [];
-  return paths.filter((path) => !isWithinAny(path, [scratch, "/dev"]));
 }
 
 /** A folder's name may hold brackets or stars. */

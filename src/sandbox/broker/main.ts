@@ -1,22 +1,26 @@
 // The process that runs commands for the engine. When the engine exits or is killed, this ends them and cleans up.
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
-import { mkdir, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { errorMessage } from "../../run/errors";
-import { type CommandResult, quote } from "../shell";
-import { execute } from "./execute";
-import type { OsSandbox } from "./os-sandbox";
-import type { BrokerSetup, FromBroker, Job, ToBroker } from "./protocol";
-import { writeScript } from "./script";
+import type { CommandResult } from "../shell";
+import { createJobRunner, type JobRunner, removeQuietly } from "./jobs";
+import { collectOutput, type Output } from "./output";
+import type { Answers, BrokerSetup, FromBroker, Job, Request, ToBroker } from "./protocol";
+import { type BrokerSession, createSession } from "./session";
 
 let setup: BrokerSetup;
-let osSandbox: Promise<OsSandbox> | undefined;
-const running = new Map<number, { controller: AbortController; finished: Promise<void> }>();
+let runner: JobRunner;
+const running = new Map<number, { controller: AbortController; output: Output; finished: Promise<unknown> }>();
+const sessions = new Map<number, BrokerSession>();
 
 process.on("message", (message: ToBroker) => {
-  if (message.type === "setup") prepare(message.setup);
-  else if (message.type === "stop") running.get(message.id)?.controller.abort();
-  else start(message.id, message.job);
+  if (message.type === "setup") return prepare(message.setup);
+  if (message.type === "stop") return running.get(message.id)?.controller.abort();
+  const { id } = message;
+  answer(id, message).then(
+    (result) => send({ type: "done", id, result }),
+    (error) => send({ type: "failed", id, message: errorMessage(error) }),
+  );
 });
 for (const event of ["disconnect", "SIGTERM", "SIGHUP"]) process.once(event, shutDown);
 // The engine may have gone while this file was loading.
@@ -38,64 +42,51 @@ function prepare(given: BrokerSetup): void {
   }
   // The sandbox library searches the working folder before each command, and leaves placeholders in it.
   process.chdir(join(setup.scratch, "empty"));
+  runner = createJobRunner(setup);
 }
 
-function start(id: number, job: Job): void {
-  const controller = new AbortController();
-  const finished = run(id, job, controller.signal)
-    .then((result) => send({ type: "done", id, result }))
-    .catch((error) => send({ type: "failed", id, message: errorMessage(error) }))
-    .finally(() => running.delete(id));
-  running.set(id, { controller, finished });
-}
-
-async function run(id: number, job: Job, signal: AbortSignal): Promise<CommandResult> {
-  const { bash, scratch, confinement } = setup;
-  if (confinement)
-    osSandbox ??= import("./os-sandbox").then(({ startOsSandbox }) => startOsSandbox(setup, confinement));
-  const sandbox = await osSandbox;
-  const folder = join(scratch, `${id}`);
-  const pipe = `${folder}.pipe`;
-  await mkdir(folder);
-  try {
-    const prepareLine = async (preamble: string[]): Promise<string> =>
-      `exec ${quote(bash)} ${quote(await writeScript(setup, job, folder, preamble))}`;
-    const mark = `${basename(scratch)}/${id}/`;
-    const onOutput = (text: string): void => send({ type: "output", id, text });
-    const executeLine = (line: string): ReturnType<typeof execute> =>
-      execute({
-        bash,
-        line,
-        mark,
-        pipe,
-        cwd: job.cwd,
-        limits: job.limits,
-        keptAtEachEnd: job.keptAtEachEnd,
-        timeoutMs: job.timeoutMs,
-        signal,
-        onOutput,
-      });
-    if (sandbox) return await sandbox.run(job, folder, { prepareLine, executeLine });
-    const result = await executeLine(await prepareLine([]));
-    return { ...result, blockedHosts: [] };
-  } finally {
-    await Promise.all([remove(folder), remove(pipe)]);
+async function answer(id: number, request: Request): Promise<Answers[Request["type"]]> {
+  switch (request.type) {
+    case "run":
+      return run(id, request.job, request.session);
+    case "take":
+      return running.get(request.run)?.output.take() ?? "";
+    case "pause":
+      return sessions.get(request.session)?.pause();
+    case "resume":
+      return sessions.get(request.session)?.resume();
+    case "close":
+      await sessions.get(request.session)?.close();
+      sessions.delete(request.session);
+      return undefined;
   }
 }
 
-/** A command can leave files that are not removable, which is no reason to lose its result. */
-function remove(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true }).catch(() => {});
+function getSession(id: number): BrokerSession {
+  const session = sessions.get(id) ?? createSession(setup, runner);
+  sessions.set(id, session);
+  return session;
+}
+
+function run(id: number, job: Job, session: number | undefined): Promise<CommandResult> {
+  const controller = new AbortController();
+  const output = collectOutput((text) => send({ type: "output", id, text }), job.keptAtEachEnd);
+  const control = { signal: controller.signal, output, onSpawn: () => send({ type: "started", id }) };
+  const result = (session === undefined ? runner : getSession(session)).run(job, control);
+  const finished = result.catch(() => {}).finally(() => running.delete(id));
+  running.set(id, { controller, output, finished });
+  return result;
 }
 
 async function shutDown(): Promise<void> {
   process.removeAllListeners("message");
   for (const { controller } of running.values()) controller.abort();
   await Promise.all([...running.values()].map(({ finished }) => finished));
-  await osSandbox?.then((sandbox) => sandbox.close()).catch(() => {});
+  await Promise.all([...sessions.values()].map((session) => session.close()));
   if (setup) {
+    await runner.close();
     process.chdir(dirname(setup.scratch));
-    await remove(setup.scratch);
+    await removeQuietly(setup.scratch);
   }
   process.exit();
 }

@@ -1,30 +1,36 @@
 import { randomUUID } from "node:crypto";
-import { access, chmod, constants, copyFile, mkdir, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { NetworkConfigSchema, SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { UserError } from "../../run/errors";
 import { serial } from "../../run/serial";
 import { type CommandResult, quote } from "../shell";
 import { findBlockedPaths } from "./blocked-paths";
-import { buildFilePolicy, type FilePolicy, restoreLinks, toLibraryConfig } from "./file-policy";
+import { buildFilePolicy, type FilePolicy, isHidden, restoreLinks, toLibraryConfig } from "./file-policy";
 import { buildKernelLimits } from "./limits";
+import type { Network } from "./network";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
+import type { Preamble } from "./script";
 
 interface Steps {
   /** Gives the line of shell that runs `preamble` and then the command. */
-  prepareLine(preamble: string[]): Promise<string>;
+  prepareLine(preamble: Preamble): Promise<string>;
   executeLine(line: string): Promise<Omit<CommandResult, "blockedHosts">>;
 }
 
-/** How Node, Go, C and Python report a Unix socket that was refused. */
-const SOCKET_REFUSED = /listen EPERM|socket\b.{0,80}operation not permitted|_socket\.socket[\s\S]{0,200}\[Errno 1\]/i;
-const SOCKET_ADVICE =
-  '[The sandbox allows no Unix sockets, unless the user sets "unix_sockets": true in .crewboard/config.json. Without that, use a TCP port, and `node --import tsx` in place of `tsx`.]';
+/** What a job has besides its copy. */
+interface Own {
+  /** In the broker's folder, and writable. */
+  folders: string[];
+  network?: Network;
+}
+
+/** On Linux, a second path to the temporary folder. Its real one leaves too little of a socket's 108 bytes. */
+const SHORT_TEMP = "/tmp/task-tmp";
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
 export interface OsSandbox {
-  /** Runs a job confined. `folder` is the command's own, and writable. */
-  run(job: Job, folder: string, steps: Steps): Promise<CommandResult>;
+  run(job: Job, own: Own, steps: Steps): Promise<CommandResult>;
   close(): Promise<void>;
 }
 
@@ -42,23 +48,26 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       allowedDomains: setup.registryHosts,
       deniedDomains: [],
       allowLocalBinding: true,
+      // On Linux the file policy keeps the host's sockets out of sight.
+      allowAllUnixSockets: linux,
       parentProxy: confinement.proxy,
     },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     ripgrep: { command: confinement.ripgrep },
-    seccomp: linux ? { applyPath: await prepareSeccompHelper(confinement.assets, shared) } : undefined,
+    // The helper that forbids Unix sockets is not used. Naming it spares a slow search for it.
+    seccomp: { argv0: "unused" },
     javaAgentJarPath: join(confinement.assets, "vendor/java-proxy-agent/srt-proxy-agent.jar"),
     // On macOS, Go and pip verify certificates through a system service.
     enableWeakerNetworkIsolation: true,
   };
   await SandboxManager.initialize(config);
 
-  // Unix sockets can be allowed only for the whole process, so commands are wrapped one at a time.
+  // On macOS the folders for Unix sockets are set for the whole process, so commands are wrapped one at a time.
   const oneAtATime = serial();
-  async function wrap(line: string, job: Job, folder: string, policy: FilePolicy, commandId: string): Promise<string> {
+  async function wrap(line: string, policy: FilePolicy, commandId: string): Promise<string> {
     const wrapped = await oneAtATime(async () => {
-      const sockets = linux ? { allowAllUnixSockets: true } : { allowUnixSockets: [job.temp, folder] };
-      SandboxManager.updateConfig({ ...config, network: { ...config.network, ...(job.unixSockets && sockets) } });
+      const network = { ...config.network, allowUnixSockets: policy.writable };
+      if (!linux) SandboxManager.updateConfig({ ...config, network });
       return SandboxManager.wrapWithSandbox(line, setup.bash, toLibraryConfig(policy), undefined, { commandId });
     });
     // The library's mask makes a file unreadable. Package managers stop at such a settings file, but accept an empty one.
@@ -83,16 +92,17 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
   }
 
   return {
-    async run(job, folder, { prepareLine, executeLine }) {
+    async run(job, { folders, network }, { prepareLine, executeLine }) {
       const invalidHost = job.hosts.find((host) => !isHost(host));
       if (invalidHost !== undefined) {
         throw new UserError(
           `"${invalidHost}" cannot be an allowed host. Write example.com, *.example.com or localhost:5432.`,
         );
       }
-      const own = { readable: [shared, join(setup.scratch, "home")], writable: folder };
+      const own = { readable: [shared, join(setup.scratch, "home")], writable: folders };
       const policy = buildFilePolicy(setup, confinement, job, own);
-      const line = await prepareLine(buildPreamble(job, policy));
+      const temp = linux && isHidden("/tmp", policy) ? SHORT_TEMP : job.temp;
+      const line = await prepareLine({ lines: buildPreamble(job, policy), temp });
       const commandId = randomUUID();
       SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: job.hosts });
       // The library keeps only the last 100 refusals of all commands together, so each is taken as it comes.
@@ -102,13 +112,13 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
         for (const violation of store.getViolationsForCommand(commandId)) refusals.add(violation.line);
       });
       try {
-        const wrapped = await wrap(line, job, folder, policy, commandId);
-        const result = await executeLine(wrapped).finally(SandboxManager.cleanupAfterCommand);
-        const output = SOCKET_REFUSED.test(result.output) ? `${result.output}\n${SOCKET_ADVICE}` : result.output;
+        let wrapped = await wrap(line, policy, commandId);
+        if (temp !== job.temp)
+          wrapped = wrapped.replace(" --unshare-pid ", (flag) => ` --bind ${quote(job.temp)} ${temp}${flag}`);
+        const result = await executeLine(network?.join(wrapped) ?? wrapped).finally(SandboxManager.cleanupAfterCommand);
         const blockedPaths = result.exit === 0 ? [] : findBlockedPaths(result.output, policy, confinement);
         return {
-          exit: result.exit,
-          output,
+          ...result,
           blockedHosts: listBlockedHosts([...refusals]),
           blockedPaths: blockedPaths.length > 0 ? blockedPaths : undefined,
         };
@@ -121,21 +131,6 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
   };
 }
 
-/** Without this program the library would only warn, and leave the host's Unix sockets open. */
-async function prepareSeccompHelper(assets: string, folder: string): Promise<string> {
-  const shipped = join(assets, "vendor/seccomp", process.arch, "apply-seccomp");
-  try {
-    await access(shipped, constants.X_OK);
-    return shipped;
-  } catch {
-    // Archives lose the executable bit, and the installation may be read-only.
-    const copy = join(folder, "apply-seccomp");
-    await copyFile(shipped, copy);
-    await chmod(copy, 0o700);
-    return copy;
-  }
-}
-
 /** Makes an allowed port of the host's loopback, such as a local registry's, appear on the command's own. */
 function buildLoopbackRelay(host: string): string[] {
   const [, name, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(host) ?? [];
@@ -144,7 +139,7 @@ function buildLoopbackRelay(host: string): string[] {
   const listening = `:${Number(port).toString(16).padStart(4, "0")} 00000000:0000 0A`;
   return [
     `login=\${HTTP_PROXY#http://}; login=\${login%@*}`,
-    `socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,backlog=1024 "${proxy}" 2>/dev/null &`,
+    `socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=1024 "${proxy}" 2>/dev/null &`,
     `until grep -qi '${listening}' /proc/net/tcp || ! kill -0 $! 2>/dev/null; do sleep 0.01; done`,
   ];
 }

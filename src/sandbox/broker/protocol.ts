@@ -28,12 +28,27 @@ export interface BrokerSetup extends BaseEnvironment {
   confinement?: Confinement;
 }
 
-export type Job = Omit<Command, "signal" | "onOutput">;
+/** One with no time limit runs in the background. */
+export type Job = Omit<Command, "signal" | "onOutput" | "timeoutMs"> & { timeoutMs?: number };
+
+export type Request =
+  | { type: "run"; job: Job; session?: number }
+  | { type: "take"; run: number }
+  | { type: "pause" | "resume" | "close"; session: number };
+
+export interface Answers {
+  run: CommandResult;
+  take: string;
+  pause: undefined;
+  resume: undefined;
+  close: undefined;
+}
 
 export type ToBroker =
-  { type: "setup"; setup: BrokerSetup } | { type: "run"; id: number; job: Job } | { type: "stop"; id: number };
+  { type: "setup"; setup: BrokerSetup } | { type: "stop"; id: number } | (Request & { id: number });
 
 export type FromBroker =
+  | { type: "started"; id: number }
   | { type: "output"; id: number; text: string }
-  | { type: "done"; id: number; result: CommandResult }
+  | { type: "done"; id: number; result: Answers[Request["type"]] }
   | { type: "failed"; id: number; message: string };

@@ -47,6 +47,11 @@ export function createScreen(onScrolledOff: (text: string) => void): Screen {
       moveDown();
       // With nothing left to overwrite, all whole lines are taken at once.
       const next = line === "" && below.length === 0 ? rest.lastIndexOf("\n") : end;
+      if (next - end > SCREEN_CHARACTERS) {
+        // Joining the two would copy all of a flood once more.
+        onScrolledOff(above);
+        above = "";
+      }
       above += rest.slice(end + 1, next + 1);
       rest = rest.slice(next + 1);
     }

@@ -1,24 +1,32 @@
-import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { mkdir, writeFile } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
+import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { quote, type Service } from "../shell";
+import { COULD_NOT_START, formatExports, quote } from "../shell";
 import { failOnPipeErrors } from "./pipes";
 import type { BrokerSetup, Job } from "./protocol";
+import type { ServiceScripts } from "./service-scripts";
 
-const COULD_NOT_START = 127;
+/** What the sandbox adds to a command's script. */
+export interface Preamble {
+  lines: string[];
+  /** The path by which the command knows its temporary folder. */
+  temp: string;
+}
 
 /**
  * Writes into `folder` the script that sets a command's variables, starts its services and runs it, and gives its path.
  * All that touches the copy or its temporary folder is done by the script, where a planted link leads nowhere.
  */
-export async function writeScript(setup: BrokerSetup, job: Job, folder: string, preamble: string[]): Promise<string> {
+export async function writeScript(
+  setup: BrokerSetup,
+  job: Job,
+  folder: string,
+  { lines: preamble, temp }: Preamble,
+  services: ServiceScripts,
+): Promise<string> {
   const home = join(job.temp, "home");
-  const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: job.temp, TMP: job.temp, TEMP: job.temp };
+  const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: temp, TMP: temp, TEMP: temp };
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...job.path, PATH].join(delimiter));
-  const services = await Promise.all(job.services.map((service, n) => prepareService(service, join(folder, `${n}`))));
   const script = join(folder, "script");
   const command = join(folder, "command");
   const lines = [
@@ -29,7 +37,9 @@ export async function writeScript(setup: BrokerSetup, job: Job, folder: string, 
     process.platform === "win32" ? `PATH=$(cygpath -p ${path}):/usr/bin` : `PATH=${path}`,
     // Windows has no process groups to kill from outside, but Git Bash keeps its own.
     ...(process.platform === "win32" ? ["trap 'trap \"\" TERM; kill 0' EXIT"] : []),
-    ...services.flat(),
+    ...services.exports,
+    ...services.start,
+    ...(job.envFiles ?? []).flatMap((file) => editEnvFile(file, services.envFileEdits)),
     // Read from a file, since an argument's length is limited. The braces keep this line out of a report of a crash.
     `{ "$BASH" -c ${quote(`eval "$(< ${quote(command)})"`)} bash 2>&1; } 2>/dev/null`,
   ];
@@ -38,32 +48,12 @@ export async function writeScript(setup: BrokerSetup, job: Job, folder: string, 
   return script;
 }
 
-async function prepareService(service: Service, folder: string): Promise<string[]> {
-  await mkdir(folder);
-  const given: Record<string, string> = {
-    SERVICE_DIR: folder,
-    SERVICE_PORT: String(await findFreePort()),
-    SERVICE_PASSWORD: randomBytes(12).toString("hex"),
-  };
-  const fill = (value: string): string => value.replace(/\$(SERVICE_[A-Z]+)/g, (text, name) => given[name] ?? text);
-  const log = quote(`${folder}.log`);
-  const failure = quote(`The service "${service.name}" did not start, so the command was not run.`);
+/** Keeps what commands have added. The file is written only if it changes, since a dev server restarts when it is. */
+function editEnvFile(path: string, edits: string[]): string[] {
+  if (edits.length === 0) return [];
+  const file = quote(`./${path}`);
   return [
-    formatExports(Object.fromEntries(Object.entries(service.env).map(([name, value]) => [name, fill(value)]))),
-    `(${formatExports(given)}; exec "$BASH" -c ${quote(service.start)}) >${log} 2>&1 ||`,
-    `  { echo ${failure}; tail -n 30 ${log}; exit ${COULD_NOT_START}; }`,
+    `[ -f ${file} ] && edited=$(sed -E ${edits.map((edit) => `-e ${quote(edit)}`).join(" ")} ${file}) &&`,
+    `  [ "$edited" != "$(< ${file})" ] && printf '%s\\n' "$edited" > ${file}`,
   ];
-}
-
-function formatExports(env: Record<string, string>): string {
-  const words = Object.entries(env).map(([name, value]) => quote(`${name}=${value}`));
-  return words.length > 0 ? `export -- ${words.join(" ")}` : "";
-}
-
-async function findFreePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

@@ -12,6 +12,7 @@ import type {
 } from "puppeteer-core/internal/puppeteer-core-browser.js";
 import { errorMessage } from "../../run/errors";
 import { findBrowser, launchBrowser, openPage } from "./launch";
+import { loadWithLogin, saveLogin } from "./login";
 import { OUTCOME, type Step, type Visit } from "./page-visit";
 
 const START_MS = 60_000;
@@ -59,7 +60,7 @@ async function visitPage(): Promise<string> {
   const page = await openPage(await launchBrowser(executable));
   await page.setViewport({ width: visit.width, height: HEIGHT.window });
   recordPageErrors(page);
-  await load(page, new URL(visit.url, pathToFileURL("./")).href);
+  await loadWithLogin(page, visit.login, () => load(page, new URL(visit.url, pathToFileURL("./")).href));
   for (const [index, step] of visit.steps.entries()) {
     try {
       await perform(page, step);
@@ -69,6 +70,7 @@ async function visitPage(): Promise<string> {
     }
     await waitForQuietNetwork(page);
   }
+  await saveLogin(page, visit.login);
   return capture(page);
 }
 
@@ -108,7 +110,8 @@ async function load(page: Page, url: string): Promise<void> {
     } catch (error) {
       if (!errorMessage(error).includes("ERR_CONNECTION_REFUSED")) throw error;
       if (existsSync(visit.files.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
-      if (Date.now() > deadline) throw new Error(`Nothing answered at ${url} in ${START_MS / 1000} s. Check the port.`);
+      if (Date.now() > deadline)
+        throw new Error(`Nothing answered at ${url} in ${START_MS / 1000} s. Start the app, or check the port.`);
       await sleep(200);
     }
   }

@@ -14,22 +14,27 @@ export interface Visit {
   width: number;
   /** `appFailed` appears if the app's command fails. */
   files: { screenshot: string; appOutput: string; appFailed: string };
+  /** The file in which cookies and storage are kept from one visit to the next. */
+  login: string;
 }
 
 /** The driver's exit codes. Hosts that were blocked are offered to the user only after a command that did not exit 0. */
 export const OUTCOME = { seen: 0, unfinished: 1, seenWithFailedRequests: 3 };
 
 export interface PlannedVisit {
-  /** Starts the app and the browser, which must share one loopback, and prints what the page shows. */
+  /** Starts the browser, and the app if it was given, and prints what the page shows. */
   command: string;
   /** Gives the JPEG that the command left, in base64, and removes its files. */
   takeScreenshot(): Promise<string | undefined>;
 }
 
-export function planVisit({ start, ...wanted }: Omit<Visit, "files"> & { start?: string }, temp: string): PlannedVisit {
+export function planVisit(
+  { start, ...wanted }: Omit<Visit, "files" | "login"> & { start?: string },
+  temp: string,
+): PlannedVisit {
   const stem = join(temp, `page-${randomUUID()}`);
   const files = { screenshot: `${stem}.jpg`, appOutput: `${stem}.log`, appFailed: `${stem}.failed` };
-  const visit: Visit = { ...wanted, files };
+  const visit: Visit = { ...wanted, files, login: join(temp, "browser-login.json") };
   const driver = [process.execPath, "--no-warnings", join(ASSETS, "page-driver.js"), JSON.stringify(visit)]
     .map(quote)
     .join(" ");

@@ -49,6 +49,8 @@ const SYSTEM_DATA = {
 };
 /** Projects and their data, in the system's folders. */
 const USER_DATA = ["/usr/src", "/usr/local/src", "/usr/local/var", "/usr/share/nginx", "/opt/homebrew/var"];
+/** Inside a container, the kernel does not list these among the sockets. */
+const DAEMON_SOCKETS = ["/nix/var/nix/daemon-socket"];
 /** Packages that are installed at a monorepo's root are a toolchain too. */
 const INSTALLED_PACKAGES = /\/(node_modules|\.?venv)(\/|$)/;
 
@@ -71,6 +73,7 @@ export function buildReadPolicy(
     ...(holdsHome ? [] : [project.folder]),
     ...project.private,
     ...credentialPaths(userEnv, home),
+    ...DAEMON_SOCKETS,
     ...listToolchainCredentials(folders, toolchains),
     ...(process.geteuid?.() === 0 ? findPrivateFiles("/etc") : []),
   ]);

@@ -6,18 +6,24 @@ import { getSetup } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { CommandResult } from "../../sandbox/shell";
 import { truncateMiddle } from "../../text/truncate";
-import type { CommandRequest, Recording, Running } from "../../tools/context";
+import type { CommandRequest, Ran, Recording, Running } from "../../tools/context";
 import type { Change, Copy, Objects } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
 import { askForHost } from "../policy/consent";
+import { trackBackgroundCommands } from "./background";
+import { guardCopy } from "./guarded-copy";
 
-/** A copy in which commands can run. */
+/** A copy in which commands can run, and the processes that last from one of them to the next. */
 export interface Environment extends Recording, Running {
   copy: Copy;
   /** Runs the plan's setup unless the copy has had it for these inputs. Gives its result if it ran and failed. */
   setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined>;
   /** Whether setup, and not the agent, made this change. */
   isFromSetup(change: Change): boolean;
+  /** Gets ready for a first command in the background. */
+  warm(signal: AbortSignal): void;
+  /** Ends its services and background commands. The copy stays. */
+  close(): Promise<void>;
 }
 
 const SETUP_OUTPUT_CHARACTERS = 4_000;
@@ -44,7 +50,10 @@ export async function isSetupDue(
   return (await objects.changes(last, commit)).some(({ path }) => isInput(path));
 }
 
-export function createEnvironment({ journal, workspace, runner }: CommandContext, copy: Copy): Environment {
+export function createEnvironment({ journal, workspace, runner }: CommandContext, unguarded: Copy): Environment {
+  const session = runner.openSession(unguarded);
+  const copy = guardCopy(unguarded, session);
+  const background = trackBackgroundCommands();
   const fromSetup = new Set<string>();
   let setUpAt: string | undefined;
   /** How many hosts were allowed when setup last failed. One more may be what it lacked. */
@@ -80,9 +89,18 @@ export function createEnvironment({ journal, workspace, runner }: CommandContext
     return remarks;
   }
 
+  async function execute(request: CommandRequest, waiter: Waiter): Promise<Omit<Ran, "remarks">> {
+    if (request.stop !== undefined) await background.stop(request.stop);
+    if (request.isCheck) return runner.run(copy, request, waiter);
+    return request.background ? background.add(() => session.start(request, waiter)) : session.run(request, waiter);
+  }
+
   return {
     journal,
     copy,
+    warm: session.warm,
+    close: session.close,
+    mayHaveServer: session.mayHaveServer,
     setUp,
     isFromSetup: (change) => fromSetup.has(toSignature(change)),
     async run(request, waiter) {
@@ -98,8 +116,13 @@ export function createEnvironment({ journal, workspace, runner }: CommandContext
         );
         remarks.push(...(await hostRemarks(failed, waiter)));
       }
-      const result = await runner.run(copy, request, waiter);
-      return { ...result, remarks: [...remarks, ...(await hostRemarks(result, waiter))] };
+      const result = await execute(request, waiter);
+      remarks.push(...(await hostRemarks(result, waiter)));
+      if (request.isCheck) return { ...result, remarks };
+      const news = await background.takeNews();
+      remarks.push(...news.remarks);
+      for (const ended of news.results) remarks.push(...(await hostRemarks(ended, waiter)));
+      return { ...result, remarks };
     },
     async changedLately() {
       const now = await copy.capture();

@@ -20,7 +20,7 @@ export interface Planner extends ReadAccess, Recording {
   /** Set once it has a copy. */
   worker?: Worker;
   /** Makes its copy, the first time. */
-  openCopy(waiter: Pick<Waiter, "until">): Promise<Worker>;
+  openCopy(waiter: Pick<Waiter, "until" | "signal">): Promise<Worker>;
 }
 
 export function getPlannerCopyOwner(state: RunState): string {
@@ -94,9 +94,13 @@ export async function openPlanner(
     return worker;
   }
 
-  async function openCopy(waiter: Pick<Waiter, "until">): Promise<Worker> {
+  async function openCopy(waiter: Pick<Waiter, "until" | "signal">): Promise<Worker> {
     await waiter.until(() => !state.wantsSnapshot);
-    return claimCopy();
+    if (worker) return worker;
+    const opened = await claimCopy();
+    // Its first edit is usually followed by the project's tests.
+    if (context.promptContext.recipe.checks?.length) opened.warm(waiter.signal);
+    return opened;
   }
 
   const isNewTurn = !findAgent(state, PLANNER)?.job;

@@ -28,11 +28,12 @@ export interface Worker extends Environment, ReadAccess, Writing {
   catchUp(commit: string): Promise<{ commit: string; conflicts: string[] }>;
 }
 
-export function openWorker(context: RunContext, task: TaskState, copy: Copy): Worker {
+export function openWorker(context: RunContext, task: TaskState, claimed: Copy): Worker {
   const { journal, config, workspace } = context;
   const { state } = journal;
   const { objects } = workspace;
-  const environment = createEnvironment(context, copy);
+  const environment = createEnvironment(context, claimed);
+  const { copy } = environment;
   const written = new Map<string, number>();
 
   async function isContractAsWritten({ path, after }: Change): Promise<boolean> {

@@ -1,9 +1,10 @@
 import { filesToShow, readExcerpts } from "../../roles/excerpts";
 import { handoffAsText } from "../../roles/handoff";
+import { isGranted } from "../../roles/role";
 import { roleNamed } from "../../roles/roster";
 import { entriesFor, taskHandoff, workerSystem } from "../../roles/task-brief";
 import type { Stop } from "../../run/schema/stops";
-import { findAgent, getTask } from "../../run/state/queries";
+import { findAgent, getTask, listChecks } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
 import { copyOwner } from "../agents/environment";
 import { runTeamAgent } from "../agents/team-agent";
@@ -17,6 +18,11 @@ const LOST_COPY: Stop = {
   name: "lost_copy",
   message: "Its copy of the project was removed while the run was stopped.",
 };
+
+function isLikelyToRunCommands({ journal, promptContext }: RunContext, { spec }: TaskState): boolean {
+  const role = roleNamed(promptContext.guidance.roles, spec.role);
+  return Boolean(spec.verify) || (listChecks(journal.state).length > 0 && isGranted(role, "run_command", true));
+}
 
 async function runWorker(
   context: RunContext,
@@ -73,7 +79,11 @@ export async function build(context: RunContext, id: string, job: JobContext): P
     openWorker(context, task, copy),
   );
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
-  opening.catch(() => {});
+  opening
+    .then((worker) => {
+      if (isLikelyToRunCommands(context, task)) worker.warm(job.signal);
+    })
+    .catch(() => {});
   try {
     const stop = await runWorker(context, task, job, opening);
     if (stop) {
@@ -83,6 +93,7 @@ export async function build(context: RunContext, id: string, job: JobContext): P
     }
   } finally {
     const worker = await opening;
+    await worker.close();
     if (task.status === "cancelled" || task.status === "skipped") journal.record(...(await worker.keepPartialWork()));
     if (task.status !== "running" || task.pass !== pass) await worker.copy.release();
   }

@@ -75,6 +75,7 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
     }
   } finally {
     const worker = planner.getWorker();
+    await worker?.close();
     const wasStopped = findTask(state, PLANNER)?.status === "cancelled";
     if (worker && wasStopped) journal.record(...(await worker.keepPartialWork()));
     if (state.planner.handIns !== handIns) await worker?.copy.release();

@@ -38,7 +38,8 @@ export async function review(context: RunContext, job: JobContext): Promise<void
 
   const opening = workspace
     .claimCopy(copyOwner(state, "review"), commit)
-    .then((copy) => ({ ...createEnvironment(context, copy), ...createReadAccess(context, copy), tree }));
+    .then((copy) => createEnvironment(context, copy))
+    .then((environment) => ({ ...environment, ...createReadAccess(context, environment.copy), tree }));
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
   opening.catch(() => {});
   try {
@@ -60,6 +61,8 @@ export async function review(context: RunContext, job: JobContext): Promise<void
         stop: { ...stop, message: `There is no review. ${stop.message}` },
       });
   } finally {
-    await (await opening).copy.release();
+    const reviewer = await opening;
+    await reviewer.close();
+    await reviewer.copy.release();
   }
 }

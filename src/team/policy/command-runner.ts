@@ -1,32 +1,39 @@
 import { isDeepStrictEqual } from "node:util";
 import { notice, type RunJournal, type Waiter } from "../../run/journal";
+import { LIMITS } from "../../run/limits";
 import { CONFIG_FILE, getServiceName, type ProjectConfig } from "../../run/schema/config";
 import type { Commands } from "../../run/schema/plan";
 import type { RunState } from "../../run/state/state";
 import { BUILT_IN_SERVICES } from "../../sandbox/services";
-import type { CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
+import type { BackgroundProcess, Command, CommandResult, Sandbox, Service, Session, Shell } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
 import { escapeTags, restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
 import type { CommandRequest } from "../../tools/context";
 import { isSecret } from "../../workspace/guard/secrets";
 import type { Masker } from "../../workspace/secrets/masker";
-import type { Copy } from "../../workspace/workspace";
-import {
-  allowedHosts,
-  askForPath,
-  listAllowedPaths,
-  permitProjectEnvironment,
-  permitUnconfined,
-  permitUnixSockets,
-} from "./consent";
+import type { CommandNeeds, Copy } from "../../workspace/workspace";
+import { allowedHosts, askForPath, listAllowedPaths, permitProjectEnvironment, permitUnconfined } from "./consent";
 
 /** The one way in which a run executes anything: confined, or with permission, and with secrets redacted. */
 export interface CommandRunner {
-  /** Throws a `Refusal` if the command may not run. */
+  /** Runs a command with a loopback and services of its own. Throws a `Refusal` if the command may not run. */
   run(copy: Copy, request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
+  openSession(copy: Copy): CommandSession;
   /** Whether commands can run without anyone being asked. */
   isOpen(): Promise<boolean>;
+}
+
+/** The commands of one task, which share a loopback and services until it is closed. */
+export interface CommandSession extends Pick<Session, "whilePaused" | "close"> {
+  run(request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
+  start(request: CommandRequest, waiter: Waiter): Promise<BackgroundProcess>;
+  /** Begins what a first command would wait for, as far as that needs no question. That command meets any failure. */
+  warm(signal: AbortSignal): void;
+  /** Resolves when warming no longer changes the copy. */
+  whenPrepared(): Promise<unknown>;
+  /** Whether a service of the project's own or a background command may be running. */
+  mayHaveServer(): boolean;
 }
 
 const PATHS_ASKED = 3;
@@ -91,40 +98,47 @@ export function createCommandRunner({
     return unconfined;
   }
 
-  async function runOnce(
+  function describeSurroundings(
     copy: Copy,
-    { seconds, isCheck, addEnv, onStart, onOutput, ...request }: CommandRequest,
-    waiter: Waiter,
-  ): Promise<CommandResult> {
-    refuseMasks(request.command, "a command");
-    const [prepared, masker] = await Promise.all([copy.prepareForCommands(waiter.signal), scanSecrets(), isOpen()]);
-    const shell = await shellFor(request.command, waiter);
-    const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
-    const unixSockets =
-      request.unixSockets ||
-      (config.unix_sockets && shell === sandbox && (await permitUnixSockets(journal, consents, waiter)));
-    const redact = (text: string): string => escapeTags(masker.mask(text));
-    const env = { ...prepared.env, ...getEnvironment().env };
-    waiter.signal.throwIfAborted();
-    onStart?.();
-    const result = await shell.run({
-      ...request,
-      command: restoreTags(request.command),
-      ...prepared,
-      env: { ...env, ...addEnv?.(env) },
+    needs: CommandNeeds,
+  ): Omit<Command, "command" | "hosts" | "timeoutMs" | "signal"> {
+    return {
+      ...needs,
+      env: { ...needs.env, ...getEnvironment().env },
       cwd: copy.root,
       temp: copy.temp,
       services: listServices(getEnvironment()),
-      hosts,
-      unixSockets,
       allowedPaths: listAllowedPaths(journal.state),
-      strictPipes: isCheck,
       limits: { memoryMb: settings.max_memory_mb, processes: settings.max_processes, tmpMb: settings.max_tmp_mb },
+    };
+  }
+
+  /** Does all that must come before a command, such as asking for permission. */
+  async function admit(
+    copy: Copy,
+    { command: text, seconds, isCheck, keptAtEachEnd, addEnv, onStart, onOutput }: CommandRequest,
+    waiter: Waiter,
+  ): Promise<{ shell: Shell; command: Command; redact(text: string): string }> {
+    refuseMasks(text, "a command");
+    const [needs, masker] = await Promise.all([copy.prepareForCommands(waiter.signal), scanSecrets(), isOpen()]);
+    const shell = await shellFor(text, waiter);
+    const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
+    const redact = (output: string): string => escapeTags(masker.mask(output));
+    waiter.signal.throwIfAborted();
+    onStart?.();
+    const surroundings = describeSurroundings(copy, needs);
+    const command: Command = {
+      ...surroundings,
+      env: { ...surroundings.env, ...addEnv?.(surroundings.env) },
+      keptAtEachEnd,
+      command: restoreTags(text),
+      hosts,
+      strictPipes: isCheck,
       timeoutMs: seconds * 1000,
       signal: waiter.signal,
-      onOutput: onOutput && ((text) => onOutput(redact(text))),
-    });
-    return { ...result, output: redact(result.output) };
+      onOutput: onOutput && ((output) => onOutput(redact(output))),
+    };
+    return { shell, command, redact };
   }
 
   /** Asks about the hidden paths that a command failed on, and gives what the agent should know of each. */
@@ -145,15 +159,73 @@ export function createCommandRunner({
     return { remarks, anyAllowed };
   }
 
-  return {
-    isOpen,
-    async run(copy, request, waiter) {
-      for (let reruns = 0; ; reruns++) {
-        const result = await runOnce(copy, request, waiter);
-        const { remarks, anyAllowed } = await askForPaths(result, waiter);
-        if (request.isCheck && anyAllowed && reruns < MAX_RERUNS) continue;
-        return { ...result, output: [result.output, ...remarks].join("\n") };
-      }
-    },
-  };
+  async function run(
+    copy: Copy,
+    request: CommandRequest,
+    waiter: Waiter,
+    enter: (shell: Shell) => Pick<Shell, "run">,
+  ): Promise<CommandResult> {
+    for (let reruns = 0; ; reruns++) {
+      const { shell, command, redact } = await admit(copy, request, waiter);
+      const result = await enter(shell).run(command);
+      const { remarks, anyAllowed } = await askForPaths(result, waiter);
+      if (request.isCheck && anyAllowed && reruns < MAX_RERUNS) continue;
+      return { ...result, output: [redact(result.output), ...remarks].join("\n") };
+    }
+  }
+
+  function openSession(copy: Copy): CommandSession {
+    const closing = new AbortController();
+    let session: Session | undefined;
+    let preparing: Promise<unknown> = Promise.resolve();
+    let warming: Promise<unknown> = Promise.resolve();
+    let hasBackground = false;
+    const hasOwnServices = (): boolean => getEnvironment().services.some((service) => typeof service !== "string");
+
+    function enter(shell: Shell): Session {
+      session ??= shell.openSession();
+      return session;
+    }
+
+    async function warm(signal: AbortSignal): Promise<void> {
+      const prepared = copy.prepareForCommands(signal);
+      preparing = prepared.catch(() => {});
+      const [needs, problem] = await Promise.all([prepared, sandbox.problem()]);
+      // A project's own service may need a host that has not been agreed to.
+      if (problem || hasOwnServices() || getEnvironment().services.length === 0) return;
+      const idle = { command: "true", hosts: [], timeoutMs: LIMITS.commandSeconds * 1000, signal };
+      await enter(sandbox).run({ ...describeSurroundings(copy, needs), ...idle });
+    }
+
+    return {
+      async run(request, waiter) {
+        await warming;
+        return run(copy, request, waiter, enter);
+      },
+      async start(request, waiter) {
+        await warming;
+        const { shell, command, redact } = await admit(copy, { ...request, onOutput: undefined }, waiter);
+        const { result, takeOutput, stop } = await enter(shell).start(command);
+        hasBackground = true;
+        return {
+          result: result.then((ended) => ({ ...ended, output: redact(ended.output) })),
+          takeOutput: () => takeOutput().then(redact),
+          stop,
+        };
+      },
+      warm(signal) {
+        if (settings.sandbox) warming = warm(AbortSignal.any([signal, closing.signal])).catch(() => {});
+      },
+      whenPrepared: () => preparing,
+      mayHaveServer: () => hasBackground || hasOwnServices(),
+      whilePaused: (work) => (session ? session.whilePaused(work) : work()),
+      async close() {
+        closing.abort();
+        await preparing;
+        await session?.close();
+      },
+    };
+  }
+
+  return { isOpen, openSession, run: (copy, request, waiter) => run(copy, request, waiter, (shell) => shell) };
 }

@@ -97,11 +97,6 @@ export async function permitProjectEnvironment(
     );
 }
 
-export function permitUnixSockets(journal: RunJournal, consents: Consents, waiter: Waiter): Promise<boolean> {
-  const text = `${CONFIG_FILE} asks that commands may use Unix sockets, which makes the sandbox weaker.`;
-  return consentTo(journal, consents, waiter, { text, detail: '"unix_sockets": true' });
-}
-
 /** The hosts that the user has allowed. Those that the project names count only once the user agrees. */
 export async function allowedHosts(
   journal: RunJournal,

@@ -61,11 +61,12 @@ function findVirtualEnvironment(root: string, installed: readonly string[]): str
 
 export function commandNeeds(checkout: Checkout): CommandNeeds {
   const { root, temp, store } = checkout;
-  const { installed = [] } = readSlotState(checkout);
+  const { installed = [], envFiles = [] } = readSlotState(checkout);
   const needs: CommandNeeds = {
     env: { GOCACHE: join(temp, GO_CACHE) },
     path: [],
     readable: [join(store.path, "objects")],
+    envFiles,
   };
   const python = findVirtualEnvironment(root, installed);
   if (python) {

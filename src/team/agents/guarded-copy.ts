@@ -1,0 +1,39 @@
+import type { Copy } from "../../workspace/workspace";
+import type { CommandSession } from "../policy/command-runner";
+
+/**
+ * A copy whose files are touched only while the task's processes are suspended. One that ran could swap a folder for a
+ * link between the check of a path and its use, and so lead the engine out of the copy.
+ */
+export function guardCopy(copy: Copy, session: Pick<CommandSession, "whilePaused" | "whenPrepared">): Copy {
+  function paused<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
+    return (...args) => session.whilePaused(() => work(...args));
+  }
+
+  /** For work on the whole copy, which must not meet dependencies that are half copied in. */
+  function settled<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
+    return (...args) => session.whenPrepared().then(() => paused(work)(...args));
+  }
+
+  return {
+    root: copy.root,
+    temp: copy.temp,
+    get base() {
+      return copy.base;
+    },
+    read: paused(copy.read),
+    list: paused(copy.list),
+    search: paused(copy.search),
+    resolve: paused(copy.resolve),
+    write: paused(copy.write),
+    remove: paused(copy.remove),
+    move: paused(copy.move),
+    clearCaches: paused(copy.clearCaches),
+    capture: settled(copy.capture),
+    listDropped: settled(copy.listDropped),
+    moveTo: settled(copy.moveTo),
+    hasStash: copy.hasStash,
+    prepareForCommands: copy.prepareForCommands,
+    release: copy.release,
+  };
+}

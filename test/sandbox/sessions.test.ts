@@ -1,0 +1,90 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { BUILT_IN_SERVICES } from "../../src/sandbox/services";
+import { copyAssets, hostServer, KINDS, machine, processesWith } from "./support";
+
+const assets = copyAssets();
+const eventually = (look) => expect.poll(look, { timeout: 30_000 });
+
+describe.each(KINDS)("%s", (kind) => {
+  test("a background command's output is taken in parts, and it ends when stopped or closed", async () => {
+    const { openSession, cwd } = machine(kind, assets);
+    const { start, run, close } = openSession();
+    const [first, second] = [1, 2].map((n) => `sleep 60${n}.${process.pid}`);
+    const talker = await start(`echo one; until [ -e go ]; do sleep 0.02; done; echo two; ${first}`, { timeoutMs: 1 });
+    await start(`touch started; ${second}`);
+    await eventually(talker.takeOutput).toBe("one\n");
+    await run("touch go");
+    await eventually(talker.takeOutput).toBe("two\n");
+    await eventually(() => fs.existsSync(join(cwd, "started"))).toBe(true);
+    await talker.stop();
+    expect(processesWith(first)).toEqual([]);
+    expect(processesWith(second)).not.toEqual([]);
+    await close();
+    expect(processesWith(second)).toEqual([]);
+  });
+
+  test("a session's services keep their data from others, and end with it", async () => {
+    const { openSession, run: runAlone } = machine(kind, assets);
+    const { run, close } = openSession();
+    const more = { services: [BUILT_IN_SERVICES.redis] };
+    const count = 'redis-cli -u "$REDIS_URL" incr visits';
+    const results = [await run(count, more), await run(count, more), await runAlone(count, more)];
+    expect(results.map(({ output }) => output)).toEqual(["1\n", "2\n", "1\n"]);
+    const server = `redis-server 127.0.0.1:${(await run("printf $REDIS_PORT", more)).output}`;
+    expect(processesWith(server)).toHaveLength(1);
+    await close();
+    expect(processesWith(server)).toEqual([]);
+  });
+});
+
+test("a server is reached from its session alone, which reaches only its allowed hosts", async () => {
+  const { openSession, run: runAlone } = machine("confined", assets);
+  const { host, requests } = await hostServer();
+  const { start, run } = openSession();
+  await start("socat TCP-LISTEN:4321,fork SYSTEM:'echo served'");
+  const ask = "socat -u TCP:127.0.0.1:4321 -";
+  await eventually(async () => (await run(ask)).output).toBe("served\n");
+  for (const other of [runAlone, openSession().run]) expect((await other(ask)).output).toContain("refused");
+
+  expect((await run(`curl -fsS http://${host}`)).exit).not.toBe(0);
+  expect((await run(`curl -fsS --noproxy '' http://${host}`)).blockedHosts).toEqual([host]);
+  expect(requests).toEqual([]);
+  expect((await run(`curl -fsS http://${host}`, { hosts: [host] })).output).toBe("from the host");
+});
+
+test("limits hold for background commands and services, and services that were killed start again", async () => {
+  const { start, run } = machine("confined", assets).openSession();
+  const crowd = "for n in {1..40}; do sleep 30 & done; wait";
+  const services = [{ name: "crowd", start: `(until rm grow; do sleep 0.02; done; ${crowd}) &`, env: {} }];
+  const more = { services, limits: { processes: 30 } };
+  const { result } = await start(crowd, more);
+  expect(await result).toMatchObject({ exit: 137, output: expect.stringContaining("30 processes") });
+  await run("touch grow", more);
+  await eventually(async () => (await run("echo ran", more)).output).toMatch(/data is lost.*30 processes.*\nran\n$/);
+});
+
+test("a service that fails or hangs is reported, and tried again for the next command", async () => {
+  const { run } = machine("confined", assets).openSession();
+  const services = [{ name: "cache", start: "[ -e tried ] || { touch tried; echo no memory; false; }", env: {} }];
+  expect(await run("echo ran", { services })).toMatchObject({ exit: 127, output: expect.stringContaining("memory") });
+  expect((await run("echo ran", { services })).output).toBe("ran\n");
+  const hanging = [{ name: "slow", start: "sleep 600", env: {} }];
+  expect((await run("echo ran", { services: hanging, timeoutMs: 300 })).exit).toBeNull();
+});
+
+test("background commands stand still while the session is paused", async () => {
+  const { openSession, cwd } = machine("confined", assets);
+  const { start, run, whilePaused } = openSession();
+  const readSize = () => fs.statSync(join(cwd, "ticks"), { throwIfNoEntry: false })?.size ?? 0;
+  await start("setsid bash -c 'while :; do echo >> ticks; sleep 0.005; done' & wait");
+  await eventually(readSize).toBeGreaterThan(0);
+  const size = await whilePaused(async () => {
+    const before = await whilePaused(async () => readSize());
+    await run("sleep 0.1");
+    expect(readSize()).toBe(before);
+    return before;
+  });
+  await eventually(readSize).toBeGreaterThan(size);
+});

@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import { processesWith } from "../sandbox/support";
+import { builds, gave, part, project } from "../support/project";
+import { call, plan, shell } from "../support/script.mjs";
+
+const background = (command) => call("run_command", { command, background: true });
+
+test("a background server answers later commands but no check, tells what it prints, and ends with the task", async () => {
+  const mark = `server-${process.pid}`;
+  const serve = `node -e 'http.createServer((_, out) => (console.log("asked"), out.end("served"))).listen(4321)' ${mark}`;
+  const ask = "curl -sS localhost:4321";
+  const patiently = `until ${ask} 2>/dev/null; do sleep 0.05; done`;
+  const shop = await project({
+    planner: [plan([{ ...part("api"), verify: `! ${ask}` }], { checks: [`! ${ask}`] })],
+    api: [
+      background(serve),
+      shell(patiently),
+      call("run_command", { command: ask, stop: 1 }),
+      background("until rm go; do sleep 0.05; done 2>/dev/null; echo broken; exit 3"),
+      shell("touch go; while [ -e go ]; do sleep 0.05; done"),
+      background(serve),
+      shell(patiently),
+      ...builds("api"),
+    ],
+  });
+  const run = await shop.run();
+  const results = shop.results("api");
+  expect(results.slice(0, 3)).toEqual([
+    gave(/^\[Running as background command 1\.\]$/),
+    gave(/^served\n.*\[Background command 1 printed:\nasked\]/s),
+    gave(/Failed to connect/),
+  ]);
+  expect(JSON.stringify(results)).toContain("Background command 2 ended with exit code 3");
+  expect(run.state.status).toBe("ready");
+  expect(processesWith(mark)).toEqual([]);
+});
