@@ -31,7 +31,17 @@ function WorkersNow({ state }: { state: RunState }): VNode {
 
 /** Approving a plan allows its commands, so they are never out of sight. */
 function PlanFacts({ state: { settings, skeleton }, plan }: { state: RunState; plan: Plan }): VNode {
-  const named = [plan.setup, ...(settings.checks ?? plan.checks), ...plan.tasks.map(({ verify }) => verify)];
+  const variables = Object.entries(plan.env ?? {}).map(([name, value]) => `${name}=${value}`);
+  const services = (plan.services ?? []).map((service) =>
+    typeof service === "string" ? `with ${service}` : service.start,
+  );
+  const named = [
+    ...variables,
+    ...services,
+    plan.setup,
+    ...(settings.checks ?? plan.checks),
+    ...plan.tasks.map(({ verify }) => verify),
+  ];
   const commands = [...new Set(named.filter((command) => command?.trim()))];
   return (
     <>

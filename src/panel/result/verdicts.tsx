@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import type { Changes } from "../../run/protocol/panel-messages";
 import { REVIEWER } from "../../run/schema/agents";
-import type { Finding } from "../../run/schema/verdicts";
+import type { CheckResult, Finding } from "../../run/schema/verdicts";
 import { failedBefore } from "../../run/state/evidence";
 import { checkResults, isActive, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { listRequirements, whyUnverified } from "../../run/views/outcome";
+import { describeFailures, describeProof, getChoiceProof, LEVEL_WORDS } from "../../run/views/proof-text";
 import { formatLocation } from "../../run/views/verdict-text";
 import { runCommand, send } from "../app/host";
 import { showAgent } from "../app/navigation";
@@ -21,6 +22,23 @@ import { Markdown } from "../ui/markdown";
 /** The open proposal may be an earlier turn's. */
 function getOwnChanges({ id }: RunState): Changes | undefined {
   return store.changes?.run === id ? store.changes : undefined;
+}
+
+function ProofRemark({ state }: { state: RunState }): VNode | null {
+  const proof = getChoiceProof(state);
+  if (proof.level === "unverified") return null;
+  return (
+    <Remark mark={proof.level === "proven" ? GOOD : IDLE}>
+      <p>
+        <strong>{LEVEL_WORDS[proof.level]}.</strong> {describeProof(proof).join(" ")}
+      </p>
+    </Remark>
+  );
+}
+
+function describeHistory(state: RunState, result: CheckResult | undefined, index: number): string | false {
+  const failures = result ? describeFailures(result, checkResults(state, state.base?.tree)?.[index]) : [];
+  return failures.join(" ") || (failedBefore(state, index) && "It failed before this run too.");
 }
 
 export function Checks({ state }: { state: RunState }): VNode {
@@ -52,6 +70,7 @@ export function Checks({ state }: { state: RunState }): VNode {
           )}
         </Remark>
       )}
+      {whole?.length && !altered && !active ? <ProofRemark state={state} /> : null}
       {progress?.running && !commands.includes(progress.running) && (
         <Check command={progress.running} progress={progress} />
       )}
@@ -61,7 +80,7 @@ export function Checks({ state }: { state: RunState }): VNode {
           command={command}
           result={(results ?? progress?.results)?.[index]}
           progress={progress}
-          remark={failedBefore(state, index) && "It failed before this run too."}
+          remark={describeHistory(state, results?.[index], index)}
         />
       ))}
     </Section>
