@@ -158,6 +158,7 @@ describe("several at once", () => {
     await editor.reload();
     await sees("Add notes", editor.webview.locator("h1"));
     await phaseIs("Paused");
+    expect(await composer().inputValue()).toBe("Unsent words");
     await expect.poll(() => processesWith(ENDLESS)).toEqual([]);
     await showList();
     await sees("Paused", conversation("Add notes"));

@@ -112,7 +112,10 @@ describe("a waiting plan", () => {
     await wide.button("Done").click();
     await box("Title").fill("Written in the sidebar");
     await wide.sees("Written in the sidebar");
+    await wide.composer().fill("Typed in the wide panel");
     await editor.command("View: Close All Editors");
+    await expect.poll(() => composer().inputValue()).toBe("Typed in the wide panel");
+    await composer().fill("");
 
     const ask = (question: string) => call("ask_user", { question, options: ["Yes", "No"] });
     queue("api", ask("Keep the cart?"), api.hold(all(write("api/cart.js", "export {};\n"), finish())));

@@ -307,6 +307,9 @@ describe("what the review shows follows the files", () => {
 describe("after a revision", () => {
   test("the news comes first, a comment has its answer, and what was withdrawn is named", async () => {
     put(folder, { "api/clashing.txt": "top\ny = 4;\nend\n" });
+    // The rows are drawn again for the conflict, and a click at that moment is dropped.
+    await rowText("clashing.txt").toContain("conflict");
+    await rowText("Checks are stale").toContain("clashing.txt");
     await clickInRow("page.html", "Reject File");
     await rowText("page.html").toContain("rejected");
     await review("added.txt");

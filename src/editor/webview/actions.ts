@@ -17,8 +17,9 @@ async function openConfig(folder: string): Promise<void> {
 
 /** `run` is the one that the panel showed. Gives false if the user backed out, or a command failed. */
 export async function act(state: WindowState, action: Action, run: string | undefined): Promise<unknown> {
-  const { conversations, projects, list, planDrafts } = state;
+  const { conversations, projects, list, messageDrafts, planDrafts } = state;
   const { executeCommand } = vscode.commands;
+  if (action.type === "draft_message") return messageDrafts.set(action.draft);
   if (action.type === "list_conversations") return list.refresh();
   if (action.type === "open_conversation") return list.open(action.id);
   if (action.type === "send" && action.is_new) {

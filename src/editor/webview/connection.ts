@@ -36,7 +36,7 @@ export class Connection implements vscode.Disposable {
     private readonly state: WindowState,
     assets: vscode.Uri,
   ) {
-    const { conversations, session, list, planDrafts } = state;
+    const { conversations, session, list, messageDrafts, planDrafts } = state;
     this.listeners = [
       webview.onDidReceiveMessage((data) => this.receive(data).catch(logFault)),
       conversations.onDidShow(() => this.sendRun().catch(logFault)),
@@ -49,6 +49,7 @@ export class Connection implements vscode.Disposable {
       conversations.onDidChangeDriver(() => this.feed?.flush()),
       session.onDidChangeProposal(() => this.sendChanges().catch(logFault)),
       list.onDidChange(() => this.post({ type: "conversations", rows: list.rows })),
+      messageDrafts.onDidChange((draft) => this.post({ type: "message_draft", draft })),
       planDrafts.onDidChange(() => this.sendPlanDraft()),
       vscode.window.onDidChangeTextEditorSelection(() => this.sendEditorSoon()),
       vscode.window.onDidChangeActiveTextEditor(() => this.sendEditorSoon()),
@@ -105,6 +106,7 @@ export class Connection implements vscode.Disposable {
   private async greet(): Promise<void> {
     await this.state.conversations.restored;
     this.ready = true;
+    for (const draft of this.state.messageDrafts.all) this.post({ type: "message_draft", draft });
     const sending = this.sendRun();
     this.sendEditorSoon();
     for (const message of this.unsent.splice(0)) this.post(message);

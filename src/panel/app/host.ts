@@ -10,7 +10,7 @@ declare function acquireVsCodeApi(): {
 
 export const host = acquireVsCodeApi();
 
-const waiting = new Map<number, (ok: boolean) => void>();
+const waiting = new Map<number, { type: ToHost["type"]; resolve(ok: boolean): void }>();
 /** Starts afresh on every page, so that the answer to a page that is gone resolves nothing here. */
 let tickets = Date.now();
 
@@ -18,11 +18,16 @@ let tickets = Date.now();
 export function send(message: ToHost): Promise<boolean> {
   const ticket = ++tickets;
   host.postMessage({ ticket, run: store.state?.id, message });
-  return new Promise((resolve) => waiting.set(ticket, resolve));
+  return new Promise((resolve) => waiting.set(ticket, { type: message.type, resolve }));
+}
+
+/** While the host has not answered an edit, what it says about the same thing is older than that edit. */
+export function isWaitingFor(type: ToHost["type"]): boolean {
+  return [...waiting.values()].some((sent) => sent.type === type);
 }
 
 export function resolveTicket(ticket: number, ok: boolean): void {
-  waiting.get(ticket)?.(ok);
+  waiting.get(ticket)?.resolve(ok);
   waiting.delete(ticket);
 }
 

@@ -1,5 +1,5 @@
 import type { ToPanel } from "../../run/protocol/panel-messages";
-import { addToDraft, requestFocus } from "../composer/draft";
+import { addToDraft, receiveDraft, requestFocus } from "../composer/draft";
 import { receivePlanDraft } from "../plan/draft";
 import { resolveTicket } from "./host";
 import { showsList } from "./navigation";
@@ -24,6 +24,9 @@ export function receive(message: ToPanel): void {
       break;
     case "changes":
       store.changes = message.changes && { ...message.changes, run: message.run };
+      break;
+    case "message_draft":
+      receiveDraft(message.draft);
       break;
     case "plan_draft":
       receivePlanDraft(message.plan);

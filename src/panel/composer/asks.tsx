@@ -8,13 +8,13 @@ import { Button } from "../ui/button";
 import { Code } from "../ui/code";
 import { Icon } from "../ui/icon";
 import { Markdown } from "../ui/markdown";
-import { addressTo, getDraft, requestFocus } from "./draft";
-import { suggestRecipient, toQuestion } from "./recipient";
+import { addressTo, getRecipient, requestFocus } from "./draft";
+import { toQuestion } from "./recipient";
 
 function AskCard({ ask, state }: { ask: Ask; state: RunState }): VNode {
   const isQuestion = ask.kind === "question";
   const title = `${authorText(ask.agent)} ${isQuestion ? "asks" : "needs your permission"}`;
-  const to = getDraft().to ?? suggestRecipient(state);
+  const to = getRecipient(state);
   const isAddressed = to.kind === "question" && to.ask === ask.id;
 
   async function answer(option: string): Promise<void> {

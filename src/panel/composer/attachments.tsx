@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
+import type { Recipient } from "../../run/protocol/panel-messages";
 import { PLANNER } from "../../run/schema/agents";
 import { authorText } from "../../run/views/wording";
 import { Button } from "../ui/button";
 import { Picture } from "../ui/code";
 import { addressTo, getDraft, updateDraft } from "./draft";
-import { type Recipient, TO_PLANNER } from "./recipient";
+import { TO_PLANNER } from "./recipient";
 
 interface Props {
   to: Recipient;

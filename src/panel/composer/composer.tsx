@@ -11,9 +11,9 @@ import { WARN } from "../ui/icon";
 import { Remark } from "../ui/layout";
 import { Attachments } from "./attachments";
 import { deliverDraft } from "./deliver";
-import { addressTo, attachImages, focusRequests, getDraft, updateDraft } from "./draft";
+import { addressTo, attachImages, focusRequests, getDraft, getRecipient, updateDraft } from "./draft";
 import { useMentions } from "./mentions";
-import { describeSending, explainIfGone, suggestRecipient, TO_PLANNER } from "./recipient";
+import { describeSending, explainIfGone, TO_PLANNER } from "./recipient";
 import { ModelChoice, ReplayBar, StopButton, TurnStatus } from "./turn-status";
 
 /** The latest first. */
@@ -51,9 +51,8 @@ export function Composer({ state }: { state?: RunState }): VNode {
   const [sending, setSending] = useState(false);
   useFocusRequests(input);
 
-  const draft = getDraft();
-  const { text } = draft;
-  const to = draft.to ?? suggestRecipient(state);
+  const { text } = getDraft();
+  const to = getRecipient(state);
   const gone = explainIfGone(state, to);
   const label = describeSending(state, to);
   const selection = to.kind === PLANNER && store.editor.selection !== deselected ? store.editor.selection : undefined;

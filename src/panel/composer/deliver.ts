@@ -1,10 +1,10 @@
+import type { Recipient } from "../../run/protocol/panel-messages";
 import { PLANNER } from "../../run/schema/agents";
 import type { RunState } from "../../run/state/state";
 import { send, steer } from "../app/host";
 import { pickedView, showsList } from "../app/navigation";
 import { store } from "../app/store";
 import { getDraft, getDraftKey, moveNewDraftTo, removeSent } from "./draft";
-import type { Recipient } from "./recipient";
 
 function sendText(to: Exclude<Recipient, { kind: typeof PLANNER }>, text: string): Promise<boolean> {
   if (to.kind === "question") return steer({ type: "answer", id: to.ask, answer: text });

@@ -1,22 +1,28 @@
 import { LIMITS } from "../../run/limits";
+import type { MessageDraft, Recipient } from "../../run/protocol/panel-messages";
 import { Image } from "../../run/schema/conversation";
+import type { RunState } from "../../run/state/state";
+import { isWaitingFor, send } from "../app/host";
 import { getShownRun } from "../app/navigation";
 import { persisted } from "../app/persisted";
 import { redraw } from "../app/redraw";
 import { store } from "../app/store";
-import { type Recipient, TO_PLANNER } from "./recipient";
+import { explainIfGone, suggestRecipient, TO_PLANNER } from "./recipient";
 
 const NEW_CONVERSATION = "new";
 
-export interface Draft {
-  text: string;
+export interface Draft extends Omit<MessageDraft, "key"> {
   images: Image[];
-  /** Fixed with the first character, and from then on changed only by the user. */
-  to?: Recipient;
 }
 
-/** One for each conversation, and one for the next new one. */
-const drafts = persisted<Record<string, Draft>>("drafts", {}, "always");
+/** One for each conversation, and one for the next new one. The host keeps them, and shows them in every panel. */
+const drafts = new Map<string, MessageDraft>();
+/** Too large to send with every keystroke, so they stay in the panel where they were attached. */
+const attachedImages = persisted<Record<string, Image[] | undefined>>("draftImages", {}, "always");
+
+export function receiveDraft(draft: MessageDraft): void {
+  if (!isWaitingFor("draft_message")) drafts.set(draft.key, draft);
+}
 
 /** Names the draft that the composer shows. */
 export function getDraftKey(): string {
@@ -24,14 +30,24 @@ export function getDraftKey(): string {
 }
 
 export function getDraft(key = getDraftKey()): Draft {
-  return drafts.get()[key] ?? { text: "", images: [] };
+  const { text = "", to } = drafts.get(key) ?? {};
+  return { text, to, images: attachedImages.get()[key] ?? [] };
+}
+
+/** Whom the draft on show is for. An empty one has no reason to keep a recipient who has gone. */
+export function getRecipient(state: RunState | undefined): Recipient {
+  const { text, to } = getDraft();
+  const keepsRecipient = to !== undefined && (text !== "" || !explainIfGone(state, to));
+  return keepsRecipient ? to : suggestRecipient(state);
 }
 
 export function updateDraft(fields: Partial<Draft>, key = getDraftKey()): void {
-  const draft = { ...getDraft(key), ...fields };
-  const all = { ...drafts.get(), [key]: draft };
-  if (!draft.text && draft.images.length === 0 && !draft.to) delete all[key];
-  drafts.set(all);
+  const { text, to, images } = { ...getDraft(key), ...fields };
+  if (fields.images) attachedImages.set({ ...attachedImages.get(), [key]: images.length > 0 ? images : undefined });
+  const draft = { key, text, to };
+  drafts.set(key, draft);
+  void send({ type: "draft_message", draft });
+  redraw();
 }
 
 /** Takes out of a draft what was sent. What was typed or attached meanwhile stays. */
@@ -62,7 +78,8 @@ export function addressTo(to: Recipient): void {
 }
 
 export function addToDraft(text: string): void {
-  const { text: before, to = TO_PLANNER } = getDraft();
+  const { text: before, to: chosen } = getDraft();
+  const to = (before ? chosen : undefined) ?? TO_PLANNER;
   // As whole lines, since `@a.js` is also the start of `@a.json`.
   const isPresent = `\n${before}\n`.includes(`\n${text.trimEnd()}\n`);
   if (!isPresent) updateDraft({ text: before.trim() ? `${before.trimEnd()}\n${text}` : text, to });

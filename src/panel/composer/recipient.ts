@@ -1,3 +1,4 @@
+import type { Recipient } from "../../run/protocol/panel-messages";
 import { PLANNER, REVIEWER } from "../../run/schema/agents";
 import type { Ask } from "../../run/schema/asks";
 import { findTask, openAsks } from "../../run/state/queries";
@@ -5,12 +6,6 @@ import type { RunState } from "../../run/state/state";
 import { awaitsApproval, hasEnded } from "../../run/views/phase";
 import { authorText } from "../../run/views/wording";
 import { openAgent, pickedView } from "../app/navigation";
-
-/** Whom the composer's text is for. */
-export type Recipient =
-  | { kind: typeof PLANNER }
-  | { kind: "agent"; run: string; agent: string }
-  | { kind: "question"; run: string; agent: string; ask: string };
 
 export const TO_PLANNER: Recipient = { kind: PLANNER };
 

@@ -3,7 +3,7 @@ import type { PlanFault } from "../../run/schema/plan-rules";
 import type { RunState } from "../../run/state/state";
 import { awaitsApproval } from "../../run/views/phase";
 import { findDraftFaults } from "../../run/views/plan-draft";
-import { send } from "../app/host";
+import { isWaitingFor, send } from "../app/host";
 import { persisted } from "../app/persisted";
 import { redraw } from "../app/redraw";
 import { isReplay } from "../app/status";
@@ -14,11 +14,8 @@ import { store } from "../app/store";
 /** The part of the plan whose form is open: `task ID`, `contract INDEX` or `checks`. */
 export const editing = persisted<string | undefined>("editing", undefined);
 
-/** Edits that the host has not confirmed. What it says of the draft meanwhile is older than they are. */
-let unconfirmed = 0;
-
 export function receivePlanDraft(plan: Plan | undefined): void {
-  if (unconfirmed === 0) store.planDraft = plan;
+  if (!isWaitingFor("draft_plan")) store.planDraft = plan;
 }
 
 /** The plan with the user's edits. */
@@ -35,9 +32,7 @@ export function isEditable(state: RunState): boolean {
 export async function change(plan: Plan | undefined): Promise<void> {
   store.planDraft = plan;
   redraw();
-  unconfirmed++;
   await send({ type: "draft_plan", plan });
-  unconfirmed--;
 }
 
 export function revert(): Promise<void> {

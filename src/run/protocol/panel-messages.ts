@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PLANNER } from "../schema/agents";
 import { Image } from "../schema/conversation";
 import { EventBody, RunStatus, Stamp, Streamed } from "../schema/events";
 import { typed as message } from "../schema/parse";
@@ -38,10 +39,28 @@ export type PanelCommand = z.infer<typeof PanelCommand>;
 const PlanOutline = z.object({ tasks: z.array(z.unknown()), contracts: z.array(z.unknown()) });
 const PlanDraft = z.custom<Plan>((value) => PlanOutline.safeParse(value).success);
 
+/** Whom a message is for. */
+const Recipient = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal(PLANNER) }),
+  z.object({ kind: z.literal("agent"), run: z.string(), agent: z.string() }),
+  z.object({ kind: z.literal("question"), run: z.string(), agent: z.string(), ask: z.string() }),
+]);
+export type Recipient = z.infer<typeof Recipient>;
+
+const MessageDraft = z.object({
+  /** The id of its conversation, or another name for one that has not begun. */
+  key: z.string(),
+  text: z.string(),
+  /** Fixed with the first character, and from then on changed only by the user. */
+  to: Recipient.optional(),
+});
+export type MessageDraft = z.infer<typeof MessageDraft>;
+
 export const ToHost = z.discriminatedUnion("type", [
   message("ready", {}),
   /** To the planner of the run on show, or with `is_new` of a new conversation. `selection` attaches the editor's. */
   message("send", { text: z.string(), images: z.array(Image), selection: z.boolean(), is_new: z.boolean() }),
+  message("draft_message", { draft: MessageDraft }),
   /** Without a plan, the edits are dropped. */
   message("draft_plan", { plan: PlanDraft.optional() }),
   message("save_plan", {}),
@@ -120,6 +139,7 @@ export const ToPanel = z.discriminatedUnion("type", [
   /** `run` is the turn that made the proposal. A later turn that builds nothing leaves it open. */
   message("changes", { run: z.string().optional(), changes: Changes.optional() }),
   message("chat", { chat: Chat }),
+  message("message_draft", { draft: MessageDraft }),
   message("plan_draft", { plan: PlanDraft.optional() }),
   message("transcript", { transcript: Transcript }),
   message("timeline", { timeline: Timeline }),
