@@ -1,7 +1,10 @@
-// Plays the demo in the real editor, and saves the README's pictures in media/screenshots.
+// Plays the demo and a scripted conversation in the real editor, and saves the README's pictures in media/screenshots.
+// With the argument `team` or `conversation`, it takes only those.
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startFakeAnthropic } from "../test/support/fake-anthropic.mjs";
+import { all, answer, approve, edit, finish, read, script } from "../test/support/script.mjs";
 import { root } from "./programs.mjs";
 
 const REQUEST = "Let users tag notes and filter by tag";
@@ -29,15 +32,28 @@ function slowedRecording() {
   return steps.map((step) => JSON.stringify(step)).join("\n");
 }
 
-async function play(editor) {
+const CONVERSATION = {
+  planner: [
+    read("db/notes.js"),
+    answer("Notes are sorted by `id`, which an edit never changes: see `db/notes.js:8`."),
+    all(
+      edit("db/notes.js", "then the newest.", "then the last edited."),
+      edit("db/notes.js", "pinned DESC, id DESC", "pinned DESC, updated_at DESC, id DESC"),
+      finish("Notes are now sorted by their last edit. Pinned ones still come first."),
+    ),
+  ],
+  reviewer: [approve()],
+};
+
+async function shoot(editor, name) {
+  await editor.page.mouse.move(VIEWPORT.width / 2, 0);
+  await editor.page.waitForTimeout(500);
+  await editor.screenshot(join(root, "media", "screenshots", `${name}.png`));
+}
+
+async function playTeam(editor) {
   const { page, webview } = editor;
-  page.setDefaultTimeout(RUN_MS);
   const button = (name) => webview.getByRole("button", { name, exact: true });
-  async function shoot(name) {
-    await page.mouse.move(VIEWPORT.width / 2, 0);
-    await page.waitForTimeout(500);
-    await editor.screenshot(join(root, "media", "screenshots", `${name}.png`));
-  }
 
   // With a recording set, the extension opens its sidebar by itself.
   await button("Send").waitFor();
@@ -48,29 +64,43 @@ async function play(editor) {
   await webview.getByRole("textbox").fill(REQUEST);
   await button("Send").click();
   await button("Approve").click({ trial: true });
-  await shoot("plan");
+  await shoot(editor, "plan");
 
   await button("Approve").click();
   await webview.getByRole("tab", { name: "Tasks" }).click();
   await webview.locator(`[data-row=${BACKEND_TASK}]`).click();
   await webview.locator(".disclosure:has(.codicon-terminal) ~ .remark", { hasText: "Thinking" }).waitFor();
   await webview.locator(".transcript button:has(.codicon-edit)").first().click();
-  await shoot("building");
+  await shoot(editor, "building");
+}
 
-  await webview.getByRole("status").getByText("Ready").waitFor();
-  await editor.command("View: Close All Editors");
-  await editor.openSidebar("Crewboard");
+async function playConversation(editor) {
+  const { page, webview } = editor;
+  await editor.command("Crewboard: Show Panel");
   const sidebar = await page.locator(".part.sidebar").boundingBox();
   await page.mouse.move(sidebar.x + sidebar.width, VIEWPORT.height / 2);
   await page.mouse.down();
   await page.mouse.move(sidebar.x + SIDEBAR_PX, VIEWPORT.height / 2, { steps: 4 });
   await page.mouse.up();
-  await button("Review").click();
+  for (const [name, text] of [
+    ["Ask a question", "Why doesn't an edited note move up?"],
+    ["Follow up", "Make it move up"],
+  ]) {
+    await webview.getByRole("textbox", { name }).fill(text);
+    await webview.getByRole("button", { name: "Send" }).click();
+    await webview.getByRole("status").getByText("Ready").waitFor();
+  }
+  await webview.getByText("Approved").waitFor();
+  await webview.getByRole("button", { name: "Review", exact: true }).click();
   await page.locator(".codelens-decoration a", { hasText: "Accept" }).first().waitFor();
-  await shoot("review");
+  await page
+    .locator(".sidebar .pane-header.expanded h3", { hasText: "Changes" })
+    .evaluateAll(([title]) => title?.click());
+  await shoot(editor, "review");
 }
 
-async function shootAll() {
+/** Opens an editor on a copy of the sample app. `prepare` gets that copy, and gives the editor's settings and variables. */
+async function inEditor(prepare, play) {
   const { openEditor } = await import("../test/editor/support/editor.ts");
   const work = realpathSync(mkdtempSync(join(tmpdir(), "crewboard-pictures-")));
   const folder = join(work, "notes");
@@ -78,12 +108,16 @@ async function shootAll() {
   mkdirSync(join(root, "media", "screenshots"), { recursive: true });
   process.env.FONTCONFIG_FILE = join(work, "fonts.conf");
   writeFileSync(process.env.FONTCONFIG_FILE, FONTS);
-  const recording = join(work, "replay.jsonl");
-  writeFileSync(recording, slowedRecording());
-  const settings = { "crewboard.replay": recording };
-  // The demo's setup installs a package.
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => name === "NODE_EXTRA_CA_CERTS"));
-  const editor = await openEditor({ folder, settings, env, viewport: VIEWPORT });
+  const { settings, env } = prepare(folder);
+  // The app's setup installs a package.
+  const certificates = Object.entries(process.env).filter(([name]) => name === "NODE_EXTRA_CA_CERTS");
+  const editor = await openEditor({
+    folder,
+    settings,
+    env: { ...Object.fromEntries(certificates), ...env },
+    viewport: VIEWPORT,
+  });
+  editor.page.setDefaultTimeout(RUN_MS);
   try {
     await play(editor);
   } catch (error) {
@@ -95,12 +129,36 @@ async function shootAll() {
   }
 }
 
+function shootTeam() {
+  return inEditor((folder) => {
+    const recording = join(folder, "..", "replay.jsonl");
+    writeFileSync(recording, slowedRecording());
+    return { settings: { "crewboard.replay": recording } };
+  }, playTeam);
+}
+
+async function shootConversation() {
+  const steps = [...CONVERSATION.planner];
+  const fake = await startFakeAnthropic(script({ ...CONVERSATION, planner: () => steps.shift() }));
+  await inEditor((folder) => {
+    mkdirSync(join(folder, ".crewboard"));
+    writeFileSync(join(folder, ".crewboard", "config.json"), JSON.stringify({ setup: "npm ci", checks: ["npm test"] }));
+    return { env: fake.env };
+  }, playConversation).finally(fake.close);
+}
+
 // The editor's harness runs only inside Vitest, so this file starts Vitest on itself.
 if (process.env.VITEST) {
   const { test } = await import("vitest");
-  test("the README's pictures", shootAll, 3 * RUN_MS);
+  test("conversation", shootConversation, 3 * RUN_MS);
+  test("team", shootTeam, 3 * RUN_MS);
 } else {
   const { startVitest } = await import("vitest/node");
   const config = join(root, "test", "editor", "vitest.config.mjs");
-  await startVitest("test", [], { config, include: ["scripts/screenshots.mjs"], watch: false });
+  await startVitest("test", [], {
+    config,
+    include: ["scripts/screenshots.mjs"],
+    testNamePattern: process.argv[2],
+    watch: false,
+  });
 }

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect } from "vitest";
+import { afterEach, beforeEach, expect, vi } from "vitest";
 import type { Editor } from "./support/editor.ts";
 
 /** The parts of the workbench that the review draws. */
@@ -35,10 +35,23 @@ export function reviewPage(editor: Editor) {
     },
     clickInToast: (text: string | RegExp, button: string) =>
       toast(text).getByRole("button", { name: button, exact: true }).first().click(),
-    /** The view starts collapsed, to leave room for the conversation. */
+    /** The view starts collapsed and small, to leave room for the conversation. This gives it half the sidebar. */
     async expandChanges() {
       const header = editor.page.locator(".sidebar .pane-header", { hasText: "Changes" });
       if ((await header.getAttribute("aria-expanded")) === "false") await header.locator("h3").first().click();
+      const { mouse } = editor.page;
+      // The header slides into place, and a press beside its edge would collapse the view again.
+      await header.hover();
+      const drag = async () => {
+        const { x, y } = await header.boundingBox();
+        const middle = editor.page.viewportSize().height / 2;
+        await mouse.move(x + 100, y);
+        await mouse.down();
+        await mouse.move(x + 100, middle - 20, { steps: 2 });
+        await mouse.up();
+        expect((await header.boundingBox()).y).toBeLessThan(middle);
+      };
+      await vi.waitFor(drag, { timeout: 30_000, interval: 500 });
     },
     clearToasts: () => editor.command("Notifications: Clear All Notifications"),
     async build(request: string) {

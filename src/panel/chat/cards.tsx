@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Plan } from "../../run/schema/plan";
+import { isCritique } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Card } from "../../run/views/chat";
 import { counted } from "../../run/views/wording";
@@ -95,7 +96,7 @@ function CardBody({ card, state }: { card: Card; state: RunState }): VNode | nul
     case "checks":
       return state.planStage === "approved" ? <Checks state={state} /> : null;
     case "review":
-      return <Review state={state} />;
+      return <Review state={state} brief={!isCritique(state)} />;
   }
 }
 

@@ -4,7 +4,7 @@ import { USER } from "../../run/schema/plan";
 import { isUnread } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { type ChatEntry, hasCard } from "../../run/views/chat";
-import { counted } from "../../run/views/wording";
+import { authorText, counted } from "../../run/views/wording";
 import { store } from "../app/store";
 import { Concerns } from "../result/concerns";
 import { useFollowEnd } from "../ui/follow-end";
@@ -19,7 +19,10 @@ function AnsweredAsk({ state, id }: { state: RunState; id: string }): VNode | nu
   if (!ask?.answer || ask.kind === "plan") return null;
   return (
     <>
-      <Reply text={ask.text} />
+      <div>
+        <p class="quiet small">{authorText(ask.agent)} asked</p>
+        <Reply text={ask.text} />
+      </div>
       <UserMessage text={ask.answer} />
     </>
   );

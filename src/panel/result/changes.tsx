@@ -68,7 +68,7 @@ export function ProposalSummary({ state, changes }: { state: RunState; changes: 
           {offer("tryIt", "Try it")}
           {offer("rejectAll", "Reject all", undecided > 0)}
           {offer("undo", "Undo", accepted + rejected > 0)}
-          {offer("commitToBranch", "Commit to a branch")}
+          {offer("commitToBranch", "Commit…")}
         </div>
       )}
     </section>

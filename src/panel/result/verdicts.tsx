@@ -8,6 +8,7 @@ import type { RunState } from "../../run/state/state";
 import { listRequirements, whyUnverified } from "../../run/views/outcome";
 import { describeFailures, describeProof, getChoiceProof, LEVEL_WORDS } from "../../run/views/proof-text";
 import { formatLocation } from "../../run/views/verdict-text";
+import { counted } from "../../run/views/wording";
 import { runCommand, send } from "../app/host";
 import { showAgent } from "../app/navigation";
 import { store } from "../app/store";
@@ -16,7 +17,7 @@ import { Button } from "../ui/button";
 import { Check } from "../ui/check";
 import { Diff } from "../ui/code";
 import { BAD, GOOD, Icon, IDLE, type Mark, WARN } from "../ui/icon";
-import { Paged, Remark, Section } from "../ui/layout";
+import { Disclosure, Paged, Remark, Section } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 
 /** The open proposal may be an earlier turn's. */
@@ -125,7 +126,8 @@ function FindingView({ finding, index, offered }: FindingProps): VNode {
   );
 }
 
-export function Review({ state }: { state: RunState }): VNode {
+/** With `brief`, an approval is one line that opens. */
+export function Review({ state, brief }: { state: RunState; brief?: boolean }): VNode {
   const review = state.reviews.at(-1);
   if (state.status === "reviewing" && (!review || review.stale)) {
     const { mark, line } = reviewerProgress(state);
@@ -148,26 +150,34 @@ export function Review({ state }: { state: RunState }): VNode {
     );
   const { approved, score, summary, findings, stale } = review;
   const fixes = stale || isActive(state.status) ? [] : (getOwnChanges(state)?.fixes ?? []);
+  const verdict = (
+    <>
+      <Icon {...(approved ? GOOD : WARN)} />
+      <span class="grow">
+        {approved ? "Approved" : "Not approved"}, {score}/10
+      </span>
+      {findings.length > 0 && <span class="figure">{counted(findings.length, "finding")}</span>}
+    </>
+  );
   return (
     <Section title="Review" remark={stale ? "of an earlier version" : undefined}>
-      <div class="stack roomy">
-        <Remark mark={approved ? GOOD : WARN}>
-          <p>
-            {approved ? "Approved" : "Not approved"}, {score}/10
-          </p>
-          <Markdown text={summary} />
-        </Remark>
-        <Paged items={[...findings.entries()]}>
-          {([index, finding]) => (
-            <FindingView
-              key={index}
-              finding={finding}
-              index={index}
-              offered={fixes.find((fix) => fix.finding === index)}
-            />
-          )}
-        </Paged>
-      </div>
+      <Disclosure summary={verdict} open={!(brief && approved)}>
+        {() => (
+          <>
+            <Markdown text={summary} />
+            <Paged items={[...findings.entries()]}>
+              {([index, finding]) => (
+                <FindingView
+                  key={index}
+                  finding={finding}
+                  index={index}
+                  offered={fixes.find((fix) => fix.finding === index)}
+                />
+              )}
+            </Paged>
+          </>
+        )}
+      </Disclosure>
     </Section>
   );
 }
