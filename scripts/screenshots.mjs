@@ -34,12 +34,13 @@ function slowedRecording() {
 
 const CONVERSATION = {
   planner: [
-    read("db/notes.js"),
-    answer("Notes are sorted by `id`, which an edit never changes: see `db/notes.js:8`."),
+    read("server/routes.js"),
+    answer("120 characters: see `server/routes.js:4`."),
     all(
-      edit("db/notes.js", "then the newest.", "then the last edited."),
-      edit("db/notes.js", "pinned DESC, id DESC", "pinned DESC, updated_at DESC, id DESC"),
-      finish("Notes are now sorted by their last edit. Pinned ones still come first."),
+      edit("server/routes.js", "MAX_TITLE_LENGTH = 120", "MAX_TITLE_LENGTH = 200"),
+      edit("public/index.html", 'maxlength="120"', 'maxlength="200"'),
+      edit("tests/api.test.js", "repeat(121) }, /at most 120/", "repeat(201) }, /at most 200/"),
+      finish("The API and the form now take 200 characters."),
     ),
   ],
   reviewer: [approve()],
@@ -83,8 +84,8 @@ async function playConversation(editor) {
   await page.mouse.move(sidebar.x + SIDEBAR_PX, VIEWPORT.height / 2, { steps: 4 });
   await page.mouse.up();
   for (const [name, text] of [
-    ["Ask a question", "Why doesn't an edited note move up?"],
-    ["Follow up", "Make it move up"],
+    ["Ask a question", "How long may a title be?"],
+    ["Follow up", "Make it 200"],
   ]) {
     await webview.getByRole("textbox", { name }).fill(text);
     await webview.getByRole("button", { name: "Send" }).click();

@@ -7,6 +7,7 @@ import type { RunEvent } from "../../run/schema/events";
 import { serial } from "../../run/serial";
 import { isActive, sumSpend } from "../../run/state/queries";
 import { toPhase } from "../../run/views/phase";
+import { addCosts } from "../../run/views/wording";
 import { logFault } from "../messages";
 import type { Conversations } from "./conversations";
 import type { Projects } from "./projects";
@@ -46,10 +47,6 @@ async function listConversations(project: Project): Promise<Listed[]> {
 /** Only its journal says what such a turn is doing, or what it asks. */
 function isUnderWay({ status, needsUser }: RunSummary): boolean {
   return isActive(status) || (status === "paused" && needsUser);
-}
-
-function addCosts(costs: (number | null)[]): number | null {
-  return costs.includes(null) ? null : costs.reduce<number>((sum, cost) => sum + (cost ?? 0), 0);
 }
 
 /** The conversations of the workspace's folders, and any other that this window follows, such as the demo. */

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { typedPart } from "../../run/protocol/panel-messages";
 import { hasWorkLeft, openAsks } from "../../run/state/queries";
 import { hasEnded, type Phase } from "../../run/views/phase";
-import { costText, counted } from "../../run/views/wording";
+import { conversationCostText, counted } from "../../run/views/wording";
 import { oneLine } from "../messages";
 import type { InlineReview } from "../review/review";
 import type { Turn } from "../session/turn";
@@ -69,7 +69,9 @@ export function registerStatus({ conversations, list }: WindowState, review: Inl
 
   function showItem(turn: Turn, undecided: number): void {
     const { icon, words, command } = chooseAppearance(turn.phase, undecided);
-    const cost = turn.isReplay ? "replay" : costText(turn.state.spend);
+    const cost = turn.isReplay
+      ? "replay"
+      : conversationCostText(turn.state.spend, conversations.history?.earlier ?? []);
     const waiting = list.rows.filter(({ id, needs_user }) => needs_user && id !== turn.conversation).length;
     const text = [words, cost, waiting > 0 && `${waiting} more waiting`].filter(Boolean).join(" · ");
     item.text = `$(${icon}) ${text}`;

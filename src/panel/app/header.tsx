@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { typedPart } from "../../run/protocol/panel-messages";
 import { sumSpend } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import { costText, counted, dollarsText, tokensText } from "../../run/views/wording";
+import { conversationCostText, counted, dollarsText, tokensText } from "../../run/views/wording";
 import { requestFocus } from "../composer/draft";
 import { Button } from "../ui/button";
 import { Icon } from "../ui/icon";
@@ -12,18 +12,13 @@ import { store } from "./store";
 
 const TITLE_CHARACTERS = 200;
 
-/** The whole conversation's. Where a price is unknown, the tokens of this turn stand in. */
-function describeCost(state: RunState): { text: string; hint: string } {
+function explainCost(state: RunState): string {
   const { spend, settings } = state;
   const { cost_usd } = sumSpend(spend);
-  if (isReplay(state)) return { text: dollarsText(0), hint: "A replay calls no model, so it costs nothing." };
-  if (cost_usd === null)
-    return { text: costText(spend), hint: "The cost is unknown, because a model has no known price." };
-  const earlier = (store.history?.earlier ?? []).reduce((sum, turn) => sum + (turn.cost_usd ?? 0), 0);
-  return {
-    text: dollarsText(earlier + cost_usd),
-    hint: `This turn: ${dollarsText(cost_usd)} of a budget of ${dollarsText(settings.budget_usd)}, for ${tokensText(spend)} tokens`,
-  };
+  if (isReplay(state)) return "A replay calls no model, so it costs nothing.";
+  if (cost_usd === null) return "The cost is unknown, because a model has no known price.";
+  const budget = dollarsText(settings.budget_usd);
+  return `This turn: ${dollarsText(cost_usd)} of a budget of ${budget}, for ${tokensText(spend)} tokens`;
 }
 
 function BackButton(): VNode {
@@ -45,7 +40,7 @@ function startNew(): void {
 
 export function Header({ state }: { state: RunState }): VNode {
   const title = typedPart((store.history?.earlier[0] ?? state).request).slice(0, TITLE_CHARACTERS);
-  const cost = describeCost(state);
+  const cost = isReplay(state) ? dollarsText(0) : conversationCostText(state.spend, store.history?.earlier ?? []);
   return (
     <header class="header with-tools">
       <BackButton />
@@ -57,8 +52,8 @@ export function Header({ state }: { state: RunState }): VNode {
           Replay
         </span>
       )}
-      <span class="figure" title={cost.hint}>
-        {cost.text}
+      <span class="figure" title={explainCost(state)}>
+        {cost}
       </span>
       <Button icon="add" label="New conversation" onClick={startNew} />
     </header>

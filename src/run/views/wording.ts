@@ -39,6 +39,17 @@ export function costText(spend: readonly Spend[]): string {
   return cost_usd === null ? `${tokensText(spend)} tokens` : dollarsText(cost_usd);
 }
 
+/** A turn with those before it. Where a price is unknown, this turn's own figure stands in. */
+export function conversationCostText(spend: readonly Spend[], earlier: readonly { cost_usd: number | null }[]): string {
+  const total = addCosts([sumSpend(spend), ...earlier].map(({ cost_usd }) => cost_usd));
+  return total === null ? costText(spend) : dollarsText(total);
+}
+
+/** Null if any is unknown. */
+export function addCosts(costs: readonly (number | null)[]): number | null {
+  return costs.includes(null) ? null : costs.reduce<number>((sum, cost) => sum + (cost ?? 0), 0);
+}
+
 export function durationText(ms: number): string {
   const seconds = Math.round(ms / 1000);
   if (ms < 999.5) return `${Math.round(ms)}ms`;
