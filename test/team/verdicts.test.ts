@@ -19,12 +19,14 @@ describe("what the setup or a check rewrites", () => {
   };
 
   test("joins the proposal, is named, and is checked again; a report does not", async () => {
-    const generate = "echo new > gen/index.js; echo new > gen/tags.js; echo 100% > coverage.txt";
+    const generate =
+      "echo new > gen/index.js; mkdir -p gen/models; echo new > gen/models/tags.js; echo 100% > coverage.txt";
     const shop = await project(planned({ setup: "echo new > lock", checks: ["grep -q new lock", generate] }), FILES);
     const run = await shop.run();
-    expect(await run.files()).toEqual(["api/index.js", "gen/index.js", "gen/tags.js", "lock"]);
+    expect(await run.files()).toEqual(["api/index.js", "gen/index.js", "gen/models/tags.js", "lock"]);
     expect(await proposed(run, "lock")).toBe("new\n");
     expect(concerns(run)).toContain("`echo new > lock` changed lock.");
+    expect(concerns(run)).toContain("created coverage.txt, which is left out");
     expect(eventsOf(run, "checks_ran").at(-1).tree).toBe(run.state.head.tree);
     expect(resultOf(run.state, []).verified).toBe(true);
   });

@@ -1,8 +1,10 @@
+import { notice } from "../../run/journal";
 import { ENGINE } from "../../run/schema/plan";
 import type { Version } from "../../run/schema/revision";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { failsOnlyAsBefore, listFailures, subtract } from "../../run/state/evidence";
 import { checkResults, isActive, listChecks } from "../../run/state/queries";
+import { nameFiles } from "../../run/views/verdict-text";
 import type { CommandContext, JobContext } from "../context";
 import { trackRewrites } from "./rewrites";
 import { createEngineWaiter, findDueSetup, type Step, toSetupFailure, withCheckCopy } from "./run-checks";
@@ -64,6 +66,9 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
       results.push(result);
     }
     const rewrites = failedSetup ? {} : await tracker.commit();
+    const byproducts = isBase ? [] : tracker.listByproducts();
+    if (byproducts.length > 0)
+      notice(journal, `The checks created ${nameFiles(byproducts)}, which is left out of the proposal.`);
     journal.record({ type: "checks_ran", tree, setup, results, setup_ms: setupResult?.ms, ...rewrites });
   });
 }

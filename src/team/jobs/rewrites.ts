@@ -8,18 +8,25 @@ import { protection } from "../policy/write-scope";
 export interface RewriteTracker {
   /** Call this after each command. */
   noteChanges(command: string, step: "setup" | "check"): Promise<void>;
+  /** The files that checks created, and that do not join the proposal. */
+  listByproducts(): string[];
   commit(): Promise<Pick<CheckRun, "rewrites" | "rewritten">>;
 }
+
+const SOURCE_FILE =
+  /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|java|kt|swift|cs|rb|php|dart|c|cc|cpp|h|hpp|sql|graphql|snap)$/;
+const OUTPUT_FOLDER = /(^|\/)(dist|build|out|target|coverage|htmlcov|[\w-]*reports?|test-results|te?mp|\.[\w-]+)\//;
 
 const getFamily = (path: string): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
 
 /**
- * What a check creates is mostly a report or a cache, which is no part of the project.
- * A new file beside a rewritten one of its kind is taken for the rest of a generator's output.
+ * What a check creates is mostly a report, a cache or a build, which is no part of the project.
+ * New source code is a generator's output, and so is a new file beside a rewritten one of its kind.
  */
 function withoutByproducts(changes: readonly Change[]): Change[] {
   const rewritten = new Set(changes.filter(({ before }) => before).map(({ path }) => getFamily(path)));
-  return changes.filter(({ path }) => rewritten.has(getFamily(path)));
+  const isGenerated = (path: string): boolean => SOURCE_FILE.test(path) && !OUTPUT_FOLDER.test(path);
+  return changes.filter(({ path }) => rewritten.has(getFamily(path)) || isGenerated(path));
 }
 
 export function trackRewrites({ journal, workspace, config }: CommandContext, copy: Copy): RewriteTracker {
@@ -36,6 +43,8 @@ export function trackRewrites({ journal, workspace, config }: CommandContext, co
       for (const { path } of step === "setup" ? fresh : withoutByproducts(fresh)) authors.set(path, command);
       latest = new Map(changes.map((change) => [change.path, change]));
     },
+
+    listByproducts: () => [...latest.keys()].filter((path) => !authors.has(path)),
 
     async commit() {
       const changes = [...latest.values()].filter(({ path }) => authors.has(path));
