@@ -27,6 +27,7 @@ export const TO_EVALUATE = [
 export const TO_TEST = [
   ...TO_EVALUATE,
   { program: "curl", apt: "curl", conda: "curl" },
+  { program: "openssl", apt: "openssl", conda: "openssl" },
   { program: "python3", apt: "python3", conda: "python", brew: "python" },
   { program: "pytest", apt: "python3-pytest", conda: "pytest", brew: "pytest" },
   { program: "go", apt: "golang-go", conda: "go", brew: "go" },

@@ -5,8 +5,10 @@ import which from "which";
 import { UserError } from "../run/errors";
 import type { Launch } from "./broker/client";
 import { readBaseEnvironment, resolveUserHome } from "./host/base-environment";
+import { CERTIFICATE_VARIABLES, readExtraCertificates } from "./host/certificates";
 import { findRealPath, findRealPaths } from "./host/paths";
 import { buildReadPolicy, type ProjectPaths } from "./host/read-policy";
+import { readRegistryAccess } from "./host/registries";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
@@ -34,12 +36,16 @@ export async function confinedLaunch(
   // Some version managers put a link on PATH that lies in a folder which commands cannot see.
   const folders = (setup.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
   const PATH = findRealPaths(folders).join(delimiter);
-  const confinement = { reads, ripgrep, assets, home, proxy };
+  const registries = await readRegistryAccess(env, resolveUserHome(env));
+  const certificates = await readExtraCertificates(setup.env, setup.settingsPaths);
+  // The sandbox sets these itself, to a file that holds the user's certificates and its proxy's.
+  const passed = Object.entries(setup.env).filter(([name]) => !CERTIFICATE_VARIABLES.includes(name));
+  const confinement = { reads, registries, certificates, ripgrep, assets, home, proxy };
   // PostgreSQL and others refuse to run as root. In this namespace root looks like an ordinary user who owns root's files.
   const root = process.platform === "linux" && process.geteuid?.() === 0;
   return {
     argv: root ? ["unshare", `--map-user=${ORDINARY_USER}`, `--map-group=${ORDINARY_USER}`, ...argv] : argv,
-    setup: { ...setup, env: { ...setup.env, PATH }, confinement },
+    setup: { ...setup, env: { ...Object.fromEntries(passed), PATH }, confinement },
   };
 }
 

@@ -54,14 +54,14 @@ test("a refused host is reported though many refusals follow it", async () => {
   expect(blockedHosts).toEqual([first, noisy]);
 });
 
-test("the user's registry is reached without their token, and a project cannot name another", async () => {
+test("the user's registry is reached, and a project cannot name another", async () => {
   const mine = await hostServer((_, response) => response.end("{}"));
   const other = await hostServer();
-  const npmrc = `registry=http://${mine.host}/\n//${mine.host}/:_authToken=marker\n`;
+  const npmrc = `registry=http://${mine.host}/\n`;
   const files = { ".npmrc": npmrc, "it's [a] project/.npmrc": `registry=http://${other.host}/` };
   const { run, cwd, home } = machine("confined", assets, { files });
   expect((await run("npm ping")).exit).toBe(0);
-  expect(mine.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+  expect(mine.requests).toHaveLength(1);
   put(join(cwd, ".npmrc"), `registry=http://${other.host}/`);
   put(join(cwd, "package.json"), "{}");
   expect((await run("npm ping --fetch-retries=0")).output).toContain("ECONNREFUSED");

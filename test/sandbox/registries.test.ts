@@ -2,14 +2,14 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readRegistries } from "../../src/sandbox/host/registries";
+import { readRegistries, readRegistryAccess } from "../../src/sandbox/host/registries";
 import { put } from "./support";
 
-function read(files, env = {}) {
+function read(files, env = {}, reader = readRegistries) {
   const home = fs.mkdtempSync(join(tmpdir(), "sandbox-home-"));
   onTestFinished(() => fs.rmSync(home, { recursive: true }));
   for (const [path, text] of Object.entries(files)) put(join(home, path), text);
-  return readRegistries({ PATH: home, GOENV: join(home, "go.env"), ...env }, home);
+  return reader({ PATH: home, GOENV: join(home, "go.env"), ...env }, home);
 }
 
 const LOGIN = "me:marker@";
@@ -69,4 +69,31 @@ test("a broken settings file is named, and not quoted", async () => {
   const error = await read({ ".cargo/config.toml": 'token = "marker' }).catch((thrown) => thrown);
   expect(error.message).toMatch(/config\.toml cannot be read/);
   expect(error.message).not.toContain("marker");
+});
+
+const BASIC = `Basic ${btoa("me:marker")}`;
+
+test.each([
+  [
+    { ".npmrc": "//registry.npmjs.org/:_authToken=marker\r\n//b.test/:_authToken=x" },
+    "registry.npmjs.org/",
+    "Bearer marker",
+  ],
+  [{ ".npmrc": `@a:registry=https://a.test/npm/\n//a.test/npm:_auth="${btoa("me:marker")}"` }, "a.test/npm/", BASIC],
+  [
+    { ".npmrc": `registry=https://a.test\n//a.test/:username=me\n//a.test/:_password=${btoa("marker")}` },
+    "a.test/",
+    BASIC,
+  ],
+  [{ ".yarnrc.yml": "npmRegistryServer: https://a.test\nnpmAuthToken: marker\n" }, "a.test/", "Bearer marker"],
+  [{ ".pip/pip.conf": "[global]\nindex-url = https://me:m%61rker@a.test/py/simple" }, "a.test/py/", BASIC],
+  [{ "go.env": `GOPROXY=https://${LOGIN}a.test/go,direct` }, "a.test/go/", BASIC],
+])("a login is kept for the proxy, with the address that it is for: %#", async (files, address, authorization) => {
+  const url = `https://${address}`;
+  const guarded = expect.arrayContaining([new URL(url).origin]);
+  expect(await read(files, {}, readRegistryAccess)).toEqual({ guarded, logins: [{ url, authorization }] });
+});
+
+test("npm's public registry is guarded with no login", async () => {
+  expect((await read({}, {}, readRegistryAccess)).guarded).toContain("https://registry.npmjs.org");
 });

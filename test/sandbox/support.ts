@@ -72,7 +72,7 @@ export async function hostServer(answer = (_, response) => response.end("from th
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
-  return { host: `127.0.0.1:${server.address().port}`, requests };
+  return { host: `127.0.0.1:${server.address().port}`, requests, server };
 }
 
 /** The processes whose command line holds `text`. */

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
@@ -70,9 +71,18 @@ export function createBrokeredShell(prepare: () => Promise<Launch>): Shell {
 function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
   // A socket's path may be only about 100 bytes long, which rules out a temporary folder of the user's choice.
   const scratch = join(process.platform === "win32" ? tmpdir() : "/tmp", `crewboard-${randomBytes(6).toString("hex")}`);
+  // Other users may enter but not list it: a database that will not run as root has its folder in here.
+  mkdirSync(scratch, { mode: 0o711 });
+  const certificates = join(scratch, "certificates.pem");
+  writeFileSync(certificates, setup.confinement?.certificates ?? "");
   const child = spawn(program, args, {
     // Electron is told to act as Node.
-    env: { PATH: setup.env.PATH, HOME: setup.confinement?.home, ELECTRON_RUN_AS_NODE: "1" },
+    env: {
+      PATH: setup.env.PATH,
+      HOME: setup.confinement?.home,
+      ELECTRON_RUN_AS_NODE: "1",
+      NODE_EXTRA_CA_CERTS: setup.confinement?.certificates ? certificates : undefined,
+    },
     stdio: ["ignore", "ignore", "pipe", "ipc"],
     // Detached from the terminal's Ctrl+C, so that it survives to clean up.
     detached: true,

@@ -31,8 +31,6 @@ function send(message: FromBroker): void {
 }
 
 function prepare(given: BrokerSetup): void {
-  // Other users may enter but not list it: a database that will not run as root has its folder in here.
-  mkdirSync(given.scratch, { mode: 0o711 });
   setup = { ...given, scratch: realpathSync(given.scratch) };
   for (const folder of ["home", "empty"]) mkdirSync(join(setup.scratch, folder), { mode: 0o700 });
   for (const [name, text] of Object.entries(setup.homeFiles)) {

@@ -10,6 +10,7 @@ import { buildFilePolicy, type FilePolicy, isHidden, restoreLinks, toLibraryConf
 import { buildKernelLimits } from "./limits";
 import type { Network } from "./network";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
+import { startRegistryGuard } from "./registry-guard";
 import type { Preamble } from "./script";
 
 interface Steps {
@@ -42,6 +43,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
   await writeFile(emptyFile, "");
   // The library makes its sockets here.
   process.env.TMPDIR = shared;
+  const guard = await startRegistryGuard(setup, confinement, shared);
   const config: SandboxRuntimeConfig = {
     // On Linux a command has a loopback of its own. On macOS no test could start a server without the host's.
     network: {
@@ -51,6 +53,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       // On Linux the file policy keeps the host's sockets out of sight.
       allowAllUnixSockets: linux,
       parentProxy: confinement.proxy,
+      ...guard.configure([]),
     },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
     ripgrep: { command: confinement.ripgrep },
@@ -62,12 +65,15 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
   };
   await SandboxManager.initialize(config);
 
-  // On macOS the folders for Unix sockets are set for the whole process, so commands are wrapped one at a time.
+  // These settings are the whole process's, so commands are wrapped one at a time.
   const oneAtATime = serial();
-  async function wrap(line: string, policy: FilePolicy, commandId: string): Promise<string> {
+  const hostsEverAllowed = new Set<string>();
+  async function wrap(line: string, job: Job, policy: FilePolicy, commandId: string): Promise<string> {
     const wrapped = await oneAtATime(async () => {
-      const network = { ...config.network, allowUnixSockets: policy.writable };
-      if (!linux) SandboxManager.updateConfig({ ...config, network });
+      for (const host of job.hosts) hostsEverAllowed.add(host);
+      const network = { ...config.network, ...guard.configure([...hostsEverAllowed]) };
+      if (!linux) network.allowUnixSockets = policy.writable;
+      SandboxManager.updateConfig({ ...config, network });
       return SandboxManager.wrapWithSandbox(line, setup.bash, toLibraryConfig(policy), undefined, { commandId });
     });
     // The library's mask makes a file unreadable. Package managers stop at such a settings file, but accept an empty one.
@@ -79,6 +85,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       // The library sends private address ranges past its proxy, where a company's registry could not be reached.
       "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1 NODE_USE_ENV_PROXY=1",
       'export YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTP_PROXY"',
+      ...guard.preamble,
     ];
     if (!linux) return proxySettings;
     const hosts = [...new Set([...setup.registryHosts, ...job.hosts])];
@@ -87,7 +94,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       ...restoreLinks(policy),
       ...buildKernelLimits(job.limits),
       ...proxySettings,
-      ...hosts.flatMap(buildLoopbackRelay),
+      ...hosts.flatMap((host) => buildLoopbackRelay(host, guard.sockets.get(host))),
     ];
   }
 
@@ -112,7 +119,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
         for (const violation of store.getViolationsForCommand(commandId)) refusals.add(violation.line);
       });
       try {
-        let wrapped = await wrap(line, policy, commandId);
+        let wrapped = await wrap(line, job, policy, commandId);
         if (temp !== job.temp)
           wrapped = wrapped.replace(" --unshare-pid ", (flag) => ` --bind ${quote(job.temp)} ${temp}${flag}`);
         const result = await executeLine(network?.join(wrapped) ?? wrapped).finally(SandboxManager.cleanupAfterCommand);
@@ -132,14 +139,15 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
 }
 
 /** Makes an allowed port of the host's loopback, such as a local registry's, appear on the command's own. */
-function buildLoopbackRelay(host: string): string[] {
+function buildLoopbackRelay(host: string, socket: string | undefined): string[] {
   const [, name, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(host) ?? [];
   if (!port) return [];
   const proxy = `PROXY:127.0.0.1:${name}:${port},proxyport=3128,proxyauth=\${login//%3D/=}`;
+  const target = socket ? `UNIX-CONNECT:${socket}` : proxy;
   const listening = `:${Number(port).toString(16).padStart(4, "0")} 00000000:0000 0A`;
   return [
     `login=\${HTTP_PROXY#http://}; login=\${login%@*}`,
-    `socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=1024 "${proxy}" 2>/dev/null &`,
+    `socat TCP4-LISTEN:${port},bind=127.0.0.1,fork,reuseaddr,backlog=1024 "${target}" 2>/dev/null &`,
     `until grep -qi '${listening}' /proc/net/tcp || ! kill -0 $! 2>/dev/null; do sleep 0.01; done`,
   ];
 }

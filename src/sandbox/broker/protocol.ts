@@ -1,4 +1,5 @@
 import type { ReadPolicy } from "../host/read-policy";
+import type { RegistryAccess } from "../host/registries";
 import type { Command, CommandResult } from "../shell";
 
 /** What every command starts from. It holds none of the user's keys. */
@@ -13,6 +14,9 @@ export interface BaseEnvironment {
 
 export interface Confinement {
   reads: ReadPolicy;
+  registries: RegistryAccess;
+  /** What the user trusts beyond Node's own roots, as PEM. */
+  certificates: string;
   ripgrep: string;
   assets: string;
   /** The user's real home folder. */
@@ -23,7 +27,7 @@ export interface Confinement {
 
 export interface BrokerSetup extends BaseEnvironment {
   bash: string;
-  /** A folder for the broker to make, and to remove when it ends. */
+  /** The broker's own folder, which it removes when it ends. */
   scratch: string;
   confinement?: Confinement;
 }

@@ -8,6 +8,14 @@ import { parse as parseToml, stringify as toToml } from "smol-toml";
 import which from "which";
 import { errorMessage, UserError } from "../../run/errors";
 import type { BaseEnvironment } from "../broker/protocol";
+import {
+  findLoginsInUrls,
+  findNpmLogins,
+  findUrls,
+  type RegistryLogin,
+  toBearerLogin,
+  toHostAndPort,
+} from "./registry-logins";
 
 /** What each package manager uses unless it is told otherwise. */
 const DEFAULT_HOSTS = {
@@ -33,6 +41,15 @@ interface Registry {
   replaced: boolean;
   env: Record<string, string>;
   homeFiles: Record<string, string>;
+  /** Besides those in its addresses. */
+  logins?: RegistryLogin[];
+}
+
+/** For the sandbox's proxy alone. */
+export interface RegistryAccess {
+  /** The origins whose requests are looked into. */
+  guarded: string[];
+  logins: RegistryLogin[];
 }
 
 const READERS = { npm: readNpm, python: readPython, go: readGo, cargo: readCargo };
@@ -42,15 +59,13 @@ const READERS = { npm: readNpm, python: readPython, go: readGo, cargo: readCargo
  * The files are read here because asking each package manager would start five slow programs.
  */
 export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Promise<BaseEnvironment> {
-  const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
-  const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
-  const user = { env, home, config, systemConfig: systemConfig ?? config };
+  const user = locateSettings(env, home);
   const all: BaseEnvironment = { env: {}, homeFiles: {}, registryHosts: [], settingsPaths: [] };
   for (const name of Object.keys(READERS) as (keyof typeof READERS)[]) {
     const registry = await READERS[name](user);
     const env = withoutLogins(registry.env);
     const homeFiles = withoutLogins(registry.homeFiles);
-    const texts = [...Object.values(env), ...Object.values(homeFiles)];
+    const texts = listTexts({ env, homeFiles });
     const named = texts.flatMap(findHosts);
     const defaults = DEFAULT_HOSTS[name].map((host) => `${host}:443`);
     const usesDefault = !registry.replaced || named.some((host) => host === defaults[0]);
@@ -60,6 +75,44 @@ export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Prom
     all.registryHosts.push(...new Set([...named, ...(usesDefault ? defaults : [])]));
   }
   return all;
+}
+
+/**
+ * Those with a login are guarded, and npm's, where anyone can have an account to upload to. The public registries for
+ * Python, Go and Cargo take no uploads at the hosts that commands reach.
+ */
+export async function readRegistryAccess(env: NodeJS.ProcessEnv, home: string): Promise<RegistryAccess> {
+  const user = locateSettings(env, home);
+  const [npm, python, go] = await Promise.all([readNpm(user), readPython(user), readGo(user)]);
+  const others = [python, go].flatMap(listTexts);
+  // The proxy would refuse the certificate that this user's npm accepts.
+  const isUnverified = /^strict-ssl=false$/m.test(npm.homeFiles[".npmrc"] ?? "");
+  const npmTexts = isUnverified ? [] : listTexts(npm);
+  const logins = [
+    ...(isUnverified ? [] : (npm.logins ?? [])),
+    ...[...new Set([...npmTexts, ...others].flatMap(findUrls).map(String))].flatMap(findLoginsInUrls),
+  ];
+
+  const named = npmTexts.flatMap(findUrls);
+  const usesDefault = !npm.replaced || named.some(({ host }) => host === DEFAULT_HOSTS.npm[0]);
+  const defaults = usesDefault && !isUnverified ? DEFAULT_HOSTS.npm.map((host) => new URL(`https://${host}`)) : [];
+  // Go on macOS cannot be made to trust the proxy, and some of Node's programs tunnel plain HTTP, which hides it.
+  const otherOrigins = others.flatMap(findUrls).map(({ origin }) => origin);
+  const open = [...named, ...defaults]
+    .filter(({ protocol, hostname }) => protocol === "https:" || /^(localhost|127\.0\.0\.1)$/.test(hostname))
+    .map(({ origin }) => origin)
+    .filter((origin) => !otherOrigins.includes(origin));
+  return { guarded: [...new Set([...open, ...logins.map(({ url }) => new URL(url).origin)])], logins };
+}
+
+function locateSettings(env: NodeJS.ProcessEnv, home: string): UserSettings {
+  const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
+  const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
+  return { env, home, config, systemConfig: systemConfig ?? config };
+}
+
+function listTexts({ env, homeFiles }: Pick<Registry, "env" | "homeFiles">): string[] {
+  return [...Object.values(env), ...Object.values(homeFiles)];
 }
 
 /** npm, pnpm and Yarn. The settings go in a file, so that the project's own still come first. */
@@ -77,8 +130,13 @@ async function readNpm({ env, home, config }: UserSettings): Promise<Registry> {
   const berry = await readTable(join(home, ".yarnrc.yml"), parseYaml);
   const berryRegistry = berry.npmRegistryServer ?? settings.registry;
   const yarnrc = pick({ ...berry, npmRegistryServer: berryRegistry }, /^(npmRegistryServer|httpsCaFilePath)$/);
+  const registries = findUrls(Object.values({ registry: `https://${DEFAULT_HOSTS.npm[0]}`, ...settings }).join(" "));
   return {
     replaced: "registry" in settings,
+    logins: [
+      ...findNpmLogins(Object.assign({}, ...tables), registries, env),
+      ...toBearerLogin(String(berry.npmRegistryServer ?? ""), berry.npmAuthToken, env),
+    ],
     env: pick(
       { COREPACK_NPM_REGISTRY: settings.registry?.replace(/\/$/, ""), ...env },
       /^(COREPACK_NPM_REGISTRY|YARN_REGISTRY|YARN_NPM_REGISTRY_SERVER)$/,
@@ -206,8 +264,5 @@ function findPaths(text: string): string[] {
 }
 
 function findHosts(text: string): string[] {
-  return (text.match(/https?:\/\/[^\s/,|"']+/gi) ?? [])
-    .filter((address) => URL.canParse(address))
-    .map((address) => new URL(address))
-    .map((url) => `${url.hostname}:${url.port || (url.protocol === "https:" ? 443 : 80)}`);
+  return findUrls(text).map(toHostAndPort);
 }
