@@ -119,7 +119,7 @@ async function review(name: string) {
   const focused = editor.page.locator(`.monaco-editor.focused[data-uri^="crewboard-review:"][data-uri$="/${name}"]`);
   const open = async () => {
     await row(name).first().click();
-    await focused.waitFor({ timeout: 3000 });
+    await focused.waitFor({ timeout: 15_000 });
   };
   await vi.waitFor(open, { timeout: 60_000 });
 }

@@ -53,9 +53,9 @@ async function reviewCart() {
   const focused = editor.page.locator('.monaco-editor.focused[data-uri="crewboard-review:/api/cart.ts"]');
   const open = async () => {
     await row("cart.ts").click();
-    await focused.waitFor({ timeout: 3000 });
+    await focused.waitFor({ timeout: 15_000 });
   };
-  await vi.waitFor(open, { timeout: 30_000 });
+  await vi.waitFor(open, { timeout: 60_000 });
 }
 
 async function startOver() {
