@@ -94,8 +94,10 @@ async function search(page: Page, query: string, label: string) {
       if (await quickInput(page).isVisible()) await page.keyboard.press("Escape");
       await page.keyboard.press("F1");
       await quickInput(page).fill(query, { timeout: 3000 });
-      await item(page, label).click({ timeout: 3000 });
+      await item(page, label).waitFor({ timeout: 3000 });
+      // A click that is given up too soon may still arrive, and the command would then run twice.
+      await item(page, label).click({ timeout: 15_000 });
     },
-    { timeout: 60_000 },
+    { timeout: 120_000 },
   );
 }
