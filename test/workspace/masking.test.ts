@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { maskFiles } from "../../src/workspace/secrets/masked";
+import { maskFiles, maskPatch } from "../../src/workspace/secrets/masked";
 import { createMasker } from "../../src/workspace/secrets/masker";
 import { CREDENTIAL_FILES, INNOCENT_FILES } from "./credential-files";
 import { COMMIT, fixture, put, read, search } from "./fixture";
@@ -52,4 +52,9 @@ test("a secret that only the last commit holds is in no diff and no blame", asyn
   const { patch } = await (await f.open()).history.diff({});
   expect(patch).toMatch(/^- {2}password: \[secret:\w+\]\n\+ {2}password: \[secret:\w+\]$/m);
   expect(blamed + patch).not.toContain("FAKE");
+});
+
+test("a diff of a file that holds only a secret shows neither value", async () => {
+  const patch = "diff --git a/api_token b/api_token\n@@ -1 +1 @@\n-FAKE-before\n+FAKE-after\n";
+  expect(maskPatch(patch, await createMasker())).not.toContain("FAKE");
 });

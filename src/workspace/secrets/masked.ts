@@ -55,7 +55,19 @@ export function maskFiles(files: Files, getMasker: () => Promise<Masker>): Files
   };
 }
 
+/** Each side is also read as a file, since the marks before its lines hide a list, a table or a bare value. */
+function maskFilePatch(patch: string, masker: Masker): string {
+  const path = /^diff --git .* "?b\/([^"\n]*)/.exec(patch)?.[1];
+  const lines = patch.split("\n");
+  const hunks = lines.slice(lines.findIndex((line) => line.startsWith("@@")) + 1);
+  for (const mark of ["-", "+"]) {
+    const side = hunks.filter((line) => line.startsWith(mark) || line.startsWith(" "));
+    masker.learn(side.map((line) => line.slice(1)).join("\n"), path);
+  }
+  return masker.mask(patch, path);
+}
+
 export function maskPatch(patch: string, masker: Masker): string {
   const files = patch.split(/^(?=diff --git )/m);
-  return escapeTags(files.map((file) => masker.mask(file, /^diff --git .* "?b\/([^"\n]*)/.exec(file)?.[1])).join(""));
+  return escapeTags(files.map((file) => maskFilePatch(file, masker)).join(""));
 }

@@ -1,7 +1,9 @@
 import { getMask, maskValues, SHORTEST_SECRET } from "../../text/masks";
-import { findSecrets, type Secret } from "./detect";
-import { isPlaceholder, isPlainWords } from "./values";
+import { findSecrets } from "./detect";
+import { isPlaceholder, isPlainWords, type Secret } from "./values";
 import { loadVendorTokenFinder } from "./vendor-tokens";
+
+const FIRST_WORD = /(?<=^[+-]?)[^\s,;+-][^\s,;]*/gm;
 
 /** Remembers every secret that it meets, so that a part of a file, such as one line of a key, is masked on its own. */
 export interface Masker {
@@ -18,6 +20,8 @@ export async function createMasker(): Promise<Masker> {
   const everywhere = new Set<string>();
   /** Short and plain passwords are masked only after their label, since elsewhere they are ordinary words. */
   const afterLabel = new Map<string, Secret>();
+  /** A short password with no label is masked where it starts a line, as it does in a file of its own. */
+  const atLineStart = new Set<string>();
 
   function learn(text: string, path?: string): Secret[] {
     for (const token of findVendorTokens(text)) if (!isPlaceholder(token)) everywhere.add(token);
@@ -25,7 +29,8 @@ export async function createMasker(): Promise<Masker> {
     for (const secret of secrets) {
       const { label, value } = secret;
       const isDistinctive = value.length >= SHORTEST_SECRET && !isPlainWords(value);
-      if (isDistinctive || label === "") everywhere.add(value);
+      if (label === "" && value.length < SHORTEST_SECRET) atLineStart.add(value);
+      else if (isDistinctive || label === "") everywhere.add(value);
       else afterLabel.set(label + value, secret);
     }
     return secrets;
@@ -41,7 +46,8 @@ export async function createMasker(): Promise<Masker> {
       let masked = maskValues(text, [...everywhere]);
       for (const [phrase, { label, value }] of afterLabel)
         masked = masked.replaceAll(phrase, () => label + getMask(value));
-      return masked;
+      if (atLineStart.size === 0) return masked;
+      return masked.replace(FIRST_WORD, (word) => (atLineStart.has(word) ? getMask(word) : word));
     },
   };
 }

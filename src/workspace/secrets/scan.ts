@@ -7,10 +7,12 @@ import { unsavedFiles } from "../source/unsaved";
 import type { UserFolder } from "../source/user-folder";
 import type { Buffers, Match } from "../workspace";
 import { forEachYielding } from "../yielding";
-import { getFileKind, SECRET_WORDS, type Secret } from "./detect";
+import { mayBeBareValue } from "./collections";
+import { getFileKind, isSecretsFile } from "./file-kinds";
 import type { Masker } from "./masker";
+import { SECRET_WORDS } from "./names";
 import { credentialsIn } from "./secret-files";
-import { isPlainWords } from "./values";
+import { isPlainWords, type Secret } from "./values";
 
 // A command can print any part of any file, with nothing around it to show that it is secret. So the project is
 // searched for its secrets once, before any command runs.
@@ -22,9 +24,10 @@ export interface ScanContext {
 }
 
 /** Ripgrep picks the files that are worth reading. */
-const KEY_OR_ADDRESS = String.raw`PRIVATE KEY|Private-Lines|://[^\s/:@]*:[^\s/@]+@`;
+const KEY_OR_ADDRESS = String.raw`PRIVATE KEY|Private-Lines|\bA[KS]IA\w{16}|IDENTIFIED\s|://[^\s/:]*:[^\s/]+@`;
+const IN_CODE = String.raw`(env|config\(|getProperty|\$\{).{0,80}(${SECRET_WORDS})\W|PASSWORD\s+[EN]?'|Authorization: |(${SECRET_WORDS}): ?&?\w*str(ing)? ?=`;
 const IN_SETTINGS = `(?i-u)${KEY_OR_ADDRESS}|${SECRET_WORDS}`;
-const IN_SOURCE = String.raw`(?i-u)${KEY_OR_ADDRESS}|(${SECRET_WORDS})(["'\]]*\s*[:=,>]+\s*["'](\w+ )?|=)[^\s"']*\d`;
+const IN_SOURCE = String.raw`(?i-u)${KEY_OR_ADDRESS}|${IN_CODE}|(${SECRET_WORDS})(["'\]]*\s*[:=,>]+\s*["'](\w+ )?|=)[^\s"']*\d`;
 /** These keep a pattern within its limit. */
 const WORDS_A_SEARCH = 100;
 const SEARCHED_CHARACTERS = 32;
@@ -41,7 +44,7 @@ async function listSuspects(ripgrep: Ripgrep, files: string[]): Promise<string[]
     search(ripgrep, IN_SETTINGS, [...settings], true),
     search(ripgrep, IN_SOURCE, source, true),
   ]);
-  const namedSecret = [...settings].filter((path) => /secret|cred/i.test(path));
+  const namedSecret = [...settings].filter((path) => isSecretsFile(path) || mayBeBareValue(path));
   return [...new Set([...matches.flat().map(({ path }) => path), ...namedSecret])];
 }
 

@@ -3,7 +3,7 @@ import { looksRandom } from "./values";
 
 const ASSIGNMENT =
   /(?:^|[{,])[ \t]*(?:export[ \t]+)?["']?([^\s"'=#]+?)["']?[ \t]*(?:=|:[ \t"'])[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"']+))/gm;
-const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
+const URL_PASSWORD = /:\/\/[^\s/:]*:([^\s/@]*(?:@[^\s/@?"']*)*)@/g;
 const KEY_LINE = /^[A-Za-z0-9+/]{40,}={0,2}$/gm;
 const SECRET_NAME = /secret|token|passw|pwd|pass$|key$|_key_|auth$|credential|salt|dsn|webhook/i;
 /** Defaults that also turn up in ordinary output, which masking them would garble. */
