@@ -92,3 +92,16 @@ test("commands get each example as a .env, which is neither captured nor named a
   expect(shown).toBe("NAME=example\nNAME=api\nNAME=shared\n");
   expect([await captured(copy), await copy.listDropped([], [])]).toEqual([[], []]);
 });
+
+test("a tracked fixture with a secret file's name is an ordinary file, and an untracked one stays secret", async () => {
+  const f = fixture({ "test/fixtures/basic.env": "A=1\nTOKEN=marker-in-fixture\n", "infra/test/.env": "B=1\n" });
+  f.sh(`${COMMIT}; echo C=1 > test/fixtures/mine.env`);
+  expect(await read((await f.open()).live, "test/fixtures/basic.env")).toContain("A=1");
+  const { workspace, snapshot, copy } = await f.start();
+  expect(snapshot.withheld).toEqual(["infra/test/.env", "test/fixtures/mine.env"]);
+  await expect(copy.read("test/fixtures/mine.env")).rejects.toThrow("secret");
+  await f.command(copy, "echo A=2 >> test/fixtures/basic.env");
+  expect(await read(copy, "test/fixtures/basic.env")).toMatch(/A=1.*A=2/s);
+  expect(await captured(copy)).toEqual([expect.stringContaining("test/fixtures/basic.env")]);
+  expect((await workspace.scanSecrets()).mask("marker-in-fixture")).not.toContain("marker");
+});

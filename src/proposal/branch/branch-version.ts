@@ -5,7 +5,7 @@ import { UserError } from "../../run/errors";
 import type { Version } from "../../run/schema/revision";
 import { asRecords } from "../../workspace/git/git";
 import { repositoryAt } from "../../workspace/git/repository";
-import { isSecret } from "../../workspace/guard/secrets";
+import { isSecret, isSecretLikeFixture } from "../../workspace/guard/secrets";
 import type { Snapshot } from "../../workspace/workspace";
 import type { ProposalContext } from "../apply-context";
 import { type Contents, storeContents } from "../content";
@@ -61,7 +61,7 @@ export async function readBranchVersion(
   const unsaved = (await buffers?.unsaved())?.keys() ?? [];
   const leftOut = new Set([...snapshot.withheld, ...snapshot.oversized]);
   const differing = new Set([...uncommitted, ...splitRecords(committed), ...unsaved]);
-  const paths = [...differing].filter((path) => !leftOut.has(path) && !isSecret(path));
+  const paths = [...differing].filter((path) => !leftOut.has(path) && (!isSecret(path) || isSecretLikeFixture(path)));
   const files = await checkOut(context, commit, prefix, paths);
   const stored = await storeContents(objects, [...files.values()]);
   return objects.commit(snapshot.version.commit, new Map([...files].map(([path, content]) => [path, stored(content)])));

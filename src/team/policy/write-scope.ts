@@ -2,7 +2,7 @@ import { matcher } from "../../run/glob";
 import type { ProjectConfig } from "../../run/schema/config";
 import { isOpen } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
-import { isSecret } from "../../workspace/guard/secrets";
+import { isSecret, isSecretLikeFixture } from "../../workspace/guard/secrets";
 
 /** Why no agent may write a path, whatever its scope. */
 export function protection(
@@ -10,7 +10,9 @@ export function protection(
   config: ProjectConfig,
   path: string,
 ): string | undefined {
-  if (isSecret(path) || /(^|\/)\.git(\/|$)/i.test(path)) return "is out of every agent's reach";
+  // A copy refuses a fixture that git does not track.
+  const isSecretFile = isSecret(path) && !isSecretLikeFixture(path);
+  if (isSecretFile || /(^|\/)\.git(\/|$)/i.test(path)) return "is out of every agent's reach";
   const contract = board.find((entry) => entry.path?.toLowerCase() === path.toLowerCase());
   if (contract) return `is the file of the contract "${contract.key}", which changes only through board_write`;
   if (matcher([".crewboard", ".crewboard/**"])(path)) return "holds Crewboard's own settings";

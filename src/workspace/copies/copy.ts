@@ -140,14 +140,17 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
   };
 }
 
-function openCheckout(slot: Slot, { store, userFolder }: CopyContext): Checkout {
+async function openCheckout(slot: Slot, { store, userFolder }: CopyContext): Promise<Checkout> {
+  // The listing tells which fixtures are no secrets.
+  await userFolder.listed();
   const original = [userFolder.root, userFolder.folder];
-  return { ...slot, store, userFolder, original, isSecret: createSecretFileRule(slot.root, userFolder.shareSecrets) };
+  const isSecret = createSecretFileRule(slot.root, userFolder.shareSecrets, userFolder.isTrackedFixture);
+  return { ...slot, store, userFolder, original, isSecret };
 }
 
 export async function claimCopy(context: CopyContext, owner: string, commit: string): Promise<Copy> {
   await context.store.ready();
-  const checkout = openCheckout(await claimSlot(context.pool, owner), context);
+  const checkout = await openCheckout(await claimSlot(context.pool, owner), context);
   await resetTo(checkout, commit);
   await updateState(checkout, owner, { checkout: { commit, base: commit, finished: true } });
   return createCopy(checkout, context, owner, commit);
@@ -157,7 +160,7 @@ export async function reclaimCopy(context: CopyContext, owner: string): Promise<
   const slot = findSlot(context.pool, owner);
   const left = slot && readSlotState(slot).checkout;
   if (!slot || !left) return undefined;
-  const checkout = openCheckout(slot, context);
+  const checkout = await openCheckout(slot, context);
   if (!(await isUsable(checkout))) return undefined;
   await mkdir(slot.temp, { recursive: true });
   const copy = createCopy(checkout, context, owner, left.base);

@@ -16,6 +16,8 @@ const PUBLIC_KEY_OR_CERTIFICATE =
   /(^|[/._-])((ca|cacert|cert|certificate|chain|fullchain)\.pem|(pub|public)\.(pem|key))$/i;
 const BACKUP_SUFFIXES = /(\.(bak|backup|old|orig|save|sw[op]|tmp|\d+)|~)+$/i;
 const KEY = /\.(pem|key|p8|p12|pfx|ppk|jks|keystore)$/i;
+const FIXTURE_FOLDER = /(^|\/)(_*fixtures?_*|test[_-]?data|__mocks__|tests?\/resources)\//i;
+const TEST_FOLDER = /(^|\/)_*(tests?|specs?)_*\//i;
 
 const PACKAGE_SETTINGS = /(^|\/)\.(npmrc|yarnrc(\.yml)?)$/i;
 /** A value such as `${NPM_TOKEN}` only names a variable. */
@@ -27,6 +29,11 @@ export function isSecret(path: string): boolean {
   if (SECRET_FOLDER.test(path)) return true;
   const original = path.replace(BACKUP_SUFFIXES, "");
   return SECRET_NAME.test(original) && !(KEY.test(original) ? PUBLIC_KEY_OR_CERTIFICATE : EXAMPLE).test(original);
+}
+
+/** A test's input with a secret file's name. It is an ordinary file if git tracks it, and otherwise may be real. */
+export function isSecretLikeFixture(path: string): boolean {
+  return (FIXTURE_FOLDER.test(path) || (TEST_FOLDER.test(path) && KEY.test(path))) && isSecret(path);
 }
 
 /** A package manager's settings are needed in a copy, so they are secret only while they hold a token. */
@@ -59,7 +66,14 @@ export function createSharedFileRule(globs: readonly string[]): (path: string) =
 }
 
 /** The rule for the files under `root`, which adds what is shared with commands and what holds a token. */
-export function createSecretFileRule(root: string, shareSecrets: readonly string[]): (path: string) => boolean {
+export function createSecretFileRule(
+  root: string,
+  shareSecrets: readonly string[],
+  isTrackedFixture: (path: string) => boolean = () => false,
+): (path: string) => boolean {
   const isShared = createSharedFileRule(shareSecrets);
-  return (path) => isSecret(path) || isShared(path) || holdsToken(path, () => readSmallFile(join(root, path)));
+  return (path) =>
+    (isSecret(path) && !isTrackedFixture(path)) ||
+    isShared(path) ||
+    holdsToken(path, () => readSmallFile(join(root, path)));
 }

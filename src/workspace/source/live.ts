@@ -1,5 +1,6 @@
 import { Refusal } from "../../run/errors";
 import { confine, type Located } from "../guard/confine";
+import { isSecretLikeFixture } from "../guard/secrets";
 import { isUnder } from "../paths";
 import { notFound, readLocated, refuseOversized, select } from "../search/reading";
 import { grep, walk } from "../search/ripgrep";
@@ -27,7 +28,8 @@ export function liveFiles(userFolder: UserFolder, program: string, buffers: Buff
   const { root } = userFolder;
   const ripgrep = { program, root };
 
-  const locate = (asked = ""): Located => {
+  const locate = async (asked = ""): Promise<Located> => {
+    if (isSecretLikeFixture(asked)) await userFolder.listed();
     const located = confine(userFolder, asked);
     if (userFolder.isExcluded(located.path)) throw notFound(located.path);
     return located;
@@ -46,7 +48,7 @@ export function liveFiles(userFolder: UserFolder, program: string, buffers: Buff
   };
 
   const list: Files["list"] = async ({ path, glob }) => {
-    const located = locate(path);
+    const located = await locate(path);
     return select(await filesAround(located), located.path, glob);
   };
 
@@ -54,7 +56,7 @@ export function liveFiles(userFolder: UserFolder, program: string, buffers: Buff
     list,
     search: async (query) => grep(ripgrep, query, await list(query), await unsavedFiles(userFolder, buffers)),
     async read(asked) {
-      const located = locate(asked);
+      const located = await locate(asked);
       const { path } = located;
       const unsaved = (await unsavedFiles(userFolder, buffers)).get(path);
       if (unsaved) {

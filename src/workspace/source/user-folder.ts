@@ -5,7 +5,7 @@ import { errorMessage, UserError } from "../../run/errors";
 import { asRecords, exactPattern, type Git, gitIn, NO_FETCHING, records, withoutGitVariables } from "../git/git";
 import type { Store } from "../git/store";
 import type { Area } from "../guard/confine";
-import { createSecretFileRule } from "../guard/secrets";
+import { createSecretFileRule, isSecretLikeFixture } from "../guard/secrets";
 import { createEntryLookup, inside, isBeyondLink, isUnder } from "../paths";
 import { filterYielding, forEachYielding } from "../yielding";
 import { splitEnvironments } from "./installed";
@@ -37,6 +37,8 @@ export interface UserFolder extends Area {
   shareSecrets: readonly string[];
   /** Whether this belongs to Crewboard's own data, where that lies inside the project. */
   isExcluded(path: string): boolean;
+  /** Whether git tracks this fixture with a secret file's name. Known once the folder has been listed. */
+  isTrackedFixture(path: string): boolean;
   top(): Promise<IgnoreScope>;
   list(): Promise<Listing>;
   /** The latest listing, however old. */
@@ -101,7 +103,9 @@ export function openUserFolder(
   const { folder, root, env, shareSecrets } = options;
   const excluded = options.exclude.flatMap((path) => inside(root, path) || []);
   const isExcluded = (path: string): boolean => excluded.some((own) => isUnder(own, path));
-  const isSecret = createSecretFileRule(root, shareSecrets);
+  const fixturesByScope = new Map<string, Set<string>>();
+  const isTrackedFixture = (path: string): boolean => [...fixturesByScope.values()].some((paths) => paths.has(path));
+  const isSecret = createSecretFileRule(root, shareSecrets, isTrackedFixture);
   const top = (): Promise<IgnoreScope> => openIgnoreScope(root, "", store, env);
 
   const listOthers = async ({ git, prefix }: IgnoreScope, ...flags: string[]): Promise<string[]> => {
@@ -120,8 +124,9 @@ export function openUserFolder(
     const repositories = new Set<string>();
     const addTracked = async (): Promise<void> => {
       const lookUp = createEntryLookup(root);
-      await forEachYielding(records(await scope.git(["ls-files", "-z"])), (name) => {
-        const path = scope.prefix + name;
+      const tracked = records(await scope.git(["ls-files", "-z"])).map((name) => scope.prefix + name);
+      fixturesByScope.set(scope.prefix, new Set(await filterYielding(tracked, isSecretLikeFixture)));
+      await forEachYielding(tracked, (path) => {
         const there = lookUp(path);
         if (there && !there.isDirectory()) add(path);
         else if (there && lookUp(`${path}/.git`)) repositories.add(`${path}/`);
@@ -180,5 +185,17 @@ export function openUserFolder(
     return sources;
   };
 
-  return { folder, root, shareSecrets, isSecret, isExcluded, top, list, listed, listIgnored, ignoreSources };
+  return {
+    folder,
+    root,
+    shareSecrets,
+    isSecret,
+    isExcluded,
+    isTrackedFixture,
+    top,
+    list,
+    listed,
+    listIgnored,
+    ignoreSources,
+  };
 }
