@@ -91,6 +91,18 @@ test.each([
     ": > .gitignore",
     "private/x/id_rsa",
   ],
+  [
+    "a password in a file",
+    { ".gitignore": "*.tfvars\n", "infra/a.tfvars": 'password = "FAKE-1"' },
+    ": > .gitignore",
+    "infra/a.tfvars",
+  ],
+  [
+    "a token in a folder",
+    { "api/.gitignore": "/local\n", "api/local/api_token": "FAKE-2" },
+    "rm api/.gitignore",
+    "api/local/api_token",
+  ],
   ["a secret that is not there yet", { ".gitignore": ".env\n" }, "echo dist > .gitignore", ".env"],
 ])("flags a change that makes git stop ignoring a secret: %s", async (_, files, work, secret) => {
   expect(await flagsAfter(files, work)).toEqual([
