@@ -1,8 +1,10 @@
+import { getPriority } from "node:os";
 import { expect, test } from "vitest";
 import { copyAssets, machine } from "./support";
 
 const assets = copyAssets();
 const NODE_FLOOD = `node -e 'setInterval(() => process.stdout.write("a\\n"), 1)'`;
+const NODE_MANY = `node -e 'for (let n = 0; n < 3e4; n++) console.log(String(n))'`;
 const PYTHON_FLOOD = "/usr/bin/env python3 -c 'while True: print(1)'";
 
 test("in a check, a failure anywhere in a pipe fails it, but a reader that stops early does not", async () => {
@@ -30,9 +32,34 @@ test("in a check, a failure anywhere in a pipe fails it, but a reader that stops
     ["for n in 1 2; do echo $n; done |\n tail -1", 0, "2\n"],
     ["(echo said >&2) | cat; ls $TMPDIR", 0, "said\nhome\n"],
     ["echo a | (", 2],
+    [`${NODE_MANY} 2>&1 | head -1`, 0, "0\n"],
+    [`${NODE_MANY} |& head -1`, 0, "0\n"],
+    ["(seq 100000; exit 5) 2>&1 | head -1", 5, "1\n"],
+    ["set -e; yes 2>&1 | head -1", 0, "y\n"],
+    ["bash -c 'false | tail'", 1],
+    ['sh -ec "false | tail" | cat', 1],
+    ["sh -c 'yes | head -1; echo \"$0\"' name", 0, "y\nname\n"],
   ];
   for (const [command, exit, output = expect.any(String)] of cases) {
     expect.soft(await run(command, { strictPipes: true }), command).toMatchObject({ exit, output });
   }
   expect(await run("false | cat")).toMatchObject({ exit: 0 });
+});
+
+test("in a check, a package's script fails if it only shows a failure's output, and other scripts work as they did", async () => {
+  const { run } = machine("confined", assets);
+  const scripts = {
+    shown: "(exit 3) 2>&1 | tail -5",
+    others: "npm run a && npm run b",
+    a: "yes | head -1",
+    b: "echo a | grep b | cat",
+  };
+  await run(`echo '${JSON.stringify({ scripts })}' > package.json`);
+  expect(await run("npm run shown", { strictPipes: true })).toMatchObject({ exit: 3 });
+  expect(await run("npm run others", { strictPipes: true })).toMatchObject({ exit: 0 });
+});
+
+test("a command runs at a lower priority than Crewboard", async () => {
+  const { output } = await machine("confined", assets).run("nice");
+  expect(Number(output)).toBe(Math.min(getPriority() + 5, 19));
 });

@@ -1,9 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { COULD_NOT_START, formatExports, quote } from "../shell";
+import { prepareStrictPackageScripts } from "./package-scripts";
 import { failOnPipeErrors } from "./pipes";
 import type { BrokerSetup, Job } from "./protocol";
 import type { ServiceScripts } from "./service-scripts";
+
+/** The user's own programs get about three times a command's share of a busy processor. */
+const NICENESS = 5;
 
 /** What the sandbox adds to a command's script. */
 export interface Preamble {
@@ -40,8 +44,9 @@ export async function writeScript(
     ...services.exports,
     ...services.start,
     ...(job.envFiles ?? []).flatMap((file) => editEnvFile(file, services.envFileEdits)),
+    ...(job.strictPipes ? await prepareStrictPackageScripts(folder) : []),
     // Read from a file, since an argument's length is limited. The braces keep this line out of a report of a crash.
-    `{ "$BASH" -c ${quote(`eval "$(< ${quote(command)})"`)} bash 2>&1; } 2>/dev/null`,
+    `{ command -p nice -n ${NICENESS} "$BASH" -c ${quote(`eval "$(< ${quote(command)})"`)} bash 2>&1; } 2>/dev/null`,
   ];
   await writeFile(command, job.strictPipes ? failOnPipeErrors(job.command) : job.command, { mode: 0o600 });
   await writeFile(script, lines.join("\n"), { mode: 0o600 });
