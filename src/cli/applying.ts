@@ -45,7 +45,7 @@ function whyLeftOut({ onRejected, outside, flags }: Proposal["fixes"][number]): 
 }
 
 async function acceptUndecided(run: Run, withFixes: boolean, to: Output): Promise<number> {
-  const { files = [], fixes = [] } = (await run.proposal()) ?? {};
+  const { files = [], fixes = [], protectedFixes = [] } = (await run.proposal()) ?? {};
   const accept = files.flatMap(({ hunks }) => hunks.filter(({ state }) => state === "undecided").map(({ id }) => id));
   const taken: number[] = [];
   for (const fix of withFixes ? fixes.filter((offer) => !offer.taken) : []) {
@@ -53,6 +53,8 @@ async function acceptUndecided(run: Run, withFixes: boolean, to: Output): Promis
     if (why) to.say(plain(`Left out a fix to ${fix.path}, because ${why} \`crewboard review\` offers it.`));
     else taken.push(fix.finding);
   }
+  for (const { path, protection } of withFixes ? protectedFixes : [])
+    to.say(plain(`Left out a fix to ${path}, because that file ${protection}. Edit it yourself.`));
   const applied = await run.decide({ accept, fixes: taken });
   const { written, conflicts } = applied;
   if (conflicts.length > 0)

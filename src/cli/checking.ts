@@ -33,7 +33,8 @@ export function runChecks(run: Run, settings: SettingsInput, to: Output, branch?
     const choice = await run.choice(branch);
     const rewritten = choice && describeRewritten(choice);
     if (rewritten) to.say(to.paint("yellow", rewritten));
-    return { code: checks.every(({ outcome }) => outcome === "passed") ? EXIT.ok : EXIT.attention, checks };
+    const isVerified = !rewritten && checks.every(({ outcome }) => outcome === "passed");
+    return { code: isVerified ? EXIT.ok : EXIT.attention, checks };
   });
 }
 

@@ -46,7 +46,13 @@ function proofLines(state: RunState, to: Output, choice?: ChoiceStatus): string[
   return [[level, ...describeProof(proof).map(plain)].join(" ")];
 }
 
-function reviewLines(state: RunState, to: Output): string[] {
+function markFix(proposal: Proposal | undefined, index: number): string {
+  if (proposal?.fixes.some(({ finding }) => finding === index)) return " [has a fix]";
+  const isProtected = proposal?.protectedFixes.some(({ finding }) => finding === index);
+  return isProtected ? " [its fix is not offered: the file is protected]" : "";
+}
+
+function reviewLines(state: RunState, proposal: Proposal | undefined, to: Output): string[] {
   const review = currentReview(state);
   if (!review) return [];
   const verdict = to.paint(
@@ -58,12 +64,12 @@ function reviewLines(state: RunState, to: Output): string[] {
     ...listRequirements(state)
       .filter(({ met }) => met === false)
       .map(({ requirement }) => indented(`Not met: ${requirement}`)),
-    ...review.findings.map((finding) => indented(findingAsText(finding) + (finding.fix ? " [has a fix]" : ""))),
+    ...review.findings.map((finding, index) => indented(findingAsText(finding) + markFix(proposal, index))),
   ];
 }
 
 /** A line for each file, as the editor lists them: a renamed one counts once. */
-export function describeFiles(proposal: Proposal | undefined): string[] {
+function describeFiles(proposal: Proposal | undefined): string[] {
   return (proposal?.files ?? []).map(({ path, from, hunks }) => {
     const states = new Set(hunks.map(({ state }) => state));
     const verdicts = ["accepted", "rejected"] as const;
@@ -82,8 +88,14 @@ function describeStatus({ status }: RunState, choice?: ChoiceStatus): string {
 }
 
 /** How a run stands, for a person. With `choice`, the checks are those of what the user has chosen. */
-export function summaryLines(state: RunState, files: readonly string[], to: Output, choice?: ChoiceStatus): string[] {
+export function summaryLines(
+  state: RunState,
+  proposal: Proposal | undefined,
+  to: Output,
+  choice?: ChoiceStatus,
+): string[] {
   if (state.answer !== undefined) return [plain(state.answer)];
+  const files = describeFiles(proposal);
   const tasks = (isPlannerAlone(state) ? [] : shownTasks(state)).map(({ spec, status }) => `${spec.id} ${status}`);
   const cost = state.settings.replay ? "a replay of recorded replies" : costText(state.spend);
   const size = isCritique(state) ? [] : [counted(files.length, "file")];
@@ -94,7 +106,7 @@ export function summaryLines(state: RunState, files: readonly string[], to: Outp
     ...(tasks.length > 0 ? [plain(`Tasks: ${tasks.join(", ")}`)] : []),
     ...files.map((path) => indented(path)),
     ...(files.length > 0 ? checkLines(state, to, choice) : []),
-    ...reviewLines(state, to),
+    ...reviewLines(state, proposal, to),
     ...state.remembered.map((note) => plain(`Agents will remember, if you accept: ${note}`)),
     ...concerns.map(({ path, text }) => to.paint("yellow", path ? `${path}: ${text}` : text)),
     ...(choice?.flags ?? []).map(({ path, message }) => to.paint("yellow", `${path}: ${message}`)),

@@ -12,7 +12,7 @@ import { planLines } from "./plan-text";
 import { showProgress } from "./progress";
 import { answerAtTerminal } from "./questions";
 import { SIGNALS } from "./signals";
-import { describeFiles, summaryLines } from "./summary";
+import { summaryLines } from "./summary";
 
 export function requireTerminalOrYes({ yes }: DriveOptions): void {
   if (!yes && !process.stdin.isTTY)
@@ -78,7 +78,7 @@ export async function driveToEnd(
   const interrupted = await watch(run, { settings, retry }, { asks: !options.yes });
 
   const files = await run.files();
-  to.say("", ...summaryLines(state, describeFiles(await run.proposal()), to));
+  to.say("", ...summaryLines(state, await run.proposal(), to));
   let code = interrupted ? EXIT.interrupted : toExitCode(state);
   let choice: ChoiceStatus | undefined;
   if (options.apply && code === EXIT.ok && files.length > 0)

@@ -80,6 +80,8 @@ export interface Proposal {
   files: ProposedFile[];
   /** Those of the reviewer's fixes that fit the head, and change no protected file. */
   fixes: ProposedFix[];
+  /** The fixes that are not offered. `protection` says why, as words that follow the path. */
+  protectedFixes: { finding: number; path: string; protection: string }[];
   /** In reading order. Every file is in one step. */
   tour: TourStep[];
   withdrawn: WithdrawnHunk[];

@@ -99,6 +99,16 @@ async function offerFixes(context: ProposalContext, status: ProposalStatus): Pro
   return offers;
 }
 
+function listProtectedFixes(
+  context: ProposalContext,
+  { fixes, takenFixes }: ProposalStatus,
+): Proposal["protectedFixes"] {
+  return fixes.flatMap(({ finding, path }) => {
+    const protection = !takenFixes.includes(finding) && context.findProtection(path);
+    return protection ? [{ finding, path, protection }] : [];
+  });
+}
+
 /** The current revision, as it stands against the user's files. */
 export async function readProposal(context: ProposalContext): Promise<Proposal | undefined> {
   const { objects, state } = context;
@@ -131,5 +141,13 @@ export async function readProposal(context: ProposalContext): Promise<Proposal |
     files.push(toProposedFile(change, hunks, status, generated.has(change.path)));
   });
   const paths = files.map(({ path }) => path);
-  return { revision, files, fixes, tour: buildTour(state, paths), withdrawn, comments };
+  return {
+    revision,
+    files,
+    fixes,
+    protectedFixes: listProtectedFixes(context, status),
+    tour: buildTour(state, paths),
+    withdrawn,
+    comments,
+  };
 }

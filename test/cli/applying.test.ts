@@ -53,7 +53,10 @@ describe("the reviewer's fixes", () => {
     expect((await run.proposal()).fixes.map(({ finding }) => finding)).toEqual([3, 4]);
     for (const index of [0, 1, 2]) await expect(run.decide({ fixes: [index] })).rejects.toThrow(/cannot be taken/);
 
-    expect((await shop.cli(["apply", "--with-fixes"])).stdout).toMatch(/package.json.*postinstall.*README.md/s);
+    expect((await shop.cli(["show"])).stdout).toMatch(/vendor\/v.*\[its fix is not offered/);
+    expect((await shop.cli(["apply", "--with-fixes"])).stdout).toMatch(
+      /package.json.*postinstall.*README.md.*Left out a fix to vendor\/v/s,
+    );
     expect(shop.files()).toEqual({ ...files, "api.txt": "v1\n", "package.json": manifest });
     await shop.cli(["review"], { input: "y\ny\n" });
     expect(await result(shop)).toMatchObject({
@@ -96,7 +99,10 @@ describe("on another base than the one that was checked", () => {
     const shop = await project(solo([write("a", "new\n")], { checks: ["echo tidy > notes"] }), { notes: "tidy\n" });
     await shop.run();
     shop.put("notes", "untidy\n");
-    expect((await shop.cli(["check"])).stdout).toMatch(/Check passed.*Not verified.*changed notes/s);
+    expect(await shop.cli(["check"])).toMatchObject({
+      code: 3,
+      stdout: expect.stringMatching(/Check passed.*Not verified.*changed notes/s),
+    });
     expect((await result(shop)).verified).toBe(false);
   });
 

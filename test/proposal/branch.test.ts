@@ -117,3 +117,9 @@ test("holds a hunk as the user merged it, without their other edits, and nothing
   await commitToBranch(p.context, "tags");
   expect(p.sh("git show tags:a tags:b")).toBe(`${numbered({ 2: "line 2, and two\n", 8: "eight\n" })}old\n`);
 });
+
+test("names the sparse checkout that hid a file which the proposal adds", async () => {
+  const setup = `${COMMIT}; git sparse-checkout set web`;
+  const p = await proposed({ "web/a": "a\n", "api/b": "theirs\n" }, { "api/b": "new\n" }, setup);
+  await expect(commitToBranch(p.context, "tags")).rejects.toThrow(/adds api\/b.*sparse checkout/);
+});

@@ -44,7 +44,7 @@ export function addPlanCommand(program: Command): void {
       });
       const interrupted = await watch(run, {}, { asks: !unattended });
       if (!state.plan) {
-        err.say(...summaryLines(state, [], err));
+        err.say(...summaryLines(state, undefined, err));
         process.exitCode = interrupted ? EXIT.interrupted : state.status === "paused" ? EXIT.attention : EXIT.failed;
         return;
       }

@@ -10,7 +10,7 @@ import { type Activity, buildTimeline, sampleCells } from "../../run/views/timel
 import { authorText, costText, dollarsText, durationText, STATUS_WORDS, tokensText } from "../../run/views/wording";
 import { openCurrentProject, openCurrentRun, RUN_ARGUMENT } from "../current-project";
 import { oneLine, out, plain, printJson } from "../output";
-import { describeFiles, summaryLines } from "../summary";
+import { summaryLines } from "../summary";
 
 const BAR_CELLS = 48;
 const CELLS: Record<Activity, string> = { model: "█", tool: "▒", waiting: "·" };
@@ -59,8 +59,8 @@ function costLines(state: RunState): string[] {
 
 async function show(run: Run, choice: ChoiceStatus | undefined): Promise<void> {
   const { state } = run;
-  const files = describeFiles(await run.proposal());
-  out.say(oneLine(state.request, 400), "", ...summaryLines(state, files, out, choice));
+  const proposal = await run.proposal();
+  out.say(oneLine(state.request, 400), "", ...summaryLines(state, proposal, out, choice));
   if (isActive(state.status) && run.driver() === "nobody")
     out.say(out.paint("yellow", "It was interrupted. Resume to go on from the last step."));
   for (const { agent, text, options } of openAsks(state))

@@ -7,7 +7,7 @@ import { Settings } from "../../run/schema/settings";
 import { hasWorkLeft, isActive, sumSpend } from "../../run/state/queries";
 import { dollarsText } from "../../run/views/wording";
 import { err, oneLine, plain } from "../output";
-import { describeFiles, summaryLines } from "../summary";
+import { summaryLines } from "../summary";
 import { type ConversationControls, SLASH_COMMANDS } from "./commands";
 import { completeLine } from "./completion";
 import { type Input, openInput, toHistoryEntry } from "./input";
@@ -164,11 +164,10 @@ export class TerminalConversation implements ConversationControls {
         err.paint("yellow", `${state.stop.message} A message or /resume goes on, with as much again.`),
       ]);
     if (state.answer !== undefined) return this.print([""]);
-    const files = describeFiles(await run.proposal());
-    const next =
-      files.length > 0
-        ? [err.paint("dim", "/diff shows it, /review goes through it, /apply takes it all. Or ask for more.")]
-        : [];
-    this.print(["", ...summaryLines(state, files, err), ...next, ""]);
+    const proposal = await run.proposal();
+    const next = proposal?.files.length
+      ? [err.paint("dim", "/diff shows it, /review goes through it, /apply takes it all. Or ask for more.")]
+      : [];
+    this.print(["", ...summaryLines(state, proposal, err), ...next, ""]);
   }
 }

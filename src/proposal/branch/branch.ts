@@ -3,12 +3,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { errorMessage, UserError } from "../../run/errors";
 import type { StoredFile } from "../../run/schema/revision";
+import { listSome } from "../../run/views/choice-text";
 import { asRecords } from "../../workspace/git/git";
 import { type Repository, repositoryAt } from "../../workspace/git/repository";
 import { listParents } from "../../workspace/paths";
 import type { ProposalContext } from "../apply-context";
 import { readStatus } from "../status/status";
 import { planChosenSteps, planEarlierSteps } from "../versions";
+import { findSparsePaths } from "../write/sparse";
 import { listPaths, type Step } from "../write/steps";
 import { writeUserFile } from "../write/user-files";
 import { planWrites } from "../write/write-plan";
@@ -49,6 +51,17 @@ async function validateNewBranch(git: Repository, name: string): Promise<void> {
   await git(["var", "GIT_AUTHOR_IDENT"]).catch(
     refuse("Git does not know who you are. Set user.name and user.email with git config, then try again."),
   );
+}
+
+/** The agents never saw such a file, so what they wrote in its place would replace it whole. */
+async function refuseSparsePaths({ folder, env }: ProposalContext, steps: Step[]): Promise<void> {
+  const created = listPaths(steps.filter(({ from }) => !from?.content));
+  const sparse = await findSparsePaths(folder, env, created);
+  if (sparse.size > 0)
+    throw new UserError(
+      `The proposal adds ${listSome([...sparse])}, which git tracks already but your sparse checkout leaves out. ` +
+        "Add the folder with git sparse-checkout add and ask for a revision, or reject that change.",
+    );
 }
 
 /**
@@ -116,6 +129,7 @@ export async function commitToBranch(context: ProposalContext, name: string): Pr
   await validateNewBranch(repository, name);
   let parent = await repository(["rev-parse", "--quiet", "--verify", "HEAD"]);
   const steps = [...(await planEarlierSteps(objects, status)), ...(await planChosenSteps(status))];
+  await refuseSparsePaths(context, steps);
   const subjects =
     parent && (await repository(["log", "--no-merges", "--no-show-signature", "--max-count=30", "--format=%s"]));
   const style = detectCommitStyle(subjects.split("\n").filter(Boolean));
