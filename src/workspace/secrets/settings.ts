@@ -106,7 +106,8 @@ function isMessage(value: string): boolean {
 
 function findPhrases(text: string, path: string): Setting[] {
   const phrases = PHRASES.filter(({ file }) => file.test(path)).flatMap(({ pattern }) => findSettings(text, pattern));
-  return phrases.filter(({ name, value }) => endsLikeSecret(name) && isPasswordName(name) && !isPlaceholder(value));
+  const passwords = phrases.filter(({ name }) => endsLikeSecret(name) && isPasswordName(name));
+  return passwords.filter(({ value }) => isMessage(value) || !isPlaceholder(value));
 }
 
 export function findNamedSecrets(text: string, path: string, kind: FileKind): Secret[] {
