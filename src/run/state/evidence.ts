@@ -66,7 +66,7 @@ function listLost(now: CheckResult, before: CheckResult | undefined): string[] {
   return ranAll ? missing : missing.filter((id) => skipped.includes(id));
 }
 
-export function listLostTests(state: RunState): string[] {
+function listLostTests(state: RunState): string[] {
   const before = checkResults(state, state.base?.tree);
   return (checkResults(state, state.head?.tree) ?? []).flatMap((now, at) => listLost(now, before?.[at]));
 }
@@ -109,7 +109,7 @@ function listUnproven(state: RunState, tests: readonly string[]): string[] {
   return unproven.map(({ requirement }) => requirement);
 }
 
-export function computeProof(state: RunState, verified: boolean): Proof {
+function computeProof(state: RunState, verified: boolean): Proof {
   const { tests, import_only } = findProvingTests(state);
   const lost_tests = listLostTests(state);
   const unproven_requirements = listUnproven(state, tests);

@@ -22,7 +22,7 @@ export const TurnSummary = z.object({
 export type TurnSummary = z.infer<typeof TurnSummary>;
 
 /** The planner's last word on a turn, if it has one yet. */
-export function findReply(state: RunState): string | undefined {
+function findReply(state: RunState): string | undefined {
   const review = state.reviews.at(-1);
   if (isCritique(state)) return review && reviewAsText(review);
   if (isPlannerAlone(state)) return findTask(state, PLANNER)?.summary;

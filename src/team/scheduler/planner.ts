@@ -7,7 +7,7 @@ import { type Job, type Next, record } from "./next";
 
 // The scheduler's rules for the planner, which can have work at any stage of a run.
 
-export function plannerJob({ planner }: RunState): Job {
+function plannerJob({ planner }: RunState): Job {
   return { kind: PLANNER, key: `plan:${planner.round}`, lane: PLANNER };
 }
 
