@@ -1,3 +1,3 @@
 // For a host that drives several runs at once. It is apart from index.ts so that the engine can load later.
 
-export { type AgentSlots, createAgentSlots } from "../agent/slots";
+export { createAgentSlots } from "../agent/slots";

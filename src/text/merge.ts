@@ -1,7 +1,7 @@
 import { diffLines, findFirstIndex, type Span } from "./diff";
 import { getLineEnding, withEnding } from "./lines";
 
-export type Range = Pick<Span, "start" | "end">;
+type Range = Pick<Span, "start" | "end">;
 
 /** Lines that take the place of others. */
 export interface Splice extends Range {

@@ -82,7 +82,7 @@ export interface Message {
   forwarded?: boolean;
 }
 
-export interface PlannerState {
+interface PlannerState {
   /** Whether it has work: the request, a returned plan, findings or a message. */
   awake: boolean;
   /** How often it has been woken. Its limits count for each round. */
