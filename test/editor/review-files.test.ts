@@ -283,7 +283,9 @@ describe("what the review shows follows the files", () => {
       await press("Ctrl+Enter");
       await sleep(pause);
     }
-    await onDisk("api/long.txt").toBe(numbered(3000, FAR_APART.slice(0, 12)));
+    // Each press waits for the editor to reload the document, which takes seconds on a busy machine.
+    for (const number of FAR_APART.slice(0, 12)) await onDisk("api/long.txt").toContain(`NEW ${number}\n`);
+    expect(read("api/long.txt")).toBe(numbered(3000, FAR_APART.slice(0, 12)));
   });
 
   test("Open Side by Side shows both images", async () => {

@@ -48,7 +48,7 @@ function styles(media: vscode.Uri): Record<Style, vscode.DecorationRenderOptions
       isWholeLine: true,
       borderStyle: "solid",
       borderWidth: "0 0 0 2px",
-      borderColor: colour("editorCodeLens.foreground"),
+      borderColor: colour("focusBorder"),
     },
     verdict: { after: { color: colour("editorCodeLens.foreground"), fontStyle: "italic", margin: "0 0 0 3ch" } },
   };
