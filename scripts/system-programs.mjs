@@ -32,6 +32,7 @@ export const TO_TEST = [
   { program: "pytest", apt: "python3-pytest", conda: "pytest", brew: "pytest" },
   { program: "go", apt: "golang-go", conda: "go", brew: "go" },
   { program: "cargo", apt: "cargo", conda: "rust", brew: "rust" },
+  { program: "cc", apt: "gcc", conda: "c-compiler", brew: "gcc" },
   { program: "pgrep", apt: "procps", conda: "procps-ng" },
   { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql" },
   { program: "mysqld", find: findMysql, apt: "mariadb-server", conda: "mysql-server" },

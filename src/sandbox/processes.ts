@@ -2,14 +2,12 @@ import { execFile } from "node:child_process";
 import { readdir, readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { listProcessTree } from "./process-table";
 
 /** Every process of a command inherits this variable, by which one that has left the process group is found. */
 export const MARKER_VARIABLE = "CREWBOARD_COMMAND";
 
 const run = promisify(execFile);
 const MAX_KILL_ROUNDS = 100;
-const PAUSE_WITHIN_MS = 10_000;
 
 /** Kills the process group of `leader`, and every process whose mark starts with `mark`. */
 export async function endProcesses(leader: number, mark: string): Promise<void> {
@@ -34,30 +32,11 @@ export async function killProcessTree(leader: number): Promise<void> {
   await run("taskkill", ["/pid", String(leader), "/t", "/f"], { windowsHide: true }).catch(() => {});
 }
 
-/** Suspends a process and its descendants, and gives the function that resumes them. Any that keep running are killed. */
-export async function pauseProcessTree(leader: number): Promise<() => void> {
-  const paused = new Set<number>();
-  const deadline = Date.now() + PAUSE_WITHIN_MS;
-  for (;;) {
-    const awake = (await listProcessTree(leader)).filter(({ pid, state }) => !paused.has(pid) || /[RS]/.test(state));
-    if (awake.length === 0) break;
-    const isLate = Date.now() > deadline;
-    for (const { pid } of awake) {
-      paused.add(pid);
-      sendSignal(pid, isLate ? "SIGKILL" : "SIGSTOP");
-    }
-    await sleep(1);
-  }
-  return () => {
-    for (const pid of paused) sendSignal(pid, "SIGCONT");
-  };
-}
-
 export function kill(pid: number): void {
   sendSignal(pid, "SIGKILL");
 }
 
-function sendSignal(pid: number, signal: NodeJS.Signals): void {
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

@@ -82,7 +82,7 @@ export interface Session {
   run(command: Command): Promise<CommandResult>;
   /** Returns once the command has started, after which its signal has no effect. It has no time limit. */
   start(command: Command): Promise<BackgroundProcess>;
-  /** Keeps the sandbox's services and background processes suspended during `work`. */
+  /** Keeps the sandbox's services and background processes suspended during `work`. Refuses its result if one ran. */
   whilePaused<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Ends all of its processes. */
   close(): Promise<void>;

@@ -88,3 +88,44 @@ test("background commands stand still while the session is paused", async () => 
   });
   await eventually(readSize).toBeGreaterThan(size);
 });
+
+test("what was done while a background command woke itself is refused, and the command is ended", async () => {
+  const { openSession, cwd } = machine("confined", assets);
+  const { start, run, whilePaused } = openSession();
+  const source = `#include <signal.h>
+    #include <stdio.h>
+    #include <time.h>
+    #include <unistd.h>
+    int main(void) {
+      timer_t timer;
+      struct sigevent wake = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+      struct itimerspec everySecond = { { 1, 0 }, { 1, 0 } };
+      timer_create(CLOCK_MONOTONIC, &wake, &timer);
+      timer_settime(timer, 0, &everySecond, 0);
+      fclose(fopen("started", "w"));
+      while (access("go", F_OK)) usleep(1000);
+      fclose(fopen("woke", "w"));
+      sleep(600);
+    }`;
+  fs.writeFileSync(join(cwd, "waker.c"), source);
+  expect(await run("cc waker.c -o waker -lrt")).toMatchObject({ exit: 0 });
+  const waker = await start("./waker");
+  await eventually(() => fs.existsSync(join(cwd, "started"))).toBe(true);
+  const reading = whilePaused(async () => {
+    fs.writeFileSync(join(cwd, "go"), "");
+    await eventually(() => fs.existsSync(join(cwd, "woke"))).toBe(true);
+  });
+  await expect(reading).rejects.toThrow("ran while it was suspended");
+  expect((await waker.result).exit).not.toBe(0);
+});
+
+test("a busy server with threads and children outlasts many pauses", async () => {
+  const { openSession, cwd } = machine("confined", assets);
+  const { start, whilePaused } = openSession();
+  const readSize = () => fs.statSync(join(cwd, "ticks"), { throwIfNoEntry: false })?.size ?? 0;
+  await start(`node -e 'setInterval(() => child_process.exec("echo >> ticks"), 10)'`);
+  await eventually(readSize).toBeGreaterThan(0);
+  for (let pauses = 0; pauses < 25; pauses++) await whilePaused(async () => {});
+  const size = readSize();
+  await eventually(readSize).toBeGreaterThan(size);
+});

@@ -4,7 +4,10 @@ import { syncBuiltinESMExports } from "node:module";
 import { sep } from "node:path";
 
 /** The variables that load this file into a process. */
-export const signalAfterWrite = (signal) => ({ NODE_OPTIONS: `--import=${import.meta.url}`, SIGNAL_AFTER_WRITE: signal });
+export const signalAfterWrite = (signal) => ({
+  NODE_OPTIONS: `--import=${import.meta.url}`,
+  SIGNAL_AFTER_WRITE: signal,
+});
 
 const signal = process.env.SIGNAL_AFTER_WRITE;
 if (signal) {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Refusal } from "../../src/run/errors";
 import { LIMITS } from "../../src/run/limits";
+import { atEntry } from "../../src/workspace/copies/open-folder";
 import { bytes, COMMIT, captured, commitFiles, fingerprint, fixture, read, search } from "./fixture";
 
 const OUTSIDE = { "../outside/a.txt": "private\n", "../outside/node_modules/x/index.js": "private\n" };
@@ -159,5 +160,20 @@ test("an absolute link into the project leads to the copy's own file", async () 
   await copy.write("latest", bytes("b"));
   expect([await read(copy, "latest"), await captured(copy)]).toEqual(["b", ["M src/a.txt"]]);
   await expect(copy.read("top/.env")).rejects.toThrow("secret");
+  expect(fingerprint(f.user)).toEqual(before);
+});
+
+test.runIf(process.platform === "linux")("a write stays in the copy though its folder becomes a link", async () => {
+  const f = fixture({ ...OUTSIDE, "src/a.js": "a" });
+  const { copy } = await f.start();
+  const before = fingerprint(f.user);
+  await atEntry(copy.root, "src/a.txt", async (address) => {
+    fs.renameSync(join(copy.root, "src"), join(copy.root, "moved"));
+    fs.symlinkSync(join(f.user, "outside"), join(copy.root, "src"));
+    fs.writeFileSync(address, "new");
+  });
+  expect(fs.readFileSync(join(copy.root, "moved/a.txt"), "utf8")).toBe("new");
+  const write = async (address) => fs.writeFileSync(address, "new");
+  await expect(atEntry(copy.root, "src/deep/b.txt", write, { makeFolders: true })).rejects.toThrow("ENOTDIR");
   expect(fingerprint(f.user)).toEqual(before);
 });

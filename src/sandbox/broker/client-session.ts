@@ -1,6 +1,9 @@
+import { Refusal } from "../../run/errors";
 import { serial } from "../../run/serial";
 import type { CommandResult, Session } from "../shell";
 import type { Broker } from "./client";
+
+const WOKEN = "A background command or service ran while it was suspended, so it was ended. Try again.";
 
 /** `connect` starts the broker if need be. One that was started again knows nothing of the session, which begins anew. */
 export function createClientSession(session: number, connect: (signal: AbortSignal) => Promise<Broker>): Session {
@@ -22,6 +25,10 @@ export function createClientSession(session: number, connect: (signal: AbortSign
     await broker?.ask({ type, session }).catch((error: unknown) => {
       if (broker?.alive()) throw error;
     });
+  }
+
+  async function refuseIfWoken(): Promise<void> {
+    if (broker?.alive() && (await broker.ask({ type: "endWoken", session }))) throw new Refusal(WOKEN);
   }
 
   return {
@@ -57,7 +64,7 @@ export function createClientSession(session: number, connect: (signal: AbortSign
           pauseCount += 1;
           if (pauseCount === 1) await tell("pause");
         });
-        return await work();
+        return await work().finally(refuseIfWoken);
       } finally {
         await inTurn(async () => {
           pauseCount -= 1;

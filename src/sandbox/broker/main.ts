@@ -51,6 +51,8 @@ async function answer(id: number, request: Request): Promise<Answers[Request["ty
       return running.get(request.run)?.output.take() ?? "";
     case "pause":
       return sessions.get(request.session)?.pause();
+    case "endWoken":
+      return sessions.get(request.session)?.endWoken() ?? false;
     case "resume":
       return sessions.get(request.session)?.resume();
     case "close":

@@ -38,12 +38,13 @@ export type Job = Omit<Command, "signal" | "onOutput" | "timeoutMs"> & { timeout
 export type Request =
   | { type: "run"; job: Job; session?: number }
   | { type: "take"; run: number }
-  | { type: "pause" | "resume" | "close"; session: number };
+  | { type: "pause" | "endWoken" | "resume" | "close"; session: number };
 
 export interface Answers {
   run: CommandResult;
   take: string;
   pause: undefined;
+  endWoken: boolean;
   resume: undefined;
   close: undefined;
 }

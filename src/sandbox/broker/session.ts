@@ -1,4 +1,4 @@
-import { pauseProcessTree } from "../processes";
+import { type PausedTree, pauseProcessTree } from "../pause";
 import type { CommandResult } from "../shell";
 import type { Control } from "./execute";
 import { type JobRunner, removeQuietly, type Shared } from "./jobs";
@@ -13,6 +13,8 @@ export interface BrokerSession {
   run(job: Job, control: Control): Promise<CommandResult>;
   /** Suspends the services and the background jobs. */
   pause(): Promise<undefined>;
+  /** Kills those that have run since they were suspended, and says whether there were any. */
+  endWoken(): Promise<boolean>;
   resume(): undefined;
   /** Ends the services. The session's other jobs have ended already. */
   close(): Promise<void>;
@@ -36,7 +38,7 @@ export function createSession(setup: BrokerSetup, runner: JobRunner): BrokerSess
   const folders: string[] = [];
   let network: Network | undefined;
   let serviceJob: ServiceJob | undefined;
-  let resumers: (() => void)[] = [];
+  let paused: PausedTree[] = [];
 
   async function runLasting(job: Job, control: Control, shared: Shared): Promise<CommandResult> {
     let leader = 0;
@@ -118,10 +120,14 @@ export function createSession(setup: BrokerSetup, runner: JobRunner): BrokerSess
     },
     async pause() {
       // With no sandbox, a process needs no trick to reach the user's files.
-      if (setup.confinement) resumers = await Promise.all([...lastingPids].map(pauseProcessTree));
+      if (setup.confinement) paused = await Promise.all([...lastingPids].map(pauseProcessTree));
+    },
+    async endWoken() {
+      const ended = await Promise.all(paused.map((tree) => tree.endIfWoken()));
+      return ended.includes(true);
     },
     resume() {
-      for (const resume of resumers.splice(0)) resume();
+      for (const tree of paused.splice(0)) tree.resume();
     },
     async close() {
       await serviceJob?.stop();

@@ -5,7 +5,10 @@ import type { CommandSession } from "../policy/command-runner";
  * A copy whose files are touched only while the task's processes are suspended. One that ran could swap a folder for a
  * link between the check of a path and its use, and so lead the engine out of the copy.
  */
-export function guardCopy(copy: Copy, session: Pick<CommandSession, "whilePaused" | "whenPrepared">): Copy {
+export function guardCopy(
+  copy: Copy,
+  session: Pick<CommandSession, "whilePaused" | "whenPrepared" | "endProcesses">,
+): Copy {
   function paused<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
     return (...args) => session.whilePaused(() => work(...args));
   }
@@ -13,6 +16,11 @@ export function guardCopy(copy: Copy, session: Pick<CommandSession, "whilePaused
   /** For work on the whole copy, which must not meet dependencies that are half copied in. */
   function settled<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
     return (...args) => session.whenPrepared().then(() => paused(work)(...args));
+  }
+
+  /** For writes by path, which cannot be taken back if a process turns out to have woken. */
+  function alone<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
+    return (...args) => session.endProcesses().then(() => work(...args));
   }
 
   return {
@@ -28,10 +36,10 @@ export function guardCopy(copy: Copy, session: Pick<CommandSession, "whilePaused
     write: paused(copy.write),
     remove: paused(copy.remove),
     move: paused(copy.move),
-    clearCaches: paused(copy.clearCaches),
+    clearCaches: alone(copy.clearCaches),
     capture: settled(copy.capture),
     listDropped: settled(copy.listDropped),
-    moveTo: settled(copy.moveTo),
+    moveTo: alone(copy.moveTo),
     hasStash: copy.hasStash,
     prepareForCommands: copy.prepareForCommands,
     release: copy.release,

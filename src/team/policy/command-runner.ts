@@ -34,10 +34,14 @@ export interface CommandSession extends Pick<Session, "whilePaused" | "close"> {
   whenPrepared(): Promise<unknown>;
   /** Whether a service of the project's own or a background command may be running. */
   mayHaveServer(): boolean;
+  /** Ends its background commands and services. The next command starts the services again. */
+  endProcesses(): Promise<void>;
 }
 
 const PATHS_ASKED = 3;
 const MAX_RERUNS = 10;
+const SERVICES_RESTARTED =
+  "[The services were started again when your copy was brought up to date, and their data is lost.]";
 
 interface Parts {
   journal: RunJournal;
@@ -180,6 +184,7 @@ export function createCommandRunner({
     let preparing: Promise<unknown> = Promise.resolve();
     let warming: Promise<unknown> = Promise.resolve();
     let hasBackground = false;
+    let hasLostData = false;
     const hasOwnServices = (): boolean => getEnvironment().services.some((service) => typeof service !== "string");
 
     function enter(shell: Shell): Session {
@@ -200,7 +205,10 @@ export function createCommandRunner({
     return {
       async run(request, waiter) {
         await warming;
-        return run(copy, request, waiter, enter);
+        const result = await run(copy, request, waiter, enter);
+        if (!hasLostData) return result;
+        hasLostData = false;
+        return { ...result, output: `${SERVICES_RESTARTED}\n${result.output}` };
       },
       async start(request, waiter) {
         await warming;
@@ -219,6 +227,14 @@ export function createCommandRunner({
       whenPrepared: () => preparing,
       mayHaveServer: () => hasBackground || hasOwnServices(),
       whilePaused: (work) => (session ? session.whilePaused(work) : work()),
+      async endProcesses() {
+        await warming;
+        if (!session) return;
+        await session.close();
+        session = undefined;
+        hasBackground = false;
+        hasLostData = getEnvironment().services.length > 0;
+      },
       async close() {
         closing.abort();
         await preparing;

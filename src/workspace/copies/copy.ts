@@ -1,5 +1,5 @@
-import { mkdir, rename } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, rename, unlink } from "node:fs/promises";
+import { join } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
 import { Refusal } from "../../run/errors";
 import type { Store } from "../git/store";
@@ -14,6 +14,7 @@ import type { Copy, Files } from "../workspace";
 import { filterYielding } from "../yielding";
 import { type Checkout, capture, findUncaptured, isUsable, listFiles, resetTo, switchTo } from "./checkout";
 import { resetCommandRepository } from "./command-repository";
+import { atEntry } from "./open-folder";
 import { claimSlot, findSlot, GO_CACHE, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
 import { removeEmptyParents, removeWithin } from "./remove";
@@ -81,15 +82,21 @@ function createFileEditor(checkout: Checkout): Pick<Copy, "resolve" | "write" | 
         throw new Refusal(
           `With a token in it, even a made-up one, ${path} is a secret file and is left out of your work. Name a variable instead, as in \${NPM_TOKEN}.`,
         );
-      await writeWhole(join(root, path), content, { mode: stats && stats.mode & 0o777 });
+      const mode = stats && stats.mode & 0o777;
+      await atEntry(root, path, (address) => writeWhole(address, content, { mode }), { makeFolders: true });
     },
-    remove: async (path) => removeWithin(root, existing(path)),
+    async remove(asked) {
+      const path = existing(asked);
+      await atEntry(root, path, (address) => unlink(address));
+      await removeEmptyParents(root, path);
+    },
     async move(from, to) {
       const source = existing(from);
       const target = fileAt(to, false);
       if (target.stats) throw new Refusal(`${to} already exists. Delete it first, or choose another name.`);
-      await mkdir(dirname(join(root, target.path)), { recursive: true });
-      await rename(join(root, source), join(root, target.path));
+      const moveFrom = (old: string): Promise<void> =>
+        atEntry(root, target.path, (address) => rename(old, address), { makeFolders: true });
+      await atEntry(root, source, moveFrom);
       await removeEmptyParents(root, source);
     },
   };

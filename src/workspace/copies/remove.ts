@@ -2,6 +2,7 @@ import { chmod, readdir, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode } from "../../disk/error-code";
 import { entryAt, isBeyondLink, listParents } from "../paths";
+import { atEntry } from "./open-folder";
 
 async function makeWritable(folder: string): Promise<void> {
   await chmod(folder, 0o700);
@@ -29,7 +30,7 @@ export async function removeWithin(root: string, path: string): Promise<void> {
 export async function removeEmptyParents(root: string, path: string): Promise<void> {
   for (const parent of listParents(path).reverse()) {
     try {
-      await rmdir(join(root, parent));
+      await atEntry(root, parent, (address) => rmdir(address));
     } catch (error) {
       const stillHoldsSomething = !hasCode(error, "ENOENT");
       if (stillHoldsSomething) return;
