@@ -11,6 +11,8 @@ export interface Remedy {
   title: string;
   command: string;
   arguments?: unknown[];
+  /** Runs before the command, and throws to stop it. */
+  prepare?(): Promise<void>;
 }
 
 export class EditorError extends UserError {
@@ -48,7 +50,11 @@ const NOTIFY = {
 
 export function showMessage(level: keyof typeof NOTIFY, text: string, ...remedies: Remedy[]): void {
   void NOTIFY[level](unlinked(text), ...remedies).then((picked) => {
-    if (picked) void vscode.commands.executeCommand(picked.command, ...(picked.arguments ?? []));
+    if (!picked) return;
+    void attempt(async () => {
+      await picked.prepare?.();
+      await vscode.commands.executeCommand(picked.command, ...(picked.arguments ?? []));
+    });
   });
 }
 

@@ -33,7 +33,7 @@ const editor = sharedEditor(() => ({
   settings: { "crewboard.maxAgents": 2, "comments.openView": "never" },
   viewport: { width: 1280, height: 640 },
 }));
-const { lenses, status, tab: editorTab, thread } = reviewPage(editor);
+const { clickInToast, lenses, status, tab: editorTab, thread } = reviewPage(editor);
 const { button, composer, conversation, expectSound, phaseIs, sees, send, showList } = panelPage(() => editor.webview);
 const lastMessage = () => editor.webview.locator(".from-user").last();
 
@@ -105,6 +105,27 @@ describe("one conversation", () => {
 
   test("the question has left the proposal open", async () => {
     await lenses("Accept").first().waitFor();
+    await button("Accept All").waitFor();
+  });
+
+  test("changes that are requested after a question follow it in the conversation", async () => {
+    queue("planner", answer("A prime is a fine price."));
+    await editor.command("Crewboard: Request Changes");
+    await editor.page.getByText("What should the team change?").first().waitFor();
+    await editor.page.keyboard.type("Avoid primes\n");
+    for (const text of ["A prime is a fine price.", "Avoid primes", "Yes, it is prime."]) await sees(text);
+    await phaseIs("Ready");
+  });
+
+  test("a notification's Undo acts on its own conversation, whichever is on show", async () => {
+    await button("Accept All").click();
+    await expect.poll(() => onDisk("shop.js")).toContain("43");
+    queue("planner", answer("It is called Shop."));
+    await button("New conversation").click();
+    await send(NEW, "What is its name?");
+    await sees("It is called Shop.");
+    await clickInToast("Accepted 1 of 1", "Undo");
+    await expect.poll(() => onDisk("shop.js")).toBe(SHOP);
     await button("Accept All").click();
     await expect.poll(() => onDisk("shop.js")).toContain("43");
   });

@@ -1,5 +1,6 @@
 // What holds for a run that stopped short, or that the user comes back to.
 import { expect, test } from "vitest";
+import { checkResults } from "../../src/run/state/queries";
 import { answering, builds, eventually, ONE_TASK, part, project, resume } from "../support/project";
 import { call, finish, plan, read, shell, write } from "../support/script.mjs";
 
@@ -21,7 +22,8 @@ test("a check that is added to the config counts from the next drive", async () 
   const run = await shop.run();
   shop.put(".crewboard/config.json", '{ "checks": ["false"] }');
   await resume(run);
-  expect([run.state.status, outcomes(await run.chosenChecks())]).toEqual(["needs_attention", ["false: failed"]]);
+  const results = checkResults(run.state, run.state.head.tree);
+  expect([run.state.status, outcomes(results)]).toEqual(["needs_attention", ["false: failed"]]);
 });
 
 test("an integrator that is resumed is told again what fails", async () => {

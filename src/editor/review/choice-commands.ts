@@ -66,10 +66,11 @@ async function tryIt(run: Run): Promise<void> {
   terminal.show();
 }
 
-async function commitToBranch(run: Run): Promise<void> {
+async function commitToBranch(run: Run, review: InlineReview): Promise<void> {
   const words = typedPart(run.state.request)
     .toLowerCase()
     .match(/[\p{L}\p{N}]+/gu) ?? [run.id];
+  const prepare = review.session.rememberProposal();
   const name = await vscode.window.showInputBox({
     title: "Commit to Branch",
     prompt: "A new branch gets one commit for each task. Your files and your current branch stay as they are.",
@@ -82,7 +83,7 @@ async function commitToBranch(run: Run): Promise<void> {
   const made = `Made ${counted(commits, "commit")} on ${branch}.`;
   const choice = await run.choice(branch);
   const stale = choice && describeStale(choice, branch);
-  if (stale) showMessage("warning", `${made} ${stale}`, { ...RUN_CHECKS, arguments: [branch] });
+  if (stale) showMessage("warning", `${made} ${stale}`, { ...RUN_CHECKS, arguments: [branch], prepare });
   else showMessage("info", made);
 }
 
@@ -104,7 +105,10 @@ export function registerChoiceCommands(review: InlineReview): vscode.Disposable 
     ),
     command("crewboard.takeNextStep", (step: NextStep) => takeNextStep(review, step)),
     command("crewboard.tryIt", onRun(tryIt)),
-    command("crewboard.commitToBranch", onRun(commitToBranch)),
+    command(
+      "crewboard.commitToBranch",
+      onRun((run) => commitToBranch(run, review)),
+    ),
     command("crewboard.showChecks", () => {
       logChecks(review.choice?.checks ?? []);
       output.show();

@@ -25,8 +25,10 @@ async function askForComment(): Promise<Comment[]> {
 
 async function requestChanges({ session }: InlineReview, drafts: Drafts): Promise<void> {
   const sent = drafts.all;
+  const returnToProposal = session.rememberProposal();
   const comments = sent.length > 0 ? sent.map(asComment) : await askForComment();
   if (!session.run || comments.length === 0) return;
+  await returnToProposal();
   await session.requestChanges(comments);
   await drafts.remove(sent.map(({ id }) => id));
 }

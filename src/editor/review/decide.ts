@@ -28,7 +28,9 @@ async function reportConflicts(review: InlineReview, choice: Partial<Choice>, ap
     applied,
     choice.reopen ? "Nothing was taken out" : "Nothing was accepted, because of a conflict",
   );
+  const returnToProposal = review.session.rememberProposal();
   const picked = await vscode.window.showWarningMessage(unlinked(text), ...buttons);
+  if (picked) await returnToProposal();
   const paths = new Set<string | undefined>(applied.conflicts.map(({ path }) => path));
   const file = review.files.find(({ path, from }) => paths.has(path) || paths.has(from));
   if (picked === "Accept the Rest") await vscode.commands.executeCommand("crewboard.acceptHunks", rest);
@@ -36,18 +38,21 @@ async function reportConflicts(review: InlineReview, choice: Partial<Choice>, ap
 }
 
 async function showTally(review: InlineReview): Promise<void> {
+  const prepare = review.session.rememberProposal();
   await review.refreshChoice();
   const { decisions, choice, nextSteps } = review;
   const accepted = decisions.filter(([{ state }]) => state === "accepted").length;
   const tally = `Accepted ${accepted} of ${counted(decisions.length, "change")}.`;
   const stale = accepted > 0 && choice && describeStale(choice);
-  if (stale) showMessage("info", `${tally} ${stale}`, RUN_CHECKS, UNDO);
-  else showMessage("info", tally, UNDO);
+  const undo = { ...UNDO, prepare };
+  if (stale) showMessage("info", `${tally} ${stale}`, { ...RUN_CHECKS, prepare }, undo);
+  else showMessage("info", tally, undo);
   if (nextSteps.length === 0) return;
   const buttons = nextSteps.map((step) => ({
     title: step.run?.command ?? `Open ${step.path}`,
     command: "crewboard.takeNextStep",
     arguments: [step],
+    prepare,
   }));
   showMessage("warning", `Still to do: ${nextSteps.map(({ text }) => text).join(". ")}.`, ...buttons);
 }
@@ -78,7 +83,7 @@ export async function decide(review: InlineReview, choice: Partial<Choice>): Pro
   await session.refreshProposal();
   if (applied.conflicts.length > 0) {
     await review.refreshConflicts();
-    void reportConflicts(review, choice, applied);
+    void attempt(() => reportConflicts(review, choice, applied));
     return false;
   }
   if (review.open && !choice.fixes && review.undecided.length === 0) await showTally(review);

@@ -20,6 +20,7 @@ export function registerReview(context: vscode.ExtensionContext, session: Sessio
   const drafts = new Drafts(session, context.workspaceState);
   const threads = new Threads(review, drafts, media);
   context.subscriptions.push(
+    drafts,
     // First, since it brings the review up to date with a new proposal before any other part hears of that.
     registerTree(review, drafts),
     threads,

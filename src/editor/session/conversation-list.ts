@@ -118,7 +118,7 @@ export class ConversationList implements vscode.Disposable {
     this.listeners.dispose();
   }
 
-  /** Mostly the latest. An earlier turn is at work again when the user asks for changes to its proposal. */
+  /** Mostly the latest. An earlier turn is at work again when its checks are run, or a terminal revises it. */
   private findLeadingTurn({ latest }: Listed): Turn | undefined {
     const turns = this.conversations.followed.filter(({ conversation }) => conversation === latest.conversation);
     const busy = turns.find((turn) => turn.needsUser || turn.driver !== "nobody");

@@ -2,13 +2,15 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import type { Project, Run } from "../../engine/api";
 import type { Proposal } from "../../engine/index";
+import { UserError } from "../../run/errors";
 import type { Driver } from "../../run/protocol/panel-messages";
 import type { RunEvent } from "../../run/schema/events";
 import type { CheckResult, Comment } from "../../run/schema/verdicts";
 import { serial } from "../../run/serial";
+import { commentText } from "../../run/views/turn";
 import { logFault } from "../messages";
 import type { Conversations } from "./conversations";
-import { refuseIfReplay } from "./sending";
+import { refuseIfReplay, sendToPlanner } from "./sending";
 import type { Turn } from "./turn";
 
 const CHANGES_PROPOSAL: RunEvent["type"][] = ["status_changed", "task_merged", "files_written", "checks_ran"];
@@ -67,13 +69,29 @@ export class Session implements vscode.Disposable {
     return this.conversations.restored;
   }
 
-  /** Sets the run to work on the user's comments, and shows it even if a question has followed it. */
+  get conversation(): string | undefined {
+    return this.turn?.conversation;
+  }
+
+  /** For a button or a prompt, which can outlast the proposal on show. Gives the function that brings that one back. */
+  rememberProposal(): () => Promise<void> {
+    const { run, conversation } = this;
+    return async () => {
+      if (conversation !== this.conversation)
+        await vscode.commands.executeCommand("crewboard.showConversation", conversation);
+      await this.settled();
+      if (run?.id !== this.run?.id) throw new UserError("A later proposal has replaced that one. Review it instead.");
+    };
+  }
+
+  /** Sets the run to work on the user's comments. If a later turn has followed it, they are the next message. */
   async requestChanges(comments: Comment[]): Promise<void> {
-    const { turn } = this;
-    if (!turn) return;
+    const { turn, conversations } = this;
+    const { current } = conversations;
+    if (!turn || !current) return;
     refuseIfReplay(turn);
+    if (turn !== current) return sendToPlanner(conversations, current, { text: comments.map(commentText).join("\n") });
     await turn.run.requestChanges(comments);
-    await this.conversations.open(turn.project, { id: turn.run.id, conversation: turn.conversation });
     turn.goOn();
   }
 

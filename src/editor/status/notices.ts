@@ -95,9 +95,9 @@ export function registerNotices({ conversations, session }: WindowState, panel: 
     if (panel.visible() || stop?.name === "stopped" || status === "cancelled") return;
     await session.settled();
     const files = session.run === turn.run ? (session.proposal?.files.length ?? 0) : 0;
-    const review = files > 0 ? [REVIEW] : [];
+    const review = files > 0 ? [{ ...REVIEW, prepare: session.rememberProposal() }] : [];
     if (stop) showMessage("warning", explain(stop), createShow(turn), createResume(turn), ...review);
-    else if (files > 0) showMessage("info", `Crewboard proposes changes to ${counted(files, "file")}.`, REVIEW);
+    else if (files > 0) showMessage("info", `Crewboard proposes changes to ${counted(files, "file")}.`, ...review);
     else showMessage("info", `Crewboard has finished ${quoteRequest(turn)}.`, createShow(turn));
   }
 

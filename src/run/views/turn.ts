@@ -3,6 +3,7 @@ import { PLANNER } from "../schema/agents";
 import { RunStatus } from "../schema/events";
 import { USER } from "../schema/plan";
 import { explain } from "../schema/stops";
+import type { Comment } from "../schema/verdicts";
 import { findTask, isCritique, isPlannerAlone, sumSpend } from "../state/queries";
 import type { RunState } from "../state/state";
 import { reviewAsText } from "./verdict-text";
@@ -29,11 +30,23 @@ function findReply(state: RunState): string | undefined {
   return state.answer ?? state.plan?.summary;
 }
 
+export function commentText({ path, line, text }: Comment): string {
+  const place = [path, line].filter(Boolean).join(":");
+  return place ? `${place}: ${text}` : text;
+}
+
 export function toTurnSummary(state: RunState): TurnSummary {
   const { id, request, status, stop, startedAt } = state;
-  const messages = state.messages
+  const notes = state.messages
     .filter(({ from, to }) => from === USER || to === USER)
     .map(({ from, to, text, readBy }) => ({ from, to, text, read: readBy.length > 0 }));
+  const comments = state.comments.map((comment) => ({
+    from: USER,
+    to: PLANNER,
+    text: commentText(comment),
+    read: true,
+  }));
+  const messages = [...notes, ...comments];
   const reply = [findReply(state), stop && explain(stop)].filter(Boolean).join("\n\n");
   return { id, request, messages, reply, status, startedAt, cost_usd: sumSpend(state.spend).cost_usd };
 }
