@@ -29,3 +29,22 @@ test.each([
 ])("a plan that is answered with %s after a crash leaves the run %s", (answer, status, asks) => {
   expect(afterCrash(answer)).toEqual([status, asks]);
 });
+
+test("a plan that replaces the approved one before it starts is put to the user again", () => {
+  const state = initialState({ run: "r", request: "", settings: Settings.parse({}), roles: [], seq: 1, at: 0 });
+  const record = (event) => fold(state, event);
+  const propose = (id) =>
+    record({
+      type: "plan_proposed",
+      by: "planner",
+      plan: Plan.parse({ summary: "", tasks: [task(id, "backend", [])] }),
+    });
+  const base = { commit: "c", tree: "t" };
+  record({ type: "snapshot_taken", base, head: base, dropped: [] });
+  propose("api");
+  schedule(state).record.forEach(record);
+  record({ type: "answered", id: openAsks(state)[0].id, answer: "Approve" });
+  propose("other");
+  while (schedule(state).record) schedule(state).record.forEach(record);
+  expect([state.planStage, openAsks(state).length]).toEqual(["proposed", 1]);
+});

@@ -1,4 +1,5 @@
 import { PLANNER } from "../schema/agents";
+import { PLAN_ANSWERS } from "../schema/asks";
 import type { EventOf, RunEvent } from "../schema/events";
 import { configured, ENGINE, Plan, type TaskSpec, USER } from "../schema/plan";
 import { post } from "./fold-board";
@@ -68,6 +69,11 @@ function takeTask(state: RunState, { commands }: EventOf<"planner_took_task">): 
   task.pass++;
 }
 
+/** An approval that was given while the planner was at work is not for the plan that it then hands in. */
+function forgetApproval(state: RunState): void {
+  state.asks = state.asks.filter(({ kind, answer }) => kind !== "plan" || answer !== PLAN_ANSWERS.approve);
+}
+
 export function foldPlanning(state: RunState, event: PlanningEvent): void {
   switch (event.type) {
     case "planner_woke":
@@ -92,6 +98,7 @@ export function foldPlanning(state: RunState, event: PlanningEvent): void {
     case "plan_proposed":
       // The user may edit a plan while the planner is answering a question about it.
       if (event.by === PLANNER || state.planStage === "drafting") restPlanner(state);
+      if (event.by === PLANNER) forgetApproval(state);
       state.plan = event.plan;
       state.planStage = "proposed";
       state.observations = event.observations ?? state.observations;
