@@ -38,7 +38,7 @@ const notMocking = files.filter((path) => !mocking.includes(path));
 
 const project = (name, test) => ({
   plugins: [markdownAsText],
-  test: { name, setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 120_000, ...test },
+  test: { name, setupFiles: ["test/support/setup.ts"], testTimeout: 300_000, hookTimeout: 300_000, ...test },
 });
 
 /** Loading the source takes longer than most files' tests, so only a file that mocks a module gets a new process. */

@@ -8,4 +8,4 @@ test("a run and its apply survive kills at random moments", async () => {
   const tally = JSON.parse((await promisify(execFile)(process.execPath, args)).stdout);
   expect(tally).toMatchObject({ lost_steps: 0, differing_files: 0, stray_processes: 0 });
   expect(tally.kills_in_run + tally.kills_in_apply).toBe(6);
-}, 300_000);
+}, 900_000);

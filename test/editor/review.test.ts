@@ -187,8 +187,13 @@ describe("deciding", () => {
   });
 
   test("the side-by-side diff is one click away", async () => {
-    await clickInRow("limits.json", "Open Side by Side");
-    await editor.page.locator(".monaco-diff-editor .editor.modified .view-line", { hasText: "99" }).waitFor();
+    const line = editor.page.locator(".monaco-diff-editor .editor.modified .view-line", { hasText: "99" });
+    // The editor drops a click on a row that it is drawing again.
+    const open = async () => {
+      await clickInRow("limits.json", "Open Side by Side");
+      await line.waitFor({ timeout: 10_000 });
+    };
+    await vi.waitFor(open, { timeout: 90_000 });
   });
 });
 

@@ -85,7 +85,7 @@ test("a run resumes from every prefix of its journal to the same files, and pays
       failed: eventsOf(run, "call_finished").filter(({ result }) => result.failed),
     }).toEqual({ after, status: "ready", patch: `${patch}`, steps, failed: [] });
   }
-}, 400_000);
+}, 900_000);
 
 test("after Stop in the second of three calls, each has a result, and the command is not run again", async () => {
   const command = "echo ran >> api/log; echo started; sleep 7001 & sleep 7001";

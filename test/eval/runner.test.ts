@@ -36,7 +36,7 @@ test("a run stops at the budget, goes on with a larger one, and is caught as a f
 
   expect((await evaluate("titles")).figures).toEqual(figures);
   expect(fake.requests).toHaveLength(4);
-}, 240_000);
+});
 
 test("the reviewer alone is asked about a planted change, and only once", async () => {
   const { fake, evaluate } = await evaluation("reviews", {

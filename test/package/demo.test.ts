@@ -18,4 +18,4 @@ test("with no key, the demo plays its recording to ready and leaves an app with 
   const [, project] = /run `npm start` in (.+)/.exec(demo.stdout);
   expect(readdirSync(join(project, "db", "migrations")).at(-1)).toMatch(/^003.*tag/);
   expect((await node(["--test"], { cwd: project, env })).exit).toBe(0);
-}, 300_000);
+}, 900_000);

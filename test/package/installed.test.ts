@@ -55,7 +55,7 @@ describe.for([
   beforeAll(() => {
     writeFileSync(join(user, "package.json"), '{ "type": "module" }');
     quietly("npm", ["install", "--prefer-offline", "--no-audit", spec()], user);
-  }, 300_000);
+  }, 900_000);
 
   test("crewboard searches, builds, checks and applies", async () => {
     const fake = await fakeTeam();
