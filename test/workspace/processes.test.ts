@@ -1,21 +1,28 @@
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bundled, started } from "../disk/other-process";
 import { COMMIT, fingerprint, fixture, put } from "./fixture";
 
 const SCRIPT = bundled(`(async () => {
-  const workspace = await require("./workspace/open").openWorkspace(JSON.parse(process.argv[1]));
+  const workspace = await require("./workspace/open").openWorkspace(JSON.parse(process.argv[2]));
   const { version } = await workspace.snapshot();
   const copies = await Promise.all([1, 2, 3].map((n) => workspace.claimCopy(process.pid + "/" + n, version.commit)));
   console.log(JSON.stringify({ tree: version.tree, roots: copies.map((copy) => copy.root) }));
 })()`);
 
-const run = (options: object) => started(process.execPath, ["-e", SCRIPT, JSON.stringify(options)]);
+/** The script is too long to be an argument. */
+function run({ base }, options: object) {
+  const script = join(base, `${randomUUID()}.cjs`);
+  writeFileSync(script, SCRIPT);
+  return started(process.execPath, [script, JSON.stringify(options)]);
+}
 
 test("two processes snapshot and claim at once, in a store that neither has made yet", async () => {
   const f = fixture({ "a.txt": "a" });
   const [one, two] = await Promise.all(
-    [run(f.options), run(f.options)].map(async ({ line }) => JSON.parse(await line())),
+    [run(f, f.options), run(f, f.options)].map(async ({ line }) => JSON.parse(await line())),
   );
   expect(one.tree).toBe(two.tree);
   expect(new Set([...one.roots, ...two.roots]).size).toBe(6);
@@ -30,7 +37,7 @@ test.each(["init", "update-index", "write-tree", "read-tree"])(
     const dying = `case " $* " in *" ${step} "*) touch "\${GIT_INDEX_FILE:-${f.base}/x}.lock"; kill -9 $PPID; exit 1;; esac`;
     put(f.base, { "bin/git": `#!/bin/sh\n${dying}\nexec ${f.sh("command -v git").trim()} "$@"` });
     f.sh("chmod +x bin/git", f.base);
-    expect(await run({ ...f.options, env: { ...f.env, PATH: `${f.base}/bin:${f.env.PATH}` } }).ended).toBeNull();
+    expect(await run(f, { ...f.options, env: { ...f.env, PATH: `${f.base}/bin:${f.env.PATH}` } }).ended).toBeNull();
 
     const workspace = await f.open();
     await workspace.releaseCopies(() => true);
