@@ -140,9 +140,10 @@ async function soakOnce(dist) {
     ]) {
       if (await attempt(project, fake, [command], killsLeft() > 0 ? 1 : 0)) {
         tally.kills_in_apply++;
-        // Whatever command comes next must leave all of it done, or none.
+        // A command that only reads leaves the files as the kill did.
+        const left = project.files();
         await attempt(project, fake, ["runs"], 0);
-        tally.differing_files += Math.min(differences(project, BEFORE), differences(project, AFTER));
+        tally.differing_files += differences(project, left);
         await attempt(project, fake, [command], 0);
       }
       tally.differing_files += differences(project, expected);
