@@ -4,7 +4,7 @@ import { USER } from "../run/schema/plan";
 import { explain } from "../run/schema/stops";
 import { findTask } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
-import { describeRewrites, nameFiles, OUTCOME_WORDS } from "../run/views/verdict-text";
+import { describeOutcome, describeRewrites, nameFiles } from "../run/views/verdict-text";
 import { authorText, counted, durationText } from "../run/views/wording";
 import { type Output, oneLine, plain } from "./output";
 import { planLines, trialLines } from "./plan-text";
@@ -58,10 +58,9 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
     case "check_started":
       return steps && state.planStage === "approved" ? about(nameCheck(event.tree), `Running ${event.command}`) : [];
     case "check_finished": {
-      const { command, outcome, ms, setup_failed } = event.result;
-      const how = setup_failed
-        ? "could not start, as the setup failed"
-        : `${OUTCOME_WORDS[outcome]} in ${durationText(ms)}`;
+      const { command, ms, setup_failed, skipped } = event.result;
+      const time = skipped ? "" : ` in ${durationText(ms)}`;
+      const how = setup_failed ? "could not start, as the setup failed" : describeOutcome(event.result) + time;
       return state.planStage === "approved" ? about(nameCheck(event.tree), `${command} ${how}.`) : [];
     }
     case "checks_ran":

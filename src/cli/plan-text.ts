@@ -1,6 +1,6 @@
 import { checkResults, getTrialVersion, listChecks } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
-import { OUTCOME_WORDS } from "../run/views/verdict-text";
+import { describeOutcome } from "../run/views/verdict-text";
 import { indented, type Output, plain } from "./output";
 
 function list(to: Output, title: string, items: readonly string[]): string[] {
@@ -46,13 +46,12 @@ export function planLines(state: RunState, to: Output): string[] {
 
 /** What the checks gave on the snapshot, with the remedies for one that cannot work. */
 export function trialLines(state: RunState, to: Output): string[] {
-  return (checkResults(state, getTrialVersion(state)?.tree) ?? []).flatMap(
-    ({ command, outcome, output, blocked_hosts }) => {
-      const line = `Tried on the snapshot, ${OUTCOME_WORDS[outcome]}: ${command}`;
-      if (outcome === "passed") return [to.paint("dim", line)];
-      const host = blocked_hosts.map((name) => `--allow-host ${name}, `).join("");
-      const remedy = `If it cannot work here: ${host}set test variables in .crewboard/config.json, or replace it with --check.`;
-      return [to.paint("yellow", line), indented(output.trimEnd().split("\n").slice(-6).join("\n")), plain(remedy)];
-    },
-  );
+  return (checkResults(state, getTrialVersion(state)?.tree) ?? []).flatMap((result) => {
+    const { command, outcome, output, blocked_hosts } = result;
+    const line = `Tried on the snapshot, ${describeOutcome(result)}: ${command}`;
+    if (outcome === "passed") return [to.paint("dim", line)];
+    const host = blocked_hosts.map((name) => `--allow-host ${name}, `).join("");
+    const remedy = `If it cannot work here: ${host}set test variables in .crewboard/config.json, or replace it with --check.`;
+    return [to.paint("yellow", line), indented(output.trimEnd().split("\n").slice(-6).join("\n")), plain(remedy)];
+  });
 }

@@ -32,8 +32,8 @@ function listLiveLines(state: RunState, checkOutput: string): string[] {
       status === "pending" ? "Waiting to start" : (findAgent(state, id)?.doing ?? "Starting"),
     ]),
   ];
-  if (state.checking?.running) rows.push(["check", state.checking.running]);
-  const lastLines = state.checking?.running
+  for (const command of state.checking?.running ?? []) rows.push(["check", command]);
+  const lastLines = state.checking?.running.length
     ? checkOutput
         .split(/[\r\n]+/)
         .filter((line) => line.trim())

@@ -7,7 +7,7 @@ import type { RunState } from "../run/state/state";
 import { type ChoiceStatus, describeRewritten, describeStale } from "../run/views/choice-text";
 import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
 import { describeFailures, describeProof, getChoiceProof, LEVEL_WORDS } from "../run/views/proof-text";
-import { findingAsText, OUTCOME_WORDS } from "../run/views/verdict-text";
+import { describeOutcome, findingAsText } from "../run/views/verdict-text";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { indented, type Output, plain } from "./output";
 
@@ -29,11 +29,12 @@ export function resultLines(state: RunState, results: CheckResult[], to: Output)
   return results.flatMap((result, at) => {
     const { command, outcome, output } = result;
     const failures = describeFailures(result, before?.[at]).map((sentence) => indented(sentence));
-    if (outcome === "passed") return [`${to.paint("green", "Check passed:")} ${plain(command)}`, ...failures];
+    if (outcome === "passed")
+      return [`${to.paint("green", `Check ${describeOutcome(result)}:`)} ${plain(command)}`, ...failures];
     const old = failedBefore(state, at) ? ", as it did before this run" : "";
     const tail = output.trimEnd().split("\n").slice(-OUTPUT_LINES).join("\n");
     return [
-      `${to.paint("red", `Check ${OUTCOME_WORDS[outcome]}${old}:`)} ${plain(command)}`,
+      `${to.paint("red", `Check ${describeOutcome(result)}${old}:`)} ${plain(command)}`,
       ...failures,
       ...(tail ? [indented(tail, "    ")] : []),
     ];

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
 import { Refusal } from "../run/errors";
-import { ServiceSpec } from "../run/schema/config";
+import { type CheckSpec, ServiceSpec } from "../run/schema/config";
 import { decode } from "../text/encoding";
 import type { Files } from "../workspace/workspace";
 import { detectCargo, detectGo, detectGradle, detectMake, detectMaven } from "./compiled";
@@ -57,10 +57,12 @@ function listParts(all: readonly string[]): string[] {
   return parts.length <= MOST_PARTS ? parts : [];
 }
 
-function fromRoot(part: string, { checks, start, setup }: Findings): Findings {
+function fromRoot(part: string, { checks, writingChecks, start, setup }: Findings): Findings {
   const inPart = (command: string): string => `cd ${part} && ${command}`;
   return {
     checks: checks.map(inPart),
+    writingChecks: writingChecks?.map(inPart),
+    paths: [`${part}/**`],
     start: start && inPart(start),
     setup: setup && {
       ...setup,
@@ -80,6 +82,10 @@ async function detectToolchain(detect: Detector, root: Folder, parts: Map<string
     if (inPart) found.push({ ...fromRoot(name, inPart), ...(atRoot?.setup && { setup: undefined }) });
   }
   return found;
+}
+
+function describeChecks({ checks, writingChecks = [], paths }: Findings): CheckSpec[] {
+  return checks.map((command) => ({ command, paths, independent: !writingChecks.includes(command) }));
 }
 
 async function listPrograms(env: NodeJS.ProcessEnv): Promise<string[]> {
@@ -108,6 +114,7 @@ export async function detectRecipe(sources: Sources): Promise<Recipe> {
     setup_inputs: setup === undefined ? undefined : setups.flatMap(({ inputs }) => inputs),
     setup_done: setups.every(({ isDone }) => isDone) ? setup : undefined,
     checks: checks.length > 0 ? checks : byMake?.checks,
+    checkSpecs: findings.flatMap(describeChecks),
     services: services.length > 0 ? services : undefined,
     missingServices: serviceNames.filter((name) => !services.some((service) => service === name)),
     starts: findings.flatMap(({ start }) => start ?? []),

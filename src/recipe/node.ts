@@ -22,6 +22,9 @@ const LOCKFILES: [file: string, manager: string][] = [
 const CHECK_SCRIPTS = [["typecheck", "type-check", "check-types", "check:types"], ["lint"], ["test", "test:unit"]];
 /** npm's placeholder, a script that never ends, and tests that download a browser and need the whole app running. */
 const NO_CHECK = /no test specified|--watch(All)?(\s|$)|\bplaywright test\b|\bcypress (run|open)\b/;
+/** One call of a tool that leaves the files as they are. */
+const ONLY_READS =
+  /^((vue-)?tsc (?=.*--noEmit)|eslint|oxlint|biome (check|lint|ci)|prettier (?=.*--check))(?!.*--(fix|write|apply))[^&|;]*$/;
 
 function chooseManager(folder: Folder, declared: string): string {
   const [name] = /^(npm|pnpm|yarn|bun)(?=@)/.exec(declared) ?? [];
@@ -37,6 +40,10 @@ export const detectNode: Detector = async (folder) => {
   const run = (script: string): string =>
     script === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${script}`;
   const isCheck = (name: string): boolean => typeof scripts[name] === "string" && !NO_CHECK.test(scripts[name]);
+  const checks = CHECK_SCRIPTS.flatMap((names) => names.find(isCheck) ?? []);
+  // The tests come last, so no check needs what they write.
+  const mayWrite = (name: string): boolean =>
+    !name.startsWith("test") && (!ONLY_READS.test(String(scripts[name])) || `pre${name}` in scripts);
   const start = ["dev", "start"].find((name) => name in scripts);
 
   const packages = { ...dependencies, ...devDependencies };
@@ -51,7 +58,8 @@ export const detectNode: Detector = async (folder) => {
     isDone: folder.hasInstalled("node_modules") && !generate,
   };
   return {
-    checks: CHECK_SCRIPTS.flatMap((names) => names.find(isCheck) ?? []).map(run),
+    checks: checks.map(run),
+    writingChecks: checks.filter(mayWrite).map(run),
     start: start && run(start),
     setup: needsInstall ? setup : undefined,
   };

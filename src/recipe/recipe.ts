@@ -1,7 +1,10 @@
+import type { CheckSpec } from "../run/schema/config";
 import type { Commands } from "../run/schema/plan";
 
 /** How a project is set up, checked and started, as far as its own files say. */
 export interface Recipe extends Commands {
+  /** Which of its checks are independent, and which files they concern. */
+  checkSpecs: CheckSpec[];
   /** Services that the project names, but whose programs are not installed. */
   missingServices: string[];
   /** Commands that start the app. */
@@ -28,6 +31,10 @@ export interface Folder {
 /** What one toolchain's files say of one folder. */
 export interface Findings {
   checks: string[];
+  /** Those of the checks that may write what another reads. The rest can run side by side. */
+  writingChecks?: string[];
+  /** The files that the checks concern. By default, all. */
+  paths?: string[];
   start?: string;
   setup?: { command: string; inputs: string[]; isDone: boolean };
 }

@@ -7,7 +7,7 @@ import type { CheckResult } from "../run/schema/verdicts";
 import { listChecks } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { describeFailures } from "../run/views/proof-text";
-import { fenced, formatLocation, OUTCOME_WORDS } from "../run/views/verdict-text";
+import { describeOutcome, fenced, formatLocation } from "../run/views/verdict-text";
 import { escapeTags } from "../text/marks";
 import { truncateMiddle } from "../text/truncate";
 import type { Guidance, Rule } from "./guidance";
@@ -138,7 +138,7 @@ export function planSections(state: RunState): Section[] {
 export function checkReport(now: readonly CheckResult[], before: readonly CheckResult[] | undefined): string {
   const output = ({ output }: CheckResult): string => fenced(truncateMiddle(output, OUTPUT_CHARACTERS));
   const report = now.map((result, index) => {
-    const line = `\`${result.command}\` ${OUTCOME_WORDS[result.outcome]}`;
+    const line = `\`${result.command}\` ${describeOutcome(result)}`;
     const earlier = before?.[index];
     const failures = describeFailures(result, earlier, NAMED_TESTS);
     if (result.outcome === "passed") return [`${line}.`, ...failures].join(" ");
@@ -147,7 +147,7 @@ export function checkReport(now: readonly CheckResult[], before: readonly CheckR
       earlier &&
       (earlier.outcome === "passed"
         ? "It passed before this run."
-        : `It ${OUTCOME_WORDS[earlier.outcome]} before this run too, with:\n${output(earlier)}`);
+        : `It ${describeOutcome(earlier)} before this run too, with:\n${output(earlier)}`);
     return [`${line}:`, output(result), history].filter(Boolean).join("\n");
   });
   return report.join("\n\n");

@@ -5,7 +5,7 @@ import type { Models, SelectedModel } from "../models/choose";
 import type { PromptContext } from "../roles/prompt-context";
 import type { Role } from "../roles/role";
 import type { RunJournal } from "../run/journal";
-import type { ProjectConfig } from "../run/schema/config";
+import type { CheckSpec, ProjectConfig } from "../run/schema/config";
 import type { Image } from "../run/schema/conversation";
 import type { RunState } from "../run/state/state";
 import type { Consents } from "../store/consents";
@@ -19,6 +19,8 @@ export interface CommandContext {
   workspace: Workspace;
   config: ProjectConfig;
   consents: Consents;
+  /** What the recipe knows of the project's own checks. */
+  detectedChecks: CheckSpec[];
   runner: CommandRunner;
 }
 

@@ -83,3 +83,15 @@ test("a check that lacks a secret file goes to no agent, and the run names the f
   );
   expect((await shop.run()).state.stop.message).toContain("--share-secret .env");
 });
+
+test("a check that may write what the tests read is not independent, and a part's checks concern its folder", async () => {
+  const scripts = { typecheck: "tsc -b", lint: "eslint .", test: "vitest" };
+  const tree = { "web/package.json": manifest({ scripts }), "api/go.mod": "" };
+  const { checkSpecs } = await detect(tree);
+  expect(checkSpecs.map(({ command, independent, paths }) => [command, independent, ...paths])).toEqual([
+    ["cd web && npm run typecheck", false, "web/**"],
+    ["cd web && npm run lint", true, "web/**"],
+    ["cd web && npm test", true, "web/**"],
+    ["cd api && go test ./...", true, "api/**"],
+  ]);
+});

@@ -4,7 +4,7 @@ import type { NextStep } from "../../engine/index";
 import { typedPart } from "../../run/protocol/panel-messages";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { describeStale } from "../../run/views/choice-text";
-import { OUTCOME_WORDS } from "../../run/views/verdict-text";
+import { describeOutcome } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
 import { command, logFault, oneLine, output, SHOW_LOG, showMessage, unlinked } from "../messages";
 import { RUN_CHECKS } from "./decide";
@@ -13,7 +13,7 @@ import type { InlineReview } from "./review";
 // What the user can do with the chosen state: their folder with the hunks that they have not rejected.
 
 function logChecks(results: CheckResult[]): void {
-  for (const result of results) output.info(`${result.command} ${OUTCOME_WORDS[result.outcome]}\n${result.output}`);
+  for (const result of results) output.info(`${result.command} ${describeOutcome(result)}\n${result.output}`);
 }
 
 async function runChecks(review: InlineReview, branch?: string): Promise<void> {
@@ -36,7 +36,7 @@ async function runChecks(review: InlineReview, branch?: string): Promise<void> {
   await review.refreshChoice();
   logChecks(results);
   const bad = results.find(({ outcome }) => outcome !== "passed");
-  if (bad) showMessage("warning", `“${oneLine(bad.command)}” ${OUTCOME_WORDS[bad.outcome]} on ${subject}.`, SHOW_LOG);
+  if (bad) showMessage("warning", `“${oneLine(bad.command)}” ${describeOutcome(bad)} on ${subject}.`, SHOW_LOG);
   else if (results.length === 0) showMessage("info", "This run has no checks. Name them in .crewboard/config.json.");
   else showMessage("info", `${counted(results.length, "check")} passed on ${subject}.`);
 }

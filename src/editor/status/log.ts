@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
 import type { RunEvent } from "../../run/schema/events";
 import { explain } from "../../run/schema/stops";
-import { OUTCOME_WORDS } from "../../run/views/verdict-text";
+import { describeOutcome } from "../../run/views/verdict-text";
 import { STATUS_WORDS } from "../../run/views/wording";
 import { output } from "../messages";
 import type { Conversations } from "../session/conversations";
@@ -14,8 +14,7 @@ function log(run: string, event: RunEvent): void {
   else if (event.type === "model_retrying") write("warn", `${event.agent}: trying again. ${event.reason}`);
   else if (event.type === "task_failed") write("warn", `${event.task}: ${event.stop.message}`);
   else if (event.type === "noticed") write("warn", event.text);
-  else if (event.type === "check_finished")
-    write("info", `${event.result.command} ${OUTCOME_WORDS[event.result.outcome]}`);
+  else if (event.type === "check_finished") write("info", `${event.result.command} ${describeOutcome(event.result)}`);
   else write("trace", event.type);
 }
 

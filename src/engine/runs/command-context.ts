@@ -1,7 +1,8 @@
 import { join } from "node:path";
+import type { Recipe } from "../../recipe/recipe";
 import type { RunJournal } from "../../run/journal";
 import type { ProjectConfig } from "../../run/schema/config";
-import { Commands } from "../../run/schema/plan";
+import { getConfiguredCommands } from "../../run/schema/plan";
 import { openSandbox } from "../../sandbox/confined";
 import type { ProjectPaths } from "../../sandbox/host/read-policy";
 import type { Sandbox } from "../../sandbox/shell";
@@ -39,14 +40,14 @@ async function listWorktrees(folder: string, env: NodeJS.ProcessEnv): Promise<st
 /** Does work that may run commands. No process of it outlives this call. */
 export async function withCommandContext<Result>(
   project: ProjectContext,
-  parts: { journal: RunJournal; workspace: Workspace; config: ProjectConfig; keys: string[]; recipe?: Commands },
+  parts: { journal: RunJournal; workspace: Workspace; config: ProjectConfig; keys: string[]; recipe?: Recipe },
   work: (context: CommandContext) => Promise<Result>,
 ): Promise<Result> {
   const { workspace, config, keys, recipe } = parts;
   const masker = await workspace.loadMasker();
   masker.add(keys);
   const journal = maskJournal(parts.journal, masker);
-  const commands = Commands.omit({ services: true, env: true }).parse(config);
+  const commands = getConfiguredCommands(config);
   if (JSON.stringify(commands) !== JSON.stringify(journal.state.configured))
     journal.record({ type: "commands_configured", commands });
   const sandbox = createSandbox(project);
@@ -61,6 +62,7 @@ export async function withCommandContext<Result>(
       workspace,
       config,
       consents,
+      detectedChecks: recipe?.checkSpecs ?? [],
       runner: createCommandRunner({ journal, config, recipe, consents, sandbox, unconfined, scanSecrets }),
     });
   } finally {

@@ -8,7 +8,15 @@ import type { ProjectConfig } from "../../run/schema/config";
 import { Image } from "../../run/schema/conversation";
 import type { Earlier, EventBody } from "../../run/schema/events";
 import { parseUserInput } from "../../run/schema/parse";
-import { type Commands, configured, ENGINE, Plan, USER, withRecipe } from "../../run/schema/plan";
+import {
+  type Commands,
+  configured,
+  ENGINE,
+  getConfiguredCommands,
+  Plan,
+  USER,
+  withRecipe,
+} from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import { Settings, type SettingsInput } from "../../run/schema/settings";
 import { createJournal } from "../../store/journal-file";
@@ -81,7 +89,7 @@ async function givenPlan(
     return [
       {
         type: "plan_proposed",
-        plan: configured(withRecipe(soloPlan(request, after?.commands), recipe), config),
+        plan: configured(withRecipe(soloPlan(request, after?.commands), recipe), getConfiguredCommands(config)),
         by: ENGINE,
       },
       { type: "plan_approved", by: ENGINE },
@@ -91,7 +99,9 @@ async function givenPlan(
   const faults = planFaults(parsed, toRoleCards(guidance.roles));
   if (faults.length > 0) throw new UserError(`Correct the plan. ${faults.map(({ message }) => message).join(" ")}`);
   await refuseFaultyPaths(parsed, workspace, config);
-  return [{ type: "plan_proposed", plan: configured(withRecipe(parsed, recipe), config), by: USER }];
+  return [
+    { type: "plan_proposed", plan: configured(withRecipe(parsed, recipe), getConfiguredCommands(config)), by: USER },
+  ];
 }
 
 /** Records nothing unless the request, the settings and the project's files are all in order. */

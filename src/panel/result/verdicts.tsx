@@ -53,6 +53,7 @@ export function Checks({ state }: { state: RunState }): VNode {
   const stale = altered && !changes.chosen_checks && commands.length > 0;
   const unverified = !results?.length && (!active || commands.length === 0) && whyUnverified(state);
   const progress = !results && state.checking?.tree === state.head?.tree ? state.checking : undefined;
+  const runningSetup = progress?.running.find((command) => !commands.includes(command));
   return (
     <Section
       title="Checks"
@@ -72,14 +73,12 @@ export function Checks({ state }: { state: RunState }): VNode {
         </Remark>
       )}
       {whole?.length && !altered && !active ? <ProofRemark state={state} /> : null}
-      {progress?.running && !commands.includes(progress.running) && (
-        <Check command={progress.running} progress={progress} />
-      )}
+      {runningSetup && <Check command={runningSetup} progress={progress} />}
       {commands.map((command, index) => (
         <Check
           key={command}
           command={command}
-          result={(results ?? progress?.results)?.[index]}
+          result={results?.[index] ?? progress?.results.find((result) => result.command === command)}
           progress={progress}
           remark={describeHistory(state, results?.[index], index)}
         />

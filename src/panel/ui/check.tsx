@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { CheckResult } from "../../run/schema/verdicts";
 import type { RunState } from "../../run/state/state";
-import { OUTCOME_WORDS } from "../../run/views/verdict-text";
+import { describeOutcome } from "../../run/views/verdict-text";
 import { durationText } from "../../run/views/wording";
 import { send, steer } from "../app/host";
 import { isDriven, store } from "../app/store";
@@ -34,8 +34,8 @@ interface Props {
 export function Check({ command, result, progress, remark, children }: Props): VNode {
   const name = <span class="mono grow">{command}</span>;
   if (!result) {
-    const isRunning = progress?.running === command && isDriven();
-    const output = isRunning ? store.chat?.checkOutput[0]?.text : undefined;
+    const isRunning = progress?.running.includes(command) && isDriven();
+    const output = isRunning && progress?.running[0] === command ? store.chat?.checkOutput[0]?.text : undefined;
     return (
       <div>
         <div class="line undisclosed">
@@ -50,9 +50,9 @@ export function Check({ command, result, progress, remark, children }: Props): V
   const stuck = isStuck(result);
   const summary = (
     <>
-      <Icon {...MARKS[outcome]} label={OUTCOME_WORDS[outcome]} />
+      <Icon {...(result.skipped ? IDLE : MARKS[outcome])} label={describeOutcome(result)} />
       {name}
-      {outcome !== "not_started" && <span class="figure">{durationText(result.ms)}</span>}
+      {outcome !== "not_started" && !result.skipped && <span class="figure">{durationText(result.ms)}</span>}
     </>
   );
   return (

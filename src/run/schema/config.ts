@@ -86,12 +86,26 @@ export function getServiceName(service: ServiceSpec): string {
   return typeof service === "string" ? service : service.name;
 }
 
+export const CheckSpec = z.strictObject({
+  command,
+  paths: globs.min(1).optional().describe("It is skipped for a change that touches none of these files."),
+  independent: z
+    .boolean()
+    .optional()
+    .describe("Whether it may run beside other independent checks, in the same folder."),
+});
+export type CheckSpec = z.infer<typeof CheckSpec>;
+
+const Check = z
+  .union([command, CheckSpec], 'expected a command, or an object with "command" and perhaps "paths" and "independent"')
+  .transform((check): CheckSpec => (typeof check === "string" ? { command: check } : check));
+
 /** A project's own settings. It may be a stranger's project, so nothing here can name a model, an address or a key. */
 export const ProjectConfig = z.strictObject({
   $schema: z.string().optional(),
   setup: command.optional().describe("Installs packages and generates ignored code, in place of the plan's setup."),
   setup_inputs: globs.optional().describe("The files whose change makes setup necessary again. By default, any file."),
-  checks: z.array(command).optional().describe("Commands that must pass on the merged result, in place of the plan's."),
+  checks: z.array(Check).optional().describe("Commands that must pass on the merged result, in place of the plan's."),
   services: z
     .array(ServiceSpec)
     .default([])

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { LIMITS } from "../limits";
 import { INTEGRATOR, PLANNER, REVIEWER } from "./agents";
-import { ServiceSpec, Variables } from "./config";
+import { type ProjectConfig, ServiceSpec, Variables } from "./config";
 
 export const TaskSpec = z.object({
   id: z.string().describe("Short: letters, digits, - and _"),
@@ -80,6 +80,10 @@ export const Commands = Plan.pick({
   checks: z.array(z.string()).optional(),
 });
 export type Commands = z.infer<typeof Commands>;
+
+export function getConfiguredCommands({ setup, setup_inputs, checks }: ProjectConfig): Commands {
+  return { setup, setup_inputs, checks: checks?.map(({ command }) => command) };
+}
 
 /** The project's own setup and checks replace a plan's. */
 export function configured(plan: Plan, config: Commands): Plan {

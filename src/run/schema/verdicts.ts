@@ -26,6 +26,8 @@ export const CheckResult = z.object({
   flaky: z.array(z.string()).optional(),
   /** Flags that would give it what the sandbox kept from it. */
   remedy: z.string().optional(),
+  /** It did not run, since the change touches none of the `paths` that the config gives it. It counts as passed. */
+  skipped: z.boolean().optional(),
   /** The setup failed, so `exit` and `output` are the setup's. */
   setup_failed: z.boolean().optional(),
 });
@@ -40,7 +42,7 @@ export function isProgramMissing(exit: number | null): boolean {
 export const Rewrite = z.object({ command: z.string(), files: z.array(z.string()) });
 export type Rewrite = z.infer<typeof Rewrite>;
 
-/** The checks run in order in one copy, since one may build what the next tests. So they are cached as a whole. */
+/** The checks run in one copy, since one may build what the next tests. So they are cached as a whole. */
 export const CheckRun = z.object({
   tree: z.string(),
   setup: z.string().optional(),

@@ -58,7 +58,7 @@ export function failedBefore(state: RunState, index: number): boolean {
 }
 
 function listLost(now: CheckResult, before: CheckResult | undefined): string[] {
-  if (!before?.tests || now.outcome === "not_started") return [];
+  if (!before?.tests || now.skipped || now.outcome === "not_started") return [];
   const { passed = [], failed = [], skipped = [] } = now.tests ?? {};
   const missing = subtract(before.tests.passed, [...passed, ...failed]);
   // A new failure can keep other tests from running, and those are not gone.

@@ -20,16 +20,25 @@ export type VerdictEvent = Extract<
   }
 >;
 
+/** The setup's end is not recorded, so any later event ends it. */
+function getProgressWithout(state: RunState, tree: string, command: string): NonNullable<RunState["checking"]> {
+  if (state.checking?.tree !== tree) return { tree, results: [], running: [] };
+  const ended = [command, state.plan?.setup?.trim()];
+  return { ...state.checking, running: state.checking.running.filter((other) => !ended.includes(other)) };
+}
+
 export function foldVerdict(state: RunState, event: VerdictEvent): void {
   switch (event.type) {
     case "check_started": {
-      const results = state.checking?.tree === event.tree ? state.checking.results : [];
-      state.checking = { tree: event.tree, results, running: event.command };
+      const progress = getProgressWithout(state, event.tree, event.command);
+      state.checking = { ...progress, running: [...progress.running, event.command] };
       break;
     }
-    case "check_finished":
-      state.checking = { tree: event.tree, results: [...(state.checking?.results ?? []), event.result] };
+    case "check_finished": {
+      const progress = getProgressWithout(state, event.tree, event.result.command);
+      state.checking = { ...progress, results: [...progress.results, event.result] };
       break;
+    }
     case "checks_ran": {
       const { tree, setup, results, rewrites, rewritten, at } = event;
       if (state.checking?.tree === tree) state.checking = undefined;

@@ -119,10 +119,11 @@ export function checkResults(state: RunState, tree: string | undefined): CheckRe
   return listChecks(state).length === 0 ? [] : findCheckRun(state, tree)?.results;
 }
 
-/** Whether there are checks, all passed, and none of them changed the files that it was given. */
+/** Whether checks ran, all passed, and none of them changed the files that it was given. */
 export function isVerified({ checkRuns }: RunState, results: readonly CheckResult[]): boolean {
   const { rewrites = [] } = checkRuns.find((run) => run.results === results) ?? {};
-  return results.length > 0 && rewrites.length === 0 && results.every(({ outcome }) => outcome === "passed");
+  const hasRun = results.some(({ skipped }) => !skipped);
+  return hasRun && rewrites.length === 0 && results.every(({ outcome }) => outcome === "passed");
 }
 
 /** The review of the head as it is now. */

@@ -171,8 +171,8 @@ export interface RunState {
   /** The notes that join the project's memory when something of the latest revision is applied. */
   remembered: string[];
 
-  /** Set while checks run: those that have ended, and the setup or check that is running. */
-  checking?: { tree: string; results: CheckResult[]; running?: string };
+  /** Set while checks run: those that have ended, and the setup or the checks that are running, oldest first. */
+  checking?: { tree: string; results: CheckResult[]; running: string[] };
   checkRuns: CheckRun[];
   /** The checks that have tests, as they ran on a base with a head's test files. Empty if the head changes none. */
   trials: { base: string; head: string; results: CheckResult[] }[];

@@ -72,5 +72,7 @@ export function listConcerns(state: RunState): Concern[] {
 export function whyUnverified(state: RunState): string | undefined {
   if (listChecks(state).length === 0) return "Not verified: this run has no checks.";
   const run = findCheckRun(state, state.head?.tree);
-  return run ? undefined : "Not verified: the checks have not run on this result.";
+  if (!run) return "Not verified: the checks have not run on this result.";
+  const isAllSkipped = run.results.every(({ skipped }) => skipped);
+  return isAllSkipped ? "Not verified: the change touches no check's paths." : undefined;
 }

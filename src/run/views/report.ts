@@ -6,7 +6,7 @@ import type { RunState, Spend } from "../state/state";
 import { type ChoiceStatus, describeStale } from "./choice-text";
 import { listConcerns, listRequirements, shownTasks, spendByRole, whyUnverified } from "./outcome";
 import { describeProof, getChoiceProof, LEVEL_WORDS } from "./proof-text";
-import { fenced, formatLocation, OUTCOME_WORDS } from "./verdict-text";
+import { describeOutcome, fenced, formatLocation } from "./verdict-text";
 import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
 
 const TITLE_CHARACTERS = 100;
@@ -70,9 +70,10 @@ function failureOutput({ command, outcome, output }: CheckResult): string {
 function checks(state: RunState, choice?: ChoiceStatus): string {
   const stale = choice && describeStale(choice);
   const results = choice?.checks ?? checkResults(state, state.head?.tree) ?? [];
-  const lines = results.map(({ command, outcome }, index) => {
+  const lines = results.map((result, index) => {
+    const { command, outcome } = result;
     const old = outcome !== "passed" && failedBefore(state, index);
-    return `${code(command)} ${OUTCOME_WORDS[outcome]}${old ? ", as it did before this change" : ""}`;
+    return `${code(command)} ${describeOutcome(result)}${old ? ", as it did before this change" : ""}`;
   });
   return (
     (choice?.checks?.length ? undefined : whyUnverified(state)) ??

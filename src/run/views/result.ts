@@ -17,6 +17,8 @@ export interface RunResult {
   checks: {
     command: string;
     passed: boolean;
+    /** Present if the config's `paths` kept it from running. */
+    skipped?: boolean;
     failed_before: boolean;
     /** Null where its tests cannot be told apart. */
     new_failures: string[] | null;
@@ -52,6 +54,7 @@ export function resultOf(state: RunState, files: string[], choice?: ChoiceStatus
     return {
       command: result.command,
       passed: result.outcome === "passed",
+      skipped: result.skipped,
       failed_before: result.outcome !== "passed" && failedBefore(state, index) && !failures?.fresh.length,
       new_failures: failures?.fresh ?? null,
       old_failures: failures?.old ?? null,

@@ -2,11 +2,15 @@ import type { CheckResult, Finding, Review, Rewrite } from "../schema/verdicts";
 
 // Checks and reviews as Markdown, for the blackboard, for agents and for reports.
 
-export const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
+const OUTCOME_WORDS: Record<CheckResult["outcome"], string> = {
   passed: "passed",
   failed: "failed",
   not_started: "could not start",
 };
+
+export function describeOutcome({ outcome, skipped }: CheckResult): string {
+  return skipped ? "was skipped" : OUTCOME_WORDS[outcome];
+}
 
 /** A code block that no run of backticks in the text can end. */
 export function fenced(text: string, language = ""): string {
@@ -16,7 +20,7 @@ export function fenced(text: string, language = ""): string {
 }
 
 export function checksAsText(results: readonly CheckResult[]): string {
-  return fenced(results.map(({ command, outcome }) => `${OUTCOME_WORDS[outcome]}: ${command}`).join("\n"));
+  return fenced(results.map((result) => `${describeOutcome(result)}: ${result.command}`).join("\n"));
 }
 
 export function nameFiles(paths: readonly string[], most = 20): string {

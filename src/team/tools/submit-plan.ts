@@ -6,7 +6,7 @@ import { listObservations } from "../../roles/observations";
 import { Refusal } from "../../run/errors";
 import { PLANNER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
-import { configured, PlanDraft, USER, withRecipe } from "../../run/schema/plan";
+import { configured, getConfiguredCommands, PlanDraft, USER, withRecipe } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import type { RunState } from "../../run/state/state";
 import { refuseMasks } from "../../text/masks";
@@ -49,7 +49,10 @@ export const submitPlan = defineTool({
     const { state } = journal;
     if (state.planStage === "approved") throw new Refusal("The work has begun. Use change_plan to add tasks.");
     refuseMasks(JSON.stringify(draft), "a plan");
-    const plan = configured(withRecipe(draft, runContext.promptContext.recipe), runContext.config);
+    const plan = configured(
+      withRecipe(draft, runContext.promptContext.recipe),
+      getConfiguredCommands(runContext.config),
+    );
     const faults = [
       ...planFaults(plan, state.roles).map(({ message }) => message),
       ...(await contractPathFaults(plan, files, runContext)),
