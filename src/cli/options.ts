@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve, sep } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import * as z from "zod";
 import { readJson } from "../engine/files";
@@ -26,6 +26,7 @@ export interface DriveOptions extends ModelOptions {
   outageMinutes?: number;
   allowHost?: string[];
   allowRead?: string[];
+  allowWrite?: string[];
   maxMemory?: number;
   maxProcesses?: number;
   maxTmp?: number;
@@ -82,6 +83,11 @@ export function withSettingOptions(command: Command): Command {
     )
     .option("--allow-host <host>", "a host that commands may reach; repeatable", repeated)
     .option("--allow-read <path>", "a file or folder that commands may read; repeatable", repeated)
+    .option(
+      "--allow-write <path>",
+      "a part of the monorepo that agents may change, such as ../ui; repeatable",
+      repeated,
+    )
     .option("--max-memory <mb>", "the cap on one command's memory (half of the machine's)", count)
     .option("--max-processes <n>", "the cap on one command's processes (2048)", count)
     .option("--max-tmp <mb>", "the cap on one command's /tmp (a quarter of the machine's memory)", count)
@@ -118,6 +124,7 @@ export function toSettings(options: DriveOptions, previous?: Settings): Settings
     outage_minutes: options.outageMinutes,
     allow_hosts: options.allowHost,
     allow_read: options.allowRead?.map((path) => (path.startsWith("~") ? path : resolve(path))),
+    allow_write: options.allowWrite?.map((path) => relative(".", path).replaceAll(sep, "/")),
     max_memory_mb: options.maxMemory,
     max_processes: options.maxProcesses,
     max_tmp_mb: options.maxTmp,

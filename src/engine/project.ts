@@ -2,16 +2,17 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { ROLE_TEMPLATE } from "../roles/template";
 import { addNotes, readNotes, removeNotes } from "../store/memory";
+import { findPackagePrefix } from "../workspace/monorepo/find-package";
 import type { Host, Project } from "./api";
 import { findInterruptedWrite } from "./proposal/apply-lock";
 import { openRun } from "./run";
 import { createRun } from "./runs/create";
 import { findRun, listEarlierTurns, listRuns } from "./runs/list";
 import { findProposingTurn } from "./runs/turns";
+import { readConfig } from "./setup/config";
 import { doctor } from "./setup/doctor";
 import { createProjectContext, memoryFile, openProjectWorkspace } from "./setup/project-context";
 import { loadRecipe, writeRecipeToConfig } from "./setup/recipe";
-import { readConfig } from "./setup/run-inputs";
 
 async function createRoleFile(folder: string, name: string): Promise<string> {
   const file = join(folder, ".crewboard", "roles", `${basename(name)}.md`);
@@ -42,7 +43,8 @@ export async function openProject(host: Host): Promise<Project> {
     async init() {
       // A faulty config is named, and not added to.
       readConfig(project);
-      return writeRecipeToConfig(project, await loadRecipe(project, await openProjectWorkspace(project)));
+      const workspace = await openProjectWorkspace(project, await findPackagePrefix(project.folder, project.env));
+      return writeRecipeToConfig(project, await loadRecipe(project, workspace));
     },
     doctor: (settings) => doctor(project, settings),
   };

@@ -13,8 +13,9 @@ import { saveDigest } from "./runs/list";
 import { pruneDaily } from "./runs/prune";
 import type { RunRecord } from "./runs/record";
 import { applyCommand, tellDriver, whileListening } from "./runs/remote-steering";
+import { readConfig } from "./setup/config";
 import { openProjectWorkspace, type ProjectContext } from "./setup/project-context";
-import { loadRunInputs, type RunInputs, readConfig } from "./setup/run-inputs";
+import { loadRunInputs, type RunInputs } from "./setup/run-inputs";
 
 /** These hold for one drive only: whoever resumes says again whether anybody is there, and what may be trusted. */
 const PER_DRIVE = { unattended: false, sandbox: true };
@@ -23,7 +24,8 @@ const BUSY = "The run is still going on. Wait for it, or stop it first.";
 /** `prepared` is given for a run that has just been created. */
 export async function openRun(project: ProjectContext, record: RunRecord, prepared?: RunInputs): Promise<Run> {
   const { state } = record;
-  const workspace = prepared?.workspace ?? (await openProjectWorkspace(project, state.settings.share_secrets));
+  const workspace =
+    prepared?.workspace ?? (await openProjectWorkspace(project, state.prefix, state.settings.share_secrets));
   const inTurn = serial();
   let fresh = prepared;
   let driving: Promise<unknown> | undefined;
@@ -49,7 +51,8 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
 
   async function steer(given: Steer): Promise<void> {
     const command = parseUserInput(Steer, given, "the command");
-    if (command.type === "edit_plan") await refuseFaultyPaths(command.plan, workspace, readConfig(project));
+    if (command.type === "edit_plan")
+      await refuseFaultyPaths(command.plan, workspace, readConfig(project, state.prefix));
     if (record.journal) return applyCommand(record.journal, command);
     if (record.isHeldElsewhere()) {
       const wasDelivered = await tellDriver(record, command);
@@ -76,7 +79,8 @@ export async function openRun(project: ProjectContext, record: RunRecord, prepar
         if (state.status === "cancelled") throw new UserError("This run's plan was discarded. Start a new run.");
         await requireWritesClosed(project, workspace.objects, journal);
         const given = { ...state.settings, ...(fresh ? {} : PER_DRIVE), ...settings };
-        const inputs = ready ?? (await loadRunInputs(project, parseUserInput(Settings, given, "the settings")));
+        const inputs =
+          ready ?? (await loadRunInputs(project, parseUserInput(Settings, given, "the settings"), state.prefix));
         fresh = undefined;
         if (!stopped.aborted)
           await whileListening(record, journal, () => driveRun(project, journal, inputs, ready ? undefined : retry));

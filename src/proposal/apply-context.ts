@@ -5,6 +5,7 @@ import type { Buffers, Objects } from "../workspace/workspace";
 /** A run, and the user's folder that its proposal is for. */
 export interface ProposalContext {
   folder: string;
+  prefix: string;
   env: NodeJS.ProcessEnv;
   objects: Objects;
   buffers?: Buffers;

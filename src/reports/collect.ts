@@ -38,10 +38,10 @@ export async function prepareReport(copy: Copy): Promise<ReportCollector> {
       const shown = lines
         .filter((line) => !ADDED_LINE.test(line))
         .join("\n")
-        .replaceAll(`file://${copy.root}/`, "")
-        .replaceAll(`${copy.root}/`, "");
+        .replaceAll(`file://${copy.folder}/`, "")
+        .replaceAll(`${copy.folder}/`, "");
       return {
-        tests: isWhole ? toReport(outcomes, copy.root) : undefined,
+        tests: isWhole ? toReport(outcomes, copy.folder, copy.root) : undefined,
         output: truncateMiddle(shown, SHOWN_CHARACTERS),
       };
     },

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { listWaysUp } from "../run/package-paths";
 import { type Area, confine, tryConfine } from "../workspace/guard/confine";
+import { createSecretFileRule } from "../workspace/guard/secrets";
 import { isUnder } from "../workspace/paths";
 import { readLocated } from "../workspace/search/reading";
 import { isInNodeModules } from "../workspace/source/installed";
@@ -67,4 +69,20 @@ export async function readUnlisted(area: Area, files: Files, path: string): Prom
   const isForAgents =
     IN_ANY_FOLDER.includes(posix.basename(place.path)) || PLACES.some((own) => isUnder(own, place.path));
   return isForAgents ? readLocated(area, place) : files.read(place.path);
+}
+
+/** The files for agents at the top of each folder above a monorepo's package, and how each is read. */
+export async function findAbove(
+  folder: string,
+  prefix: string,
+  files: Files,
+): Promise<Map<string, () => Promise<Uint8Array>>> {
+  const found = new Map<string, () => Promise<Uint8Array>>();
+  for (const way of listWaysUp(prefix)) {
+    const root = join(folder, way);
+    const area = { root, isSecret: createSecretFileRule(root, []) };
+    const filesThere = { ...files, read: (path: string) => files.read(way + path) };
+    for (const path of await findUnlisted(area, [])) found.set(way + path, () => readUnlisted(area, filesThere, path));
+  }
+  return found;
 }

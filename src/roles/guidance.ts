@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import { Refusal, UserError } from "../run/errors";
-import { globFault } from "../run/glob";
+import { globFault, rebaseGlob } from "../run/glob";
+import { listWaysUp, splitPrefix, withoutWayUp } from "../run/package-paths";
 import { decode } from "../text/encoding";
 import { outline } from "../text/outline";
 import type { Area } from "../workspace/guard/confine";
 import type { Files } from "../workspace/workspace";
-import { findUnlisted, readUnlisted } from "./agent-files";
+import { findAbove, findUnlisted, readUnlisted } from "./agent-files";
 import { parseDocument } from "./front-matter";
 import type { Role, RoleFile } from "./role";
 import { buildRoster, type FaultyRole, listFaultyRoles } from "./roster";
@@ -34,6 +35,8 @@ interface Sources {
   files: Files;
   /** The folder that `files` shows. */
   area: Area;
+  /** For a monorepo's package, the way to it from the top. */
+  prefix?: string;
   /** The text of the user's own file for all projects. */
   globalRules?: string;
   /** The tools that a role may name. */
@@ -66,6 +69,16 @@ function parseRule(path: string, text: string): Rule {
   return { path, text: body, globs: isForAll ? undefined : globs };
 }
 
+/** The globs of a rule from above the package start from the rule's own folder. */
+function parseRuleAt(prefix: string, path: string, text: string): Rule {
+  const local = withoutWayUp(path);
+  const rule = parseRule(local, text);
+  const levels = (path.length - local.length) / "../".length;
+  if (levels === 0) return rule;
+  const wayDown = `${splitPrefix(prefix).slice(-levels).join("/")}/`;
+  return { ...rule, path, globs: rule.globs?.flatMap((glob) => rebaseGlob(glob, wayDown)) };
+}
+
 /** The files that a rule names as `@path`, outside code. A path is relative to the rule's own folder. */
 function listImports({ path, text }: Rule): string[] {
   const prose = text.replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
@@ -90,12 +103,17 @@ function distinct<Item>(items: readonly Item[], identity: (item: Item) => string
   });
 }
 
-export async function readGuidance({ files, area, globalRules, toolNames }: Sources): Promise<Guidance> {
+export async function readGuidance({ files, area, prefix = "", globalRules, toolNames }: Sources): Promise<Guidance> {
   const listed = await files.list({});
   const unlisted = new Set(await findUnlisted(area, listed));
+  const above = await findAbove(area.root, prefix, files);
   const readIgnored: Guidance["readIgnored"] = (path) =>
-    unlisted.has(posix.normalize(path)) ? readUnlisted(area, files, path) : undefined;
-  const paths = [...listed, ...unlisted].filter((path) => /\.(md|txt|clinerules)$/i.test(path)).sort();
+    unlisted.has(posix.normalize(path)) ? readUnlisted(area, files, path) : above.get(posix.normalize(path))?.();
+  const own = [...listed, ...unlisted].sort();
+  const paths = [...above.keys(), ...own].filter((path) => /\.(md|txt|clinerules)$/i.test(path));
+  /** Of a role or skill that the package and its root both have, the package's counts. */
+  const findNearest = (pattern: RegExp): string[] =>
+    distinct(paths.filter((path) => pattern.test(withoutWayUp(path))).reverse(), withoutWayUp).reverse();
   const faults: string[] = [];
   async function load<Item>(wanted: readonly string[], make: (path: string, text: string) => Item): Promise<Item[]> {
     const items: Item[] = [];
@@ -116,8 +134,12 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
 
   const isRule = (path: string): boolean =>
     OTHER_RULES.test(path) || (FOLDER_RULES.test(path) && !FOREIGN_ROLES.test(path) && !/^\.\w+\/skills\//.test(path));
-  const rules = await load(paths.filter(isRule), parseRule);
-  const readable = new Set([...listed, ...unlisted]);
+  const rules = await load(
+    paths.filter((path) => isRule(withoutWayUp(path))),
+    (path, text) => parseRuleAt(prefix, path, text),
+  );
+  const [wayToTop] = listWaysUp(prefix);
+  const readable = new Set([...own, ...above.keys(), ...(wayToTop ? await files.list({ path: wayToTop }) : [])]);
   // An imported file is a rule of its own, for the same files, and may import more.
   for (const rule of rules) {
     const imported = listImports(rule).filter(
@@ -133,15 +155,16 @@ export async function readGuidance({ files, area, globalRules, toolNames }: Sour
     );
   }
   if (globalRules) rules.unshift({ ...parseRule("AGENTS.md", globalRules), path: "the user's rules for all projects" });
-  const skills = await load(
-    paths.filter((path) => SKILLS.test(path)),
-    parseSkill,
-  );
-  const isRoleFile = (path: string): boolean => OWN_ROLES.test(path) || FOREIGN_ROLES.test(path);
-  const toRoleFile = (path: string, text: string): RoleFile => ({ path, text, foreign: FOREIGN_ROLES.test(path) });
-  const roleFiles = await load(paths.filter(isRoleFile), toRoleFile);
-  const unreadableRoles = paths
-    .filter((path) => isRoleFile(path) && !roleFiles.some((file) => file.path === path))
+  const skills = await load(findNearest(SKILLS), parseSkill);
+  const rolePaths = [...findNearest(FOREIGN_ROLES), ...findNearest(OWN_ROLES)];
+  const toRoleFile = (path: string, text: string): RoleFile => ({
+    path,
+    text,
+    foreign: FOREIGN_ROLES.test(withoutWayUp(path)),
+  });
+  const roleFiles = await load(rolePaths, toRoleFile);
+  const unreadableRoles = rolePaths
+    .filter((path) => !roleFiles.some((file) => file.path === path))
     .flatMap((path) => listFaultyRoles(toRoleFile(path, ""), `${path} cannot be read as text.`));
   const roster = buildRoster(roleFiles, toolNames);
   return {

@@ -1,4 +1,5 @@
 import { LIMITS } from "./limits";
+import { splitPrefix } from "./package-paths";
 
 // Only `*`, `**`, `?` and `{a,b}` are special, so that `app/(shop)/[id]/**` means what it says.
 // Case is ignored: two paths that differ only in case are one file on macOS and Windows.
@@ -53,12 +54,18 @@ function namesOverlap(a: string, b: string): boolean {
   return canAgree([[...a], [...b]], { a: "*", b: "*" }, (x, y) => x === y || x === "?" || y === "?");
 }
 
+/** No wildcard stands for the way up from a monorepo's package, except `**` alone, which is every file. */
+function startsAsHigh(pattern: string[], names: string[]): boolean {
+  return pattern.lastIndexOf("..") === names.lastIndexOf("..");
+}
+
 /** A test for paths that are relative to the project and use `/`. */
 export function matcher(globs: readonly string[]): (path: string) => boolean {
+  if (globs.includes("**")) return () => true;
   const patterns = globs.flatMap(alternatives).map(splitSegments);
   return (path) => {
     const names = path.normalize().toLowerCase().split("/");
-    return patterns.some((pattern) => canAgree([pattern, names], { a: "**" }, nameMatches));
+    return patterns.some((pattern) => startsAsHigh(pattern, names) && canAgree([pattern, names], { a: "**" }, nameMatches));
   };
 }
 
@@ -74,6 +81,22 @@ export function overlap(left: readonly string[], right: readonly string[]): [str
     }
   }
   return undefined;
+}
+
+/** A glob that is written from the top of `prefix`, as the globs that mean the same from the folder at its end. */
+export function rebaseGlob(glob: string, prefix: string): string[] {
+  const folders = splitPrefix(prefix.normalize().toLowerCase());
+  function rebase(segments: string[], level: number): string[] {
+    const [first, ...rest] = segments;
+    const folder = folders[level];
+    // The glob names a folder on the way, and with it all that lies there.
+    if (first === undefined) return ["**/*"];
+    const fromHere = "../".repeat(folders.length - level) + segments.join("/");
+    if (folder === undefined) return [fromHere === "**" ? "**/*" : fromHere];
+    if (first === "**") return [fromHere, ...rebase(segments, level + 1), ...(rest[0] ? rebase(rest, level) : [])];
+    return nameMatches(first, folder) ? [fromHere, ...rebase(rest, level + 1)] : [fromHere];
+  }
+  return [...new Set(alternatives(glob).flatMap((form) => rebase(form.split("/"), 0)))];
 }
 
 /** Why this is no glob over a project's files, if it is none. */

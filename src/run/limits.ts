@@ -6,6 +6,8 @@ export const LIMITS = {
   fileBytes: 10 * 2 ** 20,
   snapshotFileBytes: 100 * 2 ** 20,
   snapshotFiles: 1_000_000,
+  /** In a larger repository, a package is opened alone. */
+  monorepoFiles: 100_000,
   images: 8,
   imageBytes: 3.5 * 2 ** 20,
   tasks: 24,

@@ -34,6 +34,8 @@ export interface Command {
   command: string;
   /** The task's copy: the working folder, and writable. */
   cwd: string;
+  /** The folder in it where the command starts instead. Only the command's own script goes there. */
+  subfolder?: string;
   /** The copy's own temporary folder, also writable, which lasts as long as the task has the copy. */
   temp: string;
   /** Folders inside the hidden ones that it may still read. */

@@ -33,7 +33,11 @@ export interface Showing {
 export interface Writing {
   copy: Copy;
   /** Where a write to `path` lands. Throws a `Refusal` unless the agent may write there. */
-  writable(path: string, options?: { followLastLink: boolean }): Promise<{ path: string; exists: boolean }>;
+  writable(
+    path: string,
+    waiter: Waiter,
+    options?: { followLastLink: boolean },
+  ): Promise<{ path: string; exists: boolean }>;
 }
 
 export interface CommandRequest {

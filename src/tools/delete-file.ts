@@ -9,7 +9,7 @@ export const deleteFile = defineTool({
   input: z.object({ path: z.string() }),
   label: ({ path }) => `Deleting ${path}`,
   async run(input, { copy, writable }: Writing, call) {
-    const { path, exists } = await writable(input.path, { followLastLink: false });
+    const { path, exists } = await writable(input.path, call, { followLastLink: false });
     if (exists) {
       call.mark("deleting");
       await copy.remove(path);

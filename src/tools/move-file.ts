@@ -14,7 +14,7 @@ async function changeCase(
     throw new Refusal("To change the case of a folder, move its files to another folder first.");
   const detour = `${input.from}.moving`;
   if (!call.memo) {
-    const from = await writable(input.from, { followLastLink: false });
+    const from = await writable(input.from, call, { followLastLink: false });
     call.mark("moving");
     await copy.move(from.path, detour);
   }
@@ -31,8 +31,8 @@ export const moveFile = defineTool({
     const changesOnlyCase = input.from !== input.to && input.from.toLowerCase() === input.to.toLowerCase();
     if (changesOnlyCase) return changeCase(input, context, call);
     const { copy, writable } = context;
-    const from = await writable(input.from, { followLastLink: false });
-    const to = await writable(input.to, { followLastLink: false });
+    const from = await writable(input.from, call, { followLastLink: false });
+    const to = await writable(input.to, call, { followLastLink: false });
     const moved = { text: `Moved ${from.path} to ${to.path}.`, changed: [from.path, to.path] };
     if (call.memo && to.exists && !from.exists) return moved;
     if (!from.exists) throw new Refusal(`There is no file ${from.path}. Find it with list_files.`);

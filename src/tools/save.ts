@@ -19,7 +19,7 @@ export async function save(
   { copy, files, writable }: Reading & Writing,
   call: Call,
 ): Promise<Output> {
-  const { path, exists } = await writable(given);
+  const { path, exists } = await writable(given, call);
   const before = exists ? await copy.read(path) : undefined;
   const saved = { text: `Saved ${path}.`, changed: [path] };
   if (before && call.memo === hashBytes(before)) return saved;

@@ -1,13 +1,16 @@
 import { join, resolve } from "node:path";
 import { UserError } from "../run/errors";
+import { listWaysUp, toRepositoryPath } from "../run/package-paths";
 import { claimCopy, reclaimCopy } from "./copies/copy";
 import { releaseSlots } from "./copies/pool";
 import { revParse } from "./git/git";
 import { blame, log } from "./git/history";
 import { createObjects } from "./git/objects";
+import { makeExactPatch, makeReadablePatch } from "./git/patches";
 import { prune } from "./git/prune";
 import { openStore } from "./git/store";
 import { diffWorkingChanges, listDirtyFiles, readBranch } from "./git/working-changes";
+import { toRepositoryBuffers, viewFromPackage } from "./monorepo/package-view";
 import { entryAt, realPath } from "./paths";
 import { maskPatch } from "./secrets/masked";
 import { createMasker } from "./secrets/masker";
@@ -21,6 +24,8 @@ export { gitProblem } from "./git/git";
 
 export interface WorkspaceOptions {
   folder: string;
+  /** For a monorepo's package, the way to it from the top of the repository. */
+  prefix?: string;
   /** The project's private folder, which runs and processes share. */
   dir: string;
   env: NodeJS.ProcessEnv;
@@ -43,44 +48,50 @@ function once<T>(create: () => Promise<T>): () => Promise<T> {
 
 /** Starts no process and writes nothing: each part is made when it is first used. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
-  const { env, ripgrep, buffers, shareSecrets } = options;
+  const { env, ripgrep, prefix = "" } = options;
   const folder = resolve(options.folder);
-  const root = realPath(options.folder);
+  const [wayToTop = "."] = listWaysUp(prefix);
+  const root = resolve(realPath(folder), wayToTop);
+  const buffers = options.buffers && toRepositoryBuffers(options.buffers, prefix);
   const dir = realPath(options.dir);
-  if (!entryAt(root)?.isDirectory()) throw new UserError(`${folder} is not a folder; open the project's folder.`);
+  if (!entryAt(realPath(folder))?.isDirectory())
+    throw new UserError(`${folder} is not a folder; open the project's folder.`);
   const store = openStore(dir, env);
   const exclude = [dir, ...options.exclude.map(realPath)];
-  const userFolder = openUserFolder({ folder, root, env, shareSecrets, exclude }, store);
+  const openedFolder = openUserFolder({ ...options, folder, root: realPath(folder), exclude }, store);
+  const shareSecrets = options.shareSecrets.map((glob) => toRepositoryPath(prefix, glob));
+  const userFolder = prefix ? openUserFolder({ folder: root, root, env, shareSecrets, exclude }, store) : openedFolder;
+  const changesContext = { userFolder: openedFolder, store, buffers: options.buffers };
   const live = liveFiles(userFolder, ripgrep, buffers);
   const pool = join(dir, "copies");
-  const context = { pool, store, userFolder, live, ripgrep };
+  const context = { pool, store, userFolder, live, ripgrep, prefix };
   const loadMasker = once(createMasker);
   const scanSecrets = once(async () => {
     const masker = await loadMasker();
     await scanProject({ userFolder, ripgrep: { program: ripgrep, root }, buffers }, masker);
     return masker;
   });
-  const objects = createObjects(store);
-  return {
+  const workspace: Workspace = {
     folder,
+    prefix,
     objects: {
-      ...objects,
-      async patch(from, to, form) {
-        const patch = await objects.patch(from, to, form);
-        return form.exact ? patch : Buffer.from(maskPatch(Buffer.from(patch).toString(), await scanSecrets()));
+      ...createObjects(store),
+      async patch(from, to, { exact }) {
+        // `git apply` reads paths from the top of the repository, and silently skips those outside the folder it runs in.
+        if (exact) return makeExactPatch(store.git, from, to, await revParse(root, env, "--show-prefix"));
+        return Buffer.from(maskPatch(await makeReadablePatch(store.git, from, to, prefix), await scanSecrets()));
       },
     },
     live,
     readIgnored: (path) => readIgnoredFile(userFolder, path),
     history: {
-      log: (query) => log(userFolder, env, query),
-      blame: async (query) => blame(userFolder, env, await scanSecrets(), query),
-      diff: async (query) => diffWorkingChanges({ userFolder, store, buffers }, await scanSecrets(), query),
-      dirtyFiles: () => listDirtyFiles({ userFolder, store, buffers }),
-      branch: () => readBranch(userFolder),
+      log: (query) => log(openedFolder, env, query),
+      blame: async (query) => blame(openedFolder, env, await scanSecrets(), query),
+      diff: async (query) => diffWorkingChanges(changesContext, await scanSecrets(), query),
+      dirtyFiles: () => listDirtyFiles(changesContext),
+      branch: () => readBranch(openedFolder),
     },
     snapshot: (signal) => takeSnapshot(store, userFolder, buffers, signal),
-    prefix: () => revParse(root, env, "--show-prefix"),
     loadMasker,
     scanSecrets,
     claimCopy: (owner, commit) => claimCopy(context, owner, commit),
@@ -88,4 +99,5 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     releaseCopies: (pick) => releaseSlots(pool, pick),
     prune: ({ keep }) => prune(store, pool, keep),
   };
+  return prefix ? viewFromPackage(workspace, prefix) : workspace;
 }

@@ -1,8 +1,9 @@
 import type { StoredFile, Version } from "../run/schema/revision";
 import type { Masker } from "./secrets/masker";
 
-// Paths are relative to the project folder and use `/`. A method that takes a path from a model
-// confines it by real path, and throws a `Refusal` that says what to do instead.
+// Paths are relative to the project folder and use `/`. In a monorepo's package, those in the rest of the repository
+// start with `../`. A method that takes a path from a model confines it by real path, and throws a `Refusal` that
+// says what to do instead.
 
 export interface Change {
   path: string;
@@ -45,8 +46,11 @@ export interface Objects {
   commit(from: string, files: ReadonlyMap<string, StoredFile | null>, parents?: readonly string[]): Promise<Version>;
   /** Files in conflict hold markers. Where one side contains the other, it gives that side. */
   merge(ours: string, theirs: string): Promise<{ version: Version; conflicts: string[] }>;
-  /** `exact` is byte for byte, with binary files, for `git apply`. Without it, the patch is for a model, and is masked. */
-  patch(from: string, to: string, options: { exact: boolean; prefix?: string }): Promise<Uint8Array>;
+  /**
+   * `exact` is byte for byte, with binary files and paths from the top of the repository, for `git apply`. Without it,
+   * the patch is for a model, and is masked.
+   */
+  patch(from: string, to: string, options: { exact: boolean }): Promise<Uint8Array>;
 }
 
 export interface SearchQuery {
@@ -72,6 +76,8 @@ export interface CommandNeeds {
   readable: string[];
   /** The `.env` files that were made from examples. */
   envFiles: string[];
+  /** Where in the copy commands start, if not at its root. */
+  subfolder?: string;
 }
 
 /** A project's files as an agent may see them: no secrets, no `.git`, nothing outside. */
@@ -86,6 +92,8 @@ export interface Files {
 /** One agent's private checkout. */
 export interface Copy extends Files {
   readonly root: string;
+  /** The opened folder in it. Below the root, a command can put a link in its place, so nothing may trust it. */
+  readonly folder: string;
   readonly temp: string;
   /** The commit that its changes are measured against. */
   readonly base: string;
@@ -142,6 +150,8 @@ export interface History {
 
 export interface Workspace {
   readonly folder: string;
+  /** The way to the folder from the top of its monorepo, or empty if it stands alone. */
+  readonly prefix: string;
   readonly objects: Objects;
   /** The user's folder as it is now, unsaved text included, under the same rules as a snapshot. */
   readonly live: Files;
@@ -150,8 +160,6 @@ export interface Workspace {
   readIgnored(path: string): Promise<Uint8Array | undefined>;
   /** One that is stopped leaves nothing half done. */
   snapshot(signal?: AbortSignal): Promise<Snapshot>;
-  /** The way from the top of the repository around the folder, ending in `/`. Empty at the top, or with none. */
-  prefix(): Promise<string>;
   /** The one masker of this workspace, without the wait for `scanSecrets`. */
   loadMasker(): Promise<Masker>;
   /** The same masker, once it knows the secrets of the whole project. The first call starts the search. */

@@ -23,6 +23,7 @@ const NAMES: Record<Exclude<keyof SettingsInput, "unattended" | "allow_mcp">, st
   share_secrets: "shareSecrets",
   allow_hosts: "allowHosts",
   allow_read: "allowRead",
+  allow_write: "allowWrite",
   max_memory_mb: "maxMemory",
   max_processes: "maxProcesses",
   max_tmp_mb: "maxTmp",

@@ -15,7 +15,7 @@ import { copyOwner } from "../../team/agents/environment";
 import { check } from "../../team/jobs/check";
 import { describeCheckFailure } from "../../team/scheduler/verification";
 import { withCommandContext } from "../runs/command-context";
-import { readConfig } from "../setup/run-inputs";
+import { readConfig } from "../setup/config";
 import type { ProposalActions } from "./api";
 import { createProposalContext } from "./apply-lock";
 import { createDeciding } from "./deciding";
@@ -49,11 +49,7 @@ export function createProposalActions(run: OpenRun): ProposalActions {
     async patch() {
       const revision = currentRevision(state);
       if (!revision) return new Uint8Array();
-      // `git apply` reads paths from the top of the repository, and silently skips those outside the folder it runs in.
-      return objects.patch(revision.base.commit, revision.head.commit, {
-        exact: true,
-        prefix: await workspace.prefix(),
-      });
+      return objects.patch(revision.base.commit, revision.head.commit, { exact: true });
     },
     async files() {
       const revision = currentRevision(state);
@@ -89,8 +85,10 @@ export function createProposalActions(run: OpenRun): ProposalActions {
         const version = await buildChosen(branch);
         const settings = resolveSettings(given);
         journal.record({ type: "settings_changed", settings });
-        await withCommandContext(project, { journal, workspace, config: readConfig(project), keys: [] }, (commands) =>
-          check(commands, version, { key: "checks", signal: AbortSignal.any([signal, stopped]) }),
+        await withCommandContext(
+          project,
+          { journal, workspace, config: readConfig(project, state.prefix), keys: [] },
+          (commands) => check(commands, version, { key: "checks", signal: AbortSignal.any([signal, stopped]) }),
         );
         const stop =
           state.status === "ready" && describeCheckFailure(state, checkResults(state, state.head?.tree) ?? []);
@@ -101,7 +99,7 @@ export function createProposalActions(run: OpenRun): ProposalActions {
       // Not under the run's own name, since a drive that ends releases those.
       const copy = await workspace.claimCopy(`try/${copyOwner(state, randomUUID())}`, (await buildChosen()).commit);
       await copy.prepareForCommands();
-      return { folder: copy.root, release: () => copy.release() };
+      return { folder: copy.folder, release: () => copy.release() };
     },
     commitToBranch: (name) => commitToBranch(context, name),
   };

@@ -9,11 +9,12 @@ import { hasApplied } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { describeInterrupted, type InterruptedWrite } from "../../run/views/choice-text";
 import { addNotes } from "../../store/memory";
+import { needsLeave } from "../../team/policy/outside-writes";
 import { protection } from "../../team/policy/write-scope";
 import type { Objects } from "../../workspace/workspace";
 import { findRun, runIds } from "../runs/list";
+import { readConfig } from "../setup/config";
 import { memoryFile, openProjectWorkspace, type ProjectContext } from "../setup/project-context";
-import { readConfig } from "../setup/run-inputs";
 
 /** The name is part of the stored format: a marker that an earlier release left there must still be found. */
 const getLockDir = ({ dir }: ProjectContext): string => join(dir, "desk");
@@ -23,14 +24,15 @@ const getMarkerFile = (project: ProjectContext): string => join(getLockDir(proje
 export function createProposalContext(project: ProjectContext, objects: Objects, state: RunState): ProposalContext {
   const { folder, env, buffers } = project;
   function findProtection(path: string): string | undefined {
+    if (needsLeave(state, path)) return "is outside the opened folder";
     try {
-      return protection(state, readConfig(project), path);
+      return protection(state, readConfig(project, state.prefix), path);
     } catch (error) {
       if (error instanceof UserError) return "may be protected by the project's config, which cannot be read";
       throw error;
     }
   }
-  return { folder, env, buffers, objects, state, findProtection };
+  return { folder, prefix: state.prefix, env, buffers, objects, state, findProtection };
 }
 
 async function readMarkedRun(project: ProjectContext, except?: string): Promise<InterruptedWrite | undefined> {

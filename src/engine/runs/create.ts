@@ -21,11 +21,12 @@ import { planFaults } from "../../run/schema/plan-rules";
 import { Settings, type SettingsInput } from "../../run/schema/settings";
 import { createJournal } from "../../store/journal-file";
 import { contractPathFaults } from "../../team/policy/contract-paths";
+import { findPackagePrefix } from "../../workspace/monorepo/find-package";
 import type { Workspace } from "../../workspace/workspace";
 import type { RunRequest } from "../api";
 import { type ProjectContext, runsDir } from "../setup/project-context";
 import { loadRunInputs, type RunInputs } from "../setup/run-inputs";
-import { newRunId } from "./list";
+import { findRun, newRunId } from "./list";
 import { openRecord, type RunRecord, stamp } from "./record";
 import { summarizeTurn } from "./turns";
 
@@ -113,7 +114,11 @@ export async function createRun(
   checkRequest(asked);
   const settings = parseUserInput(Settings, given, "the settings");
   const after = asked.after === undefined ? undefined : summarizeTurn(project, asked.after);
-  const inputs = await loadRunInputs(project, settings);
+  // A turn builds on the commits of the one before it, so they must hold the same folders.
+  const prefix = after
+    ? findRun(project, after.run).state.prefix
+    : await findPackagePrefix(project.folder, project.env);
+  const inputs = await loadRunInputs(project, settings, prefix);
   const masker = await inputs.workspace.loadMasker();
   refuseFaultyRoles(inputs.guidance, []);
   if (asked.purpose?.kind === "critique") await checkCritique(asked, asked.purpose.ref, inputs.workspace);
@@ -123,6 +128,7 @@ export async function createRun(
     type: "run_started",
     run,
     folder: project.folder,
+    prefix: prefix || undefined,
     request,
     images: asked.images ?? [],
     settings,

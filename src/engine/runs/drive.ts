@@ -57,6 +57,7 @@ export async function driveRun(
         notes: notesForPrompt(memoryFile(project)),
         records: trackRecords(project),
         shell: shellName(),
+        prefix: state.prefix,
         services: services.map(({ name }) => name),
         variables: [environment, ...services].flatMap(({ env }) => Object.keys(env)),
         protectedGlobs: config.protected,

@@ -5,12 +5,14 @@ import { parseUserInput } from "../../run/schema/parse";
 import { Settings, type SettingsInput } from "../../run/schema/settings";
 import { counted } from "../../run/views/wording";
 import { definitionFault } from "../../tools/mcp/definition";
+import { findPackagePrefix } from "../../workspace/monorepo/find-package";
 import { gitProblem } from "../../workspace/open";
 import type { Diagnosis } from "../api";
 import { createSandbox } from "../runs/command-context";
+import { readConfig } from "./config";
 import { readServers } from "./mcp-files";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
-import { loadGuidance, readConfig } from "./run-inputs";
+import { loadGuidance } from "./run-inputs";
 
 const MODEL_TIMEOUT_MS = 20_000;
 
@@ -37,9 +39,10 @@ export async function doctor(project: ProjectContext, given: SettingsInput): Pro
       passUnless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it."),
     ),
     examine("project", async () => {
-      const config = readConfig(project);
+      const prefix = await findPackagePrefix(project.folder, project.env);
+      const config = readConfig(project, prefix);
       if (await gitProblem(project.env)) return [];
-      const { roles, rules, faults } = await loadGuidance(project, await openProjectWorkspace(project));
+      const { roles, rules, faults } = await loadGuidance(project, await openProjectWorkspace(project, prefix));
       const servers = readServers(project.folder, config, roles);
       const unresolved = servers.definitions.flatMap(
         (definition) => definitionFault(definition, project.folder, project.env) ?? [],

@@ -41,7 +41,8 @@ export const memoryFile = ({ dir }: ProjectContext): string => join(dir, "memory
 
 export function openProjectWorkspace(
   { folder, dir, env, ripgrep, buffers, home }: ProjectContext,
+  prefix = "",
   shareSecrets: string[] = [],
 ): Promise<Workspace> {
-  return openWorkspace({ folder, dir, env, ripgrep, buffers, shareSecrets, exclude: [home] });
+  return openWorkspace({ folder, prefix, dir, env, ripgrep, buffers, shareSecrets, exclude: [home] });
 }

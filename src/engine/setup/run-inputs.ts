@@ -4,15 +4,16 @@ import { type Models, openModels } from "../../models/choose";
 import type { Recipe } from "../../recipe/recipe";
 import { type Guidance, readGuidance } from "../../roles/guidance";
 import { UserError } from "../../run/errors";
-import { CONFIG_FILE, ProjectConfig } from "../../run/schema/config";
+import type { ProjectConfig } from "../../run/schema/config";
 import type { Settings } from "../../run/schema/settings";
 import { TOOL_NAMES } from "../../team/tools/tool-lists";
 import { createSecretFileRule } from "../../workspace/guard/secrets";
 import { gitProblem } from "../../workspace/open";
 import type { Workspace } from "../../workspace/workspace";
+import { readConfig } from "./config";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
 import { loadRecipe } from "./recipe";
-import { readJson, readText } from "./user-files";
+import { readText } from "./user-files";
 
 /** All that can be wrong with a run before its first request has been found right. */
 export interface RunInputs {
@@ -24,11 +25,6 @@ export interface RunInputs {
   recipe: Recipe;
 }
 
-export function readConfig({ folder }: ProjectContext): ProjectConfig {
-  const file = join(folder, CONFIG_FILE);
-  return existsSync(file) ? readJson(file, ProjectConfig, CONFIG_FILE) : ProjectConfig.parse({});
-}
-
 export function loadGuidance(
   { home, folder }: ProjectContext,
   workspace: Workspace,
@@ -37,15 +33,16 @@ export function loadGuidance(
   const globalRules = join(home, "AGENTS.md");
   return readGuidance({
     files: workspace.live,
+    prefix: workspace.prefix,
     area: { root: folder, isSecret: createSecretFileRule(folder, shared) },
     globalRules: existsSync(globalRules) ? readText(globalRules) : undefined,
     toolNames: TOOL_NAMES,
   });
 }
 
-export async function loadRunInputs(project: ProjectContext, settings: Settings): Promise<RunInputs> {
-  const config = readConfig(project);
-  const workspace = await openProjectWorkspace(project, settings.share_secrets);
+export async function loadRunInputs(project: ProjectContext, settings: Settings, prefix: string): Promise<RunInputs> {
+  const config = readConfig(project, prefix);
+  const workspace = await openProjectWorkspace(project, prefix, settings.share_secrets);
   // These run together, since they are all that stands before the first request. Faults are told in this order.
   const problem = gitProblem(project.env);
   const guidance = loadGuidance(project, workspace, settings.share_secrets);

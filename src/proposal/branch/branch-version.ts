@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../run/errors";
+import { fromRepositoryPath, listWaysUp, toRepositoryPath } from "../../run/package-paths";
 import type { Version } from "../../run/schema/revision";
 import { asRecords } from "../../workspace/git/git";
 import { repositoryAt } from "../../workspace/git/repository";
@@ -24,14 +25,14 @@ async function checkOut(
   const scratch = await mkdtemp(join(tmpdir(), "crewboard-"));
   try {
     const tree = join(scratch, "tree");
-    await mkdir(tree);
+    await mkdir(join(tree, prefix), { recursive: true });
     const own = { GIT_DIR: gitDir, GIT_WORK_TREE: tree, GIT_INDEX_FILE: join(scratch, "index") };
     const git = repositoryAt(tree, env, { own });
     await git(["read-tree", commit]);
     const committed = new Set(splitRecords(await git(["ls-files", "-z"])));
-    const wanted = paths.map((path) => prefix + path).filter((path) => committed.has(path));
+    const wanted = paths.map((path) => toRepositoryPath(prefix, path)).filter((path) => committed.has(path));
     await git(["checkout-index", "-z", "--stdin"], asRecords(wanted));
-    return await readUserFiles({ folder: join(tree, prefix) }, paths);
+    return await readUserFiles({ folder: join(tree, prefix), prefix }, paths);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -44,11 +45,12 @@ export async function readBranchVersion(
   branch: string,
 ): Promise<Version> {
   const { folder, env, objects, buffers } = context;
-  const git = repositoryAt(folder, env, { own: { GIT_OPTIONAL_LOCKS: "0" } });
+  const [wayToTop = "."] = listWaysUp(context.prefix);
+  const git = repositoryAt(join(folder, wayToTop), env, { own: { GIT_OPTIONAL_LOCKS: "0" } });
   const resolve = (ref: string): Promise<string> => git(["rev-parse", "--quiet", "--verify", ref]).catch(() => "");
   const [commit, head] = await Promise.all([resolve(`refs/heads/${branch}`), resolve("HEAD")]);
   if (!commit) throw new UserError(`This repository has no branch ${branch}. Name one that git branch lists.`);
-  const [prefix, status, committed] = await Promise.all([
+  const [aboveSnapshot, status, committed] = await Promise.all([
     git(["rev-parse", "--show-prefix"]),
     git(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all", "--", "."]),
     git(
@@ -57,12 +59,13 @@ export async function readBranchVersion(
         : ["ls-tree", "-r", "-z", "--name-only", commit],
     ),
   ]);
-  const uncommitted = splitRecords(status).map((entry) => entry.slice("XY ".length + prefix.length));
+  const uncommitted = splitRecords(status).map((entry) => entry.slice("XY ".length + aboveSnapshot.length));
   const unsaved = (await buffers?.unsaved())?.keys() ?? [];
   const leftOut = new Set([...snapshot.withheld, ...snapshot.oversized]);
-  const differing = new Set([...uncommitted, ...splitRecords(committed), ...unsaved]);
+  const changed = [...uncommitted, ...splitRecords(committed)].map((path) => fromRepositoryPath(context.prefix, path));
+  const differing = new Set([...changed, ...unsaved]);
   const paths = [...differing].filter((path) => !leftOut.has(path) && (!isSecret(path) || isSecretLikeFixture(path)));
-  const files = await checkOut(context, commit, prefix, paths);
+  const files = await checkOut(context, commit, aboveSnapshot + context.prefix, paths);
   const stored = await storeContents(objects, [...files.values()]);
   return objects.commit(snapshot.version.commit, new Map([...files].map(([path, content]) => [path, stored(content)])));
 }

@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { errorMessage, UserError } from "../../run/errors";
+import { toRepositoryPath } from "../../run/package-paths";
 import type { StoredFile } from "../../run/schema/revision";
 import { listSome } from "../../run/views/choice-text";
 import { asRecords } from "../../workspace/git/git";
@@ -75,7 +76,7 @@ async function stage(
   steps: Step[],
 ): Promise<Map<string, StoredFile | null>> {
   const committed = await readIndex(git);
-  const paths = new Set(listPaths(steps).map((path) => prefix + path));
+  const paths = new Set(listPaths(steps).map((path) => toRepositoryPath(prefix, path)));
   const folders = new Set([...paths].flatMap(listParents));
   const submodule = [...folders].find((folder) => committed.get(folder)?.mode === SUBMODULE);
   if (submodule)
@@ -88,7 +89,8 @@ async function stage(
   await git(["checkout-index", "-z", "--stdin"], asRecords(concerned));
 
   const folder = join(tree, prefix);
-  const { files, found, conflicts } = await planWrites({ folder }, steps);
+  await mkdir(folder, { recursive: true });
+  const { files, found, conflicts } = await planWrites({ folder, prefix }, steps);
   if (conflicts.length > 0)
     throw new UserError(
       `The changes to ${[...new Set(conflicts.map(({ path }) => path))].join(", ")} cannot be separated from work that is ` +
@@ -100,12 +102,15 @@ async function stage(
     await rm(join(folder, path), { recursive: true, force: true });
     await writeUserFile(folder, path, files.get(path) ?? null);
   }
-  await git(["update-index", "--add", "--replace", "-z", "--stdin"], asRecords(staging.map((path) => prefix + path)));
+  await git(
+    ["update-index", "--add", "--replace", "-z", "--stdin"],
+    asRecords(staging.map((path) => toRepositoryPath(prefix, path))),
+  );
   const staged = await readIndex(git);
   const entries = new Map<string, StoredFile | null>();
   for (const [path, content] of files) {
-    const old = committed.get(prefix + path);
-    const blob = staged.get(prefix + path)?.blob;
+    const old = committed.get(toRepositoryPath(prefix, path));
+    const blob = staged.get(toRepositoryPath(prefix, path))?.blob;
     // A file system may not keep the mode that was checked out.
     const mode = old && content?.mode === found.get(path)?.content?.mode ? old.mode : content?.mode;
     if (!content || !blob || !mode) entries.set(path, null);
@@ -152,8 +157,13 @@ export async function commitToBranch(context: ProposalContext, name: string): Pr
     for (const { message, paths } of commits) {
       const gone = paths.filter((path) => !entries.get(path));
       const kept = paths.filter((path) => entries.get(path));
-      await git(["update-index", "--force-remove", "-z", "--stdin"], asRecords(gone.map((path) => prefix + path)));
-      const lines = kept.map((path) => `${entries.get(path)?.mode} ${entries.get(path)?.blob}\t${prefix}${path}`);
+      await git(
+        ["update-index", "--force-remove", "-z", "--stdin"],
+        asRecords(gone.map((path) => toRepositoryPath(prefix, path))),
+      );
+      const lines = kept.map(
+        (path) => `${entries.get(path)?.mode} ${entries.get(path)?.blob}\t${toRepositoryPath(prefix, path)}`,
+      );
       await git(["update-index", "-z", "--index-info"], asRecords(lines));
       const options = [...(parent ? ["-p", parent] : []), ...(signs === "true" ? ["-S"] : [])];
       parent = await repository(["commit-tree", ...options, await git(["write-tree"])], message);

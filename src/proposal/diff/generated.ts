@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isOutside } from "../../run/package-paths";
 import { decode } from "../../text/encoding";
 import { isUnder } from "../../workspace/paths";
 import type { FileChange } from "./hunks";
@@ -57,7 +58,8 @@ export function findCauses(generated: FileChange, written: readonly FileChange[]
   const manager = findPackageManager(generated.path);
   if (manager) {
     const folder = generated.path.slice(0, -manager.lockfile.length).replace(/\/$/, "");
-    return written.filter(({ path }) => posix.basename(path) === manager.manifest && isUnder(folder, path));
+    const isCovered = (path: string): boolean => isOutside(folder) || isUnder(folder, path);
+    return written.filter(({ path }) => posix.basename(path) === manager.manifest && isCovered(path));
   }
   const header = readHeader(generated);
   const named = written.filter(({ path }) => header.includes(posix.basename(path)));

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { toRepositoryPath } from "../../run/package-paths";
 import { decode } from "../../text/encoding";
 import { listParents } from "../../workspace/paths";
 import type { ProposalContext } from "../apply-context";
@@ -38,8 +39,8 @@ const ENV_EXAMPLE = /^\.?env[.-](example|sample|template|dist)$/;
 
 const readText = (file: FileAtPath | null): string => (file && decode(file.content.bytes)) ?? "";
 
-function readUserText(root: string, path: string): string {
-  const { content } = inspectPath(root, path);
+function readUserText(context: ProposalContext, path: string): string {
+  const { content } = inspectPath(context, path);
   return readText(content && { path, content });
 }
 
@@ -52,9 +53,10 @@ function parseManifest(text: string): Record<string, object | undefined> {
   }
 }
 
-/** From the file's own folder out to the project's. */
-function listFoldersAround(path: string): string[] {
-  return [".", ...listParents(path)].reverse();
+/** From the file's own folder out to the project's, or its monorepo's. */
+function listFoldersAround({ prefix }: ProposalContext, path: string): string[] {
+  const folders = ["", ...listParents(toRepositoryPath(prefix, path))].reverse();
+  return folders.map((folder) => posix.relative(`/${prefix}`, `/${folder}`) || ".");
 }
 
 function changesDependencies({ path, from, to }: Step): boolean {
@@ -70,7 +72,7 @@ function changesDependencies({ path, from, to }: Step): boolean {
     .some((line) => !known.has(line) && /^\s*(gem |"|dependencies\b)|[<>~^=]=?\s*"?[\^~]?\d/.test(line));
 }
 
-function findInstall(root: string, step: Step): NextStep["run"] {
+function findInstall(context: ProposalContext, step: Step): NextStep["run"] {
   const name = posix.basename(step.path);
   const folder = posix.dirname(step.path);
   const locked = findPackageManager(step.path);
@@ -78,20 +80,20 @@ function findInstall(root: string, step: Step): NextStep["run"] {
   if (REQUIREMENTS.test(name)) return { command: `pip install -r ${name}`, folder };
   const managers = PACKAGE_MANAGERS.filter(({ manifest }) => manifest === name);
   if (managers.length === 0 || !changesDependencies(step)) return undefined;
-  for (const around of listFoldersAround(step.path)) {
-    const manager = managers.find(({ lockfile }) => existsSync(join(root, around, lockfile)));
+  for (const around of listFoldersAround(context, step.path)) {
+    const manager = managers.find(({ lockfile }) => existsSync(join(context.folder, around, lockfile)));
     if (manager) return { command: manager.install, folder: around };
   }
   const command = PLAIN_INSTALLS[name];
   return command ? { command, folder } : undefined;
 }
 
-function findMigrationCommand(root: string, path: string): NextStep["run"] {
-  for (const folder of listFoldersAround(path)) {
-    const { scripts = {} } = parseManifest(readUserText(root, posix.join(folder, "package.json")));
+function findMigrationCommand(context: ProposalContext, path: string): NextStep["run"] {
+  for (const folder of listFoldersAround(context, path)) {
+    const { scripts = {} } = parseManifest(readUserText(context, posix.join(folder, "package.json")));
     const script = Object.keys(Object(scripts)).find((name) => MIGRATION_SCRIPT.test(name));
     if (script) return { command: `npm run ${script}`, folder };
-    const tool = Object.entries(MIGRATION_TOOLS).find(([file]) => existsSync(join(root, folder, file)));
+    const tool = Object.entries(MIGRATION_TOOLS).find(([file]) => existsSync(join(context.folder, folder, file)));
     if (tool) return { command: tool[1], folder };
   }
   return undefined;
@@ -101,19 +103,19 @@ function listVariables(text: string): string[] {
   return Array.from(text.matchAll(/^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=/gm), ([, name = ""]) => name);
 }
 
-function findNextStep({ folder: root, env }: ProposalContext, step: Step): NextStep | undefined {
+function findNextStep(context: ProposalContext, step: Step): NextStep | undefined {
   const { path, from, to } = step;
   if (!to || !mayNeedStep(path)) return undefined;
-  const install = findInstall(root, step);
+  const install = findInstall(context, step);
   if (install) return { kind: "install", text: "Install packages", path, run: install };
   if (!from && isMigration(path)) {
-    const run = findMigrationCommand(root, path);
+    const run = findMigrationCommand(context, path);
     return { kind: "migrate", text: run ? "Migrate your database" : `Migrate your database with ${path}`, path, run };
   }
   if (!ENV_EXAMPLE.test(posix.basename(path))) return undefined;
-  const own = [".env", ".env.local"].map((name) => readUserText(root, posix.join(posix.dirname(path), name)));
+  const own = [".env", ".env.local"].map((name) => readUserText(context, posix.join(posix.dirname(path), name)));
   const known = new Set([readText(from), ...own].flatMap(listVariables));
-  const names = listVariables(readText(to)).filter((name) => !known.has(name) && env[name] === undefined);
+  const names = listVariables(readText(to)).filter((name) => !known.has(name) && context.env[name] === undefined);
   return names.length > 0 ? { kind: "set_variable", text: `Set ${names.join(", ")}`, path } : undefined;
 }
 

@@ -2,6 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
+import { fromRepositoryPath, listWaysUp, toRepositoryPath } from "../../run/package-paths";
 import type { Flag } from "../../run/schema/verdicts";
 import { listSome } from "../../run/views/choice-text";
 import { decode } from "../../text/encoding";
@@ -19,6 +20,7 @@ import { type Contents, readCommit } from "../content";
 /** The user's folder, and the secret files that its snapshot left out. */
 export interface SecretFiles {
   folder: string;
+  prefix?: string;
   secrets: readonly string[];
 }
 
@@ -69,12 +71,13 @@ async function listFilesMatching(root: string, file: string, rules: readonly str
   });
 }
 
-function findIgnored(rules: Contents, paths: readonly string[]): Promise<Set<string>> {
+function findIgnored(rules: Contents, paths: readonly string[], prefix: string): Promise<Set<string>> {
   return withEmptyRepository(async (git, scratch) => {
-    for (const [path, content] of rules) if (content) await writeWhole(join(scratch, path), content.bytes);
-    const input = asRecords(paths.map((path) => `./${path}`));
+    for (const [path, content] of rules)
+      if (content) await writeWhole(join(scratch, toRepositoryPath(prefix, path)), content.bytes);
+    const input = asRecords(paths.map((path) => `./${toRepositoryPath(prefix, path)}`));
     const ignored = records(await git(["check-ignore", "-z", "--stdin", "--no-index"], { input, answers: [1] }));
-    return new Set(ignored.map((path) => path.slice("./".length)));
+    return new Set(ignored.map((path) => fromRepositoryPath(prefix, path.slice("./".length))));
   });
 }
 
@@ -94,7 +97,7 @@ export async function findExposedSecrets(
   objects: Objects,
   commits: { base: string; head: string },
   changed: readonly string[],
-  { folder, secrets }: SecretFiles,
+  { folder, prefix = "", secrets }: SecretFiles,
 ): Promise<Flag[]> {
   if (changed.length === 0) return [];
   const readBoth = (paths: readonly string[]): Promise<[Contents, Contents]> =>
@@ -111,13 +114,21 @@ export async function findExposedSecrets(
   }
   const paths = [...candidates];
   if (paths.length === 0) return [];
-  const ruleFiles = new Set([RULES, ...paths.flatMap(listParents).map((parent) => `${parent}/${RULES}`)]);
+  const ruleFiles = new Set([
+    RULES,
+    ...listWaysUp(prefix).map((way) => way + RULES),
+    ...paths.flatMap(listParents).map((parent) => `${parent}/${RULES}`),
+  ]);
   const [before, after] = await readBoth([...ruleFiles]);
-  const [wasIgnored, isIgnored] = await Promise.all([findIgnored(before, paths), findIgnored(after, paths)]);
+  const [wasIgnored, isIgnored] = await Promise.all([
+    findIgnored(before, paths, prefix),
+    findIgnored(after, paths, prefix),
+  ]);
   const unignored = paths.filter((path) => wasIgnored.has(path) && !isIgnored.has(path));
   const exposed = await selectSecrets({ folder, secrets }, unignored);
   return changed.flatMap((path): Flag[] => {
-    const own = exposed.filter((secret) => isUnder(listParents(path).at(-1) ?? "", secret));
+    const ruled = listParents(toRepositoryPath(prefix, path)).at(-1) ?? "";
+    const own = exposed.filter((secret) => isUnder(ruled, toRepositoryPath(prefix, secret)));
     const message = `Git stops ignoring ${listSome(own)}, so a secret could be committed.`;
     return own.length > 0 ? [{ path, kind: "exposes_secret", message }] : [];
   });

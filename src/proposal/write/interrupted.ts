@@ -8,7 +8,7 @@ import { makeWrites, rollBack, type Write } from "./writes";
 // An apply or an undo that a crash cut off. The user may have cleaned up or changed branch since, so nothing more is
 // written until they choose.
 
-type Context = Pick<ProposalContext, "folder" | "buffers" | "objects" | "state">;
+type Context = Pick<ProposalContext, "folder" | "prefix" | "buffers" | "objects" | "state">;
 
 async function loadWrites({ objects, state }: Context): Promise<Write[]> {
   const recorded = state.writing?.writes ?? [];

@@ -14,6 +14,7 @@ import { basename, dirname, join, posix } from "node:path";
 import { replaceWhole, toDraftPath } from "../../disk/whole-file";
 import { errorMessage } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
+import { toRepositoryPath } from "../../run/package-paths";
 import { entryAt, findReservedName, isGitFolder, listParents } from "../../workspace/paths";
 import type { Buffers } from "../../workspace/workspace";
 import { forEachYielding } from "../../workspace/yielding";
@@ -28,6 +29,12 @@ export interface PathState {
   obstacle?: string;
   /** Why the path cannot be touched at all. */
   fault?: string;
+}
+
+/** A folder to work in. With a prefix, paths may lead up from it as far as the top of its repository. */
+export interface TargetFolder {
+  folder: string;
+  prefix?: string;
 }
 
 /** What a file is likely to hold. */
@@ -89,12 +96,13 @@ function readPathState(root: string, path: string, expected: Expected): PathStat
   };
 }
 
-export function inspectPath(root: string, path: string, expected: Expected = []): PathState {
-  if (isForbidden(path)) return { content: null, missing: [], fault: "it is in .git or outside the folder" };
-  if (process.platform === "win32" && findReservedName(path))
+export function inspectPath({ folder, prefix = "" }: TargetFolder, path: string, expected: Expected = []): PathState {
+  if (isForbidden(toRepositoryPath(prefix, path)))
+    return { content: null, missing: [], fault: "it is in .git or outside the folder" };
+  if (process.platform === "win32" && findReservedName(toRepositoryPath(prefix, path)))
     return { content: null, missing: [], fault: "Windows cannot have a file of that name" };
   try {
-    return readPathState(root, path, expected);
+    return readPathState(folder, path, expected);
   } catch (error) {
     return { content: null, missing: [], fault: `it cannot be read (${errorMessage(error)})` };
   }
@@ -103,8 +111,13 @@ export function inspectPath(root: string, path: string, expected: Expected = [])
 export type Unsaved = ReadonlyMap<string, Uint8Array> | undefined;
 
 /** What the user sees at a path: its unsaved text if it has any, else what is on disk. */
-export function inspectWithUnsaved(root: string, unsaved: Unsaved, path: string, expected?: Expected): PathState {
-  const entry = inspectPath(root, path, expected);
+export function inspectWithUnsaved(
+  target: TargetFolder,
+  unsaved: Unsaved,
+  path: string,
+  expected?: Expected,
+): PathState {
+  const entry = inspectPath(target, path, expected);
   const bytes = unsaved?.get(path);
   if (!bytes || entry.obstacle || entry.fault || entry.content?.mode === MODES.link) return entry;
   return { ...entry, content: { mode: MODES.plain, ...entry.content, bytes } };
@@ -112,14 +125,14 @@ export function inspectWithUnsaved(root: string, unsaved: Unsaved, path: string,
 
 /** The files as the user sees them. One that cannot be read is left out. */
 export async function readUserFiles(
-  { folder, buffers }: { folder: string; buffers?: Buffers },
+  target: TargetFolder & { buffers?: Buffers },
   paths: readonly string[],
   expected?: ReadonlyMap<string, Expected>,
 ): Promise<Contents> {
-  const unsaved = await buffers?.unsaved();
+  const unsaved = await target.buffers?.unsaved();
   const files: Contents = new Map();
   await forEachYielding(paths, (path) => {
-    const { content, fault } = inspectWithUnsaved(folder, unsaved, path, expected?.get(path));
+    const { content, fault } = inspectWithUnsaved(target, unsaved, path, expected?.get(path));
     if (!fault) files.set(path, content);
   });
   return files;
@@ -167,7 +180,8 @@ export async function writeUserFile(root: string, path: string, content: Content
 }
 
 /** Removes those of the folders that are empty, innermost first. */
-export async function removeEmptyFolders(root: string, folders: Iterable<string>): Promise<void> {
+export async function removeEmptyFolders(target: TargetFolder, folders: Iterable<string>): Promise<void> {
   for (const folder of [...new Set(folders)].sort().reverse())
-    if (inspectPath(root, folder).obstacle === folder) await rmdir(join(root, folder)).catch(() => undefined);
+    if (inspectPath(target, folder).obstacle === folder)
+      await rmdir(join(target.folder, folder)).catch(() => undefined);
 }

@@ -7,7 +7,7 @@ import { type Contents, sameContent, storeContents } from "../content";
 import type { Applied } from "../proposal";
 import { findSparsePaths } from "./sparse";
 import { applySteps, type Conflict, indexByPath, listPaths, type Step } from "./steps";
-import { inspectWithUnsaved, isEmptiedBy, type PathState } from "./user-files";
+import { inspectWithUnsaved, isEmptiedBy, type PathState, type TargetFolder } from "./user-files";
 import { makeWrites, type Write } from "./writes";
 
 /** What some steps would make of a folder. */
@@ -23,14 +23,14 @@ const OUTSIDE_SPARSE_CHECKOUT = "git tracks a file there that your sparse checko
 
 /** Without `env`, the folder is not the user's own, and their git is not asked about it. */
 export async function planWrites(
-  { folder, buffers, env }: Pick<ProposalContext, "folder" | "buffers"> & { env?: NodeJS.ProcessEnv },
+  { folder, prefix, buffers, env }: TargetFolder & Partial<Pick<ProposalContext, "buffers" | "env">>,
   steps: readonly Step[],
 ): Promise<WritePlan> {
   const unsaved = await buffers?.unsaved();
   const expected = indexByPath(steps.flatMap(({ from, to }) => [from, to]));
   const found = new Map<string, PathState>();
   await forEachYielding(listPaths(steps), (path) =>
-    found.set(path, inspectWithUnsaved(folder, unsaved, path, expected.get(path))),
+    found.set(path, inspectWithUnsaved({ folder, prefix }, unsaved, path, expected.get(path))),
   );
   const applied = await applySteps(new Map([...found].map(([path, { content }]) => [path, content])), steps);
   const files = new Map(

@@ -12,11 +12,11 @@ const WRITES_AT_ONCE = 16;
 
 /** False if the file is neither as it was nor as it should be, which only the user can have caused. */
 async function writeIfUnchanged(
-  { folder, buffers }: ApplyContext,
+  { folder, prefix, buffers }: ApplyContext,
   unsaved: Unsaved,
   { path, before, after }: Write,
 ): Promise<boolean> {
-  const { content, obstacle, fault, missing } = inspectWithUnsaved(folder, unsaved, path, [before, after]);
+  const { content, obstacle, fault, missing } = inspectWithUnsaved({ folder, prefix }, unsaved, path, [before, after]);
   if (fault) return false;
   if (missing.length === 0) await removeTempFile(folder, path);
   if (sameContent(content, after)) return true;
@@ -35,12 +35,16 @@ async function writeInBatches(writes: Write[], make: (write: Write) => Promise<v
 }
 
 /** Removals come first, since a file may take the place of a folder, or a folder that of a file. */
-async function writeInOrder(folder: string, writes: Write[], make: (write: Write) => Promise<void>): Promise<void> {
+async function writeInOrder(
+  context: ApplyContext,
+  writes: Write[],
+  make: (write: Write) => Promise<void>,
+): Promise<void> {
   const removals = writes.filter(({ after }) => !after);
   const others = writes.filter(({ after }) => after);
   await writeInBatches(removals, make);
   await removeEmptyFolders(
-    folder,
+    context,
     removals.flatMap(({ folders }) => folders ?? []),
   );
   await writeInBatches(others, make);
@@ -50,7 +54,7 @@ async function writeInOrder(folder: string, writes: Write[], make: (write: Write
 export async function rollBack(context: ApplyContext, writes: Write[]): Promise<void> {
   const unsaved = await context.buffers?.unsaved();
   const inverse = writes.map((one) => ({ ...one, before: one.after, after: one.before }));
-  await writeInOrder(context.folder, inverse, async (one) => {
+  await writeInOrder(context, inverse, async (one) => {
     await writeIfUnchanged(context, unsaved, one).catch((error: unknown) => {
       throw new UserError(
         `Could not put ${one.path} back (${errorMessage(error)}). Mend that and try again: its old content is safe.`,
@@ -64,7 +68,7 @@ export async function rollBack(context: ApplyContext, writes: Write[]): Promise<
 export async function makeWrites(context: ApplyContext, writes: Write[]): Promise<void> {
   const unsaved = await context.buffers?.unsaved();
   try {
-    await writeInOrder(context.folder, writes, async (one) => {
+    await writeInOrder(context, writes, async (one) => {
       const written = await writeIfUnchanged(context, unsaved, one).catch((error: unknown) => {
         throw new UserError(
           `Could not write ${one.path} (${errorMessage(error)}), so no file was changed. Mend that and try again.`,

@@ -77,6 +77,8 @@ const RUN_EVENTS = [
   event("run_started", {
     run: text,
     folder: text,
+    /** For a monorepo's package. The run's commits then hold the whole repository. */
+    prefix: text.optional(),
     request: text,
     images: z.array(Image),
     settings: Settings,

@@ -54,6 +54,8 @@ export const Settings = z.object({
   allow_hosts: z.array(z.string()).default([]),
   /** Files and folders that commands may read, besides the system's and the toolchains. */
   allow_read: z.array(z.string()).default([]),
+  /** Files, folders and globs outside a monorepo's opened package that agents may change, such as `../ui`. */
+  allow_write: z.array(z.string()).default([]),
   /** Limits on one command and all that it starts. The defaults follow from the machine's size. */
   max_memory_mb: count.optional(),
   max_processes: count.optional(),

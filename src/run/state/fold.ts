@@ -39,10 +39,11 @@ const MOVES: Record<RunStatus, RunStatus[]> = {
 };
 
 export function initialState(event: EventOf<"run_started">): RunState {
-  const { run, folder, request, after, purpose, settings, roles, seq, at } = event;
+  const { run, folder, prefix = "", request, after, purpose, settings, roles, seq, at } = event;
   return {
     id: run,
     folder,
+    prefix,
     request,
     after,
     purpose,

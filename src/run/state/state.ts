@@ -106,6 +106,8 @@ export interface Spend {
 export interface RunState {
   id: string;
   folder: string;
+  /** The way to the folder from the top of its monorepo, or empty. */
+  prefix: string;
   request: string;
   after?: Earlier;
   purpose?: Purpose;

@@ -31,12 +31,13 @@ export async function writeScript(
   const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: temp, TMP: temp, TEMP: temp };
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...job.path, PATH].join(delimiter));
+  const workingFolder = quote(join(job.cwd, job.subfolder ?? ""));
   const script = join(folder, "script");
   const command = join(folder, "command");
   const lines = [
     ...preamble,
     `[ -d ${quote(home)} ] || cp -R ${quote(join(setup.scratch, "home"))} ${quote(home)}`,
-    `cd ${quote(job.cwd)} || exit ${COULD_NOT_START}`,
+    `{ [ -d ${workingFolder} ] || mkdir -p ${workingFolder}; } && cd ${workingFolder} || exit ${COULD_NOT_START}`,
     formatExports(env),
     process.platform === "win32" ? `PATH=$(cygpath -p ${path}):/usr/bin` : `PATH=${path}`,
     // Windows has no process groups to kill from outside, but Git Bash keeps its own.

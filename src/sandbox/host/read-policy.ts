@@ -64,7 +64,11 @@ export function buildReadPolicy(
   // A repository that holds the home folder, as one of dotfiles does, holds the toolchains too.
   const checkouts = findRealPaths(project.checkouts).filter((path) => !isWithin(home, path));
 
-  const programs = [process.execPath, bash, ...findProjectInterpreters(project.folder)];
+  const programs = [
+    process.execPath,
+    bash,
+    ...[project.folder, ...project.checkouts.slice(0, 1)].flatMap(findProjectInterpreters),
+  ];
   const holdsHome = isWithin(home, project.folder);
   // The project could make one of its own folders a link to anywhere.
   const folders = (base.env.PATH ?? "").split(delimiter).filter((path) => holdsHome || !isWithin(path, project.folder));

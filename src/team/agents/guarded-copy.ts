@@ -25,6 +25,7 @@ export function guardCopy(
 
   return {
     root: copy.root,
+    folder: copy.folder,
     temp: copy.temp,
     get base() {
       return copy.base;

@@ -38,9 +38,9 @@ function openPlannerWorker(context: RunContext, copy: Copy): Worker {
   const worker = openWorker(context, newTask(PLANNER_TASK), copy);
   return {
     ...worker,
-    writable(path, options) {
+    writable(path, waiter, options) {
       refuseUnlessPlannerMayChange(context.journal.state);
-      return worker.writable(path, options);
+      return worker.writable(path, waiter, options);
     },
   };
 }

@@ -6,7 +6,8 @@ import type { Writing } from "../../tools/context";
 import type { Change, Copy } from "../../workspace/workspace";
 import type { RunContext } from "../context";
 import { getHead, writeContracts } from "../jobs/head";
-import { writeFault } from "../policy/write-scope";
+import { askToWriteOutside } from "../policy/outside-writes";
+import { protection, writeFault } from "../policy/write-scope";
 import { createEnvironment, type Environment } from "./environment";
 import { createReadAccess, type ReadAccess } from "./read-access";
 
@@ -48,8 +49,9 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
     ...createReadAccess(context, copy),
     runContext: context,
     task,
-    async writable(given, options) {
+    async writable(given, waiter, options) {
       const target = await copy.resolve(given, options);
+      if (!protection(state, config, target.path)) await askToWriteOutside(journal, target.path, waiter);
       const fault = writeFault(state, config, task, target.path);
       if (fault) throw new Refusal(fault);
       return target;

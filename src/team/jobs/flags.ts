@@ -7,7 +7,7 @@ export async function flagHead({ journal, workspace }: CommandContext): Promise<
   const { state } = journal;
   const { base, head } = state;
   if (!base || !head) return;
-  const project = { folder: workspace.folder, secrets: state.withheld };
+  const project = { folder: workspace.folder, prefix: state.prefix, secrets: state.withheld };
   const flags = base.tree === head.tree ? [] : await findFlags(workspace.objects, base.commit, head.commit, project);
   if (head === state.head && !isDeepStrictEqual(flags, state.flags))
     journal.record({ type: "changes_flagged", tree: head.tree, flags });

@@ -3,6 +3,7 @@ import type { ProjectConfig } from "../../run/schema/config";
 import { isOpen } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 import { isSecret, isSecretLikeFixture } from "../../workspace/guard/secrets";
+import { needsLeave } from "./outside-writes";
 
 /** Why no agent may write a path, whatever its scope. */
 export function protection(
@@ -15,7 +16,7 @@ export function protection(
   if (isSecretFile || /(^|\/)\.git(\/|$)/i.test(path)) return "is out of every agent's reach";
   const contract = board.find((entry) => entry.path?.toLowerCase() === path.toLowerCase());
   if (contract) return `is the file of the contract "${contract.key}", which changes only through board_write`;
-  if (matcher([".crewboard", ".crewboard/**"])(path)) return "holds Crewboard's own settings";
+  if (/^(\.\.\/.*\/|\.\.\/|\.\/)?\.crewboard(\/|$)/i.test(path)) return "holds Crewboard's own settings";
   const named = config.protected.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
   return matcher(named)(path) ? "is protected by the project's config" : undefined;
 }
@@ -24,6 +25,8 @@ export function protection(
 export function writeFault(state: RunState, config: ProjectConfig, task: TaskState, path: string): string | undefined {
   const why = protection(state, config, path);
   if (why) return `${path} ${why}. Leave the file as it is.`;
+  if (needsLeave(state, path))
+    return `${path} is outside the opened folder, and the user has not allowed changes there. Do without it, and say what it needs.`;
   if (matcher(task.spec.owns)(path)) return undefined;
   const owner = state.tasks.find((other) => isOpen(other) && matcher(other.spec.owns)(path));
   const way = owner

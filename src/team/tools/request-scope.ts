@@ -2,8 +2,10 @@ import * as z from "zod";
 import { defineTool } from "../../agent/tool";
 import { Refusal } from "../../run/errors";
 import { globFault, overlap } from "../../run/glob";
+import { toRepositoryPath } from "../../run/package-paths";
 import { isOpen } from "../../run/state/queries";
 import type { Worker } from "../agents/worker";
+import { askToWriteOutside, needsLeave } from "../policy/outside-writes";
 import { protection } from "../policy/write-scope";
 
 export const requestScope = defineTool({
@@ -15,8 +17,13 @@ export const requestScope = defineTool({
     const { journal, task, runContext } = worker;
     const { state } = journal;
     for (const glob of paths) {
-      const fault = globFault(glob) ?? protection(state, runContext.config, glob);
+      const fault = globFault(toRepositoryPath(state.prefix, glob)) ?? protection(state, runContext.config, glob);
       if (fault) throw new Refusal(`Nothing was granted: "${glob}" ${fault}.`);
+      await askToWriteOutside(journal, glob, call);
+      if (needsLeave(state, glob))
+        throw new Refusal(
+          `Nothing was granted: the user has not allowed changes to ${glob}, outside the opened folder.`,
+        );
     }
     const refuseIfOwned = (): void => {
       for (const other of state.tasks) {

@@ -27,6 +27,7 @@ interface CopyContext {
   userFolder: UserFolder;
   live: Files;
   ripgrep: string;
+  prefix: string;
 }
 
 function createFileReader(checkout: Checkout, { userFolder, live, ripgrep: program }: CopyContext): Files {
@@ -109,6 +110,7 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
     ...createFileReader(checkout, context),
     ...createFileEditor(checkout),
     root: checkout.root,
+    folder: checkout.root,
     temp: checkout.temp,
     get base() {
       return base;
@@ -141,7 +143,7 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
         });
         await preparing;
       }
-      return commandNeeds(checkout);
+      return commandNeeds(checkout, context.prefix);
     },
     release: () => releaseSlots(context.pool, (holder) => holder === owner),
   };

@@ -2,6 +2,7 @@ import { existsSync, type Stats, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
+import { fromRepositoryPath } from "../../run/package-paths";
 import { createSharedFileRule } from "../guard/secrets";
 import { hasRealParents, isBeyondLink } from "../paths";
 import { isVirtualEnvironment } from "../source/installed";
@@ -51,15 +52,17 @@ export async function prepare(checkout: Checkout, owner: string, base: string, s
   await updateState(checkout, owner, { prepared: true });
 }
 
-/** The outermost one: the user's, or one that a command has made under a usual name. */
-function findVirtualEnvironment(root: string, installed: readonly string[]): string | undefined {
-  const [folder] = [...installed, ".venv", "venv"]
+/** The nearest one that is not another package's: the user's, or one that a command has made under a usual name. */
+function findVirtualEnvironment(root: string, installed: readonly string[], prefix: string): string | undefined {
+  const countSteps = (path: string): number => fromRepositoryPath(prefix, path).split("/").length;
+  const [folder] = [...installed, `${prefix}.venv`, `${prefix}venv`, ".venv"]
+    .filter((path) => path.startsWith(prefix) || prefix.startsWith(path.replace(/[^/]+$/, "")))
     .filter((path) => isVirtualEnvironment(root, path))
-    .sort((a, b) => a.split("/").length - b.split("/").length);
+    .sort((a, b) => countSteps(a) - countSteps(b));
   return folder && join(root, folder);
 }
 
-export function commandNeeds(checkout: Checkout): CommandNeeds {
+export function commandNeeds(checkout: Checkout, prefix: string): CommandNeeds {
   const { root, temp, store } = checkout;
   const { installed = [], envFiles = [] } = readSlotState(checkout);
   const needs: CommandNeeds = {
@@ -68,7 +71,7 @@ export function commandNeeds(checkout: Checkout): CommandNeeds {
     readable: [join(store.path, "objects")],
     envFiles,
   };
-  const python = findVirtualEnvironment(root, installed);
+  const python = findVirtualEnvironment(root, installed, prefix);
   if (python) {
     needs.env.VIRTUAL_ENV = python;
     needs.path.push(join(python, process.platform === "win32" ? "Scripts" : "bin"));

@@ -139,7 +139,7 @@ async function merge(git: Git, ours: string, theirs: string): Promise<{ version:
   return { version: await commitTree(git, tree, [ours, theirs], "Merge"), conflicts };
 }
 
-export function createObjects(store: Store): Objects {
+export function createObjects(store: Store): Omit<Objects, "patch"> {
   const { git } = store;
   return {
     readBlobs: (blobs) => readBlobs(git, blobs),
@@ -154,9 +154,5 @@ export function createObjects(store: Store): Objects {
     changes: async (from, to) => parseChanges(await git(["diff-tree", "-r", "--raw", "-z", "--no-renames", from, to])),
     commit: (from, files, parents = [from]) => commit(git, from, files, parents),
     merge: (ours, theirs) => merge(git, ours, theirs),
-    patch(from, to, { exact, prefix = "" }) {
-      const form = exact ? ["--binary", "--no-renames"] : ["--find-renames"];
-      return git(["diff-tree", "-r", "-p", ...form, `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, from, to]);
-    },
   };
 }

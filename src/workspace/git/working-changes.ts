@@ -14,6 +14,7 @@ import type { IgnoreScope, Listing, UserFolder } from "../source/user-folder";
 import type { Buffers, History, WorkingDiff } from "../workspace";
 import { firstLine, type Git, records } from "./git";
 import { commitTree, createObjects, readBlobs } from "./objects";
+import { makeReadablePatch } from "./patches";
 import type { Store } from "./store";
 
 // The user's repository only names the changed files and gives their old bytes. The patch is made in the store, since
@@ -180,6 +181,6 @@ export async function diffWorkingChanges(
   for (const [path, { bytes }] of before) masker.learn(decode(bytes) ?? "", path);
   const objects = createObjects(store);
   const [from, to] = await Promise.all([storeVersions(store, before), storeVersions(store, after)]);
-  const [patch, changes] = await Promise.all([objects.patch(from, to, { exact: false }), objects.changes(from, to)]);
-  return { patch: maskPatch(Buffer.from(patch).toString(), masker), files: changes.map(({ path }) => path) };
+  const [patch, changes] = await Promise.all([makeReadablePatch(store.git, from, to), objects.changes(from, to)]);
+  return { patch: maskPatch(patch, masker), files: changes.map(({ path }) => path) };
 }

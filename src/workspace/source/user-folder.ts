@@ -52,7 +52,7 @@ export interface UserFolder extends Area {
 /** A snapshot and the planner's map start within this time of each other, and share one listing. */
 const SHARED_LISTING_MS = 100;
 
-function findRepository(folder: string): string | undefined {
+export function findRepository(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : findRepository(dirname(folder));
 }
