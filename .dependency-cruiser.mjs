@@ -17,6 +17,7 @@ const LAYERS = [
   { name: "sandbox", never: folder("models") },
   { name: "recipe", never: folder("models") },
   { name: "reports", never: folder("models") },
+  { name: "language", never: folder("models") },
   { name: "store" },
   { name: "agent", never: folder("workspace") },
   { name: "tools" },

@@ -5,7 +5,7 @@ import { BaseSequencer } from "vitest/node";
 /** What `npm run test:fast` runs: the folders that start no sandbox or command line, and a core of the engine's tests. */
 const FAST = [
   "test/*.test.ts",
-  "test/{models,panel,review,run,store,text}/**/*.test.ts",
+  "test/{language,models,panel,review,run,store,text}/**/*.test.ts",
   "test/agent/conversation.test.ts",
   "test/proposal/decide.test.ts",
   "test/roles/{prompts,roles}.test.ts",

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { findChromium, findProgram, fromCondaForge, run } from "./programs.mjs";
@@ -39,6 +40,22 @@ export const TO_TEST = [
   { program: "mysql", apt: "mariadb-client", conda: "mysql-client" },
   { program: "redis-server", apt: "redis-server", conda: "redis-server" },
 ];
+
+/** rustup puts one on PATH that fails until its component is added. */
+function findRustAnalyzer() {
+  const found = process.env.PATH.split(delimiter).map((folder) => findProgram("rust-analyzer", [folder]));
+  return found.find((path) => path && spawnSync(path, ["--version"]).status === 0);
+}
+
+/** Installs the language servers that only their own tests use, and gives their folders. They stay off PATH. */
+export function installLanguageServers() {
+  installPrograms([{ program: "rust-analyzer", find: findRustAnalyzer, apt: "rust-web-analyzer" }]);
+  return ["gopls", "ty"].map((name) => {
+    const path = fromCondaForge(name, name) ?? findProgram(name);
+    if (!path) throw new Error(`Missing: ${name}. Install it, or micromamba, then try again.`);
+    return dirname(path);
+  });
+}
 
 const MANAGERS = {
   linux: { key: "apt", command: "sudo apt-get install" },

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { main } from "./main.mjs";
 import { installPackages } from "./npm-packages.mjs";
 import { start } from "./programs.mjs";
-import { installPrograms, TO_TEST } from "./system-programs.mjs";
+import { installLanguageServers, installPrograms, TO_TEST } from "./system-programs.mjs";
 
 const STATIC = ["lint", "typecheck", "lint:unused", "build"];
 /**
@@ -46,6 +46,7 @@ async function runInOrder(steps) {
 await main(async () => {
   installPackages();
   installPrograms(TO_TEST);
+  if (process.platform === "linux") installLanguageServers();
   const startedAt = performance.now();
   const summaries = await Promise.all(STEP_LISTS.map(runInOrder));
   console.log(`\n${summaries.flat().join("\n")}\nin all ${secondsSince(startedAt)}`);

@@ -31,6 +31,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes bubblewrap socat postgresql
+          rustup component add rust-analyzer
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install micromamba, which brings code-server
         if: runner.os != 'Windows'

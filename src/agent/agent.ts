@@ -45,6 +45,8 @@ export interface Agent<Context> {
   /** How a conversation starts, given the state as it is now. A compaction asks again. */
   opening(moment: { compacting: boolean }): Opening;
   continuity?: Continuity;
+  /** Asked after each reply's calls, with the files that they changed. Gives what it should know of their effect. */
+  afterCalls?(changed: readonly string[]): Promise<string | undefined> | undefined;
   /** What has happened that it has not been told. */
   news(): Prompt | undefined;
 }

@@ -127,13 +127,18 @@ async function runCall<Context>(
   return concluded ?? call.conclude([], output);
 }
 
-/** Runs the last reply's remaining calls, in order. True if one of them ended the agent's work. */
-export async function runCalls<Context>(agent: Agent<Context>, thread: Thread): Promise<boolean> {
+/** Runs the last reply's remaining calls, in order, until one of them ends the agent's work. */
+export async function runCalls<Context>(
+  agent: Agent<Context>,
+  thread: Thread,
+): Promise<{ ended: boolean; changed: string[] }> {
+  const changed: string[] = [];
   const reads: StartedReads = new Map();
   for (const call of [...thread.conversation.unanswered]) {
     agent.signal.throwIfAborted();
     const output = await runCall(agent, thread, call, reads);
-    if (output.ends) return true;
+    changed.push(...(output.changed ?? []));
+    if (output.ends) return { ended: true, changed };
   }
-  return false;
+  return { ended: false, changed };
 }

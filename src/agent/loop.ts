@@ -22,7 +22,7 @@ async function runSteps<Context>(agent: Agent<Context>): Promise<Stop | undefine
     // Giving the slot back at each step lets other conversations have their turn.
     agent.slot?.release();
     await agent.slot?.acquire(agent.signal);
-    const ended = await runCalls(agent, thread);
+    const { ended, changed } = await runCalls(agent, thread);
     if (ended) return undefined;
     const { settings } = journal.state;
     const stop = stopFor(conversation, settings);
@@ -32,6 +32,8 @@ async function runSteps<Context>(agent: Agent<Context>): Promise<Stop | undefine
     const advice = conversation.prompted
       ? undefined
       : adviceFor(conversation.steps, settings, agent.closingTools.join(" or "));
+    const effects = await agent.afterCalls?.(changed);
+    if (effects) thread.record({ type: "prompted", agent: id, text: effects });
     const news = agent.news();
     if (news) thread.record({ type: "prompted", agent: id, ...news });
     if (advice) thread.record({ type: "prompted", agent: id, text: advice });

@@ -8,7 +8,8 @@ export const TEAM_TOOLS = ["board_read", "board_write", "send_message", "ask_use
 const FOREIGN: [RegExp, string[]][] = [
   [/^(read|readfile|notebookread)$/, ["read_file"]],
   [/^(glob|ls|filesearch|listdirectory)$/, ["list_files"]],
-  [/^(grep|textsearch|usages)$/, ["search"]],
+  [/^(grep|textsearch)$/, ["search"]],
+  [/^(usages|lsp)$/, ["search", "find_symbol"]],
   [/^(codebase|search|searchresults)$/, ["read_file", "list_files", "search"]],
   [/^(edit|multiedit|editfiles|notebookedit)$/, WRITING_TOOLS],
   [/^(write|createfile|new)$/, ["write_file"]],

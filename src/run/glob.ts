@@ -65,7 +65,9 @@ export function matcher(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.flatMap(alternatives).map(splitSegments);
   return (path) => {
     const names = path.normalize().toLowerCase().split("/");
-    return patterns.some((pattern) => startsAsHigh(pattern, names) && canAgree([pattern, names], { a: "**" }, nameMatches));
+    return patterns.some(
+      (pattern) => startsAsHigh(pattern, names) && canAgree([pattern, names], { a: "**" }, nameMatches),
+    );
   };
 }
 

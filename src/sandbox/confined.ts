@@ -5,7 +5,7 @@ import { errorMessage, UserError } from "../run/errors";
 import { ASSETS } from "./assets";
 import { createBrokeredShell } from "./broker/client";
 import type { ProjectPaths } from "./host/read-policy";
-import type { Command, Sandbox, Shell } from "./shell";
+import type { Sandbox, Shell } from "./shell";
 
 export interface SandboxOptions {
   /** The user's variables, of which commands get only a few. */
@@ -32,7 +32,7 @@ export function openSandbox({ env, findProjectPaths, ripgrep, assets = ASSETS }:
   }
 
   /** A sandbox that cannot start would otherwise look like a command that failed. */
-  function ifWorking<Result>(run: (command: Command) => Promise<Result>): typeof run {
+  function ifWorking<Given, Result>(run: (command: Given) => Promise<Result>): typeof run {
     return async (command) => {
       const reason = await problem();
       if (reason) throw new UserError(reason);
@@ -43,6 +43,7 @@ export function openSandbox({ env, findProjectPaths, ripgrep, assets = ASSETS }:
   return {
     problem,
     run: ifWorking(shell.run),
+    connect: ifWorking(shell.connect),
     openSession() {
       const session = shell.openSession();
       return { ...session, run: ifWorking(session.run), start: ifWorking(session.start) };

@@ -1,3 +1,5 @@
+import type { Duplex } from "node:stream";
+
 /** A program that a command needs beside it, such as a throwaway database. It lives as long as the command, or its session. */
 export interface Service {
   name: string;
@@ -38,6 +40,8 @@ export interface Command {
   subfolder?: string;
   /** The copy's own temporary folder, also writable, which lasts as long as the task has the copy. */
   temp: string;
+  /** In the sandbox it can only read the copy, so nothing there needs guarding against it. */
+  readOnly?: boolean;
   /** Folders inside the hidden ones that it may still read. */
   readable: string[];
   /** What the user lets it read. Credentials and the real project stay hidden in them. */
@@ -93,6 +97,8 @@ export interface Session {
 export interface Shell {
   /** Rejects if the signal aborts, once the whole process tree is gone, or if the shell's own machinery fails. */
   run(command: Command): Promise<CommandResult>;
+  /** Starts a program to talk to through its input and output. It runs until its signal aborts, and then the stream closes. */
+  connect(command: Omit<Command, "timeoutMs" | "onOutput">): Promise<Duplex>;
   /** Starts nothing until it is first used. */
   openSession(): Session;
   /** Ends every process that it started. */

@@ -1,6 +1,7 @@
 import type { Budget } from "../agent/budget";
 import type { Conversation } from "../agent/conversation";
 import type { AgentSlots } from "../agent/slots";
+import type { ServerPool } from "../language/pool";
 import type { Models, SelectedModel } from "../models/choose";
 import type { PromptContext } from "../roles/prompt-context";
 import type { Role } from "../roles/role";
@@ -22,6 +23,8 @@ export interface CommandContext {
   /** What the recipe knows of the project's own checks. */
   detectedChecks: CheckSpec[];
   runner: CommandRunner;
+  /** The run's cap on language servers, and the user's variables, by which they are found. */
+  languages: { pool: ServerPool; env: NodeJS.ProcessEnv };
 }
 
 /** What a follow-up takes over from the turns before it. */

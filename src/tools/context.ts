@@ -1,3 +1,4 @@
+import type { Position, SymbolPlaces } from "../language/analyzer";
 import type { RunJournal, Waiter } from "../run/journal";
 import type { Image } from "../run/schema/conversation";
 import type { CommandResult } from "../sandbox/shell";
@@ -28,6 +29,15 @@ export interface Fetching {
 export interface Showing {
   /** Shows the user what an agent saw. */
   postScreenshot(agent: string, caption: string, image: Image): void;
+}
+
+export interface Navigating {
+  /** `locate` picks the symbol in the file's text. Throws a `Refusal` if no language server can answer. */
+  findSymbol(
+    path: string,
+    locate: (text: string) => Omit<Position, "path">,
+    signal: AbortSignal,
+  ): Promise<SymbolPlaces>;
 }
 
 export interface Writing {

@@ -17,7 +17,8 @@ const roster = (files) =>
     TOOL_NAMES,
   );
 const file = (fields) => `---\n${fields}\n---\nWork well.\n`;
-const namesOf = (role, hasHosts = false) => selectTools(role, WORKER_TOOLS, hasHosts).map(({ name }) => name);
+const namesOf = (role, hasHosts = false) =>
+  selectTools(role, WORKER_TOOLS, { hasHosts, hasLanguageServer: false }).map(({ name }) => name);
 
 function mine(path, text) {
   const { roles, faults } = roster({ [path]: text });

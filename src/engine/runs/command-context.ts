@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { createServerPool } from "../../language/pool";
 import type { Recipe } from "../../recipe/recipe";
 import type { RunJournal } from "../../run/journal";
 import type { ProjectConfig } from "../../run/schema/config";
@@ -62,6 +63,7 @@ export async function withCommandContext<Result>(
       workspace,
       config,
       consents,
+      languages: { pool: createServerPool(), env: project.env },
       detectedChecks: recipe?.checkSpecs ?? [],
       runner: createCommandRunner({ journal, config, recipe, consents, sandbox, unconfined, scanSecrets }),
     });

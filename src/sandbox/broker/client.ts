@@ -5,6 +5,7 @@ import { rm } from "node:fs/promises";
 import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { Duplex } from "node:stream";
 import { UserError } from "../../run/errors";
 import { endProcesses } from "../processes";
 import type { Command, CommandResult, Shell } from "../shell";
@@ -25,6 +26,8 @@ export interface Broker {
     command: Job & Listener,
     session?: number,
   ): { id: number; started: Promise<void>; result: Promise<CommandResult> };
+  /** Gives input to a job that is connected. */
+  write(id: number, bytes: Buffer): void;
   ask<Asked extends Request>(request: Asked): Promise<Answers[Asked["type"]]>;
   close(): Promise<void>;
 }
@@ -57,6 +60,7 @@ export function createBrokeredShell(prepare: () => Promise<Launch>): Shell {
 
   return {
     run: async (command) => (await connect(command.signal)).run(command).result,
+    connect: async (command) => openChannel(await connect(command.signal), command),
     openSession() {
       sessionCount += 1;
       return createClientSession(sessionCount, connect);
@@ -66,6 +70,23 @@ export function createBrokeredShell(prepare: () => Promise<Launch>): Shell {
       await broker?.close();
     },
   };
+}
+
+function openChannel(broker: Broker, command: Job & Pick<Command, "signal">): Duplex {
+  const onOutput = (data: string): void => {
+    channel.push(data, "base64");
+  };
+  const { id, result } = broker.run({ ...command, isConnected: true, onOutput });
+  const channel = new Duplex({
+    read() {},
+    write(bytes: Buffer, _encoding, done) {
+      broker.write(id, bytes);
+      done();
+    },
+  });
+  // However the program ends, its caller learns of it by the stream's closing.
+  void result.catch(() => {}).then(() => channel.destroy());
+  return channel;
 }
 
 function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
@@ -163,6 +184,7 @@ function startBroker({ argv: [program, ...args], setup }: Launch): Broker {
       });
       return { ...post<CommandResult>({ type: "run", job, session }, { signal, onOutput, onStart }), started };
     },
+    write: (id, bytes) => send({ type: "input", id, data: bytes.toString("base64") }),
     ask: <Asked extends Request>(request: Asked) => post<Answers[Asked["type"]]>(request).result,
     async close() {
       closing = true;

@@ -25,6 +25,7 @@ export interface Execution {
 /** How its caller follows a command, and stops it. */
 export interface Control {
   signal: AbortSignal;
+  input?: Readable;
   output: Output;
   onSpawn?(pid: number): void;
 }
@@ -35,18 +36,20 @@ const DRAIN_MS = 500;
 /** Runs one line of shell, and returns when it has exited and whatever it left behind has been killed. */
 export async function execute(
   execution: Execution,
-  { signal, output, onSpawn }: Control,
+  { signal, input, output, onSpawn }: Control,
 ): Promise<Omit<CommandResult, "blockedHosts">> {
   const { bash, line, mark, timeoutMs } = execution;
   const pipe = process.platform === "linux" ? await openPipe(execution.pipe, output) : undefined;
   // This shell is outside the sandbox, so it gets neither the command's variables nor its folder.
   const child = spawn(bash, ["-c", `exec 2>&1; ${line}`], {
     env: { PATH: process.env.PATH, [MARKER_VARIABLE]: mark },
-    stdio: ["ignore", pipe?.writer ?? "pipe", "ignore"],
+    stdio: [input ? "pipe" : "ignore", pipe?.writer ?? "pipe", "ignore"],
     detached: process.platform !== "win32",
     windowsHide: true,
   });
   if (pipe) closeSync(pipe.writer);
+  // A program that has ended takes no more input, which its exit reports.
+  if (input && child.stdin) input.pipe(child.stdin).on("error", () => {});
   if (child.pid) onSpawn?.(child.pid);
   const reader = pipe?.reader ?? child.stdout?.on("data", output.add);
   const drained = new Promise((resolve) => reader?.once("close", resolve));

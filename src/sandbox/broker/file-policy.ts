@@ -31,8 +31,12 @@ export function buildFilePolicy(
   const forCommand = findRealPaths([...allowed.flatMap(listCredentialsIn), scratch, join(home, ".npm/_logs")]);
   const policy = {
     denied: [...reads.hidden.filter((path) => !allowed.includes(path)), ...reads.forbidden, ...forCommand],
-    readable: [...reads.readable, ...allowed, ...findRealPaths([...job.readable, ...own.readable, assets])],
-    writable: findRealPaths([job.cwd, job.temp, ...own.writable]),
+    readable: [
+      ...reads.readable,
+      ...allowed,
+      ...findRealPaths([...(job.readOnly ? [job.cwd] : []), ...job.readable, ...own.readable, assets]),
+    ],
+    writable: findRealPaths([...(job.readOnly ? [] : [job.cwd]), job.temp, ...own.writable]),
     links: [...reads.links, ...[...allowedSpellings, assets].flatMap(traceLinks)],
   };
   if (process.platform !== "linux") return policy;

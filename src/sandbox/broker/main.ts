@@ -1,21 +1,26 @@
 // The process that runs commands for the engine. When the engine exits or is killed, this ends them and cleans up.
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { PassThrough } from "node:stream";
 import { errorMessage } from "../../run/errors";
 import type { CommandResult } from "../shell";
 import { createJobRunner, type JobRunner, removeQuietly } from "./jobs";
-import { collectOutput, type Output } from "./output";
+import { collectOutput, forwardOutput, type Output } from "./output";
 import type { Answers, BrokerSetup, FromBroker, Job, Request, ToBroker } from "./protocol";
 import { type BrokerSession, createSession } from "./session";
 
 let setup: BrokerSetup;
 let runner: JobRunner;
-const running = new Map<number, { controller: AbortController; output: Output; finished: Promise<unknown> }>();
+const running = new Map<
+  number,
+  { controller: AbortController; input?: PassThrough; output: Output; finished: Promise<unknown> }
+>();
 const sessions = new Map<number, BrokerSession>();
 
 process.on("message", (message: ToBroker) => {
   if (message.type === "setup") return prepare(message.setup);
   if (message.type === "stop") return running.get(message.id)?.controller.abort();
+  if (message.type === "input") return running.get(message.id)?.input?.write(message.data, "base64");
   const { id } = message;
   answer(id, message).then(
     (result) => send({ type: "done", id, result }),
@@ -70,11 +75,13 @@ function getSession(id: number): BrokerSession {
 
 function run(id: number, job: Job, session: number | undefined): Promise<CommandResult> {
   const controller = new AbortController();
-  const output = collectOutput((text) => send({ type: "output", id, text }), job.keptAtEachEnd);
-  const control = { signal: controller.signal, output, onSpawn: () => send({ type: "started", id }) };
+  const report = (text: string): void => send({ type: "output", id, text });
+  const input = job.isConnected ? new PassThrough() : undefined;
+  const output = job.isConnected ? forwardOutput(report) : collectOutput(report, job.keptAtEachEnd);
+  const control = { signal: controller.signal, input, output, onSpawn: () => send({ type: "started", id }) };
   const result = (session === undefined ? runner : getSession(session)).run(job, control);
   const finished = result.catch(() => {}).finally(() => running.delete(id));
-  running.set(id, { controller, output, finished });
+  running.set(id, { controller, input, output, finished });
   return result;
 }
 

@@ -12,6 +12,11 @@ export interface Output {
   take(): string;
 }
 
+/** Reports every byte at once, as base64, and keeps none. */
+export function forwardOutput(report: (data: string) => void): Output {
+  return { add: (bytes) => report(bytes.toString("base64")), take: () => "" };
+}
+
 /** Keeps the two ends of what a terminal would show, and reports the newest output a few times a second. */
 export function collectOutput(report: (text: string) => void, keptAtEachEnd = KEPT_AT_EACH_END): Output {
   const decoder = new StringDecoder("utf8");

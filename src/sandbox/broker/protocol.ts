@@ -32,8 +32,12 @@ export interface BrokerSetup extends BaseEnvironment {
   confinement?: Confinement;
 }
 
-/** One with no time limit runs in the background. */
-export type Job = Omit<Command, "signal" | "onOutput" | "timeoutMs"> & { timeoutMs?: number };
+export interface Job extends Omit<Command, "signal" | "onOutput" | "timeoutMs"> {
+  /** One with no time limit runs in the background. */
+  timeoutMs?: number;
+  /** It has an input, and its output is passed on whole. Both travel as base64. */
+  isConnected?: boolean;
+}
 
 export type Request =
   | { type: "run"; job: Job; session?: number }
@@ -50,7 +54,10 @@ export interface Answers {
 }
 
 export type ToBroker =
-  { type: "setup"; setup: BrokerSetup } | { type: "stop"; id: number } | (Request & { id: number });
+  | { type: "setup"; setup: BrokerSetup }
+  | { type: "stop"; id: number }
+  | { type: "input"; id: number; data: string }
+  | (Request & { id: number });
 
 export type FromBroker =
   | { type: "started"; id: number }

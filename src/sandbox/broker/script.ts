@@ -1,5 +1,5 @@
 import { writeFile } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { COULD_NOT_START, formatExports, quote } from "../shell";
 import { prepareStrictPackageScripts } from "./package-scripts";
 import { failOnPipeErrors } from "./pipes";
@@ -28,6 +28,7 @@ export async function writeScript(
   services: ServiceScripts,
 ): Promise<string> {
   const home = join(job.temp, "home");
+  const draft = quote(`${home}-${basename(setup.scratch)}-${basename(folder)}`);
   const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: temp, TMP: temp, TEMP: temp };
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...job.path, PATH].join(delimiter));
@@ -36,7 +37,8 @@ export async function writeScript(
   const command = join(folder, "command");
   const lines = [
     ...preamble,
-    `[ -d ${quote(home)} ] || cp -R ${quote(join(setup.scratch, "home"))} ${quote(home)}`,
+    // Another command may start at the same time, and must not find half of the folder.
+    `[ -d ${quote(home)} ] || { cp -R ${quote(join(setup.scratch, "home"))} ${draft} && mv ${draft} ${quote(home)}; }`,
     `{ [ -d ${workingFolder} ] || mkdir -p ${workingFolder}; } && cd ${workingFolder} || exit ${COULD_NOT_START}`,
     formatExports(env),
     process.platform === "win32" ? `PATH=$(cygpath -p ${path}):/usr/bin` : `PATH=${path}`,

@@ -6,23 +6,26 @@ import { getSetup } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { CommandResult } from "../../sandbox/shell";
 import { truncateMiddle } from "../../text/truncate";
-import type { CommandRequest, Ran, Recording, Running } from "../../tools/context";
+import type { CommandRequest, Navigating, Ran, Recording, Running } from "../../tools/context";
 import type { Change, Copy, Objects } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
 import { askForHost } from "../policy/consent";
 import { trackBackgroundCommands } from "./background";
+import { type ErrorNews, trackNewErrors } from "./error-news";
 import { guardCopy } from "./guarded-copy";
+import { openCopyLanguages } from "./language";
 
 /** A copy in which commands can run, and the processes that last from one of them to the next. */
-export interface Environment extends Recording, Running {
+export interface Environment extends Recording, Running, Navigating {
   copy: Copy;
+  reportNewErrors: ErrorNews;
   /** Runs the plan's setup unless the copy has had it for these inputs. Gives its result if it ran and failed. */
   setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined>;
   /** Whether setup, and not the agent, made this change. */
   isFromSetup(change: Change): boolean;
   /** Gets ready for a first command in the background. */
   warm(signal: AbortSignal): void;
-  /** Ends its services and background commands. The copy stays. */
+  /** Ends its services, background commands and language servers. The copy stays. */
   close(): Promise<void>;
 }
 
@@ -50,10 +53,13 @@ export async function isSetupDue(
   return (await objects.changes(last, commit)).some(({ path }) => isInput(path));
 }
 
-export function createEnvironment({ journal, workspace, runner }: CommandContext, unguarded: Copy): Environment {
+export function createEnvironment(context: CommandContext, unguarded: Copy): Environment {
+  const { journal, workspace, runner } = context;
   const session = runner.openSession(unguarded);
   const copy = guardCopy(unguarded, session);
   const background = trackBackgroundCommands();
+  const languages = openCopyLanguages(context, copy, session.connect);
+  const mask = async (text: string): Promise<string> => (await workspace.scanSecrets()).mask(text);
   const fromSetup = new Set<string>();
   let setUpAt: string | undefined;
   /** How many hosts were allowed when setup last failed. One more may be what it lacked. */
@@ -99,7 +105,12 @@ export function createEnvironment({ journal, workspace, runner }: CommandContext
     journal,
     copy,
     warm: session.warm,
-    close: session.close,
+    findSymbol: languages.findSymbol,
+    reportNewErrors: trackNewErrors(languages, copy.base, mask),
+    close() {
+      languages.close();
+      return session.close();
+    },
     mayHaveServer: session.mayHaveServer,
     setUp,
     isFromSetup: (change) => fromSetup.has(toSignature(change)),

@@ -1,6 +1,7 @@
 import type { Agent, Opening } from "../../agent/agent";
 import { runAgent } from "../../agent/loop";
 import { newsFor, withMessages } from "../../board/news";
+import { hasAnyServer } from "../../language/servers";
 import type { SelectedModel } from "../../models/choose";
 import { type Handoff, handoffAsText } from "../../roles/handoff";
 import type { Role } from "../../roles/role";
@@ -27,7 +28,7 @@ interface Brief {
   handoff?: Handoff;
 }
 
-export interface AgentSpec<Context> extends Pick<Agent<Context>, "id" | "context" | "continuity"> {
+export interface AgentSpec<Context> extends Pick<Agent<Context>, "id" | "context" | "continuity" | "afterCalls"> {
   role: Role;
   model: SelectedModel;
   tools: ToolSet<Context>;
@@ -40,7 +41,7 @@ export async function runTeamAgent<Context>(
   { key, signal }: JobContext,
   spec: AgentSpec<Context>,
 ): Promise<Stop | undefined> {
-  const { journal, models, budget, servers } = context;
+  const { journal, models, budget, servers, workspace, languages } = context;
   const { id, role } = spec;
 
   function opening(moment: { compacting: boolean }): Opening {
@@ -52,6 +53,7 @@ export async function runTeamAgent<Context>(
 
   const waiter: Waiter = { agent: id, key, signal, until: (holds) => until(journal, holds, signal) };
   const serverTools = await servers.toolsFor(role, waiter);
+  const hasLanguageServer = journal.state.settings.sandbox && hasAnyServer(workspace, languages.env);
   return runAgent({
     id,
     identity: identifyAgent(journal.state, id),
@@ -63,11 +65,12 @@ export async function runTeamAgent<Context>(
     signal,
     model: spec.model,
     models,
-    tools: [...selectTools(role, spec.tools, hasHosts(context)), ...serverTools],
+    tools: [...selectTools(role, spec.tools, { hasHosts: hasHosts(context), hasLanguageServer }), ...serverTools],
     closingTools: spec.tools.closing.map(({ name }) => name),
     context: spec.context,
     opening,
     continuity: spec.continuity,
+    afterCalls: spec.afterCalls,
     news: () => newsFor(journal.state, id),
   });
 }

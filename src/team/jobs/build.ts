@@ -36,16 +36,19 @@ async function runWorker(
   const role = roleNamed(promptContext.guidance.roles, task.spec.role);
   const named = filesToShow(task);
   const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : "";
+  let opened: Worker | undefined;
   return runTeamAgent(context, job, {
     id,
     role,
     tools: WORKER_TOOLS,
     model: await selectModel(context, role, { model, fallback: task.failures > 0 }),
     async context() {
-      const worker = await opening;
-      await worker.refreshContracts();
-      return worker;
+      opened = await opening;
+      await opened.refreshContracts();
+      return opened;
     },
+    // The first request does not wait for the copy.
+    afterCalls: (changed) => opened?.reportNewErrors(changed, job.signal),
     brief({ compacting }) {
       const handoff = taskHandoff(state, task, role, promptContext, compacting ? "" : excerpts);
       const brief = {

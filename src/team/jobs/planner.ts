@@ -61,6 +61,7 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
       model,
       tools: PLANNER_TOOLS,
       context: planner.getContext,
+      afterCalls: (changed) => planner.getWorker()?.reportNewErrors(changed, job.signal),
       continuity: createContinuity(context, checkout),
       brief: () => ({
         system: ownSystem(role, promptContext),

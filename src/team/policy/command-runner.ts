@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import { notice, type RunJournal, type Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
@@ -30,6 +31,8 @@ export interface CommandSession extends Pick<Session, "whilePaused" | "close"> {
   start(request: CommandRequest, waiter: Waiter): Promise<BackgroundProcess>;
   /** Begins what a first command would wait for, as far as that needs no question. That command meets any failure. */
   warm(signal: AbortSignal): void;
+  /** Starts a program that can read the copy and not change it, in the sandbox or not at all. Nobody is asked. */
+  connect(command: string, signal: AbortSignal): Promise<Duplex>;
   /** Resolves when warming no longer changes the copy. */
   whenPrepared(): Promise<unknown>;
   /** Whether a service of the project's own or a background command may be running. */
@@ -192,10 +195,14 @@ export function createCommandRunner({
       return session;
     }
 
-    async function warm(signal: AbortSignal): Promise<void> {
-      const prepared = copy.prepareForCommands(signal);
+    function prepareInBackground(signal: AbortSignal): Promise<CommandNeeds> {
+      const prepared = copy.prepareForCommands(AbortSignal.any([signal, closing.signal]));
       preparing = prepared.catch(() => {});
-      const [needs, problem] = await Promise.all([prepared, sandbox.problem()]);
+      return prepared;
+    }
+
+    async function warm(signal: AbortSignal): Promise<void> {
+      const [needs, problem] = await Promise.all([prepareInBackground(signal), sandbox.problem()]);
       // A project's own service may need a host that has not been agreed to.
       if (problem || hasOwnServices() || getEnvironment().services.length === 0) return;
       const idle = { command: "true", hosts: [], timeoutMs: LIMITS.commandSeconds * 1000, signal };
@@ -224,11 +231,17 @@ export function createCommandRunner({
       warm(signal) {
         if (settings.sandbox) warming = warm(AbortSignal.any([signal, closing.signal])).catch(() => {});
       },
+      async connect(command, signal) {
+        // Another agent's need of a server can stop this one, and that must not stop a command's preparation.
+        const needs = await prepareInBackground(closing.signal);
+        const surroundings = { ...describeSurroundings(copy, needs), services: [], hosts: [], readOnly: true };
+        return sandbox.connect({ ...surroundings, command, signal: AbortSignal.any([signal, closing.signal]) });
+      },
       whenPrepared: () => preparing,
       mayHaveServer: () => hasBackground || hasOwnServices(),
       whilePaused: (work) => (session ? session.whilePaused(work) : work()),
       async endProcesses() {
-        await warming;
+        await Promise.all([warming, preparing]);
         if (!session) return;
         await session.close();
         session = undefined;

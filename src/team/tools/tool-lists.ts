@@ -7,6 +7,7 @@ import { askUserTool } from "../../tools/ask-user";
 import { deleteFile } from "../../tools/delete-file";
 import { editFile } from "../../tools/edit-file";
 import { fetchUrl } from "../../tools/fetch-url";
+import { findSymbol } from "../../tools/find-symbol";
 import { gitBlame } from "../../tools/git-blame";
 import { gitDiff } from "../../tools/git-diff";
 import { gitLog } from "../../tools/git-log";
@@ -39,7 +40,7 @@ export interface ToolSet<Context> {
 }
 
 const READING = [readFile, listFiles, search, gitDiff, gitLog, gitBlame, fetchUrl, boardRead, askUserTool];
-const RUNNING = [runCommand, viewPage];
+const RUNNING = [runCommand, viewPage, findSymbol];
 const WRITING = [editFile, writeFile, deleteFile, moveFile];
 
 /** A worker's tool for the planner, whose copy is made when such a tool is first called. */
@@ -87,9 +88,10 @@ export const TOOL_NAMES = [PLANNER_TOOLS, WORKER_TOOLS, REVIEWER_TOOLS].flatMap(
 export function selectTools<Context>(
   role: Role,
   { optional, closing }: ToolSet<Context>,
-  hasHosts: boolean,
+  { hasHosts, hasLanguageServer }: { hasHosts: boolean; hasLanguageServer: boolean },
 ): Tool<Context>[] {
   const onlyByName = [gitLog, gitBlame, ...(hasHosts ? [] : [fetchUrl])].map(({ name }) => name);
-  const granted = optional.filter(({ name }) => isGranted(role, name, !onlyByName.includes(name)));
+  const usable = optional.filter(({ name }) => hasLanguageServer || name !== findSymbol.name);
+  const granted = usable.filter(({ name }) => isGranted(role, name, !onlyByName.includes(name)));
   return [...granted, ...closing];
 }
