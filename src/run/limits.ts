@@ -20,6 +20,7 @@ export const LIMITS = {
   messagesPerPair: 10,
   contractChanges: 3,
   attempts: 2,
+  hostsAsked: 3,
   verifyRefusals: 3,
   repairs: 3,
   reviews: 3,

@@ -9,17 +9,19 @@ import type { RunJournal } from "../run/journal";
 import type { CheckSpec, ProjectConfig } from "../run/schema/config";
 import type { Image } from "../run/schema/conversation";
 import type { RunState } from "../run/state/state";
-import type { Consents } from "../store/consents";
 import type { Workspace } from "../workspace/workspace";
 import type { McpServers } from "./agents/mcp-servers";
 import type { CommandRunner } from "./policy/command-runner";
+import type { ConsentCard } from "./policy/consent-card";
+import type { ProjectAccess } from "./policy/project-access";
 
 /** What it takes to run commands for a run. It needs no model. */
 export interface CommandContext {
   journal: RunJournal;
   workspace: Workspace;
   config: ProjectConfig;
-  consents: Consents;
+  card: ConsentCard;
+  access: ProjectAccess;
   /** What the recipe knows of the project's own checks. */
   detectedChecks: CheckSpec[];
   runner: CommandRunner;

@@ -15,6 +15,7 @@ import { entryAt, realPath } from "./paths";
 import { maskPatch } from "./secrets/masked";
 import { createMasker } from "./secrets/masker";
 import { scanProject } from "./secrets/scan";
+import { readCommittedEnvFiles } from "./source/committed-env";
 import { liveFiles, readIgnoredFile } from "./source/live";
 import { takeSnapshot } from "./source/snapshot";
 import { openUserFolder } from "./source/user-folder";
@@ -64,11 +65,13 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const changesContext = { userFolder: openedFolder, store, buffers: options.buffers };
   const live = liveFiles(userFolder, ripgrep, buffers);
   const pool = join(dir, "copies");
-  const context = { pool, store, userFolder, live, ripgrep, prefix };
+  const loadEnvFiles = once(() => readCommittedEnvFiles(userFolder));
+  const context = { pool, store, userFolder, live, ripgrep, prefix, loadEnvFiles };
   const loadMasker = once(createMasker);
   const scanSecrets = once(async () => {
     const masker = await loadMasker();
     await scanProject({ userFolder, ripgrep: { program: ripgrep, root }, buffers }, masker);
+    for (const content of (await loadEnvFiles()).values()) masker.learn(content.toString(), ".env");
     return masker;
   });
   const workspace: Workspace = {
@@ -91,6 +94,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
       dirtyFiles: () => listDirtyFiles(changesContext),
       branch: () => readBranch(openedFolder),
     },
+    listCommittedEnvFiles: async () => [...(await loadEnvFiles()).keys()],
     snapshot: (signal) => takeSnapshot(store, userFolder, buffers, signal),
     loadMasker,
     scanSecrets,

@@ -118,9 +118,9 @@ export interface Copy extends Files {
   moveTo(commit: string, base: string): Promise<void>;
   /**
    * Brings in installed dependencies and a git of its own, the first time. Gives what a command there needs.
-   * If it is stopped, the next call goes on from there.
+   * If it is stopped, the next call goes on from there. `envFiles` are committed ones that the user has allowed.
    */
-  prepareForCommands(signal?: AbortSignal): Promise<CommandNeeds>;
+  prepareForCommands(signal?: AbortSignal, envFiles?: readonly string[]): Promise<CommandNeeds>;
   /** Returns it to the pool. */
   release(): Promise<void>;
 }
@@ -158,6 +158,8 @@ export interface Workspace {
   readonly history: History;
   /** A file of the user's that git ignores, such as a log. Nothing for any other path. A secret one is refused. */
   readIgnored(path: string): Promise<Uint8Array | undefined>;
+  /** The `.env` files for development that git tracks. They are secret files like any other. */
+  listCommittedEnvFiles(): Promise<string[]>;
   /** One that is stopped leaves nothing half done. */
   snapshot(signal?: AbortSignal): Promise<Snapshot>;
   /** The one masker of this workspace, without the wait for `scanSecrets`. */

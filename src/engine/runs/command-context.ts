@@ -11,7 +11,9 @@ import { openUnconfined } from "../../sandbox/unconfined";
 import { openConsents } from "../../store/consents";
 import type { CommandContext } from "../../team/context";
 import { createCommandRunner } from "../../team/policy/command-runner";
+import { createConsentCard } from "../../team/policy/consent-card";
 import { maskJournal } from "../../team/policy/masked-journal";
+import { openProjectAccess } from "../../team/policy/project-access";
 import { gitIn, records, revParse, withoutGitVariables } from "../../workspace/git/git";
 import type { Workspace } from "../../workspace/workspace";
 import type { ProjectContext } from "../setup/project-context";
@@ -54,6 +56,8 @@ export async function withCommandContext<Result>(
   const sandbox = createSandbox(project);
   const unconfined = openUnconfined({ env: project.env });
   const consents = openConsents(join(project.dir, "consents.jsonl"));
+  const card = createConsentCard(journal, consents);
+  const access = openProjectAccess({ journal, config, workspace, consents, card });
   const { scanSecrets } = workspace;
   // It runs during the first request. If it fails, whatever awaits its result gets the error.
   const scanning = scanSecrets().catch(() => {});
@@ -62,10 +66,21 @@ export async function withCommandContext<Result>(
       journal,
       workspace,
       config,
-      consents,
+      card,
+      access,
       languages: { pool: createServerPool(), env: project.env },
       detectedChecks: recipe?.checkSpecs ?? [],
-      runner: createCommandRunner({ journal, config, recipe, consents, sandbox, unconfined, scanSecrets }),
+      runner: createCommandRunner({
+        journal,
+        config,
+        recipe,
+        consents,
+        card,
+        access,
+        sandbox,
+        unconfined,
+        scanSecrets,
+      }),
     });
   } finally {
     await Promise.all([sandbox.close(), unconfined.close(), scanning]);

@@ -41,7 +41,7 @@ export async function driveRun(
 
   await withCommandContext(project, { journal, workspace, config, keys: models.keys, recipe }, (commandContext) => {
     const keys = [...models.keys, ...PROVIDERS.flatMap(({ keyVariable = "" }) => project.env[keyVariable] || [])];
-    const servers = openMcpServers(commandContext, { definitions, env: project.env, keys });
+    const servers = openMcpServers(commandContext, { definitions, roles: guidance.roles, env: project.env, keys });
     const context: RunContext = {
       ...commandContext,
       models,

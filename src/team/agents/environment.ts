@@ -9,7 +9,6 @@ import { truncateMiddle } from "../../text/truncate";
 import type { CommandRequest, Navigating, Ran, Recording, Running } from "../../tools/context";
 import type { Change, Copy, Objects } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
-import { askForHost } from "../policy/consent";
 import { trackBackgroundCommands } from "./background";
 import { type ErrorNews, trackNewErrors } from "./error-news";
 import { guardCopy } from "./guarded-copy";
@@ -30,7 +29,6 @@ export interface Environment extends Recording, Running, Navigating {
 }
 
 const SETUP_OUTPUT_CHARACTERS = 4_000;
-const HOSTS_ASKED = 3;
 
 export function copyOwner({ id }: RunState, job: string): string {
   return `${id}/${job}`;
@@ -54,7 +52,7 @@ export async function isSetupDue(
 }
 
 export function createEnvironment(context: CommandContext, unguarded: Copy): Environment {
-  const { journal, workspace, runner } = context;
+  const { journal, workspace, runner, access } = context;
   const session = runner.openSession(unguarded);
   const copy = guardCopy(unguarded, session);
   const background = trackBackgroundCommands();
@@ -85,14 +83,14 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
 
   /** A command that worked without a host did not need it. */
   async function hostRemarks({ exit, blockedHosts }: CommandResult, waiter: Waiter): Promise<string[]> {
-    const remarks: string[] = [];
-    for (const host of exit === 0 ? [] : blockedHosts.slice(0, HOSTS_ASKED)) {
-      const allowed = await askForHost(journal, host, waiter);
-      remarks.push(
-        `[The sandbox blocked ${host}. ${allowed ? "The user has now allowed it, so run the command again." : "Do without it."}]`,
-      );
-    }
-    return remarks;
+    const wanted = exit === 0 ? [] : blockedHosts.slice(0, LIMITS.hostsAsked);
+    const allowed = await access.askForHosts(wanted, waiter);
+    return wanted.map((host) => {
+      const advice = allowed.includes(host)
+        ? "The user has now allowed it, so run the command again."
+        : "Do without it.";
+      return `[The sandbox blocked ${host}. ${advice}]`;
+    });
   }
 
   async function execute(request: CommandRequest, waiter: Waiter): Promise<Omit<Ran, "remarks">> {

@@ -17,7 +17,7 @@ import {
 } from "../../tools/mcp/definition";
 import { serverTool } from "../../tools/mcp/tool";
 import type { CommandContext } from "../context";
-import { consentTo } from "../policy/consent";
+import type { Want } from "../policy/consent-card";
 
 /** The MCP servers of a run. Each starts when the first agent that is granted it does. */
 export interface McpServers {
@@ -27,6 +27,7 @@ export interface McpServers {
 
 interface Parts {
   definitions: readonly Definition[];
+  roles: readonly Role[];
   env: NodeJS.ProcessEnv;
   /** The keys of the models' services. */
   keys: readonly string[];
@@ -51,32 +52,41 @@ export function listServerGrants(role: Role, config: ProjectConfig): { server: s
 }
 
 export function openMcpServers(
-  { journal, workspace, config, consents }: CommandContext,
-  { definitions, env, keys }: Parts,
+  { journal, workspace, config, card }: CommandContext,
+  { definitions, roles, env, keys }: Parts,
 ): McpServers {
   const started = new Map<string, Promise<Map<string, Tool<unknown>>>>();
   const connections: Connection[] = [];
   let closed = false;
 
-  async function askToStart(definition: Definition, { launch, variables }: Resolved, waiter: Waiter): Promise<boolean> {
+  /** Nothing if the settings allow the server. */
+  function findWant(definition: Definition, { launch, variables }: Resolved): Want | undefined {
     const { name, file } = definition;
     const withKeys = [...variables].flatMap(([variable, value]) =>
       keys.some((key) => value.includes(key)) ? variable : [],
     );
     const flags = withKeys.length > 0 ? withKeys.map((variable) => `${name}:${variable}`) : [name];
-    if (flags.every((flag) => journal.state.settings.allow_mcp.includes(flag))) return true;
+    if (flags.every((flag) => journal.state.settings.allow_mcp.includes(flag))) return undefined;
     const text = [
       `${file} asks to use the MCP server "${name}".`,
       launch.type === "stdio" ? "It runs outside the sandbox, with your rights." : "Agents can send it your code.",
       variables.size > 0 && `It gets the value of ${[...variables.keys()].join(", ")}.`,
       withKeys.length > 0 && `${withKeys.join(", ")} holds the key of your model.`,
     ];
-    return consentTo(journal, consents, waiter, {
+    return {
       text: text.filter(Boolean).join(" "),
       detail: describeServer(definition),
-      advice: `To allow it, run with ${flags.map((flag) => `--allow-mcp ${flag}`).join(" ")}.`,
-    });
+      flags: flags.map((flag) => `--allow-mcp ${flag}`),
+      isServer: true,
+    };
   }
+
+  card.add(() => {
+    const granted = roles.flatMap((role) => listServerGrants(role, config)).map(({ server }) => server);
+    return definitions
+      .filter((definition) => granted.includes(definition.name) && !definitionFault(definition, workspace.folder, env))
+      .flatMap((definition) => findWant(definition, resolveServer(definition, workspace.folder, env)) ?? []);
+  });
 
   async function start(definition: Definition, resolved: Resolved): Promise<Map<string, Tool<unknown>>> {
     const { name } = definition;
@@ -109,7 +119,8 @@ export function openMcpServers(
     const fault = definitionFault(definition, workspace.folder, env);
     if (fault) return notice(journal, fault);
     const resolved = resolveServer(definition, workspace.folder, env);
-    const isAllowed = await askToStart(definition, resolved, waiter);
+    const want = findWant(definition, resolved);
+    const isAllowed = !want || (await card.isAllowed(want, waiter));
     if (isAllowed && !started.has(name)) started.set(name, start(definition, resolved));
   }
 

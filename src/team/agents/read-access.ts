@@ -8,7 +8,6 @@ import { maskFiles } from "../../workspace/secrets/masked";
 import { ignoredFile } from "../../workspace/source/live";
 import type { Files } from "../../workspace/workspace";
 import type { CommandContext, RunContext } from "../context";
-import { allowedHosts, askForHost } from "../policy/consent";
 import { showingOn } from "./screenshots";
 
 /** What an agent can read (its files, the project's history, the web as far as the user allows) and show. */
@@ -34,8 +33,8 @@ function isAmong(hosts: readonly string[], url: URL): boolean {
 }
 
 /** Whether the run has any host that is named or allowed. */
-export function hasHosts({ journal: { state }, config }: CommandContext): boolean {
-  const lists = [state.settings.allow_hosts, state.allowedHosts, config.hosts, namedHosts(state.request)];
+export function hasHosts({ journal: { state }, config, access }: CommandContext): boolean {
+  const lists = [access.listOwnHosts(), config.hosts, namedHosts(state.request)];
   return lists.some((hosts) => hosts.length > 0);
 }
 
@@ -59,7 +58,7 @@ async function readOrIgnored({ journal, workspace }: RunContext, files: Files, p
 }
 
 export function createReadAccess(context: RunContext, given: Files): ReadAccess {
-  const { journal, workspace, config, consents, promptContext } = context;
+  const { journal, workspace, config, access, promptContext } = context;
   const files: Files = {
     list: (query) => given.list(query),
     search: (query) => given.search(query),
@@ -70,12 +69,11 @@ export function createReadAccess(context: RunContext, given: Files): ReadAccess 
     history: workspace.history,
     ...showingOn(journal),
     async mayFetch(url, waiter) {
-      const { request, settings, allowedHosts: granted } = journal.state;
       // To name a page is not to open every port of its host.
-      const named = namedHosts(request).filter((host) => host.includes(":") || !url.port);
-      if (isAmong([...named, ...settings.allow_hosts, ...granted], url)) return true;
-      if (isAmong(config.hosts, url)) return isAmong(await allowedHosts(journal, consents, config.hosts, waiter), url);
-      return ASKABLE.test(url.host) && askForHost(journal, url.host, waiter);
+      const named = namedHosts(journal.state.request).filter((host) => host.includes(":") || !url.port);
+      if (isAmong([...named, ...access.listOwnHosts()], url)) return true;
+      if (isAmong(config.hosts, url)) return isAmong(await access.admitHosts(waiter), url);
+      return ASKABLE.test(url.host) && (await access.askForHosts([url.host], waiter)).length > 0;
     },
   };
 }

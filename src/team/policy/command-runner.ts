@@ -14,7 +14,9 @@ import type { CommandRequest } from "../../tools/context";
 import { isSecret } from "../../workspace/guard/secrets";
 import type { Masker } from "../../workspace/secrets/masker";
 import type { CommandNeeds, Copy } from "../../workspace/workspace";
-import { allowedHosts, askForPath, listAllowedPaths, permitProjectEnvironment, permitUnconfined } from "./consent";
+import type { ConsentCard } from "./consent-card";
+import type { ProjectAccess } from "./project-access";
+import { permitProjectEnvironment, permitUnconfined } from "./unconfined";
 
 /** The one way in which a run executes anything: confined, or with permission, and with secrets redacted. */
 export interface CommandRunner {
@@ -51,6 +53,8 @@ interface Parts {
   config: ProjectConfig;
   recipe?: Commands;
   consents: Consents;
+  card: ConsentCard;
+  access: ProjectAccess;
   sandbox: Sandbox;
   unconfined: Shell;
   scanSecrets(): Promise<Masker>;
@@ -80,6 +84,8 @@ export function createCommandRunner({
   config,
   recipe,
   consents,
+  card,
+  access,
   sandbox,
   unconfined,
   scanSecrets,
@@ -101,7 +107,7 @@ export function createCommandRunner({
     const source = isDeepStrictEqual(getEnvironment(), { services: config.services, env: config.env })
       ? CONFIG_FILE
       : "the plan";
-    await permitProjectEnvironment(journal, consents, getEnvironment(), source, waiter);
+    await permitProjectEnvironment(card, getEnvironment(), source, waiter);
     return unconfined;
   }
 
@@ -115,7 +121,7 @@ export function createCommandRunner({
       cwd: copy.root,
       temp: copy.temp,
       services: listServices(getEnvironment()),
-      allowedPaths: listAllowedPaths(journal.state),
+      allowedPaths: access.listPaths(),
       limits: { memoryMb: settings.max_memory_mb, processes: settings.max_processes, tmpMb: settings.max_tmp_mb },
     };
   }
@@ -127,9 +133,14 @@ export function createCommandRunner({
     waiter: Waiter,
   ): Promise<{ shell: Shell; command: Command; redact(text: string): string }> {
     refuseMasks(text, "a command");
-    const [needs, masker] = await Promise.all([copy.prepareForCommands(waiter.signal), scanSecrets(), isOpen()]);
+    const envFiles = await access.admitEnvFiles(waiter);
+    const hosts = await access.admitHosts(waiter);
+    const [needs, masker] = await Promise.all([
+      copy.prepareForCommands(waiter.signal, envFiles),
+      scanSecrets(),
+      isOpen(),
+    ]);
     const shell = await shellFor(text, waiter);
-    const hosts = await allowedHosts(journal, consents, config.hosts, waiter);
     const redact = (output: string): string => escapeTags(masker.mask(output));
     waiter.signal.throwIfAborted();
     onStart?.();
@@ -157,13 +168,24 @@ export function createCommandRunner({
     let anyAllowed = false;
     for (const blocked of blockedPaths.filter(({ path }) => !isSecret(path)).slice(0, PATHS_ASKED)) {
       // An answer about one path can have opened the next one's folder.
-      const isOpened = blocked.folder !== undefined && listAllowedPaths(journal.state).includes(blocked.folder);
-      const allowed = isOpened || (await askForPath(journal, blocked, waiter));
+      const isOpened = blocked.folder !== undefined && access.listPaths().includes(blocked.folder);
+      const allowed = isOpened || (await access.askForPath(blocked, waiter));
       anyAllowed ||= allowed;
       const advice = allowed ? "The user has now allowed it, so run the command again." : "Do without it.";
       remarks.push(`[The sandbox hid ${blocked.path}. ${advice}]`);
     }
     return { remarks, anyAllowed };
+  }
+
+  /** Asks for the hosts that a failed check lacked. While a plan awaits approval, its card offers them instead. */
+  async function gainsHost(
+    { hosts }: Command,
+    { exit, blockedHosts }: CommandResult,
+    waiter: Waiter,
+  ): Promise<boolean> {
+    if (exit === 0 || journal.state.planStage !== "approved") return false;
+    const allowed = await access.askForHosts(blockedHosts.slice(0, LIMITS.hostsAsked), waiter);
+    return allowed.some((host) => !hosts.includes(host));
   }
 
   async function run(
@@ -176,7 +198,8 @@ export function createCommandRunner({
       const { shell, command, redact } = await admit(copy, request, waiter);
       const result = await enter(shell).run(command);
       const { remarks, anyAllowed } = await askForPaths(result, waiter);
-      if (request.isCheck && anyAllowed && reruns < MAX_RERUNS) continue;
+      const mayRerun = request.isCheck && reruns < MAX_RERUNS;
+      if (mayRerun && (anyAllowed || (await gainsHost(command, result, waiter)))) continue;
       return { ...result, output: [redact(result.output), ...remarks].join("\n") };
     }
   }

@@ -2,6 +2,7 @@ import { mkdir, rename, unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
 import { Refusal } from "../../run/errors";
+import { serial } from "../../run/serial";
 import type { Store } from "../git/store";
 import { confine, type Located } from "../guard/confine";
 import { createSecretFileRule, holdsToken } from "../guard/secrets";
@@ -14,6 +15,7 @@ import type { Copy, Files } from "../workspace";
 import { filterYielding } from "../yielding";
 import { type Checkout, capture, findUncaptured, isUsable, listFiles, resetTo, switchTo } from "./checkout";
 import { resetCommandRepository } from "./command-repository";
+import { shareEnvFiles } from "./env-files";
 import { atEntry } from "./open-folder";
 import { claimSlot, findSlot, GO_CACHE, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
@@ -28,6 +30,7 @@ interface CopyContext {
   live: Files;
   ripgrep: string;
   prefix: string;
+  loadEnvFiles(): Promise<Map<string, Buffer>>;
 }
 
 function createFileReader(checkout: Checkout, { userFolder, live, ripgrep: program }: CopyContext): Files {
@@ -105,6 +108,7 @@ function createFileEditor(checkout: Checkout): Pick<Copy, "resolve" | "write" | 
 
 function createCopy(checkout: Checkout, context: CopyContext, owner: string, firstBase: string): Copy {
   let base = firstBase;
+  const inTurn = serial();
   let preparing: Promise<void> | undefined;
   return {
     ...createFileReader(checkout, context),
@@ -136,12 +140,16 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
       await resetCommandRepository(checkout, base);
       await updateState(checkout, owner, { checkout: { commit, base, finished: true } });
     },
-    async prepareForCommands(signal) {
+    async prepareForCommands(signal, envFiles = []) {
       if (!readSlotState(checkout).prepared) {
         preparing ??= prepare(checkout, owner, base, signal).finally(() => {
           preparing = undefined;
         });
         await preparing;
+      }
+      if (envFiles.length > 0) {
+        const committed = [...(await context.loadEnvFiles())].filter(([path]) => envFiles.includes(path));
+        await inTurn(() => shareEnvFiles(checkout, owner, committed));
       }
       return commandNeeds(checkout, context.prefix);
     },

@@ -1,8 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
-import { entryAt } from "../paths";
+import { entryAt, hasRealParents } from "../paths";
 import { type Checkout, listFiles } from "./checkout";
+import { atEntry } from "./open-folder";
+import { readSlotState, updateState } from "./pool";
 
 /** In the order of preference. */
 const EXAMPLES = [".env.example", ".env.sample", ".env.template"];
@@ -28,5 +30,16 @@ export async function writeEnvFiles({ root }: Checkout, examples: ReadonlyMap<st
     // A shell that sources the file would take a byte order mark or a carriage return as part of a line.
     const text = new TextDecoder().decode(await readFile(join(root, example))).replaceAll("\r\n", "\n");
     await writeWhole(join(root, path), text);
+  }
+}
+
+/** Puts committed files in, once, in place of any that was made from an example. */
+export async function shareEnvFiles(checkout: Checkout, owner: string, files: [string, Buffer][]): Promise<void> {
+  for (const [path, content] of files) {
+    const { shared = [], envFiles = [] } = readSlotState(checkout);
+    const isBlocked = !hasRealParents(checkout.root, path) || entryAt(join(checkout.root, path))?.isDirectory();
+    if (shared.includes(path) || isBlocked) continue;
+    await atEntry(checkout.root, path, (address) => writeWhole(address, content, { mode: 0o600 }));
+    await updateState(checkout, owner, { shared: [...shared, path], envFiles: [...new Set([...envFiles, path])] });
   }
 }

@@ -90,8 +90,8 @@ function viewCopy(copy: Copy, translation: Translation): Copy {
       const changes = captured.map((change) => ({ ...change, path: toRepository(change.path) }));
       return (await copy.listDropped(changes, written.map(toRepository))).map(withPackagePath);
     },
-    async prepareForCommands(signal) {
-      const needs = await copy.prepareForCommands(signal);
+    async prepareForCommands(signal, envFiles) {
+      const needs = await copy.prepareForCommands(signal, envFiles?.map(toRepository));
       return { ...needs, subfolder: prefix, envFiles: needs.envFiles.map(toPackage) };
     },
   };
@@ -113,6 +113,11 @@ export function viewFromPackage(repository: Workspace, prefix: string): Workspac
     objects: viewObjects(repository.objects, translation),
     live: viewFiles(repository.live, translation),
     readIgnored: (asked) => withAsked([asked], repository.readIgnored),
+    async listCommittedEnvFiles() {
+      const paths = (await repository.listCommittedEnvFiles()).map(toPackage);
+      // Those of other packages are not this one's concern.
+      return paths.filter((path) => !/^(\.\.\/)+[^.][^/]*\//.test(path));
+    },
     async snapshot(signal) {
       const { version, withheld, oversized } = await repository.snapshot(signal);
       return { version, withheld: withheld.map(toPackage), oversized: oversized.map(toPackage) };
