@@ -16,12 +16,12 @@ export interface Opening {
   events?: EventBody[];
 }
 
-/** For an agent whose one conversation lasts through all its jobs, and from each turn to the next. */
+/** For an agent whose conversation goes on from its last job, or from the last turn. */
 export interface Continuity {
   /** The conversation as the last turn left it. */
-  readLastTurn(): Conversation | undefined;
+  readLastTurn?(): Conversation | undefined;
   /** What the agent is told as it goes on. */
-  prompt(conversation: Conversation, moment: { newTurn: boolean }): Prompt;
+  prompt(conversation: Conversation, moment: { newTurn: boolean }): Omit<Opening, "system">;
 }
 
 /** All that the loop needs to run one pass of one agent. */

@@ -101,6 +101,12 @@ function extend(conversation: Conversation, event: RunEvent): void {
   }
 }
 
+/** Gives a test of whether the agent has been told a text in this conversation. */
+export function recallTexts({ system, turns }: Conversation): (text: string) => boolean {
+  const told = [system, ...turns.flatMap((turn) => (turn.role === "user" ? turn.texts : []))];
+  return (text) => told.some((earlier) => earlier.includes(text));
+}
+
 /** A conversation, and the only way to add to it: through the journal. */
 export interface Thread {
   readonly conversation: Conversation;

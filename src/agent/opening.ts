@@ -30,20 +30,21 @@ function canContinue<Context>(agent: Agent<Context>, { turns, tools }: Conversat
 function continueConversation<Context>(agent: Agent<Context>, thread: Thread): boolean {
   const { id, identity, job, role, continuity } = agent;
   const newTurn = thread.conversation.turns.length === 0;
-  const conversation = newTurn ? continuity?.readLastTurn() : thread.conversation;
+  const conversation = newTurn ? continuity?.readLastTurn?.() : thread.conversation;
   if (!continuity || !conversation || !canContinue(agent, conversation)) return false;
 
-  const prompted: EventBody = { type: "prompted", agent: id, ...continuity.prompt(conversation, { newTurn }) };
+  const { prompt, events = [] } = continuity.prompt(conversation, { newTurn });
+  const told: EventBody[] = [{ type: "prompted", agent: id, ...prompt }, ...events];
   agent.signal.throwIfAborted();
   if (!newTurn) {
-    thread.record({ type: "conversation_continued", agent: id, identity, job }, prompted);
+    thread.record({ type: "conversation_continued", agent: id, identity, job }, ...told);
     return true;
   }
   closeOpenCalls(conversation);
   const { system, tools, turns: history, tokens: history_tokens } = conversation;
   thread.record(
     { type: "conversation_started", agent: id, identity, job, role, system, tools, history, history_tokens },
-    prompted,
+    ...told,
   );
   return true;
 }

@@ -44,9 +44,9 @@ export function withMessages(state: RunState, agent: string, brief: string, entr
   return deliver(messages.length > 0 ? [brief, "# Messages"] : [brief], entries, messages);
 }
 
-/** A prompt for a conversation that goes on, followed by the messages that it has not had. */
-export function withUnheardMessages(state: RunState, agent: string, text: string): Prompt {
-  return deliver([text].filter(Boolean), [], listUnheardMessages(state, agent));
+/** A prompt that shows `entries` to a conversation that goes on, followed by the messages that it has not had. */
+export function withUnheardMessages(state: RunState, agent: string, text: string, entries: BoardEntry[] = []): Prompt {
+  return deliver([text].filter(Boolean), entries, listUnheardMessages(state, agent));
 }
 
 /** The messages that an agent has not had, and the changes to the entries that it follows. */

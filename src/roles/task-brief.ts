@@ -3,7 +3,8 @@ import { INTEGRATOR, REVIEWER } from "../run/schema/agents";
 import type { Cause } from "../run/schema/events";
 import { findAgent } from "../run/state/queries";
 import type { BoardEntry, RunState, TaskState } from "../run/state/state";
-import { findingAsText, formatLocation } from "../run/views/verdict-text";
+import { fenced, findingAsText, formatLocation, nameFiles } from "../run/views/verdict-text";
+import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff, type Section, sections } from "./handoff";
 import { observationsAsText } from "./observations";
 import {
@@ -16,6 +17,11 @@ import {
 } from "./prompt-context";
 import type { Role } from "./role";
 import worker from "./worker.md";
+
+const OFFERED_CHARACTERS = 30_000;
+const CHANGED_FILES = 100;
+const NEW_COPY =
+  "It was merged, and you have a new copy that holds all that has been merged. Your background commands have ended, and your services are empty.";
 
 /** The same for every worker of a run, so that they share it in the prompt cache. */
 export function workerSystem(state: RunState, promptContext: PromptContext): string {
@@ -37,14 +43,19 @@ export function entriesFor(state: RunState, { spec }: TaskState): BoardEntry[] {
   return state.board.filter(({ key, contract }) => keys.includes(key) || (contract && spec.id === INTEGRATOR));
 }
 
+/** What an attempt that failed had written, which the next one may take or leave. */
+export function findOfferedWork({ partial }: TaskState): TaskState["partial"] {
+  return partial?.status === "kept" ? partial : undefined;
+}
+
 export function causeSection(task: TaskState, cause: Cause): Section {
   switch (cause.kind) {
     case "retry": {
-      const wrote =
-        task.partial?.status === "kept"
-          ? ` It had changed ${task.partial.files.join(", ")}; none of that is in your copy.`
-          : "";
-      return ["An earlier attempt at this task failed", `${cause.stop.message}${wrote} Avoid what stopped it.`];
+      const partial = findOfferedWork(task);
+      const offer = partial
+        ? ` It had changed ${partial.files.join(", ")}. None of that is in your copy. To build on it, run \`git cherry-pick --no-commit ${partial.commit}\`.`
+        : "";
+      return ["An earlier attempt at this task failed", `${cause.stop.message} Avoid what stopped it.${offer}`];
     }
     case "contract":
       return [
@@ -72,12 +83,20 @@ export function causeSection(task: TaskState, cause: Cause): Section {
   }
 }
 
+/** What was read for a pass's brief. */
+export interface TaskFiles {
+  /** The text of the files that it will work on. */
+  excerpts?: string;
+  /** The patch of the work that it is offered. */
+  offered?: string;
+}
+
 export function taskHandoff(
   state: RunState,
   task: TaskState,
   role: Role,
   promptContext: PromptContext,
-  excerpts: string,
+  { excerpts, offered }: TaskFiles,
 ): Handoff {
   const { id, title, description, acceptance, owns, depends_on, verify } = task.spec;
   const others = state.tasks.filter((other) => other !== task);
@@ -105,6 +124,7 @@ export function taskHandoff(
         ),
       ],
       ["Files as they are in your copy, so you need not read them", excerpts],
+      ["What the earlier attempt had written", offered && fenced(truncateMiddle(offered, OFFERED_CHARACTERS), "diff")],
     ],
     constraints: [
       ["Your scope", owns.length > 0 ? bullets(owns) : "You only read, and report in your summary."],
@@ -112,5 +132,27 @@ export function taskHandoff(
       ["Paths that no task may write", promptContext.protectedGlobs.join(", ")],
       localRules(promptContext, owns.length > 0 ? owns : ["**"]),
     ],
+  };
+}
+
+/** What a task is told when its conversation goes on: why, and whatever of a fresh brief it does not know. */
+export function reopeningHandoff(
+  state: RunState,
+  task: TaskState,
+  fresh: Handoff,
+  { changedFiles, isKnown }: { changedFiles: string[]; isKnown(text: string): boolean },
+): Handoff {
+  const isNews = ([, text]: Section): boolean => Boolean(text && !isKnown(text));
+  return {
+    task: [
+      ["Your earlier work", NEW_COPY],
+      ...requestSections(state).filter(isNews),
+      ...task.causes.map((cause) => causeSection(task, cause)),
+    ],
+    context: [
+      ["Files that differ from your last copy", nameFiles(changedFiles, CHANGED_FILES)],
+      ...fresh.context.filter(isNews),
+    ],
+    constraints: fresh.constraints.filter(isNews),
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { resultOf } from "../../src/run/views/result";
-import { project } from "../support/project";
-import { all, approve, call, edit, finish, plan, task, write } from "../support/script.mjs";
+import { project, proposed } from "../support/project";
+import { all, approve, call, edit, finding, finish, plan, reject, shell, task, write } from "../support/script.mjs";
 
 const tests = (claims) =>
   [
@@ -74,4 +74,24 @@ test("a new failure is not passed off as the old one", async () => {
   const { shop, result } = await outcome({ ...planned([edit("cart.mjs", "5", "6")]), integrator: [finish()] }, files);
   expect(result.checks).toMatchObject([{ failed_before: false, new_failures: ["adds"], old_failures: ["rounds"] }]);
   expect(shop.fake.from("integrator")[0].prompt).toContain("Newly failing: adds.");
+});
+
+test("a second attempt is offered the first one's code, and keeps its conversation when it is called back", async () => {
+  const takeOffer = ({ prompt }) => all(shell(/git cherry-pick --no-commit \w+/.exec(prompt)[0]), finish("Took it."));
+  const shop = await project({
+    planner: [plan([task("api", "backend", ["api.js"])])],
+    api: [
+      all(write("api.js", "const half = 1;\n"), call("give_up", { reason: "I lost my way." })),
+      takeOffer,
+      all(edit("api.js", "half", "whole"), finish()),
+    ],
+    reviewer: [reject(finding("api.js", "It is only half.")), approve()],
+  });
+  const run = await shop.run();
+  const [, second, calledBack] = shop.fake.from("api");
+  expect(second.body.messages).toHaveLength(1);
+  expect(second.prompt).toMatch(/I lost my way.*\+const half = 1;/s);
+  expect(calledBack.body.messages).toHaveLength(3);
+  expect(calledBack.news).toContain("It is only half.");
+  expect(await proposed(run, "api.js")).toBe("const whole = 1;\n");
 });

@@ -22,7 +22,11 @@ function listNeededObjects(state: RunState): string[] {
     ...state.comments.map(({ head }) => head?.commit),
     state.writing?.base?.commit,
     state.writing?.restored?.head.commit,
-    ...allTasks(state).flatMap(({ partial, candidate }) => [partial?.commit, candidate?.commit]),
+    ...allTasks(state).flatMap(({ partial, candidate, lastMerge }) => [
+      partial?.commit,
+      candidate?.commit,
+      lastMerge?.commit,
+    ]),
     ...state.checkRuns.map(({ rewritten }) => rewritten?.commit),
     ...writes.flatMap(({ before, after }) => [before?.blob, after?.blob]),
   ].filter((id) => id !== undefined);

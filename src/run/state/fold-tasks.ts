@@ -64,15 +64,14 @@ function start(state: RunState, task: TaskState): void {
     wakePlanner(state);
     return;
   }
-  // A fresh conversation has been told nothing yet.
   const agent = ensureAgent(state, task.spec.id);
   agent.role = task.spec.role;
-  agent.heard = [];
   agent.refusals = [];
   agent.acted = false;
 }
 
 function merge(state: RunState, task: TaskState, { task: id, summary, files, head, at }: EventOf<"task_merged">): void {
+  task.lastMerge = task.candidate && { pass: task.pass, commit: task.candidate.commit };
   moveTask(task, "done");
   task.merged = true;
   task.summary = summary;

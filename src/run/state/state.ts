@@ -30,6 +30,8 @@ export interface TaskState {
   candidate?: { seq: number; commit: string; summary: string };
   /** Some work of it is in the head, whatever became of it since. */
   merged: boolean;
+  /** The pass that last ended in a merge, and what its copy held then. */
+  lastMerge?: { pass: number; commit: string };
   waived: boolean;
   /** The planner took it out of the plan, so the run can be ready without it. */
   dropped?: boolean;
@@ -59,7 +61,7 @@ export interface AgentState {
   touched: string[];
   /** The board entries that it follows, each at the last version that it was shown. */
   seen: KeyVersion[];
-  /** Indexes of the messages that its present pass was shown. */
+  /** Indexes of the messages that it has been shown. */
   heard: number[];
 }
 

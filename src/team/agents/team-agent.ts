@@ -35,6 +35,11 @@ export interface AgentSpec<Context> extends Pick<Agent<Context>, "id" | "context
   brief(moment: { compacting: boolean }): Brief;
 }
 
+export function postHandoff(agent: string, handoff: Handoff): EventBody {
+  const value = truncateMiddle(handoffAsText(handoff), LIMITS.boardValueCharacters);
+  return { type: "board_written", key: `handoffs/${agent}`, value, author: ENGINE };
+}
+
 /** Runs an agent as part of the team: with its role's tools, the board's news, and its messages. */
 export async function runTeamAgent<Context>(
   context: RunContext,
@@ -46,8 +51,7 @@ export async function runTeamAgent<Context>(
 
   function opening(moment: { compacting: boolean }): Opening {
     const { system, text, entries = [], images, handoff } = spec.brief(moment);
-    const value = handoff && truncateMiddle(handoffAsText(handoff), LIMITS.boardValueCharacters);
-    const events: EventBody[] = value ? [{ type: "board_written", key: `handoffs/${id}`, value, author: ENGINE }] : [];
+    const events = handoff ? [postHandoff(id, handoff)] : [];
     return { system, prompt: { ...withMessages(journal.state, id, text, entries), images }, events };
   }
 

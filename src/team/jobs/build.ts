@@ -1,13 +1,23 @@
+import type { Continuity } from "../../agent/agent";
+import { recallTexts } from "../../agent/conversation";
+import { withUnheardMessages } from "../../board/news";
 import { filesToShow, readExcerpts } from "../../roles/excerpts";
-import { handoffAsText } from "../../roles/handoff";
+import { type Handoff, handoffAsText } from "../../roles/handoff";
 import { isGranted } from "../../roles/role";
 import { roleNamed } from "../../roles/roster";
-import { entriesFor, taskHandoff, workerSystem } from "../../roles/task-brief";
+import {
+  entriesFor,
+  findOfferedWork,
+  reopeningHandoff,
+  type TaskFiles,
+  taskHandoff,
+  workerSystem,
+} from "../../roles/task-brief";
 import type { Stop } from "../../run/schema/stops";
 import { findAgent, getTask, listChecks } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
 import { copyOwner } from "../agents/environment";
-import { runTeamAgent } from "../agents/team-agent";
+import { postHandoff, runTeamAgent } from "../agents/team-agent";
 import { openWorker, type Worker } from "../agents/worker";
 import { type JobContext, type RunContext, selectModel } from "../context";
 import { buildJob } from "../scheduler/tasks";
@@ -24,6 +34,36 @@ function isLikelyToRunCommands({ journal, promptContext }: RunContext, { spec }:
   return Boolean(spec.verify) || (listChecks(journal.state).length > 0 && isGranted(role, "run_command", true));
 }
 
+async function readTaskFiles({ workspace }: RunContext, task: TaskState, opening: Promise<Worker>): Promise<TaskFiles> {
+  const named = filesToShow(task);
+  const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : undefined;
+  const commit = findOfferedWork(task)?.commit;
+  const patch = commit && (await workspace.objects.patch(`${commit}^`, commit, { exact: false }));
+  return { excerpts, offered: patch && Buffer.from(patch).toString() };
+}
+
+/** A task whose last pass was merged keeps its conversation. One that failed starts afresh, away from what misled it. */
+async function createContinuity(
+  { journal: { state }, workspace }: RunContext,
+  task: TaskState,
+  createHandoff: () => Handoff,
+): Promise<Continuity | undefined> {
+  const { lastMerge, pass, spec } = task;
+  if (lastMerge?.pass !== pass - 1) return undefined;
+  const changes = await workspace.objects.changes(lastMerge.commit, getHead(state).commit);
+  const changedFiles = changes.map(({ path }) => path);
+  return {
+    prompt(conversation) {
+      const isKnown = recallTexts(conversation);
+      const handoff = reopeningHandoff(state, task, createHandoff(), { changedFiles, isKnown });
+      return {
+        prompt: withUnheardMessages(state, spec.id, handoffAsText(handoff), entriesFor(state, task)),
+        events: [postHandoff(spec.id, handoff)],
+      };
+    },
+  };
+}
+
 async function runWorker(
   context: RunContext,
   task: TaskState,
@@ -34,14 +74,14 @@ async function runWorker(
   const { state } = journal;
   const { id, model } = task.spec;
   const role = roleNamed(promptContext.guidance.roles, task.spec.role);
-  const named = filesToShow(task);
-  const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : "";
   let opened: Worker | undefined;
+  const files = await readTaskFiles(context, task, opening);
   return runTeamAgent(context, job, {
     id,
     role,
     tools: WORKER_TOOLS,
     model: await selectModel(context, role, { model, fallback: task.failures > 0 }),
+    continuity: await createContinuity(context, task, () => taskHandoff(state, task, role, promptContext, files)),
     async context() {
       opened = await opening;
       await opened.refreshContracts();
@@ -50,7 +90,7 @@ async function runWorker(
     // The first request does not wait for the copy.
     afterCalls: (changed) => opened?.reportNewErrors(changed, job.signal),
     brief({ compacting }) {
-      const handoff = taskHandoff(state, task, role, promptContext, compacting ? "" : excerpts);
+      const handoff = taskHandoff(state, task, role, promptContext, compacting ? {} : files);
       const brief = {
         system: workerSystem(state, promptContext),
         text: handoffAsText(handoff),

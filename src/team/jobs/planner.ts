@@ -1,4 +1,5 @@
 import type { Continuity } from "../../agent/agent";
+import { recallTexts } from "../../agent/conversation";
 import { withUnheardMessages } from "../../board/news";
 import { findNamedFiles, readExcerpts } from "../../roles/excerpts";
 import { type Checkout, plannerBrief, plannerUpdate } from "../../roles/planner-brief";
@@ -18,11 +19,9 @@ function createContinuity(
 ): Continuity {
   return {
     readLastTurn: () => readLastTurn()?.readPlannerConversation(),
-    prompt({ system, turns }, { newTurn }) {
-      const told = [system, ...turns.flatMap((turn) => (turn.role === "user" ? turn.texts : []))];
-      const isKnown = (text: string): boolean => told.some((earlier) => earlier.includes(text));
-      const update = plannerUpdate(state, promptContext, checkout, { newTurn, isKnown });
-      return { ...withUnheardMessages(state, PLANNER, update), images: newTurn ? images : undefined };
+    prompt(conversation, { newTurn }) {
+      const update = plannerUpdate(state, promptContext, checkout, { newTurn, isKnown: recallTexts(conversation) });
+      return { prompt: { ...withUnheardMessages(state, PLANNER, update), images: newTurn ? images : undefined } };
     },
   };
 }
