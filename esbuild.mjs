@@ -33,6 +33,7 @@ const builds = [
       broker: "src/sandbox/broker/main.ts",
       reaper: "src/sandbox/reaper.ts",
       "page-driver": "src/sandbox/browser/page-driver.ts",
+      "probe-driver": "src/sandbox/browser/probe-driver.ts",
     },
     platform: "node",
     target: "node20",

@@ -65,6 +65,12 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
     }
     case "checks_ran":
       return state.planStage === "approved" ? [] : trialLines(state, to);
+    case "probes_ran": {
+      const passed = event.results.filter(({ outcome }) => outcome === "passed").length;
+      return event.tree === state.head?.tree && state.status === "checking"
+        ? about("probes", `${passed} of ${event.results.length} passed.`)
+        : [];
+    }
     case "rewrites_adopted":
       return [to.paint("yellow", `${describeRewrites(event.rewrites)} Checking again with those changes.`)];
     case "review_submitted":

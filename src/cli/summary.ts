@@ -5,11 +5,12 @@ import { failedBefore } from "../run/state/evidence";
 import { checkResults, currentReview, isCritique, isPlannerAlone } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { type ChoiceStatus, describeRewritten, describeStale } from "../run/views/choice-text";
-import { listConcerns, listRequirements, shownTasks, whyUnverified } from "../run/views/outcome";
-import { describeFailures, describeProof, getChoiceProof, LEVEL_WORDS } from "../run/views/proof-text";
+import { listConcerns, shownTasks, whyUnverified } from "../run/views/outcome";
+import { describeFailures } from "../run/views/proof-text";
 import { describeOutcome, findingAsText } from "../run/views/verdict-text";
 import { costText, counted, STATUS_WORDS } from "../run/views/wording";
 import { indented, type Output, plain } from "./output";
+import { proofLines } from "./proof-lines";
 
 const OUTPUT_LINES = 12;
 
@@ -41,12 +42,6 @@ export function resultLines(state: RunState, results: CheckResult[], to: Output)
   });
 }
 
-function proofLines(state: RunState, to: Output, choice?: ChoiceStatus): string[] {
-  const proof = getChoiceProof(state, choice);
-  const level = to.paint(proof.level === "proven" ? "green" : "yellow", `${LEVEL_WORDS[proof.level]}.`);
-  return [[level, ...describeProof(proof).map(plain)].join(" ")];
-}
-
 function markFix(proposal: Proposal | undefined, index: number): string {
   if (proposal?.fixes.some(({ finding }) => finding === index)) return " [has a fix]";
   const isProtected = proposal?.protectedFixes.some(({ finding }) => finding === index);
@@ -62,9 +57,7 @@ function reviewLines(state: RunState, proposal: Proposal | undefined, to: Output
   );
   return [
     `${verdict} ${plain(review.summary)}`,
-    ...listRequirements(state)
-      .filter(({ met }) => met === false)
-      .map(({ requirement }) => indented(`Not met: ${requirement}`)),
+    ...review.requirements.filter(({ met }) => !met).map(({ requirement }) => indented(`Not met: ${requirement}`)),
     ...review.findings.map((finding, index) => indented(findingAsText(finding) + markFix(proposal, index))),
   ];
 }
@@ -93,7 +86,7 @@ export function summaryLines(
   state: RunState,
   proposal: Proposal | undefined,
   to: Output,
-  choice?: ChoiceStatus,
+  { choice, screenshots }: { choice?: ChoiceStatus; screenshots?: string } = {},
 ): string[] {
   if (state.answer !== undefined) return [plain(state.answer)];
   const files = describeFiles(proposal);
@@ -103,7 +96,7 @@ export function summaryLines(
   const concerns = listConcerns(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
   return [
     to.paint("bold", [describeStatus(state, choice), ...size, cost, `run ${state.id}`].join(" · ")),
-    ...(files.length > 0 ? proofLines(state, to, choice) : []),
+    ...(files.length > 0 ? proofLines(state, to, choice, screenshots) : []),
     ...(tasks.length > 0 ? [plain(`Tasks: ${tasks.join(", ")}`)] : []),
     ...files.map((path) => indented(path)),
     ...(files.length > 0 ? checkLines(state, to, choice) : []),

@@ -78,7 +78,7 @@ export async function driveToEnd(
   const interrupted = await watch(run, { settings, retry }, { asks: !options.yes });
 
   const files = await run.files();
-  to.say("", ...summaryLines(state, await run.proposal(), to));
+  to.say("", ...summaryLines(state, await run.proposal(), to, { screenshots: await run.saveScreenshots() }));
   let code = interrupted ? EXIT.interrupted : toExitCode(state);
   let choice: ChoiceStatus | undefined;
   if (options.apply && code === EXIT.ok && files.length > 0)

@@ -7,6 +7,7 @@ import { installHooks } from "./hooks";
 import { readSpec, readTap } from "./node-test";
 import { ADDED_LINE, readCargo, readGo, readMavenCompilation, readPytest } from "./printed";
 import { toReport } from "./report";
+import type { Selection } from "./selection";
 import { readHookReports, readSurefireReports } from "./written";
 
 const OUTPUT_READERS = [readTap, readSpec, readPytest, readGo, readCargo, readMavenCompilation];
@@ -22,10 +23,11 @@ export interface ReportCollector {
   read(output: string): Promise<{ tests?: TestReport; output: string }>;
 }
 
-export async function prepareReport(copy: Copy): Promise<ReportCollector> {
+/** With `only`, the runners are told to leave out every other test. */
+export async function prepareReport(copy: Copy, only?: Selection): Promise<ReportCollector> {
   const folder = join(copy.temp, `reports-${randomUUID()}`);
   return {
-    options: { keptAtEachEnd: KEPT_AT_EACH_END, addEnv: await installHooks(folder) },
+    options: { keptAtEachEnd: KEPT_AT_EACH_END, addEnv: await installHooks(folder, copy.root, only) },
     async read(output) {
       const lines = output.split(/\r?\n/);
       const outcomes = [

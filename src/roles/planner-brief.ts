@@ -5,6 +5,7 @@ import { findTask, isPlannerAlone } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
 import { checksAsText, fenced, nameFiles, reviewAsText } from "../run/views/verdict-text";
 import { bullets, type Section, sections } from "./handoff";
+import { probesAsText } from "./probe-brief";
 import { droppedSections, localRules, type PromptContext, projectSections, requestSections } from "./prompt-context";
 import { causeSection } from "./task-brief";
 import { trackRecord } from "./track-record";
@@ -93,7 +94,8 @@ function roundSections(state: RunState): Section[] {
   const { plan, planStage, purpose, stop } = state;
   const ownTask = findTask(state, PLANNER);
   const planAsText = plan && fenced(JSON.stringify(plan), "json");
-  if (ownTask?.status === "running") return ownTask.causes.map((cause) => causeSection(ownTask, cause));
+  const probes: Section = ["The probes so far", probesAsText(state)];
+  if (ownTask?.status === "running") return [probes, ...ownTask.causes.map((cause) => causeSection(ownTask, cause))];
   if (planStage === "approved") return [...progressSections(state), ["Do this now", "Deal with the user's note."]];
   if (planStage === "proposed")
     return [
@@ -102,6 +104,7 @@ function roundSections(state: RunState): Section[] {
     ];
   return [
     ["The plan that the user sent back; submit a new one", planAsText],
+    probes,
     ["What they said to it", state.planFeedback.at(-1)],
     ["Your last try ended early; go on, and avoid what stopped it", state.planner.round > 0 && stop?.message],
     [

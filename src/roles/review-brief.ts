@@ -4,10 +4,11 @@ import { REVIEWER } from "../run/schema/agents";
 import { EVERYONE, USER } from "../run/schema/plan";
 import { allTasks, checkResults, isCritique } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
-import { describeProof, getChoiceProof, nameTests } from "../run/views/proof-text";
+import { describeTests, getChoiceProof, nameTests } from "../run/views/proof-text";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
 import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff } from "./handoff";
+import { probeEvidenceAsText, probesAsText } from "./probe-brief";
 import {
   checkReport,
   localRules,
@@ -96,7 +97,13 @@ export function reviewHandoff(
       ["Checks", checkReport(results, checkResults(state, state.base?.tree)) || describeUnchecked(promptContext)],
       [
         "Proof: what Crewboard found by running the tests on the code as it was",
-        describeProof({ ...proof, unproven_requirements: [] }, NAMED_TESTS).join("\n"),
+        describeTests(proof, NAMED_TESTS).join("\n") ||
+          (proof.level !== "unverified" && "No test fails without the change."),
+      ],
+      ["Probes", probesAsText(state)],
+      [
+        "Proof: what Crewboard found by replaying the probes. The pictures are of the result",
+        probeEvidenceAsText(state),
       ],
       ["Tests that passed before, and are now gone or skipped", nameTests(proof.lost_tests, NAMED_TESTS)],
       ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],

@@ -7,6 +7,7 @@ import { fenced, findingAsText, formatLocation, nameFiles } from "../run/views/v
 import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff, type Section, sections } from "./handoff";
 import { observationsAsText } from "./observations";
+import { probeReportAsText, probesAsText } from "./probe-brief";
 import {
   checkReport,
   localRules,
@@ -20,6 +21,7 @@ import worker from "./worker.md";
 
 const OFFERED_CHARACTERS = 30_000;
 const CHANGED_FILES = 100;
+const FAILED_PROBES = "These probes fail in the running app. Mend the code, and change a probe only if it is mistaken:";
 const NEW_COPY =
   "It was merged, and you have a new copy that holds all that has been merged. Your background commands have ended, and your services are empty.";
 
@@ -62,8 +64,11 @@ export function causeSection(task: TaskState, cause: Cause): Section {
         "Do this now: follow a changed contract",
         `${cause.keys.join(", ")} changed after your work was merged. Bring that work into line with the value below.`,
       ];
-    case "checks":
-      return ["Do this now: repair the failures that concern this run", checkReport(cause.results, cause.before)];
+    case "checks": {
+      const probes = cause.probes && `${FAILED_PROBES}\n${probeReportAsText(cause.probes)}`;
+      const report = [checkReport(cause.results, cause.before), probes].filter(Boolean).join("\n\n");
+      return ["Do this now: repair the failures that concern this run", report];
+    }
     case "findings": {
       const findings = cause.findings.map(
         (finding) => findingAsText(finding) + (finding.fix ? `\nProposed: ${JSON.stringify(finding.fix)}` : ""),
@@ -129,6 +134,7 @@ export function taskHandoff(
     constraints: [
       ["Your scope", owns.length > 0 ? bullets(owns) : "You only read, and report in your summary."],
       ["Must pass, and finish runs it for you", verify],
+      ["Probes that must pass once all the tasks have merged", probesAsText(state)],
       ["Paths that no task may write", promptContext.protectedGlobs.join(", ")],
       localRules(promptContext, owns.length > 0 ? owns : ["**"]),
     ],

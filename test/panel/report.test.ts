@@ -39,7 +39,12 @@ test.each([
   [
     "the verdicts",
     {},
-    ["- [x] Tags work.", "- [ ] Notes can be filtered. (not reviewed)", "`npm test` passed", "9/10"],
+    [
+      "- [x] Tags work.\n  - No evidence.",
+      "- [ ] Notes can be filtered.\n  - Not reviewed.",
+      "`npm test` passed",
+      "9/10",
+    ],
   ],
   ["the tasks, files and cost", {}, ["| Build api | backend | done | Tags work. |", "- `api/a.js`", "| 5k | $0.25 |"]],
   ["that nothing verified it", { checks: [] }, ["Not verified"]],

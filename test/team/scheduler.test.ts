@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matcher } from "../../src/run/glob";
 import { LIMITS } from "../../src/run/limits";
+import { findProbeRun, hasProbes, nameProbes } from "../../src/run/state/probes";
 import {
   allTasks,
   checkResults,
@@ -31,6 +32,8 @@ function checkEnd(state, builtOn) {
   if (state.status !== "ready" || state.answer !== undefined) return;
   assert(allTasks(state).every(({ status }) => status === "done"));
   assert(checkResults(state, state.head.tree).every(({ outcome }) => outcome === "passed"));
+  assert(!hasProbes(state) || (findProbeRun(state, state.base.tree) && findProbeRun(state, state.head.tree)));
+  assert.deepEqual(nameProbes(state, "fails"), []);
   assert(currentReview(state).approved && currentReview(state).tree === state.head.tree);
   assert.deepEqual([openAsks(state), state.unrouted], [[], []]);
 }
@@ -86,6 +89,7 @@ test("whatever agents and the user do, a run ends, and keeps to scopes, slots, d
       "planner_woke",
       "planner_replied",
       "rewrites_adopted",
+      "probes_ran",
     ]),
   );
 });

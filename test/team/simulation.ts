@@ -109,6 +109,7 @@ export function simulate(roll, observe) {
     const globs = [pick(GLOBS)];
     const spec = newTask(state.tasks.map(({ spec }) => spec));
     const ask = { id: `ask${++serial}`, agent: id, kind: "question", text: "", options: [] };
+    const probe = { name: pick(FILES), seed: roll(4) === 0 };
     const finished = state.tasks.filter((one) => !isOpen(one)).map((one) => one.spec.id);
     const grown = { ...state.plan, tasks: [...state.tasks.map((one) => one.spec), spec] };
     const isFree = state.tasks.every((one) => one === task || !isOpen(one) || !overlap(globs, one.spec.owns));
@@ -119,6 +120,7 @@ export function simulate(roll, observe) {
       wait,
       () => record({ type: "asked", ask }, { type: "task_slept", task: id, on: "ask", id: ask.id }),
       () => record({ type: "board_written", key: pick(CONTRACTS).key, value: "", author: id }),
+      () => record({ type: "probes_changed", by: id, app: {}, probes: [probe], removed: some(FILES, 8) }),
       () => isFree && record({ type: "scope_granted", task: id, globs }),
       () => planFaults(grown, ROLES, finished).length === 0 && record({ type: "task_added", spec, by: id }),
       () => record({ type: "run_halted", stop: { name: pick(["budget", "crashed"]), message: "" } }),
@@ -181,6 +183,11 @@ export function simulate(roll, observe) {
     build,
     merge,
     trial: ({ version }) => record({ type: "tests_tried", base: state.base.tree, head: version.tree, results: [] }),
+    probe({ version: { tree } }) {
+      const { probes, edition } = state.probing;
+      const results = probes.map(({ name }) => ({ name, outcome: pick(["passed", "passed", "failed", "not_run"]) }));
+      record({ type: "probes_ran", tree, edition, results });
+    },
     planner: lead,
     snapshot() {
       const base = version();

@@ -60,7 +60,8 @@ function costLines(state: RunState): string[] {
 async function show(run: Run, choice: ChoiceStatus | undefined): Promise<void> {
   const { state } = run;
   const proposal = await run.proposal();
-  out.say(oneLine(state.request, 400), "", ...summaryLines(state, proposal, out, choice));
+  const screenshots = await run.saveScreenshots();
+  out.say(oneLine(state.request, 400), "", ...summaryLines(state, proposal, out, { choice, screenshots }));
   if (isActive(state.status) && run.driver() === "nobody")
     out.say(out.paint("yellow", "It was interrupted. Resume to go on from the last step."));
   for (const { agent, text, options } of openAsks(state))
@@ -97,7 +98,7 @@ export function addShowCommands(program: Command): void {
       const run = await openCurrentRun(id);
       const [files, choice] = await Promise.all([run.files(), run.choice()]);
       if (json) for (const event of [...run.events(), resultOf(run.state, files, choice)]) printJson(event);
-      else if (markdown) out.say(plain(renderReport(run.state, files, choice)));
+      else if (markdown) out.say(plain(renderReport(run.state, files, choice, await run.saveScreenshots())));
       else await show(run, choice);
     });
 }

@@ -168,6 +168,7 @@ export class TerminalConversation implements ConversationControls {
     const next = proposal?.files.length
       ? [err.paint("dim", "/diff shows it, /review goes through it, /apply takes it all. Or ask for more.")]
       : [];
-    this.print(["", ...summaryLines(state, proposal, err), ...next, ""]);
+    const screenshots = await run.saveScreenshots();
+    this.print(["", ...summaryLines(state, proposal, err, { screenshots }), ...next, ""]);
   }
 }

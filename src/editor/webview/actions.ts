@@ -3,6 +3,7 @@ import { UserError } from "../../run/errors";
 import type { ToHost } from "../../run/protocol/panel-messages";
 import { sendToPlanner, startConversation } from "../session/sending";
 import type { WindowState } from "../session/window-state";
+import { openScreenshot } from "./exports";
 
 /** What the user does in the panel. The other messages only ask for something to show. */
 type Action = Exclude<ToHost, { type: "ready" | "find_files" | "watch" | "load_timeline" }>;
@@ -45,6 +46,8 @@ export async function act(state: WindowState, action: Action, run: string | unde
       return executeCommand("crewboard.reviewChanges", action.path, action.line);
     case "take_fix":
       return executeCommand("crewboard.takeFix", action.finding);
+    case "open_screenshot":
+      return openScreenshot(turn.run, action.file);
     case "open_config":
       return openConfig(turn.project.folder);
   }

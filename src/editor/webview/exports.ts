@@ -1,4 +1,5 @@
 import { createWriteStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import * as vscode from "vscode";
@@ -13,12 +14,27 @@ function requireRun(run: Run | undefined): Run {
   return run;
 }
 
-/** Opens the report unsaved, since it is more often pasted into a pull request than kept. */
+/**
+ * Opens the report unsaved, since it is more often pasted into a pull request than kept. One with screenshots is
+ * saved beside them, as the editor's preview shows no picture from elsewhere.
+ */
 export async function exportReport(session: Session): Promise<void> {
   await session.settled();
   const run = requireRun(session.run);
-  const content = renderReport(run.state, await run.files(), await run.choice());
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content }));
+  const folder = await run.saveScreenshots();
+  const content = renderReport(run.state, await run.files(), await run.choice(), ".");
+  if (folder === undefined) {
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "markdown", content }));
+    return;
+  }
+  const path = join(folder, "report.md");
+  await writeFile(path, content);
+  await vscode.window.showTextDocument(vscode.Uri.file(path));
+}
+
+export async function openScreenshot(run: Run, file: string): Promise<void> {
+  const folder = await run.saveScreenshots();
+  if (folder) await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(join(folder, file)));
 }
 
 export async function exportEvents(conversations: Conversations): Promise<void> {

@@ -20,6 +20,7 @@ import type { ProposalActions } from "./api";
 import { createProposalContext } from "./apply-lock";
 import { createDeciding } from "./deciding";
 import type { OpenRun } from "./open-run";
+import { saveScreenshots } from "./screenshots";
 
 const NO_PROPOSAL = "This run has no proposal. Resume it, or start another.";
 
@@ -46,6 +47,7 @@ export function createProposalActions(run: OpenRun): ProposalActions {
     ...createDeciding(run),
     proposal: () => readProposal(context),
     nextSteps: () => listNextSteps(context),
+    saveScreenshots: () => saveScreenshots(state, record.dir),
     async patch() {
       const revision = currentRevision(state);
       if (!revision) return new Uint8Array();

@@ -27,6 +27,8 @@ export interface ProposalActions {
   undo(which: "last" | "all"): Promise<Undone>;
   /** Finishes or takes back an apply or an undo that a crash cut off, if there is one. */
   recover(how: "finish" | "roll_back"): Promise<void>;
+  /** Writes the probes' screenshots into the run's folder, with a page that shows them. Gives where, if there are any. */
+  saveScreenshots(): Promise<string | undefined>;
   /** What the accepted hunks leave for the user to do. */
   nextSteps(): Promise<NextStep[]>;
   /** Records the comments. The next `drive` revises the proposal. */

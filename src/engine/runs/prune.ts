@@ -28,6 +28,7 @@ function listNeededObjects(state: RunState): string[] {
       lastMerge?.commit,
     ]),
     ...state.checkRuns.map(({ rewritten }) => rewritten?.commit),
+    ...state.probing.runs.map(({ data }) => data),
     ...writes.flatMap(({ before, after }) => [before?.blob, after?.blob]),
   ].filter((id) => id !== undefined);
 }

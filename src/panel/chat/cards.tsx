@@ -10,6 +10,7 @@ import { getShownPlan, isEditable } from "../plan/draft";
 import { RunGraph } from "../plan/graph";
 import { ProposedGraph } from "../plan/view";
 import { ProposalSummary } from "../result/changes";
+import { ProofSection } from "../result/proof";
 import { Checks, Review } from "../result/verdicts";
 import { listAgentRows } from "../tasks/agent-rows";
 import { Button } from "../ui/button";
@@ -91,7 +92,10 @@ function CardBody({ card, state }: { card: Card; state: RunState }): VNode | nul
       return <PlanCard state={state} />;
     case "proposal":
       return changes?.run === state.id && changes.file_count > 0 ? (
-        <ProposalSummary state={state} changes={changes} />
+        <div class="stack roomy">
+          <ProofSection state={state} brief />
+          <ProposalSummary state={state} changes={changes} />
+        </div>
       ) : null;
     case "checks":
       return state.planStage === "approved" ? <Checks state={state} /> : null;

@@ -5,8 +5,8 @@ import type { CheckResult, Finding } from "../../run/schema/verdicts";
 import { failedBefore } from "../../run/state/evidence";
 import { checkResults, isActive, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import { listRequirements, whyUnverified } from "../../run/views/outcome";
-import { describeFailures, describeProof, getChoiceProof, LEVEL_WORDS } from "../../run/views/proof-text";
+import { whyUnverified } from "../../run/views/outcome";
+import { describeFailures } from "../../run/views/proof-text";
 import { formatLocation } from "../../run/views/verdict-text";
 import { counted } from "../../run/views/wording";
 import { runCommand, send } from "../app/host";
@@ -16,25 +16,13 @@ import { reviewerProgress } from "../tasks/progress";
 import { Button } from "../ui/button";
 import { Check } from "../ui/check";
 import { Diff } from "../ui/code";
-import { BAD, GOOD, Icon, IDLE, type Mark, WARN } from "../ui/icon";
+import { BAD, GOOD, Icon, WARN } from "../ui/icon";
 import { Disclosure, Paged, Remark, Section } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
 
 /** The open proposal may be an earlier turn's. */
-function getOwnChanges({ id }: RunState): Changes | undefined {
+export function getOwnChanges({ id }: RunState): Changes | undefined {
   return store.changes?.run === id ? store.changes : undefined;
-}
-
-function ProofRemark({ state }: { state: RunState }): VNode | null {
-  const proof = getChoiceProof(state);
-  if (proof.level === "unverified") return null;
-  return (
-    <Remark mark={proof.level === "proven" ? GOOD : IDLE}>
-      <p>
-        <strong>{LEVEL_WORDS[proof.level]}.</strong> {describeProof(proof).join(" ")}
-      </p>
-    </Remark>
-  );
 }
 
 function describeHistory(state: RunState, result: CheckResult | undefined, index: number): string | false {
@@ -72,7 +60,6 @@ export function Checks({ state }: { state: RunState }): VNode {
           )}
         </Remark>
       )}
-      {whole?.length && !altered && !active ? <ProofRemark state={state} /> : null}
       {runningSetup && <Check command={runningSetup} progress={progress} />}
       {commands.map((command, index) => (
         <Check
@@ -177,34 +164,6 @@ export function Review({ state, brief }: { state: RunState; brief?: boolean }): 
           </>
         )}
       </Disclosure>
-    </Section>
-  );
-}
-
-function chooseRequirementMark(met: boolean | undefined): Mark {
-  if (met === undefined) return { ...IDLE, label: "not reviewed" };
-  return met ? { ...GOOD, label: "met" } : { ...BAD, label: "not met" };
-}
-
-export function Requirements({ state }: { state: RunState }): VNode | null {
-  const requirements = listRequirements(state);
-  if (requirements.length === 0) return null;
-  const judged = requirements.some(({ met }) => met !== undefined);
-  const remark = judged
-    ? `${requirements.filter(({ met }) => met).length} of ${requirements.length} met`
-    : "not reviewed";
-  return (
-    <Section title="Requirements" remark={remark}>
-      <div class="stack roomy">
-        {requirements.map(({ requirement, met, evidence }) => (
-          <Remark key={requirement} mark={chooseRequirementMark(met)}>
-            <div>
-              <Markdown text={requirement} />
-              {evidence && <p class="quiet small">{evidence}</p>}
-            </div>
-          </Remark>
-        ))}
-      </div>
     </Section>
   );
 }

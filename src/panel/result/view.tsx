@@ -9,7 +9,8 @@ import { Markdown } from "../ui/markdown";
 import { ProposalSummary } from "./changes";
 import { Concerns } from "./concerns";
 import { Cost } from "./cost";
-import { Checks, Requirements, Review } from "./verdicts";
+import { ProofSection } from "./proof";
+import { Checks, Review } from "./verdicts";
 
 function RememberedNotes({ notes }: { notes: string[] }): VNode | null {
   if (notes.length === 0) return null;
@@ -34,13 +35,13 @@ export function ResultView({ state }: { state: RunState }): VNode {
       )}
       <div class="columns">
         <div class="column">
+          <ProofSection state={state} />
           {changes && changes.file_count > 0 && <ProposalSummary state={state} changes={changes} />}
           <Concerns state={state} />
-          {building && <Checks state={state} />}
-          {isReviewed && <Review state={state} />}
         </div>
         <div class="column">
-          {building && <Requirements state={state} />}
+          {building && <Checks state={state} />}
+          {isReviewed && <Review state={state} />}
           <RememberedNotes notes={state.remembered} />
           <Cost state={state} />
           <div class="buttons links">

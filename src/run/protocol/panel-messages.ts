@@ -69,6 +69,7 @@ export const ToHost = z.discriminatedUnion("type", [
   message("review", { path: z.string(), line: z.number().int().optional() }),
   message("take_fix", { finding: z.number().int() }),
   message("open_config", {}),
+  message("open_screenshot", { file: z.string().regex(/^[\w-]+\.jpg$/) }),
   message("open_conversation", { id: z.string() }),
   message("list_conversations", {}),
   message("find_files", { query: z.string() }),

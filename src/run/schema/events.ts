@@ -4,10 +4,11 @@ import { Ask } from "./asks";
 import { Image, Reply, ToolResult, ToolSpec, Turn, Usage } from "./conversation";
 import { typed as event } from "./parse";
 import { Commands, Plan, RoleCard, TaskSpec } from "./plan";
+import { Probe, ProbedApp, ProbeReport, ProbeRun } from "./probes";
 import { Choice, DroppedHunk, FileWrite, Restored, Version } from "./revision";
 import { Settings } from "./settings";
 import { Stop } from "./stops";
-import { CheckResult, CheckRun, Comment, Finding, Flag, Review, Rewrite } from "./verdicts";
+import { CheckResult, CheckRun, Comment, Finding, Flag, Review, Rewrite, Trial } from "./verdicts";
 
 export const RunStatus = z.enum([
   "planning",
@@ -31,6 +32,8 @@ export const Cause = z.discriminatedUnion("kind", [
     kind: z.literal("checks"),
     results: z.array(CheckResult).default([]),
     before: z.array(CheckResult).default([]),
+    /** The probes that failed, without their screenshots. */
+    probes: ProbeReport.optional(),
   }),
   z.object({ kind: z.literal("findings"), findings: z.array(Finding) }),
   z.object({ kind: z.literal("comments"), comments: z.array(Comment) }),
@@ -127,7 +130,10 @@ const RUN_EVENTS = [
   event("check_finished", { tree: text, result: CheckResult }),
   event("checks_ran", { ...CheckRun.shape, setup_ms: z.number().optional() }),
   /** The head's tests were run on the base, to see which of them fail without the change. */
-  event("tests_tried", { base: text, head: text, results: z.array(CheckResult) }),
+  event("tests_tried", Trial.shape),
+  /** A probe replaces the one of its name. */
+  event("probes_changed", { by: text, app: ProbedApp, probes: z.array(Probe), removed: texts }),
+  event("probes_ran", ProbeRun.shape),
   /** What the setup or the checks changed is now in the head, which is checked again. */
   event("rewrites_adopted", { head: Version, rewrites: z.array(Rewrite) }),
   event("changes_flagged", { tree: text, flags: z.array(Flag) }),

@@ -53,6 +53,19 @@ export const CheckRun = z.object({
 });
 export type CheckRun = z.infer<typeof CheckRun>;
 
+/** The checks that have tests, as they ran on a base with a head's test files laid over it. */
+export const Trial = z.object({
+  base: z.string(),
+  head: z.string(),
+  /** The tree on which they ran, which heads with the same test files share. */
+  tried: z.string().optional(),
+  /** The checks that were meant. */
+  commands: z.array(z.string()).optional(),
+  /** Empty if the head changes no test file, or if the setup failed. */
+  results: z.array(CheckResult),
+});
+export type Trial = z.infer<typeof Trial>;
+
 export const Finding = z.object({
   path: z.string(),
   line: z.number().int().optional().describe("In the file as it is now"),
@@ -77,6 +90,7 @@ export const Review = z.object({
         met: z.boolean(),
         evidence: z.string().optional(),
         tests: z.array(z.string()).optional().describe("The tests of the proof that show it, by their exact ids"),
+        probes: z.array(z.string()).optional().describe("The probes of the proof that show it, by their exact names"),
         needs_no_test: z.boolean().optional().describe("True for docs and pure refactoring"),
       }),
     )

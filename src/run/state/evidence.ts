@@ -1,20 +1,8 @@
-import type { CheckResult, TestReport } from "../schema/verdicts";
-import { checkResults, currentReview, isVerified } from "./queries";
+import type { CheckResult, TestReport, Trial } from "../schema/verdicts";
+import { checkResults, listChecks } from "./queries";
 import type { RunState } from "./state";
 
-// What the tests say of a change: which failures are new, which tests were lost, and which prove it.
-
-export interface Proof {
-  level: "proven" | "checked" | "unverified";
-  /** They fail on the base and pass on the head. */
-  tests: string[];
-  /** Those of them that failed only because something could not be imported or compiled. */
-  import_only: string[];
-  /** They passed on the base, and are now gone or skipped. */
-  lost_tests: string[];
-  /** The plan's requirements that change behaviour, and that none of `tests` shows. */
-  unproven_requirements: string[];
-}
+// What the tests say of a change: which failures are new, and which tests were lost.
 
 /** A name that is in the first list twice and in the second once is left once. */
 export function subtract(names: readonly string[], others: readonly string[]): string[] {
@@ -66,59 +54,21 @@ function listLost(now: CheckResult, before: CheckResult | undefined): string[] {
   return ranAll ? missing : missing.filter((id) => skipped.includes(id));
 }
 
-function listLostTests(state: RunState): string[] {
+export function listLostTests(state: RunState): string[] {
   const before = checkResults(state, state.base?.tree);
   return (checkResults(state, state.head?.tree) ?? []).flatMap((now, at) => listLost(now, before?.[at]));
 }
 
-/** The checks as they ran on the base with the proposal's test files laid over it. */
-export function findTrial({ trials, base, head }: RunState): CheckResult[] | undefined {
-  return trials.findLast((trial) => trial.base === base?.tree && trial.head === head?.tree)?.results;
+/** The checks whose tests can be told apart, on the base or on the head. */
+export function listTestedChecks(state: RunState): string[] {
+  const sides = [state.base, state.head].map((side) => checkResults(state, side?.tree));
+  return listChecks(state).filter((_, at) => sides.some((results) => results?.[at]?.tests));
 }
 
-function findProvingTests(state: RunState): Pick<Proof, "tests" | "import_only"> {
-  const before = checkResults(state, state.base?.tree);
-  const proving = (checkResults(state, state.head?.tree) ?? []).map((now, at) => {
-    const tried = (findTrial(state)?.find(({ command }) => command === now.command) ?? before?.[at])?.tests;
-    const passed = subtract(now.tests?.passed ?? [], now.flaky ?? []);
-    if (!tried) return { failed: [], unloaded: [] };
-    const notPassedThere = subtract(passed, tried.passed);
-    const absent = subtract(notPassedThere, [
-      ...tried.failed,
-      ...tried.skipped,
-      ...(before?.[at]?.tests?.passed ?? []),
-    ]);
-    const failedThere = new Set(tried.failed);
-    return {
-      failed: notPassedThere.filter((id) => failedThere.has(id)),
-      unloaded: tried.unloaded.length > 0 ? absent : [],
-    };
-  });
-  const import_only = proving.flatMap(({ unloaded }) => unloaded);
-  return { tests: [...proving.flatMap(({ failed }) => failed), ...import_only], import_only };
-}
-
-/** The reviewer only points at a test. Whether that test proves anything is not its to say. */
-function listUnproven(state: RunState, tests: readonly string[]): string[] {
-  const planned = state.plan?.requirements ?? [];
-  const judged = currentReview(state)?.requirements;
-  if (planned.length === 0 || !judged) return planned;
-  const unproven = judged.filter(
-    ({ met, needs_no_test, tests: cited = [] }) => !met || !(needs_no_test || cited.some((id) => tests.includes(id))),
-  );
-  return unproven.map(({ requirement }) => requirement);
-}
-
-function computeProof(state: RunState, verified: boolean): Proof {
-  const { tests, import_only } = findProvingTests(state);
-  const lost_tests = listLostTests(state);
-  const unproven_requirements = listUnproven(state, tests);
-  const isProven = tests.length > 0 && lost_tests.length === 0 && unproven_requirements.length === 0;
-  const passedLevel = isProven ? "proven" : "checked";
-  return { level: verified ? passedLevel : "unverified", tests, import_only, lost_tests, unproven_requirements };
-}
-
-/** The proof of the whole proposal, as the team made it. */
-export function getProof(state: RunState): Proof {
-  return computeProof(state, isVerified(state, checkResults(state, state.head?.tree) ?? []));
+/** The trial of the head's test files on the base, unless more checks have turned out to have tests since. */
+export function findTrial(state: RunState): Trial | undefined {
+  const { trials, base, head } = state;
+  const trial = trials.findLast((one) => one.base === base?.tree && one.head === head?.tree);
+  const tested = listTestedChecks(state);
+  return subtract(tested, trial?.commands ?? tested).length === 0 ? trial : undefined;
 }

@@ -4,6 +4,7 @@ import type { EventOf, RunEvent } from "../schema/events";
 import { ENGINE, type TaskSpec } from "../schema/plan";
 import type { Version } from "../schema/revision";
 import { ensureAgent, post } from "./fold-board";
+import { dropProbes } from "./fold-probes";
 import { restPlanner, wakePlanner } from "./planner-rounds";
 import { findAgent, getTask } from "./queries";
 import type { RunState, TaskState, TaskStatus } from "./state";
@@ -154,7 +155,9 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       moveHead(state, event.head);
       break;
   }
-  if (event.task === PLANNER && wasRunning && task.status !== "running") restPlanner(state);
+  const hasEnded = wasRunning && task.status !== "running";
+  if (hasEnded && event.task === PLANNER) restPlanner(state);
+  else if (hasEnded && !task.merged) dropProbes(state, event.task);
   const agent = findAgent(state, event.task);
   if (agent && task.status !== "running") agent.doing = undefined;
 }

@@ -47,9 +47,11 @@ export function foldVerdict(state: RunState, event: VerdictEvent): void {
         post(state, "checks/latest", { value: checksAsText(results), author: ENGINE, at });
       break;
     }
-    case "tests_tried":
-      state.trials = [...state.trials.slice(-1), { base: event.base, head: event.head, results: event.results }];
+    case "tests_tried": {
+      const { base, head, tried, commands, results } = event;
+      state.trials = [...state.trials.slice(-1), { base, head, tried, commands, results }];
       break;
+    }
     case "rewrites_adopted":
       moveHead(state, event.head);
       state.rewrites.push(...event.rewrites);

@@ -5,6 +5,7 @@ import { configured, type TaskSpec } from "../schema/plan";
 import { foldAgent } from "./fold-agents";
 import { ensureAgent, foldBoard } from "./fold-board";
 import { foldPlanning } from "./fold-planning";
+import { addProbeRun, changeProbes, forgetUnpassedProbes } from "./fold-probes";
 import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
 import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
 import { foldVerdict } from "./fold-verdicts";
@@ -81,6 +82,7 @@ export function initialState(event: EventOf<"run_started">): RunState {
     remembered: [],
     checkRuns: [],
     trials: [],
+    probing: { probes: [], edition: 0, altered: [], runs: [] },
     rewrites: [],
     repairs: [],
     flags: [],
@@ -116,6 +118,7 @@ function resume(state: RunState, { settings, roles, retry }: EventOf<"run_resume
   if (state.stageFailure && state.planStage === "drafting" && !isCritique(state)) wakePlanner(state);
   resetRounds(state);
   forgetFailedChecks(state);
+  forgetUnpassedProbes(state);
   const review = state.reviews.at(-1);
   if (review && !review.approved && !review.findings.some(({ severity }) => severity === "blocking")) {
     review.stale = true;
@@ -233,6 +236,12 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
     case "changes_flagged":
     case "review_submitted":
       foldVerdict(state, event);
+      break;
+    case "probes_changed":
+      changeProbes(state, event);
+      break;
+    case "probes_ran":
+      addProbeRun(state, event);
       break;
     case "stage_failed":
       failStage(state, event);

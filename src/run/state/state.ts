@@ -3,10 +3,11 @@ import type { Ask } from "../schema/asks";
 import type { Image, Usage } from "../schema/conversation";
 import type { Cause, Earlier, FinishRefusal, KeyVersion, Observation, Purpose, RunStatus } from "../schema/events";
 import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
+import type { Probe, ProbedApp, ProbeRun } from "../schema/probes";
 import type { Decision, DroppedHunk, PendingWrites, Revision, SentComment, Version } from "../schema/revision";
 import type { Settings } from "../schema/settings";
 import type { Stop } from "../schema/stops";
-import type { CheckResult, CheckRun, Comment, Flag, Review, Rewrite } from "../schema/verdicts";
+import type { CheckResult, CheckRun, Comment, Flag, Review, Rewrite, Trial } from "../schema/verdicts";
 
 // The state is plain JSON, so that it can be posted to the panel. It holds lists and no records,
 // because ids and keys come from models, and `constructor` is a fine name for a task.
@@ -95,6 +96,16 @@ interface PlannerState {
   hasEdits: boolean;
 }
 
+interface Probing {
+  app?: ProbedApp;
+  /** `failed`: it has failed on a head. */
+  probes: (Probe & { author: string; failed?: boolean })[];
+  edition: number;
+  /** Those that were rewritten or removed after they had failed, or by another agent than their author. */
+  altered: string[];
+  runs: ProbeRun[];
+}
+
 export interface Spend {
   agent: string;
   role: string;
@@ -178,8 +189,8 @@ export interface RunState {
   /** Set while checks run: those that have ended, and the setup or the checks that are running, oldest first. */
   checking?: { tree: string; results: CheckResult[]; running: string[] };
   checkRuns: CheckRun[];
-  /** The checks that have tests, as they ran on a base with a head's test files. Empty if the head changes none. */
-  trials: { base: string; head: string; results: CheckResult[] }[];
+  trials: Trial[];
+  probing: Probing;
   /** What the setup and the checks have added to the proposal since a task last merged. */
   rewrites: Rewrite[];
   /** The failing trees that the integrator was given since the limits were last reset. */

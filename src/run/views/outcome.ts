@@ -1,5 +1,4 @@
-import { listUnjudged, type Review } from "../schema/verdicts";
-import { currentReview, findCheckRun, findTask, listChecks } from "../state/queries";
+import { findCheckRun, findTask, listChecks } from "../state/queries";
 import type { RunState, Spend, TaskState } from "../state/state";
 import { getChoiceProof, nameTests } from "./proof-text";
 import { describeRewrites } from "./verdict-text";
@@ -15,15 +14,6 @@ export function shownTasks(state: RunState): TaskState[] {
 export function spendByRole(state: RunState): { role: string; spend: Spend[] }[] {
   const roles = [...new Set(state.spend.map(({ role }) => role))];
   return roles.map((role) => ({ role, spend: state.spend.filter((line) => line.role === role) }));
-}
-
-export type Requirement = Omit<Review["requirements"][number], "met"> & { met?: boolean };
-
-/** The reviewer's verdict on each requirement. Without `met`, it has not been judged on the head as it is now. */
-export function listRequirements(state: RunState): Requirement[] {
-  const judged = currentReview(state)?.requirements ?? [];
-  const passedOver = listUnjudged(state.plan?.requirements ?? [], judged);
-  return [...judged, ...passedOver.map((requirement) => ({ requirement }))];
 }
 
 export interface Concern {
@@ -51,6 +41,11 @@ function listUnproposedRewrites(state: RunState): Concern[] {
   ];
 }
 
+function listAlteredProbes({ probing: { altered } }: RunState): Concern[] {
+  if (altered.length === 0) return [];
+  return [{ text: `An agent rewrote or removed probes that had failed, or were not its own: ${nameTests(altered)}.` }];
+}
+
 /** What deserves a look before anything is accepted, besides the checks and the review. */
 export function listConcerns(state: RunState): Concern[] {
   const lost = getChoiceProof(state).lost_tests;
@@ -63,6 +58,7 @@ export function listConcerns(state: RunState): Concern[] {
     ...state.flags.map(({ path, message }) => ({ path, text: message })),
     ...[...conflicts].map((path) => ({ path, text: "An earlier change no longer fitted this file and was dropped." })),
     ...(lost.length > 0 ? [{ text: `Tests that passed before are now gone or skipped: ${nameTests(lost)}.` }] : []),
+    ...listAlteredProbes(state),
     ...listUnproposedRewrites(state),
     ...[...new Set(state.notices)].map((text) => ({ text })),
   ];

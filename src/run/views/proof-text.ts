@@ -1,26 +1,43 @@
 import type { CheckResult, Flag } from "../schema/verdicts";
-import { compareFailures, getProof, type Proof } from "../state/evidence";
-import { allTasks, checkResults, isVerified } from "../state/queries";
+import { compareFailures, subtract } from "../state/evidence";
+import { getProof, type Proof, type Requirement } from "../state/proof";
+import { allTasks, checkResults, isVerified, listChecks } from "../state/queries";
 import type { RunState } from "../state/state";
 import type { ChoiceStatus } from "./choice-text";
 import { counted } from "./wording";
 
 // The proof as people and the reviewer read it.
 
-const NO_PROOF: Proof = { level: "unverified", tests: [], import_only: [], lost_tests: [], unproven_requirements: [] };
+type Choice = Pick<ChoiceStatus, "checks" | "altered" | "differences">;
+
+const NO_PROOF: Proof = {
+  level: "unverified",
+  tests: [],
+  import_only: [],
+  lost_tests: [],
+  probes: [],
+  failed_probes: [],
+  lost_probes: [],
+  unproven_requirements: [],
+};
 const NAMED_TESTS = 5;
 
+export const STALE_PROOF =
+  "The evidence is for the proposal as it was made, and not for your files with what you chose.";
+
+export function isProofStale(state: RunState, choice: Choice | undefined): boolean {
+  if (!choice) return false;
+  if (listChecks(state).length === 0) return choice.altered || choice.differences.length > 0;
+  return choice.checks !== checkResults(state, state.head?.tree);
+}
+
 /** Proof belongs to the whole proposal. Any other choice of hunks is checked at best. */
-export function getChoiceProof(state: RunState, choice?: ChoiceStatus): Proof {
+export function getChoiceProof(state: RunState, choice?: Choice): Proof {
   if (!allTasks(state).some(({ merged }) => merged)) return NO_PROOF;
   const proof = getProof(state);
-  if (!choice || choice.checks === checkResults(state, state.head?.tree)) return proof;
-  return {
-    ...proof,
-    level: isVerified(state, choice.checks ?? []) ? "checked" : "unverified",
-    tests: [],
-    import_only: [],
-  };
+  if (!isProofStale(state, choice)) return proof;
+  const isChecked = isVerified(state, choice?.checks ?? []) && proof.failed_probes.length === 0;
+  return { ...proof, level: isChecked ? "checked" : "unverified", tests: [], import_only: [], probes: [] };
 }
 
 export function toLostTestFlag(id: string): Flag {
@@ -39,23 +56,59 @@ export const LEVEL_WORDS: Record<Proof["level"], string> = {
   unverified: "Unverified",
 };
 
-/** Sentences on what the tests show, and on what they do not. */
-export function describeProof(
-  { level, tests, import_only, unproven_requirements }: Proof,
-  most = NAMED_TESTS,
-): string[] {
-  const imported = new Set(import_only);
-  const direct = tests.filter((id) => !imported.has(id));
+/** What follows the level: the evidence in figures, and what is missing. */
+export function summarizeProof(proof: Proof): string {
+  const { level, tests, probes, failed_probes, lost_tests, lost_probes, unproven_requirements } = proof;
+  const countEach = (someProbes: string[], someTests: string[]): string =>
+    [
+      someProbes.length > 0 && counted(someProbes.length, "probe"),
+      someTests.length > 0 && counted(someTests.length, "test"),
+    ]
+      .filter(Boolean)
+      .join(" and ");
+  const evidence = countEach(probes, tests);
+  const lost = countEach(lost_probes, lost_tests);
   const sentences = [
-    direct.length > 0 && `Failed without the change, and passed with it: ${nameTests(direct, most)}.`,
-    import_only.length > 0 &&
-      `Failed without it only because something could not be imported: ${nameTests(import_only, most)}.`,
-    tests.length === 0 && level === "checked" && "No test fails without the change.",
-    tests.length > 0 &&
+    failed_probes.length > 0 && `${counted(failed_probes.length, "probe")} failed in the running app.`,
+    evidence && `${evidence} failed without the change and passed with it.`,
+    !evidence && level === "checked" && "The checks pass, but no test or probe fails without the change.",
+    lost && `The change loses ${lost}.`,
+    evidence &&
       unproven_requirements.length > 0 &&
-      `No such test shows ${counted(unproven_requirements.length, "requirement")}: ${unproven_requirements.join(" ")}`,
+      `Nothing shows ${counted(unproven_requirements.length, "requirement")}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+/** Sentences that name the tests of the proof. */
+export function describeTests({ tests, import_only }: Proof, most = NAMED_TESTS): string[] {
+  const direct = subtract(tests, import_only);
+  const sentences = [
+    direct.length > 0 && `Tests that failed without the change, and passed with it: ${nameTests(direct, most)}.`,
+    import_only.length > 0 &&
+      `Tests that failed without it only because something could not be imported: ${nameTests(import_only, most)}.`,
   ];
   return sentences.flatMap((sentence) => sentence || []);
+}
+
+export function describeEvidence({ standing, tests, probes }: Requirement, most = NAMED_TESTS): string {
+  switch (standing) {
+    case "shown": {
+      const sentences = [
+        probes.length > 0 && `${probes.length > 1 ? "Probes" : "Probe"}: ${nameTests(probes, most)}.`,
+        tests.length > 0 && `${tests.length > 1 ? "Tests" : "Test"}: ${nameTests(tests, most)}.`,
+      ];
+      return sentences.filter(Boolean).join(" ");
+    }
+    case "exempt":
+      return "It needs no evidence, as the reviewer found that it changes no behaviour.";
+    case "unshown":
+      return "No evidence.";
+    case "unmet":
+      return "Not met.";
+    case "unreviewed":
+      return "Not reviewed.";
+  }
 }
 
 /** Sentences on a check's new, old and flaky failures. */

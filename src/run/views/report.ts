@@ -4,55 +4,19 @@ import { failedBefore } from "../state/evidence";
 import { checkResults, currentReview, sumSpend } from "../state/queries";
 import type { RunState, Spend } from "../state/state";
 import { type ChoiceStatus, describeStale } from "./choice-text";
-import { listConcerns, listRequirements, shownTasks, spendByRole, whyUnverified } from "./outcome";
-import { describeProof, getChoiceProof, LEVEL_WORDS } from "./proof-text";
+import { code, list, paragraphs, prose, section, table } from "./markdown";
+import { listConcerns, shownTasks, spendByRole, whyUnverified } from "./outcome";
+import { renderProof } from "./report-proof";
 import { describeOutcome, fenced, formatLocation } from "./verdict-text";
 import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
 
 const TITLE_CHARACTERS = 100;
 const OUTPUT_LINES = 40;
-const CODE_SPAN = /(`[^`]+`)/;
-
-/** One line in which nothing but a code span is markup: no tag, link, image, heading or mention. */
-function prose(text: string): string {
-  const parts = text.trim().replace(/\s+/g, " ").split(CODE_SPAN);
-  const escaped = parts.map((part, index) =>
-    index % 2 ? part : part.replace(/[\\`*_[\]<>&~#]/g, "\\$&").replace(/(?<!\w)@[\w./-]*\w/g, "`$&` "),
-  );
-  return escaped.join("").replace(/` (?=[ .,;:]|$)/g, "`");
-}
-
-function code(text: string): string {
-  const line = text.replace(/\s*[\r\n]\s*/g, " ");
-  const longest = (line.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  const mark = "`".repeat(longest + 1);
-  return longest > 0 ? `${mark} ${line} ${mark}` : `${mark}${line}${mark}`;
-}
-
-const list = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
-
-function table(head: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return rows.length > 0 ? [head, head.map(() => "---"), ...rows].map(line).join("\n") : "";
-}
-
-const paragraphs = (parts: (string | false | undefined)[]): string => parts.filter(Boolean).join("\n\n");
-
-const section = (title: string, body: string): string => body && `## ${title}\n\n${body}`;
 
 function heading({ request }: RunState): string {
   const [first = ""] = request.trim().split("\n");
   const title = first.length > TITLE_CHARACTERS ? `${first.slice(0, TITLE_CHARACTERS)}…` : first;
   return `# ${prose(title)}`;
-}
-
-function requirements(state: RunState): string {
-  return list(
-    listRequirements(state).map(({ requirement, met, evidence }) => {
-      const remark = met === undefined ? "not reviewed" : evidence;
-      return `[${met ? "x" : " "}] ${prose(requirement)}${remark ? ` (${prose(remark)})` : ""}`;
-    }),
-  );
 }
 
 function tasks(state: RunState): string {
@@ -113,14 +77,11 @@ function cost(state: RunState): string {
   return rows.length > 0 ? table(["Role", "Model", "Tokens", "Cost"], [...rows, row("Total", [], state.spend)]) : "";
 }
 
-function work(state: RunState, files: string[], choice?: ChoiceStatus): string[] {
+function work(state: RunState, files: string[], choice?: ChoiceStatus, screenshots?: string): string[] {
   const concerns = listConcerns(state).map(({ path, text }) => (path ? `${code(path)}: ` : "") + prose(text));
-  const proof = getChoiceProof(state, choice);
   return [
-    [`**${LEVEL_WORDS[proof.level]}.**`, ...describeProof(proof).map(prose)].join(" "),
-    prose(state.plan?.summary ?? ""),
+    renderProof(state, choice, screenshots),
     section("Needs attention", list(concerns)),
-    section("Requirements", requirements(state)),
     section("Assumptions", list(state.plan?.assumptions.map(prose) ?? [])),
     section("Tasks", tasks(state)),
     section("Checks", checks(state, choice)),
@@ -130,14 +91,17 @@ function work(state: RunState, files: string[], choice?: ChoiceStatus): string[]
   ];
 }
 
-/** A run as Markdown, fit for a pull request. `files` are the paths that its proposal changes. */
-export function renderReport(state: RunState, files: string[], choice?: ChoiceStatus): string {
+/**
+ * A run as Markdown, fit for a pull request. `files` are the paths that its proposal changes, and `screenshots` is
+ * the folder in which those were saved.
+ */
+export function renderReport(state: RunState, files: string[], choice?: ChoiceStatus, screenshots?: string): string {
   const { status, stop, settings, answer, id } = state;
   return `${paragraphs([
     heading(state),
     `**${STATUS_WORDS[status]}.** ${stop ? `${prose(explain(stop))} ` : ""}Crewboard run ${code(id)}.`,
     settings.replay !== undefined && "This run is a replay: the models' replies came from a recording.",
-    ...(answer === undefined ? work(state, files, choice) : [fenced(answer, "markdown")]),
+    ...(answer === undefined ? work(state, files, choice, screenshots) : [fenced(answer, "markdown")]),
     section("Cost", cost(state)),
   ])}\n`;
 }

@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { constants, open, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LIMITS } from "../../run/limits";
-import { ASSETS } from "../assets";
-import { quote } from "../shell";
+import { type AppFiles, formatDriverCommand, readLeftFile } from "./driver-command";
 
 export type Step = { click: string } | { fill: string; value: string } | { press: string };
 
@@ -12,8 +11,7 @@ export interface Visit {
   url: string;
   steps: Step[];
   width: number;
-  /** `appFailed` appears if the app's command fails. */
-  files: { screenshot: string; appOutput: string; appFailed: string };
+  files: AppFiles & { screenshot: string };
   /** The file in which cookies and storage are kept from one visit to the next. */
   login: string;
 }
@@ -35,31 +33,12 @@ export function planVisit(
   const stem = join(temp, `page-${randomUUID()}`);
   const files = { screenshot: `${stem}.jpg`, appOutput: `${stem}.log`, appFailed: `${stem}.failed` };
   const visit: Visit = { ...wanted, files, login: join(temp, "browser-login.json") };
-  const driver = [process.execPath, "--no-warnings", join(ASSETS, "page-driver.js"), JSON.stringify(visit)]
-    .map(quote)
-    .join(" ");
-  const app = start
-    ? `{ (eval ${quote(start)}) || touch ${quote(files.appFailed)}; } &> ${quote(files.appOutput)} &\n`
-    : "";
   return {
-    command: `${app}ELECTRON_RUN_AS_NODE=1 ${driver}`,
+    command: formatDriverCommand("page-driver.js", visit, start),
     async takeScreenshot() {
-      const screenshot = await readJpeg(files.screenshot).catch(() => undefined);
+      const screenshot = await readLeftFile(files.screenshot, LIMITS.imageBytes);
       await Promise.all(Object.values(files).map((path) => rm(path, { force: true, recursive: true })));
-      return screenshot;
+      return screenshot?.toString("hex", 0, 3) === "ffd8ff" ? screenshot.toString("base64") : undefined;
     },
   };
-}
-
-/** The app can write to this folder too, so the file may be a link, a pipe or endless. */
-async function readJpeg(path: string): Promise<string | undefined> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const stats = await file.stat();
-    if (!stats.isFile() || stats.size > LIMITS.imageBytes) return undefined;
-    const bytes = await file.readFile();
-    return bytes.toString("hex", 0, 3) === "ffd8ff" ? bytes.toString("base64") : undefined;
-  } finally {
-    await file.close();
-  }
 }

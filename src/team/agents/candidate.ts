@@ -14,7 +14,7 @@ import { truncateMiddle } from "../../text/truncate";
 import type { CommandRequest, Ran } from "../../tools/context";
 import type { Change, DroppedFile } from "../../workspace/workspace";
 import { describeMissedNews } from "../jobs/merge";
-import { runQuietly } from "../jobs/run-checks";
+import { withSetUpCopy } from "../jobs/run-checks";
 import { describeDropped, describeLeftOut, listDropped } from "./dropped";
 import type { Worker } from "./worker";
 
@@ -116,8 +116,7 @@ async function runOnBase({ runContext }: Worker, call: Call, command: string): P
   const { state } = runContext.journal;
   const known = checkResults(state, state.base?.tree)?.find((result) => result.command === command);
   if (known || !state.base) return known;
-  const [result] = await runQuietly(runContext, state.base.commit, [command], call);
-  return result;
+  return withSetUpCopy(runContext, state.base.commit, call, ({ run }) => run(command, "check"));
 }
 
 /** Gives the call's result if the command fails. Tests that failed before the run do not count. */

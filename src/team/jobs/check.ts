@@ -75,9 +75,11 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
     function runStep(command: string, step: Step): Promise<CheckResult> {
       if (!isShown) return run(command, step);
       journal.record({ type: "check_started", tree, command });
-      return run(command, step, (text) => {
-        // Of the checks that run side by side, only the oldest is shown live.
-        if (state.checking?.running[0] === command) journal.stream({ agent: ENGINE, kind: "output", text });
+      return run(command, step, {
+        onOutput(text) {
+          // Of the checks that run side by side, only the oldest is shown live.
+          if (state.checking?.running[0] === command) journal.stream({ agent: ENGINE, kind: "output", text });
+        },
       });
     }
 

@@ -4,7 +4,10 @@ import { ownSystem } from "../../roles/prompt-context";
 import { reviewHandoff } from "../../roles/review-brief";
 import { roleNamed } from "../../roles/roster";
 import { REVIEWER } from "../../run/schema/agents";
+import type { Image } from "../../run/schema/conversation";
+import { compareProbes } from "../../run/state/probes";
 import { isCritique } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
 import { runTeamAgent } from "../agents/team-agent";
@@ -14,6 +17,7 @@ import { flagHead } from "./flags";
 import { getHead } from "./head";
 
 const DIFF_CHARACTERS = 240_000;
+const MOST_SCREENSHOTS = 4;
 
 /** The proposal, or for a critique the user's own changes. */
 async function readDiff({ journal: { state }, workspace }: RunContext): Promise<{ patch: string; files: string[] }> {
@@ -25,6 +29,11 @@ async function readDiff({ journal: { state }, workspace }: RunContext): Promise<
     workspace.objects.changes(base, commit),
   ]);
   return { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path) };
+}
+
+function listResultScreenshots(state: RunState): Image[] {
+  const screenshots = compareProbes(state).flatMap(({ after }) => after?.screenshot ?? []);
+  return screenshots.slice(0, MOST_SCREENSHOTS);
 }
 
 export async function review(context: RunContext, job: JobContext): Promise<void> {
@@ -51,7 +60,12 @@ export async function review(context: RunContext, job: JobContext): Promise<void
       context: () => opening,
       brief() {
         const handoff = reviewHandoff(state, promptContext, diff);
-        return { system: ownSystem(role, promptContext), text: handoffAsText(handoff), images, handoff };
+        return {
+          system: ownSystem(role, promptContext),
+          text: handoffAsText(handoff),
+          images: [...images, ...listResultScreenshots(state)],
+          handoff,
+        };
       },
     });
     if (stop)

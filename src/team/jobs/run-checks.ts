@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { prepareReport } from "../../reports/collect";
+import type { Selection } from "../../reports/selection";
 import { Refusal } from "../../run/errors";
 import { until, type Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
@@ -15,13 +16,19 @@ import { findRemedy } from "./remedies";
 
 export type Step = "setup" | "check";
 
+interface StepOptions {
+  onOutput?(text: string): void;
+  /** The tests to run, where not all are wanted. */
+  only?: Selection;
+}
+
 /** The copy in which one list of checks runs. */
 export interface CheckCopy {
   copy: Copy;
-  run(command: string, step: Step, onOutput?: (text: string) => void): Promise<CheckResult>;
+  run(command: string, step: Step, options?: StepOptions): Promise<CheckResult>;
 }
 
-const NOT_ALLOWED = "There is no sandbox, and this was not allowed to run without one.";
+export const NOT_ALLOWED = "There is no sandbox, and this was not allowed to run without one.";
 
 function toCheckResult(command: string, { exit, output, blockedHosts }: CommandResult, ms: number): CheckResult {
   const failure = isProgramMissing(exit) ? "not_started" : "failed";
@@ -63,8 +70,8 @@ export async function withCheckCopy<Result>(
   const { journal, workspace, runner } = context;
   const copy = await workspace.claimCopy(copyOwner(journal.state, `checks:${randomUUID()}`), commit);
 
-  async function run(command: string, step: Step, onOutput?: (text: string) => void): Promise<CheckResult> {
-    const report = step === "check" ? await prepareReport(copy) : undefined;
+  async function run(command: string, step: Step, { onOutput, only }: StepOptions = {}): Promise<CheckResult> {
+    const report = step === "check" ? await prepareReport(copy, only) : undefined;
     const started = performance.now();
     try {
       const request = { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput, ...report?.options };
@@ -87,19 +94,16 @@ export async function withCheckCopy<Result>(
   }
 }
 
-/** For a comparison that nobody watches. If the setup fails there are no results. */
-export function runQuietly(
+/** For work that nobody watches. Gives nothing if the setup fails. */
+export function withSetUpCopy<Result>(
   context: CommandContext,
   commit: string,
-  commands: readonly string[],
   waiter: Waiter,
-): Promise<CheckResult[]> {
-  return withCheckCopy(context, commit, waiter, async ({ run }) => {
+  work: (checks: CheckCopy) => Promise<Result>,
+): Promise<Result | undefined> {
+  return withCheckCopy(context, commit, waiter, async (checks) => {
     const setup = await findDueSetup(context, commit);
-    const setupResult = setup === undefined ? undefined : await run(setup, "setup");
-    if (setupResult && setupResult.outcome !== "passed") return [];
-    const results: CheckResult[] = [];
-    for (const command of commands) results.push(await run(command, "check"));
-    return results;
+    const setupResult = setup === undefined ? undefined : await checks.run(setup, "setup");
+    return setupResult && setupResult.outcome !== "passed" ? undefined : work(checks);
   });
 }

@@ -13,6 +13,7 @@ import { flagHead } from "./flags";
 import { updateHead } from "./head";
 import { merge } from "./merge";
 import { runPlanner } from "./planner";
+import { probe } from "./probe";
 import { review } from "./review";
 import { takeSnapshot } from "./snapshot";
 import { tryTestsOnBase } from "./trial";
@@ -34,6 +35,8 @@ function perform(context: RunContext, job: Job, signal: AbortSignal): Promise<vo
       return check(context, job.version, jobContext);
     case "trial":
       return tryTestsOnBase(context, job.version, jobContext);
+    case "probe":
+      return probe(context, job.version, jobContext);
     case "review":
       return review(context, jobContext);
   }

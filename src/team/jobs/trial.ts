@@ -1,25 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
+import { isTestFile, type Selection, selectTests } from "../../reports/selection";
 import type { Version } from "../../run/schema/revision";
-import { checkResults } from "../../run/state/queries";
+import type { CheckResult } from "../../run/schema/verdicts";
+import { listTestedChecks } from "../../run/state/evidence";
+import { listChecks } from "../../run/state/queries";
+import type { Change, Objects } from "../../workspace/workspace";
 import type { CommandContext, JobContext } from "../context";
-import { createEngineWaiter, runQuietly } from "./run-checks";
+import { type CheckCopy, createEngineWaiter, withSetUpCopy } from "./run-checks";
 
-const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__snapshots__|__mocks__|testdata|e2e)\//i;
-const TEST_NAME = /(^|\/)(test[_-][^/]*|tests?\.\w+|conftest\.py|[^/]*[._-](test|spec)s?\.\w+)$/i;
+const BUILDS = /\b(build|compile|generate|codegen)\b/;
 
-function isTestFile(path: string): boolean {
-  return TEST_FOLDER.test(path) || TEST_NAME.test(path);
+async function selectChangedTests(objects: Objects, changes: readonly Change[]): Promise<Selection | undefined> {
+  const files = changes.flatMap(({ path, after }) => (after ? [{ path, blob: after.blob }] : []));
+  const contents = await objects.readBlobs(files.map(({ blob }) => blob));
+  return selectTests(files.map(({ path }, at) => ({ path, text: Buffer.from(contents[at] ?? []).toString() })));
 }
 
-/** Runs the head's tests on the code as it was. One that fails there and passes on the head is proof. */
+/** A check that builds runs too, or the tests after it would fail for lack of its output and pass for proof. */
+async function runTests(
+  { run }: CheckCopy,
+  checks: readonly string[],
+  tested: readonly string[],
+  only: Selection | undefined,
+): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  const last = checks.findLastIndex((command) => tested.includes(command));
+  for (const command of checks.slice(0, last + 1)) {
+    if (tested.includes(command)) results.push(await run(command, "check", { only }));
+    else if (BUILDS.test(command)) await run(command, "check");
+  }
+  return results;
+}
+
+/** Runs the head's changed tests on the code as it was. One that fails there and passes on the head is proof. */
 export async function tryTestsOnBase(context: CommandContext, head: Version, { signal }: JobContext): Promise<void> {
   const { journal, workspace } = context;
+  const { objects } = workspace;
   const { state } = journal;
   const { base } = state;
   if (!base) return;
-  const changes = await workspace.objects.changes(base.commit, head.commit);
-  const testFiles = new Map(changes.filter(({ path }) => isTestFile(path)).map(({ path, after }) => [path, after]));
-  const commands = (checkResults(state, head.tree) ?? []).filter(({ tests }) => tests).map(({ command }) => command);
-  const tried = testFiles.size > 0 ? await workspace.objects.commit(base.commit, testFiles) : undefined;
-  const results = tried ? await runQuietly(context, tried.commit, commands, createEngineWaiter(context, signal)) : [];
-  journal.record({ type: "tests_tried", base: base.tree, head: head.tree, results });
+  const commands = listTestedChecks(state);
+  const trial = { type: "tests_tried", base: base.tree, head: head.tree, commands } as const;
+  const changes = (await objects.changes(base.commit, head.commit)).filter(({ path }) => isTestFile(path));
+  if (!changes.some(({ after }) => after)) {
+    journal.record({ ...trial, results: [] });
+    return;
+  }
+
+  const tried = await objects.commit(base.commit, new Map(changes.map(({ path, after }) => [path, after])));
+  const earlier = state.trials.find((one) => one.tried === tried.tree && isDeepStrictEqual(one.commands, commands));
+  let results = earlier?.results;
+  if (!results?.length) {
+    const only = await selectChangedTests(objects, changes);
+    const waiter = createEngineWaiter(context, signal);
+    results = await withSetUpCopy(context, tried.commit, waiter, (copy) =>
+      runTests(copy, listChecks(state), commands, only),
+    );
+  }
+  journal.record({ ...trial, tried: tried.tree, results: results ?? [] });
 }

@@ -3,6 +3,7 @@ import { identifyDroppedHunk } from "../../proposal/versions";
 import type { RunJournal } from "../../run/journal";
 import type { EventBody } from "../../run/schema/events";
 import { USER } from "../../run/schema/plan";
+import type { ProbeResult } from "../../run/schema/probes";
 import type { DroppedHunk } from "../../run/schema/revision";
 import type { RunState } from "../../run/state/state";
 import { escapeForgedNotes, escapeTags } from "../../text/marks";
@@ -21,6 +22,19 @@ function maskHunk(hunk: DroppedHunk, masker: Masker): DroppedHunk {
   return patch === hunk.patch ? hunk : { ...hunk, patch, digest: identifyDroppedHunk(hunk) };
 }
 
+function maskProbeResult(result: ProbeResult, masker: Masker): ProbeResult {
+  return {
+    ...result,
+    reason: result.reason && masker.mask(result.reason),
+    responses: result.responses.map(({ request, status, body }) => ({
+      request: masker.mask(request),
+      status,
+      body: masker.mask(body),
+    })),
+    errors: result.errors.map((error) => masker.mask(error)),
+  };
+}
+
 function maskEvent(event: EventBody, masker: Masker, state: RunState): EventBody {
   switch (event.type) {
     case "conversation_started":
@@ -36,6 +50,12 @@ function maskEvent(event: EventBody, masker: Masker, state: RunState): EventBody
     }
     case "snapshot_taken":
       return { ...event, dropped: event.dropped.map((hunk) => maskHunk(hunk, masker)) };
+    case "probes_ran":
+      return {
+        ...event,
+        results: event.results.map((result) => maskProbeResult(result, masker)),
+        app_output: masker.mask(event.app_output),
+      };
     default:
       return event;
   }

@@ -7,7 +7,7 @@ import type { Stop } from "../../run/schema/stops";
 export type Job = { key: string; lane: string } & (
   | { kind: "snapshot" | typeof PLANNER | "head" | "review" }
   | { kind: "build" | "merge"; task: string }
-  | { kind: "check" | "trial"; version: Version }
+  | { kind: "check" | "trial" | "probe"; version: Version }
 );
 
 /** What the scheduler asks of the driver. */

@@ -4,8 +4,8 @@ import type { EventBody } from "../../run/schema/events";
 import { ENGINE, USER } from "../../run/schema/plan";
 import { checkResults, findAgent, getTrialVersion } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
+import { checkJob } from "./evidence";
 import { type Job, type Next, record } from "./next";
-import { checkJob } from "./verification";
 
 // The scheduler's rules until there are tasks: the planner's answer, or its plan and the user's approval.
 

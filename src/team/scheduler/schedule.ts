@@ -4,11 +4,12 @@ import type { Ask } from "../../run/schema/asks";
 import type { Stop } from "../../run/schema/stops";
 import { findTask, isCritique, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
+import { listEarlyJobs } from "./evidence";
 import { type Next, record } from "./next";
 import { schedulePlanner } from "./planner";
 import { getPlanAskId, schedulePlanning, snapshotJob } from "./planning";
 import { scheduleTasks } from "./tasks";
-import { listEarlyJobs, scheduleCritique, scheduleVerification } from "./verification";
+import { scheduleCritique, scheduleVerification } from "./verification";
 
 function scheduleHalt(state: RunState, halt: Stop): Next {
   // Calls that were under way have been paid for since the halt.

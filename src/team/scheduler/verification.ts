@@ -1,44 +1,33 @@
 import { LIMITS } from "../../run/limits";
 import { REVIEWER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
+import { hasFailed, type ProbeReport } from "../../run/schema/probes";
 import type { Version } from "../../run/schema/revision";
 import type { Stop } from "../../run/schema/stops";
 import { type CheckResult, isProgramMissing } from "../../run/schema/verdicts";
-import { failsOnlyAsBefore, findTrial } from "../../run/state/evidence";
-import { allTasks, checkResults, currentReview, findCheckRun, listChecks } from "../../run/state/queries";
+import { failsOnlyAsBefore } from "../../run/state/evidence";
+import { findProbeRun, nameProbes } from "../../run/state/probes";
+import { allTasks, checkResults, currentReview, findCheckRun } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
+import { checkJob, findBaseJob, listEarlyTestJobs, listProbeJobs } from "./evidence";
 import { type Job, type Next, record } from "./next";
 import { chooseRepairer, mayRepair, routeFindings } from "./routing";
 
-// The scheduler's rules for a head on which no task is open: check, repair, review, and what to call the result.
+// The scheduler's rules for a head on which no task is open: check, probe, repair, review, and what to call the result.
 
-const RUNS_TESTS = /\b(test|tests|pytest|unittest|jest|vitest|verify)\b(?! +[-!"'$])/;
 const ALL_DROPPED: Stop = { name: "tasks_unfinished", message: "Every task was dropped from the plan." };
 const NOT_APPROVED: Stop = { name: "not_approved", message: "The reviewer did not approve." };
 
 const HAS_FINDINGS: Stop = { name: "has_findings", message: "The reviewer found something to mend in your changes." };
 
-export function checkJob(state: RunState, version: Version): Job {
-  const key = `check:${JSON.stringify([version.tree, state.plan?.setup, listChecks(state), state.allowedHosts])}`;
-  const isBase = version.tree === state.base?.tree;
-  return { kind: "check", key, lane: isBase ? "base" : "checks", version };
+function scheduleProbes(state: RunState, early: Job[]): Next | undefined {
+  const jobs = listProbeJobs(state);
+  return jobs.length > 0 ? { status: "checking", run: [...jobs, ...early] } : undefined;
 }
 
-/** A head's tests are compared with the base's. Where there will be tests, those run early, beside other work. */
-export function listEarlyJobs(state: RunState): Job[] {
-  const { base, settings } = state;
-  const hasTests = listChecks(state).some((command) => RUNS_TESTS.test(command));
-  return base && hasTests && settings.sandbox && !checkResults(state, base.tree) ? [checkJob(state, base)] : [];
-}
-
-function scheduleEvidence(state: RunState, base: Version, head: Version, results: CheckResult[]): Next | undefined {
-  if (!results.some(({ tests }) => tests) || base.tree === head.tree) return undefined;
-  if (!checkResults(state, base.tree)) return { status: "checking", run: [checkJob(state, base)] };
-  if (findTrial(state)) return undefined;
-  return {
-    status: "checking",
-    run: [{ kind: "trial", key: `trial:${base.tree}:${head.tree}:${state.epoch}`, lane: "base", version: head }],
-  };
+function scheduleTrial(state: RunState, base: Version, head: Version, results: CheckResult[]): Next | undefined {
+  const job = results.some(({ tests }) => tests) && base.tree !== head.tree ? findBaseJob(state) : undefined;
+  return job && { status: "checking", run: [job] };
 }
 
 function scheduleReview({ epoch }: RunState): Next {
@@ -67,12 +56,16 @@ function nameFailure(state: RunState, results: readonly CheckResult[]): Stop | u
   const notStarted = nameChecks("not_started");
   if (notStarted) return { name: "checks_not_started", message: `A check could not start: ${notStarted}.` };
   const failed = nameChecks("failed");
-  return failed ? { name: "checks_failed", message: `A check fails: ${failed}.` } : undefined;
+  if (failed) return { name: "checks_failed", message: `A check fails: ${failed}.` };
+  const failedProbes = nameProbes(state, "fails").map((name) => `“${name}”`);
+  if (failedProbes.length === 0) return undefined;
+  return { name: "checks_failed", message: `A probe fails: ${failedProbes.join("; ")}.` };
 }
 
 export function describeCheckFailure(state: RunState, results: readonly CheckResult[]): Stop | undefined {
   const stop = nameFailure(state, results);
-  const remedies = [...new Set(results.flatMap(({ remedy }) => remedy ?? []))].join(" ");
+  const runs = [...results, findProbeRun(state, state.head?.tree)];
+  const remedies = [...new Set(runs.flatMap((run) => run?.remedy ?? []))].join(" ");
   if (!stop || !remedies) return stop;
   return {
     ...stop,
@@ -98,15 +91,22 @@ function isRepairable(result: CheckResult, before: CheckResult | undefined): boo
   return before?.outcome !== "not_started";
 }
 
+function findProbeFailures(state: RunState, head: Version): ProbeReport | undefined {
+  const { results = [], app_output = "" } = findProbeRun(state, head.tree) ?? {};
+  const failures = results.filter(hasFailed).map((result) => ({ ...result, screenshot: undefined }));
+  return failures.length > 0 ? { results: failures, app_output } : undefined;
+}
+
 function scheduleRepair(state: RunState, base: Version, head: Version, results: CheckResult[]): Next | undefined {
-  if (results.every(({ outcome }) => outcome === "passed")) return undefined;
-  const before = checkResults(state, base.tree);
+  const allPassed = results.every(({ outcome }) => outcome === "passed");
+  const before = allPassed ? [] : checkResults(state, base.tree);
   if (!before) return { status: "checking", run: [checkJob(state, base)] };
-  const repairable = results.some((result, at) => isRepairable(result, before[at]));
+  const probes = findProbeFailures(state, head);
+  const repairable = probes !== undefined || results.some((result, at) => isRepairable(result, before[at]));
   const hasTriesLeft = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
   if (!repairable || !hasTriesLeft || !mayRepair(state)) return undefined;
   return reopen(state, [
-    { type: "task_reopened", task: chooseRepairer(state), cause: { kind: "checks", results, before } },
+    { type: "task_reopened", task: chooseRepairer(state), cause: { kind: "checks", results, before, probes } },
   ]);
 }
 
@@ -114,12 +114,13 @@ export function scheduleVerification(state: RunState, base: Version, head: Versi
   if (!state.tasks.some(({ merged }) => merged))
     return { end: "failed", stop: describeUnfinished(state) ?? ALL_DROPPED };
   const results = checkResults(state, head.tree);
-  const early = base.tree === head.tree ? [] : listEarlyJobs(state);
-  if (!results) return { status: "checking", run: [checkJob(state, head), ...early] };
+  const early = base.tree === head.tree ? [] : listEarlyTestJobs(state);
+  if (!results) return { status: "checking", run: [checkJob(state, head), ...listProbeJobs(state), ...early] };
   const beforeReview =
     adoptRewrites(state, head) ??
+    scheduleProbes(state, early) ??
     scheduleRepair(state, base, head, results) ??
-    scheduleEvidence(state, base, head, results);
+    scheduleTrial(state, base, head, results);
   if (beforeReview) return beforeReview;
 
   const review = currentReview(state);

@@ -59,7 +59,7 @@ export const submitPlan = defineTool({
     ];
     if (faults.length > 0)
       throw new Refusal(`The plan was not taken. Correct this, and submit all of it again:\n${bullets(faults)}`);
-    if (worker && call.followsFailure)
+    if (call.followsFailure)
       throw new Refusal("The plan was not taken: an earlier call of this reply failed. Read its result first.");
 
     const skeleton = await mergeSkeleton(worker);

@@ -21,11 +21,13 @@ import { viewPage } from "../../tools/view-page";
 import { writeFile } from "../../tools/write-file";
 import type { Planner } from "../agents/planner";
 import type { Worker } from "../agents/worker";
+import { addProbes } from "./add-probes";
 import { changePlan } from "./change-plan";
 import { finish, finishOwnChange } from "./finish";
 import { giveUp, giveUpAsPlanner } from "./give-up";
 import { proposeTask } from "./propose-task";
 import { requestScope } from "./request-scope";
+import { runProbes } from "./run-probes";
 import { submitAnswer } from "./submit-answer";
 import { submitPlan } from "./submit-plan";
 import { type Reviewer, submitReview } from "./submit-review";
@@ -61,7 +63,8 @@ function inPlannersCopy(tool: Tool<Worker>): Tool<Planner> {
 export const PLANNER_TOOLS: ToolSet<Planner> = {
   optional: [
     ...READING,
-    ...[...RUNNING, ...WRITING].map(inPlannersCopy),
+    ...[...RUNNING, ...WRITING, runProbes].map(inPlannersCopy),
+    addProbes,
     remember,
     boardWrite,
     sendMessage,
@@ -71,7 +74,19 @@ export const PLANNER_TOOLS: ToolSet<Planner> = {
 };
 
 export const WORKER_TOOLS: ToolSet<Worker> = {
-  optional: [...READING, ...RUNNING, remember, ...WRITING, boardWrite, sendMessage, requestScope, waitFor, proposeTask],
+  optional: [
+    ...READING,
+    ...RUNNING,
+    addProbes,
+    runProbes,
+    remember,
+    ...WRITING,
+    boardWrite,
+    sendMessage,
+    requestScope,
+    waitFor,
+    proposeTask,
+  ],
   closing: [finish, giveUp],
 };
 

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { compareProbes } from "../run/state/probes";
+import { getProof, listRequirements } from "../run/state/proof";
+import type { RunState } from "../run/state/state";
+import type { ChoiceStatus } from "../run/views/choice-text";
+import { describeProbe, SCREENSHOT_PAGE } from "../run/views/probe-text";
+import {
+  describeEvidence,
+  describeTests,
+  getChoiceProof,
+  isProofStale,
+  LEVEL_WORDS,
+  STALE_PROOF,
+  summarizeProof,
+} from "../run/views/proof-text";
+import { indented, type Output, plain } from "./output";
+
+const NAMED_TESTS = 2;
+
+/** The level, and what it rests on. `screenshots` is the folder in which they were saved. */
+export function proofLines(state: RunState, to: Output, choice?: ChoiceStatus, screenshots?: string): string[] {
+  const { level } = getChoiceProof(state, choice);
+  const heading = to.paint(level === "proven" ? "green" : "yellow", `${LEVEL_WORDS[level]}.`);
+  if (isProofStale(state, choice)) return [`${heading} ${STALE_PROOF}`];
+  const proof = getProof(state);
+  const requirements = listRequirements(state, proof).flatMap((requirement) => [
+    indented(requirement.requirement),
+    indented(describeEvidence(requirement, NAMED_TESTS), "    "),
+  ]);
+  const probes = compareProbes(state).map((one) => `Probe “${one.probe.name}”: ${describeProbe(one)}`);
+  const pictures = screenshots ? [`Screenshots, before and after: ${join(screenshots, SCREENSHOT_PAGE)}`] : [];
+  return [
+    `${heading} ${plain(summarizeProof(proof))}`.trimEnd(),
+    ...requirements,
+    ...[...probes, ...describeTests(proof), ...pictures].map((line) => indented(line)),
+  ];
+}

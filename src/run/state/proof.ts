@@ -1,0 +1,105 @@
+import { type CheckResult, listUnjudged } from "../schema/verdicts";
+import { findTrial, listLostTests, subtract } from "./evidence";
+import { listLostProbes, nameProbes } from "./probes";
+import { checkResults, currentReview, isVerified } from "./queries";
+import type { RunState } from "./state";
+
+// What shows that a change does what was asked, and the level that follows from it.
+
+export interface Proof {
+  level: "proven" | "checked" | "unverified";
+  /** They fail on the base and pass on the head. */
+  tests: string[];
+  /** Those of them that failed only because something could not be imported or compiled. */
+  import_only: string[];
+  /** They passed on the base, and are now gone or skipped. */
+  lost_tests: string[];
+  /** They fail on the base and pass on the head. */
+  probes: string[];
+  /** They fail on the head. */
+  failed_probes: string[];
+  /** They were removed, or rewritten so that they prove nothing, after they had failed or by another agent. */
+  lost_probes: string[];
+  /** The requirements that change behaviour, and that none of `tests` and `probes` shows. */
+  unproven_requirements: string[];
+}
+
+export type Evidence = Pick<Proof, "tests" | "probes">;
+
+export interface Requirement extends Evidence {
+  requirement: string;
+  /** `unreviewed`: it has not been judged on the head as it is now. `exempt`: it changes no behaviour. */
+  standing: "shown" | "exempt" | "unshown" | "unmet" | "unreviewed";
+  /** The reviewer's own words on it. */
+  remark?: string;
+}
+
+function intersect(names: readonly string[], others: readonly string[]): string[] {
+  return subtract(names, subtract(names, others));
+}
+
+/** The trial runs only the changed test files. Any other test stands as it did on the base itself. */
+function findProvingTests(
+  now: CheckResult,
+  before: CheckResult | undefined,
+  trial: CheckResult | undefined,
+): Pick<Proof, "tests" | "import_only"> {
+  const tried = (trial ?? before)?.tests;
+  if (!tried) return { tests: [], import_only: [] };
+  const passed = subtract(now.tests?.passed ?? [], now.flaky ?? []);
+  const failedInTrial = intersect(subtract(passed, tried.passed), tried.failed);
+  const untried = subtract(passed, [...tried.passed, ...tried.failed, ...tried.skipped]);
+  const { passed: passedOnBase = [], failed: failedOnBase = [], skipped: skippedOnBase = [] } = before?.tests ?? {};
+  const mended = intersect(untried, failedOnBase);
+  const absent = subtract(untried, [...passedOnBase, ...failedOnBase, ...skippedOnBase]);
+  const import_only = tried.unloaded.length > 0 ? absent : [];
+  return { tests: [...failedInTrial, ...mended, ...import_only], import_only };
+}
+
+/** The reviewer only points at a test or a probe. Whether that proves anything is not its to say. */
+export function listRequirements(state: RunState, evidence: Evidence): Requirement[] {
+  const judged = currentReview(state)?.requirements ?? [];
+  const reviewed = judged.map((verdict): Requirement => {
+    const cited = [...(verdict.tests ?? []), ...(verdict.probes ?? [])];
+    const tests = [...new Set(evidence.tests)].filter((id) => cited.includes(id));
+    const probes = evidence.probes.filter((name) => cited.includes(name));
+    const common = { requirement: verdict.requirement, remark: verdict.evidence, tests, probes };
+    if (!verdict.met) return { ...common, standing: "unmet" };
+    if (tests.length + probes.length > 0) return { ...common, standing: "shown" };
+    return { ...common, standing: verdict.needs_no_test ? "exempt" : "unshown" };
+  });
+  const passedOver = listUnjudged(state.plan?.requirements ?? [], judged).map(
+    (requirement): Requirement => ({ requirement, standing: "unreviewed", tests: [], probes: [] }),
+  );
+  return [...reviewed, ...passedOver];
+}
+
+/** The proof of the whole proposal, as the team made it. */
+export function getProof(state: RunState): Proof {
+  const results = checkResults(state, state.head?.tree) ?? [];
+  const before = checkResults(state, state.base?.tree);
+  const trial = findTrial(state);
+  const proving = results.map((now, at) => {
+    const tried = trial?.results.find(({ command }) => command === now.command);
+    // Without a trial of the changed tests, the base's own results may be of tests that have been rewritten.
+    const isKnown = tried !== undefined || (trial !== undefined && trial.tried === undefined);
+    return findProvingTests(now, isKnown ? before?.[at] : undefined, tried);
+  });
+  const tests = proving.flatMap((found) => found.tests);
+  const probes = nameProbes(state, "proves");
+  const unproven = listRequirements(state, { tests, probes }).filter(
+    ({ standing }) => standing !== "shown" && standing !== "exempt",
+  );
+  const facts = {
+    tests,
+    import_only: proving.flatMap((found) => found.import_only),
+    lost_tests: listLostTests(state),
+    probes,
+    failed_probes: nameProbes(state, "fails"),
+    lost_probes: listLostProbes(state),
+    unproven_requirements: unproven.map(({ requirement }) => requirement),
+  };
+  if (!isVerified(state, results) || facts.failed_probes.length > 0) return { level: "unverified", ...facts };
+  const gaps = [...facts.lost_tests, ...facts.lost_probes, ...unproven];
+  return { level: tests.length + probes.length > 0 && gaps.length === 0 ? "proven" : "checked", ...facts };
+}

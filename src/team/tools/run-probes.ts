@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { defineTool } from "../../agent/tool";
+import { probeReportAsText } from "../../roles/probe-brief";
+import { Refusal } from "../../run/errors";
+import { hasFailed } from "../../run/schema/probes";
+import { hasProbes } from "../../run/state/probes";
+import { planReplay, REPLAY_SECONDS } from "../../sandbox/browser/probe-replay";
+import { runOnce } from "../../tools/run-once";
+import type { Worker } from "../agents/worker";
+
+const MOST_SCREENSHOTS = 3;
+
+export const runProbes = defineTool({
+  name: "run_probes",
+  description: "Try the probes on your copy.",
+  input: z.object({}),
+  label: () => "Trying the probes",
+  async run(_, worker: Worker, call) {
+    const { state } = worker.journal;
+    const { app, probes } = state.probing;
+    if (!app || !hasProbes(state)) throw new Refusal("There are no probes. Hand them in with add_probes.");
+    const replay = await planReplay(app, probes, worker.copy.temp);
+    const ran = await runOnce({ command: replay.command, seconds: REPLAY_SECONDS, isCheck: true }, worker, call);
+    const { report } = await replay.collect(ran);
+    const failures = report.results.filter(hasFailed);
+    return {
+      text: [probeReportAsText(report), ...ran.remarks].join("\n"),
+      images: failures.flatMap(({ screenshot }) => screenshot ?? []).slice(0, MOST_SCREENSHOTS),
+      nonzero: failures.length > 0,
+    };
+  },
+});
