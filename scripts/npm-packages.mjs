@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { root, run } from "./programs.mjs";
+import { findPrefix, findProgram, root, run } from "./programs.mjs";
 
 /** The packages that an npm lockfile lists, by path. */
 export function readLock(path) {
@@ -27,4 +27,13 @@ export function installPackages(folder = root) {
     "--loglevel=error",
   ];
   run("npm", ["ci", ...here, ...flags], { cwd: folder, stdio: ["ignore", "ignore", "inherit"] });
+}
+
+/** A program from the npm package `spec`, installed on first use, so that its many packages stay out of the lockfile. */
+export function fromNpm(spec, program) {
+  const prefix = findPrefix(spec);
+  const find = () => findProgram(program, [join(prefix, "node_modules", ".bin")]);
+  const flags = ["--global=false", "--prefix", prefix, "--ignore-scripts", "--no-audit", "--no-fund"];
+  if (!find()) run("npm", ["install", ...flags, spec], { stdio: "pipe" });
+  return find();
 }

@@ -8,8 +8,8 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("..", import.meta.url));
 const onWindows = process.platform === "win32";
 
-/** Where a package from conda-forge is installed. */
-const condaPrefix = (name) => join(homedir(), ".cache", "crewboard-dev", name);
+/** Where a program that only the tests need is installed. */
+export const findPrefix = (name) => join(homedir(), ".cache", "crewboard-dev", name);
 
 export function findProgram(name, folders = process.env.PATH.split(delimiter)) {
   const names = onWindows ? [`${name}.exe`, `${name}.cmd`] : [name];
@@ -41,7 +41,7 @@ export function run(program, args, options = {}) {
 
 /** A program from the conda-forge package `spec`, installed on first use. Undefined without micromamba. */
 export function fromCondaForge(spec, program) {
-  const prefix = condaPrefix(spec.split("=")[0]);
+  const prefix = findPrefix(spec.split("=")[0]);
   const find = () => findProgram(program, [join(prefix, "bin")]);
   if (!find() && findProgram("micromamba") && !onWindows) {
     console.error(`Installing ${spec} from conda-forge into ${prefix}`);

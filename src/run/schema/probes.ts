@@ -12,7 +12,7 @@ function toJsonText(value: unknown): unknown {
 /** An action, what is then expected, or both. */
 export const ProbeStep = z
   .strictObject({
-    open: z.string().startsWith("/").optional(),
+    open: z.string().regex(/^\//, "must be a path, such as /notes").optional(),
     click: text.optional(),
     fill: text.optional(),
     value: z.string().optional(),
