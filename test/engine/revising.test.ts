@@ -24,7 +24,7 @@ test("a revision starts from the folder as it is, carries what is undecided, and
   await run.requestChanges([{ path: "api/open", line: 1, text: "Shout it" }]);
   await run.drive({ settings: { unattended: true }, retry: false });
   expect(shop.fake.from("api")[1].prompt).toMatch(/spurned-text.*Shout it|Shout it.*spurned-text/s);
-  expect(shop.results("api")[0].text).toContain("typed since");
+  expect(shop.fake.from("api")[2].results[0].text).toContain("typed since");
   expect([run.state.status, run.state.revisions.length, await run.files()]).toEqual(["ready", 2, ["api/open"]]);
   await acceptAll(run);
   const mine = { "README.md": "A shop.\n", "mine.txt": "typed since\n" };

@@ -144,18 +144,23 @@ test("Maven", async () => {
     `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
   const source = (name, body) => `import org.junit.*;\npublic class ${name} { ${body} }\n`;
   // Only the goals that matter, and no optimising compiler, to keep it quick.
-  const run = await runner("MAVEN_OPTS=\"$MAVEN_OPTS -XX:TieredStopAtLevel=1\" mvn -B compiler:testCompile surefire:test", {
-    ".gitignore": "target\n",
-    "pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
+  const run = await runner(
+    'MAVEN_OPTS="$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -B compiler:testCompile surefire:test',
+    {
+      ".gitignore": "target\n",
+      "pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
       <properties><forkCount>0</forkCount></properties>
       <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
       <build><plugins>${plugin("compiler", "3.14.1")}${plugin("surefire", "3.5.4")}</plugins></build></project>`,
-    "src/test/java/CartTest.java": source(
-      "CartTest",
-      "@Test public void adds() {} @Test public void rounds() { Assert.fail(); } @Test @Ignore public void later() {}",
-    ),
+      "src/test/java/CartTest.java": source(
+        "CartTest",
+        "@Test public void adds() {} @Test public void rounds() { Assert.fail(); } @Test @Ignore public void later() {}",
+      ),
+    },
+  );
+  const taxTest = (body) => ({
+    "src/test/java/TaxTest.java": source("TaxTest", `@Test public void taxes() { ${body} }`),
   });
-  const taxTest = (body) => ({ "src/test/java/TaxTest.java": source("TaxTest", `@Test public void taxes() { ${body} }`) });
   expect(await run(taxTest("Assert.fail();"))).toMatchObject({ passed: [], failed: ["TaxTest.taxes"] });
   expect(await run()).toEqual({
     passed: ["CartTest.adds"],
