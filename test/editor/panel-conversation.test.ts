@@ -106,6 +106,8 @@ describe("one conversation", () => {
   test("the question has left the proposal open", async () => {
     await lenses("Accept").first().waitFor();
     await button("Accept All").waitFor();
+    await sees("shop.js", editor.webview.getByRole("region", { name: "Proposal" }));
+    await sees("Checked · Approved, 9/10");
   });
 
   test("changes that are requested after a question follow it in the conversation", async () => {
@@ -203,6 +205,16 @@ test("Review My Changes puts each finding on its line in the user's file, with a
   await thread("Prices are in cents.").getByText("Take Fix").click();
   await expect.poll(() => onDisk("shop.js")).toContain("price = 4300;");
   await button("Fix Taken").waitFor();
+});
+
+test("Review My Branch has the reviewer read what was committed since a branch", async () => {
+  git("branch", "start");
+  git("commit", "-qam", "Count in cents");
+  queue("reviewer", reject(finding("shop.js", "Say that these are cents.", { line: 2 })));
+  await editor.command("Crewboard: Review My Branch");
+  await editor.answer("start");
+  await sees("Say that these are cents.");
+  expect(fake.from("reviewer").at(-1).prompt).toContain("+export const price = 4300;");
 });
 
 test.each(["Light Modern", "Dark High Contrast"])("the conversation is sound in %s", async (theme) => {

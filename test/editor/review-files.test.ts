@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -35,6 +35,7 @@ const manifest = (dependencies: object) => `${JSON.stringify({ dependencies }, n
 const BEFORE = {
   "api/merged.txt": "top\nx = 3;\nend\n",
   "api/clashing.txt": "top\ny = 3;\nend\n",
+  "api/late.txt": "top\nold\nend\n",
   "api/typed.txt": numbered(20, [], "typed"),
   "api/near.txt": numbered(20, [], "near"),
   "api/fixed.txt": "top\nold\nend\n",
@@ -44,10 +45,13 @@ const BEFORE = {
   "api/logo.png": readFileSync("media/icon.png"),
   "package.json": manifest({}),
   "package-lock.json": "{}\n",
+  "tags/package.json": '{ "name": "tags", "version": "1.0.0" }\n',
+  ".npmrc": "offline=true\nupdate-notifier=false\n",
 };
 const AFTER = {
   "api/merged.txt": 'top\nx = "NEW";\nend\n',
   "api/clashing.txt": 'top\ny = "NEW";\nend\n',
+  "api/late.txt": "top\nNEW\nend\n",
   "api/typed.txt": numbered(20, [15], "typed"),
   "api/near.txt": numbered(20, [5, 9], "near"),
   "api/fixed.txt": "top\nteh fix\nend\n",
@@ -56,7 +60,7 @@ const AFTER = {
   "api/long.txt": numbered(3000, FAR_APART),
   "api/added.txt": "added\n",
   "api/second-thought.txt": "on second thought\n",
-  "package.json": manifest({ tags: "1.0.0" }),
+  "package.json": manifest({ tags: "file:tags" }),
   "package-lock.json": '{ "tags": "1.0.0" }\n',
 };
 
@@ -80,9 +84,10 @@ const fake = await startFakeAnthropic(
         call("delete_file", { path: "api/second-thought.txt" }),
         finish("It is in capitals now."),
       ),
+      all(edit("api/late.txt", "mine", "mine and NEW"), finish("Kept both.")),
     ],
     web: [paging.hold(write("web/page.html", "<p>Tags</p>\n")), finish("Added the page.")],
-    reviewer: [approve(finding("api/fixed.txt", "A typo.", TYPO)), approve()],
+    reviewer: [approve(finding("api/fixed.txt", "A typo.", TYPO)), approve(), approve()],
   }),
 );
 const editor = sharedEditor(() => ({
@@ -224,8 +229,9 @@ describe("what the review shows follows the files", () => {
     await rowText("merged.txt").toContain("accepted");
     await editor.command("Crewboard: Commit to Branch");
     await editor.answer("merged");
-    await toast("on merged").waitFor();
+    await clickInToast("on merged", "Run Checks");
     expect(inFolder("git", "show", "merged:api/merged.txt")).toBe(read("api/merged.txt"));
+    await toast("1 check passed on merged").waitFor();
     await clearToasts();
   });
 
@@ -360,4 +366,20 @@ test("after an apply was killed, the next decision says what is half done and le
   await editor.command("Crewboard: Reject All");
   await clickInToast("An apply was cut off after 1 of", "Take It Back");
   await expect.poll(listChanged).toBe(before);
+});
+
+test("Ask the Team has a conflict merged by the task that made the change", async () => {
+  put(folder, { "api/late.txt": "top\nmine\nend\n" });
+  await rowText("late.txt").toContain("conflict");
+  await review("late.txt");
+  await clickLens("Ask the Team", 0, 1);
+  await rowText("late.txt").toContain("revised");
+  expect(fake.from("api").at(-1).prompt).toMatch(/api\/late\.txt:2\b.*keep my edits.*\+NEW/s);
+  await clickLens("Accept", 0, 1);
+  await onDisk("api/late.txt").toBe("top\nmine and NEW\nend\n");
+});
+
+test("one click installs the packages that the accepted changes need", async () => {
+  await row("Install packages").click();
+  await expect.poll(() => existsSync(join(folder, "node_modules/tags/package.json"))).toBe(true);
 });

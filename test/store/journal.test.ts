@@ -1,11 +1,13 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { saveDigest } from "../../src/engine/runs/list";
 import { openRecord } from "../../src/engine/runs/record";
 import { UserError } from "../../src/run/errors";
 import { resultOf } from "../../src/run/views/result";
 import { createJournal, journalFile, openJournal, readBatches } from "../../src/store/journal-file";
 import { project } from "../support/project";
+import { answer } from "../support/script.mjs";
 
 const entriesIn = (dir) => [...readBatches(dir)].flatMap(({ entries }) => entries);
 
@@ -27,6 +29,15 @@ test("a journal that is cut at any byte keeps its whole batches, and takes the n
     next.close();
     expect(entriesIn(dir)).toEqual([...batches.filter((_, at) => ends[at] <= cut).flat(), { next: 1 }]);
   }
+});
+
+test("a run that ends while it is being listed is listed as ended the next time", async () => {
+  const shop = await project({ planner: [answer("A shop.")] });
+  const run = await shop.create();
+  const readEarly = openRecord(dirname(shop.kept(/journal.jsonl$/)[0]));
+  await run.drive();
+  await saveDigest(readEarly);
+  expect(await (await shop.engine()).list()).toMatchObject([{ status: "ready" }]);
 });
 
 // The sample is never regenerated: a change that this test notices needs a new format, or must be made compatible.

@@ -52,7 +52,7 @@ export class TerminalConversation implements ConversationControls {
     await this.pending;
     this.input?.close();
     if (this.turn) await this.run?.stop();
-    await this.turn?.ended.catch(() => {});
+    await this.turn?.ended;
   }
 
   startAnew(): void {
@@ -113,6 +113,8 @@ export class TerminalConversation implements ConversationControls {
   }
 
   private async handle(text: string): Promise<void> {
+    // What is typed while a turn cleans up belongs to the next.
+    if (this.turn?.isCleaningUp()) await this.finishTurn(this.turn);
     if (SLASH_COMMAND.test(text)) return this.runCommand(text.toLowerCase());
     const [firstWord = ""] = text.split(/\s/);
     if (SLASH_COMMANDS.has(firstWord)) throw new UserError(`${firstWord} takes nothing after it.`);
@@ -146,14 +148,16 @@ export class TerminalConversation implements ConversationControls {
   private drive(run: Run, options: Parameters<Run["drive"]>[0]): void {
     const turn = driveTurn(run, options, this.openInput());
     this.turn = turn;
-    const finish = (error?: unknown): void => this.enqueue(() => this.finishTurn(run, error));
-    turn.ended.then(() => finish(), finish);
+    void turn.ended.then(() => this.enqueue(() => this.finishTurn(turn)));
   }
 
-  private async finishTurn(run: Run, error: unknown): Promise<void> {
+  private async finishTurn(turn: Turn): Promise<void> {
+    const fault = await turn.ended;
+    if (this.turn !== turn) return;
     this.turn = undefined;
     this.input?.show([], "> ");
-    if (error) throw error;
+    if (fault !== undefined) return this.print([err.paint("red", fault)]);
+    const { run } = turn;
     const { state } = run;
     // A message that came just as the turn ended has been recorded, and not read.
     if (state.status === "ready" && hasWorkLeft(state) && !this.isLeaving) return this.resume();

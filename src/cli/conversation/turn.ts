@@ -4,6 +4,7 @@ import { PLANNER } from "../../run/schema/agents";
 import type { Ask } from "../../run/schema/asks";
 import type { RunEvent, Streamed } from "../../run/schema/events";
 import { openAsks } from "../../run/state/queries";
+import { hasEnded } from "../../run/views/phase";
 import { eventLines } from "../event-text";
 import { err, oneLine, plain } from "../output";
 import { planLines } from "../plan-text";
@@ -13,8 +14,11 @@ import type { Input } from "./input";
 
 /** A turn that is going on. */
 export interface Turn {
-  /** Resolves when the run is ready or has stopped. */
-  ended: Promise<void>;
+  run: Run;
+  /** Resolves when the run is ready or has stopped, with any fault that the run itself does not tell. */
+  ended: Promise<string | undefined>;
+  /** Whether the run has ended, though `ended` may not have resolved yet. */
+  isCleaningUp(): boolean;
   /** An answer to the question on the screen, or else a message to the planner. */
   send(text: string): Promise<void>;
 }
@@ -53,6 +57,7 @@ export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input:
   const shownAsks = new Set<Ask>();
   /** It changes only while nothing is typed, so that a message never turns into an answer halfway. */
   let answering: Ask | undefined;
+  let isCleaningUp = false;
 
   function draw(): void {
     const [ask] = state.halt ? [] : openAsks(state);
@@ -84,6 +89,9 @@ export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input:
         if (event.agent === PLANNER && !SHOWN_BY_RESULT.includes(event.name))
           input.print([err.paint("dim", oneLine(event.label))]);
         break;
+      case "status_changed":
+        isCleaningUp = hasEnded(state);
+        break;
       default:
     }
     if (event.type !== "planner_replied") input.print(eventLines(event, state, err, { steps: false }));
@@ -93,15 +101,16 @@ export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input:
     if (kind === "answer") answer.add(text);
   }
 
-  async function drive(): Promise<void> {
+  async function drive(): Promise<string | undefined> {
     if (state.planStage === "proposed") input.print(planLines(state, err));
     const unsubscribe = run.subscribe({ onEvent, onStreamed });
     const timer = setInterval(draw, REDRAW_MS);
     try {
       await run.drive(options);
+      return undefined;
     } catch (error) {
       // The run has recorded this as the reason why it failed, and the summary says it.
-      if (state.stop?.message !== errorMessage(error)) throw error;
+      return state.stop?.message === errorMessage(error) ? undefined : errorMessage(error);
     } finally {
       clearInterval(timer);
       unsubscribe();
@@ -110,7 +119,9 @@ export function driveTurn(run: Run, options: Parameters<Run["drive"]>[0], input:
   }
 
   return {
+    run,
     ended: drive(),
+    isCleaningUp: () => isCleaningUp,
     async send(text) {
       const ask = answering && openAsks(state).includes(answering) ? answering : undefined;
       const command = ask ? toSteer(ask, text) : { type: "note" as const, to: PLANNER, text };

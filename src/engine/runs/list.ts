@@ -25,7 +25,7 @@ interface Digest {
   records: TaskRecord[];
 }
 
-const DIGEST_VERSION = 2;
+const DIGEST_VERSION = 3;
 const RUNS_ON_RECORD = 20;
 
 /** Ids sort by time. */
@@ -59,10 +59,10 @@ export function findRun(project: ProjectContext, id?: string): RunRecord {
   );
 }
 
-export async function saveDigest({ dir, state }: RunRecord): Promise<Digest> {
+export async function saveDigest({ dir, state, foldedBytes }: RunRecord): Promise<Digest> {
   const digest: Digest = {
     version: DIGEST_VERSION,
-    journal_bytes: statSync(journalFile(dir)).size,
+    journal_bytes: foldedBytes,
     turn: toTurnSummary(state),
     after: state.after?.run,
     hasOpenAsk: openAsks(state).length > 0,
@@ -96,6 +96,7 @@ async function loadDigest(dir: string): Promise<Omit<Digest, "version" | "journa
       request: error.message,
       messages: [],
       reply: "",
+      outcome: "",
       status: "failed",
       startedAt: statSync(dir).mtimeMs,
       cost_usd: null,

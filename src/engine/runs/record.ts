@@ -12,6 +12,8 @@ import type { RunListener } from "../api";
 export interface RunRecord {
   readonly dir: string;
   readonly state: RunState;
+  /** How much of the journal the state holds. Another process may have written more. */
+  readonly foldedBytes: number;
   events(): Iterable<RunEvent>;
   subscribe(listener: RunListener): () => void;
   /** Reads what other processes have added. */
@@ -143,6 +145,9 @@ export function openRecord(dir: string): RunRecord {
     state,
     events,
     refresh,
+    get foldedBytes() {
+      return end;
+    },
     get journal() {
       return journal;
     },

@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
+import type { Changes } from "../../run/protocol/panel-messages";
 import type { Plan } from "../../run/schema/plan";
 import { isCritique } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Card } from "../../run/views/chat";
+import { hasEnded } from "../../run/views/phase";
 import { counted } from "../../run/views/wording";
 import { pickedView, showAgent } from "../app/navigation";
 import { store } from "../app/store";
@@ -85,15 +87,20 @@ function PlanCard({ state }: { state: RunState }): VNode | null {
   );
 }
 
+/** A turn that built nothing, such as a question, ends with the earlier proposal that still waits. */
+function showsProposal(state: RunState, changes: Changes & { run?: string }): boolean {
+  return changes.run === state.id ? changes.file_count > 0 : hasEnded(state) && changes.undecided > 0;
+}
+
 function CardBody({ card, state }: { card: Card; state: RunState }): VNode | null {
   const { changes } = store;
   switch (card) {
     case "plan":
       return <PlanCard state={state} />;
     case "proposal":
-      return changes?.run === state.id && changes.file_count > 0 ? (
+      return changes && showsProposal(state, changes) ? (
         <div class="stack roomy">
-          <ProofSection state={state} brief />
+          {changes.run === state.id && <ProofSection state={state} brief />}
           <ProposalSummary state={state} changes={changes} />
         </div>
       ) : null;

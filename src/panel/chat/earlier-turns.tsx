@@ -1,4 +1,4 @@
-import { Fragment, type VNode } from "preact";
+import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { USER } from "../../run/schema/plan";
 import type { TurnSummary } from "../../run/views/turn";
@@ -8,16 +8,20 @@ import { Reply, UserMessage } from "./messages";
 
 const TURNS_SHOWN = 20;
 
-function EarlierTurn({ request, messages, reply }: TurnSummary): VNode {
+function EarlierMessage({ from, to, text, read }: TurnSummary["messages"][number]): VNode {
+  if (from !== USER) return <Reply text={text} />;
+  return <UserMessage text={text} delivery={read === undefined ? undefined : { to, isRead: read }} />;
+}
+
+function EarlierTurn({ request, messages, reply, outcome }: TurnSummary): VNode {
   return (
     <>
       <UserMessage text={request} />
-      {messages.map(({ from, to, text, read }, index) => (
-        <Fragment key={index}>
-          {from === USER ? <UserMessage text={text} delivery={{ to, isRead: read }} /> : <Reply text={text} />}
-        </Fragment>
+      {messages.map((message, index) => (
+        <EarlierMessage key={index} {...message} />
       ))}
       {reply && <Reply text={reply} />}
+      {outcome && <p class="quiet small">{outcome}</p>}
     </>
   );
 }

@@ -3,6 +3,7 @@ import { PLANNER } from "../schema/agents";
 import { type EventOf, type RunEvent, Streamed } from "../schema/events";
 import { ENGINE, USER } from "../schema/plan";
 import { addStreamed, endsStream } from "./transcript";
+import { commentText } from "./turn";
 
 // One turn as a conversation: what the user and the planner said, in order, with a card for each stage of the work.
 
@@ -118,7 +119,7 @@ function addEntries(chat: Chat, event: RunEvent): void {
       chat.entries.push({ kind: "feedback", seq, text: event.feedback });
       break;
     case "changes_requested": {
-      const lines = event.comments.map(({ path, text }) => (path ? `${path}: ${text}` : text));
+      const lines = event.comments.map(commentText);
       if (lines.length > 0) chat.entries.push({ kind: "feedback", seq, text: lines.join("\n") });
       break;
     }
