@@ -36,7 +36,8 @@ function spanAll(before: Items, after: Items): Span {
 function findShortestDiff(before: string[], after: string[], within: Span): Span[] | undefined {
   const removed = before.slice(within.start, within.end);
   const added = after.slice(within.newStart, within.newEnd);
-  const parts = diffArrays(removed, added, { maxEditLength: MAX_EDITS });
+  // Without a comparator, the library first builds a set of each side's lines, which doubles a large file's memory.
+  const parts = diffArrays(removed, added, { maxEditLength: MAX_EDITS, comparator: (one, other) => one === other });
   if (!parts) return undefined;
   const spans: Span[] = [];
   let { start, newStart } = within;
