@@ -8,7 +8,7 @@ import { processesWith } from "../support/project-folder.mjs";
 import { all, answer, approve, call, edit, finding, gate, read, reject, write } from "../support/script.mjs";
 import { panelPage, replyQueue } from "./panel-page.ts";
 import { reviewPage } from "./review-page.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useEditorWindow } from "./support/fixtures.ts";
 
 // A day's conversations in a small window. Each test starts where the last one ended.
 
@@ -27,12 +27,12 @@ git("commit", "-qm", "Start");
 
 const { queue, respond } = replyQueue();
 const fake = await startFakeAnthropic(respond);
-const editor = sharedEditor(() => ({
+const editor = useEditorWindow({
   folder,
-  env: fake.env,
+  fake,
   settings: { "crewboard.maxAgents": 2, "comments.openView": "never" },
   viewport: { width: 1280, height: 640 },
-}));
+});
 const { clickInToast, lenses, status, tab: editorTab, thread } = reviewPage(editor);
 const { button, composer, conversation, expectSound, phaseIs, sees, send, showList } = panelPage(() => editor.webview);
 const lastMessage = () => editor.webview.locator(".from-user").last();

@@ -7,7 +7,7 @@ import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, answer, call, finish, gate, plan, read, task, write } from "../support/script.mjs";
 import { panelPage, replyQueue } from "./panel-page.ts";
 import { reviewPage } from "./review-page.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useEditorWindow } from "./support/fixtures.ts";
 
 // One run, in the hands of a hasty user. Each test starts where the last one ended.
 
@@ -16,7 +16,7 @@ writeFileSync(join(folder, "shop.js"), "export const price = 42;\n");
 
 const { queue, respond } = replyQueue();
 const fake = await startFakeAnthropic(respond);
-const editor = sharedEditor(() => ({ folder, env: fake.env, viewport: { width: 1280, height: 640 } }));
+const editor = useEditorWindow({ folder, fake, viewport: { width: 1280, height: 640 } });
 const { clearToasts, status, toast } = reviewPage(editor);
 const inFrame = (selector: string) =>
   panelPage(() => editor.page.frameLocator(`iframe.webview.ready${selector}:visible`).frameLocator("#active-frame"));

@@ -6,7 +6,7 @@ import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, call, finish, gate, plan, read, say, script, shell, task, write } from "../support/script.mjs";
 import { panelPage } from "./panel-page.ts";
 import { reviewPage } from "./review-page.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useEditorWindow } from "./support/fixtures.ts";
 
 // One run, from the request to its report. Each test takes it a stage further.
 
@@ -42,7 +42,7 @@ const fake = await startFakeAnthropic(
     "task-3": [finish()],
   }),
 );
-const editor = sharedEditor(() => ({ folder, env: fake.env }));
+const editor = useEditorWindow({ folder, fake });
 afterAll(async () => {
   await fake.close();
   rmSync(folder, { recursive: true });

@@ -7,7 +7,7 @@ import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, finish, plan, script, task, write } from "../support/script.mjs";
 import { reviewPage } from "./review-page.ts";
 import { createShop } from "./review-shop.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useEditorWindow } from "./support/fixtures.ts";
 
 // One run that meets one obstacle after another, in a window that has only the key and the address.
 
@@ -19,11 +19,11 @@ const fake = await startFakeAnthropic(
     api: [all(write("api/new.js", "export {};\n"), finish())],
   }),
 );
-const editor = sharedEditor(() => ({
+const editor = useEditorWindow({
   folder: shop.folder,
-  env: fake.env,
+  fake,
   settings: { "crewboard.maxTokens": 1 },
-}));
+});
 const { clickInToast, status, tab } = reviewPage(editor);
 const button = (name: string | RegExp) => editor.webview.getByRole("button", { name });
 const press = (key: string) => editor.page.keyboard.press(key);

@@ -23,7 +23,7 @@ import {
 import { signalAfterWrite } from "../support/signal-after-write.mjs";
 import { put } from "../workspace/fixture.ts";
 import { reviewPage } from "./review-page.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useEditorWindow } from "./support/fixtures.ts";
 
 // One run, in which the review has to stay true of the user's files whatever they do to them.
 
@@ -90,12 +90,12 @@ const fake = await startFakeAnthropic(
     reviewer: [approve(finding("api/fixed.txt", "A typo.", TYPO)), approve(), approve()],
   }),
 );
-const editor = sharedEditor(() => ({
+const editor = useEditorWindow({
   folder,
-  env: fake.env,
-  settings: { "comments.openView": "never", "git.enabled": false },
+  fake,
+  settings: { "comments.openView": "never" },
   viewport: { width: 1440, height: 1500 },
-}));
+});
 const {
   build,
   clearToasts,

@@ -5,7 +5,7 @@ import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { script } from "../support/script.mjs";
 import { reviewPage } from "./review-page.ts";
 import { createShop, PARTS } from "./review-shop.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useOwnEditor } from "./support/fixtures.ts";
 
 // One window, which starts untrusted with two roots and ends with no folder.
 
@@ -17,12 +17,12 @@ writeFileSync(workspace, JSON.stringify({ folders: [{ path: "." }, { path: secon
 second.put("only-in-second.txt", "here\n");
 
 const fake = await startFakeAnthropic(script(PARTS), { models: ["claude-sonnet-5-6", "claude-fable-5-2"] });
-const editor = sharedEditor(() => ({
+const editor = useOwnEditor({
   folder: workspace,
   env: fake.env,
   askForTrust: true,
   settings: { "security.workspace.trust.startupPrompt": "never" },
-}));
+});
 const { clickInToast, status, tab, toast } = reviewPage(editor);
 
 afterAll(async () => {

@@ -4,7 +4,7 @@ import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { all, approve, call, edit, finish, gate, script } from "../support/script.mjs";
 import { reviewPage } from "./review-page.ts";
 import { AFTER, BEFORE, cart, createShop, FIX, PARTS } from "./review-shop.ts";
-import { sharedEditor } from "./support/editor.ts";
+import { useOwnEditor } from "./support/fixtures.ts";
 
 // One run, followed in order from the first request to its second revision.
 
@@ -22,12 +22,12 @@ const fake = await startFakeAnthropic(
     reviewer: [...PARTS.reviewer, approve()],
   }),
 );
-const editor = sharedEditor(() => ({
+const editor = useOwnEditor({
   folder: shop.link,
   env: { ANTHROPIC_BASE_URL: fake.url },
   settings: { "editor.formatOnSave": true, "files.trimTrailingWhitespace": true, "comments.openView": "never" },
   viewport: { width: 1440, height: 1300 },
-}));
+});
 const {
   build,
   clearToasts,

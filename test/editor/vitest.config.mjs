@@ -10,6 +10,8 @@ export default defineConfig({
     globalSetup: "test/support/build-folder.mjs",
     // One editor at a time leaves room for the other tests, which `npm test` runs meanwhile.
     fileParallelism: false,
+    // One process for all files lets them share an editor.
+    isolate: false,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },

@@ -18,11 +18,13 @@ function debounce(ms: number, action: () => unknown): { call(): void; dispose():
   };
 }
 
-/** Keeps the review in step with the run and with the user's files. The whole folder is looked at only for `view`. */
+/** Keeps the review in step with the run and with the user's files. After a first look, the whole folder is followed only for `view`. */
 export function registerWatching(review: InlineReview, view: vscode.TreeView<unknown>): vscode.Disposable {
   const { session } = review;
   const files = debounce(TYPING_PAUSE_MS, () => review.refresh());
-  const folder = debounce(FOLDER_PAUSE_MS, () => view.visible && review.refreshChoice());
+  const folder = debounce(FOLDER_PAUSE_MS, () => {
+    if (view.visible || !review.choice) void review.refreshChoice();
+  });
 
   function onTouched(uri: vscode.Uri): void {
     const { project, proposal } = session;

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
 import { Envelope, ToHost, type ToPanel } from "../../run/protocol/panel-messages";
+import { serial } from "../../run/serial";
 import { attempt, logFault } from "../messages";
 import { countProblems, findSelection } from "../session/attachments";
 import { nameModel } from "../session/settings";
@@ -28,6 +29,7 @@ export class Connection implements vscode.Disposable {
   private feed?: Feed;
   private unsent: ToPanel[] = [];
   private editorTimer?: NodeJS.Timeout;
+  private readonly choiceLooks = serial();
   private readonly findFiles = createFileFinder();
   private readonly listeners: vscode.Disposable[];
 
@@ -130,14 +132,17 @@ export class Connection implements vscode.Disposable {
     this.post({ type: "plan_draft", plan: conversations.current && planDrafts.get(conversations.current) });
   }
 
-  private async sendChanges(): Promise<void> {
+  /** Each look takes a snapshot, so a proposal that was replaced while it waited for its turn gets none. */
+  private sendChanges(): Promise<void> {
     const { session } = this.state;
     const { run, proposal } = session;
-    if (!this.ready) return;
-    const choice = proposal && (await run?.choice());
-    if (proposal !== session.proposal) return;
-    this.feed?.flush();
-    this.post({ type: "changes", run: run?.id, changes: proposal && summarizeChanges(proposal, choice) });
+    return this.choiceLooks(async () => {
+      if (!this.ready || proposal !== session.proposal) return;
+      const choice = proposal && (await run?.choice());
+      if (proposal !== session.proposal) return;
+      this.feed?.flush();
+      this.post({ type: "changes", run: run?.id, changes: proposal && summarizeChanges(proposal, choice) });
+    });
   }
 
   private sendEditorSoon(): void {

@@ -1,31 +1,35 @@
 import type { Page } from "playwright-core";
-import { afterAll, beforeAll, vi } from "vitest";
+import { vi } from "vitest";
 import { installBuild } from "./build.ts";
-import { createProfile, type EditorOptions, launchCodeServer, launchDesktop, usesCodeServer } from "./launch.ts";
+import {
+  createProfile,
+  type EditorOptions,
+  launchCodeServer,
+  launchDesktop,
+  type Profile,
+  usesCodeServer,
+  type Window,
+} from "./launch.ts";
 
 export type Editor = Awaited<ReturnType<typeof openEditor>>;
 
-/** One editor for all the tests of a file or a `describe`, since starting one takes ten seconds or more. */
-export function sharedEditor(options: () => EditorOptions | Promise<EditorOptions>): Editor {
-  const editor = {} as Editor;
-  beforeAll(async () => void Object.assign(editor, await openEditor(await options())));
-  afterAll(() => editor.close?.());
-  return editor;
-}
-
+/** An editor with a profile and a process of its own. */
 export async function openEditor(given: EditorOptions) {
   const options = given.extensions || given.developmentPath ? given : { ...given, extensions: await installBuild() };
   const profile = createProfile(options);
   const window = usesCodeServer() ? await launchCodeServer(options, profile) : await launchDesktop(options, profile);
-  const { page } = window;
-  page.setDefaultTimeout(60_000);
   const close = async () => {
     await window.close();
     profile.remove();
   };
+  return driveWindow({ ...window, close }, profile);
+}
+
+export async function driveWindow({ page, load, close }: Window, profile: Profile) {
+  page.setDefaultTimeout(60_000);
   const workbench = () => page.locator(".monaco-workbench .statusbar").waitFor({ timeout: 90_000 });
   try {
-    if ("load" in window) await window.load();
+    await load?.();
     await workbench();
   } catch (error) {
     await close();

@@ -30,6 +30,7 @@ export interface Profile {
 
 export interface Window {
   page: Page;
+  load?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -44,7 +45,8 @@ const SETTINGS = {
   // The editor would announce each port that another test opens.
   "remote.autoForwardPorts": false,
   "files.autoSave": "off",
-  "git.openRepositoryInParentFolders": "never",
+  "git.enabled": false,
+  "js/ts.tsserver.useSyntaxServer": "never",
   "telemetry.telemetryLevel": "off",
   "window.dialogStyle": "custom",
   "workbench.colorTheme": "Dark Modern",
@@ -55,12 +57,16 @@ const SETTINGS = {
 const INHERITED = /^(PATH|PATHEXT|LANG|DISPLAY|XAUTHORITY|SYSTEMROOT|COMSPEC|PROGRAMFILES|TEMP|TMP|TMPDIR)$/i;
 const VIEWPORT = { width: 1440, height: 900 };
 
+export function writeSettings(profile: string, settings: EditorOptions["settings"]): void {
+  writeFileSync(join(profile, "User", "settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+}
+
 export function createProfile({ env, settings, extensions }: EditorOptions): Profile {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "cb-editor-")));
   const home = join(folder, "home");
   mkdirSync(home);
   mkdirSync(join(folder, "User"));
-  writeFileSync(join(folder, "User", "settings.json"), JSON.stringify({ ...SETTINGS, ...settings }));
+  writeSettings(folder, settings);
   if (extensions) cpSync(extensions, join(folder, "extensions"), { recursive: true });
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
   return {
@@ -88,32 +94,53 @@ export async function installVsix(vsix: string, extensions: string): Promise<voi
   }
 }
 
-/** A blank page, and the way to load code-server's workbench into it. */
-export async function launchCodeServer(options: EditorOptions, profile: Profile) {
+/** code-server, and a browser for its windows. */
+export async function serveEditor({ askForTrust }: EditorOptions, profile: Profile) {
   const server = await startCodeServer({
     program: findCodeServer(),
     profile: profile.folder,
     env: profile.env,
-    flags: ["--auth", "none", ...(options.askForTrust ? [] : ["--disable-workspace-trust"])],
+    flags: ["--auth", "none", ...(askForTrust ? [] : ["--disable-workspace-trust"])],
   });
   const browser = await launchChromium();
-  const page = await browser.newPage({ viewport: options.viewport ?? VIEWPORT });
+  // The server would spend seconds on compressing the workbench.
+  const context = await browser.newContext({ extraHTTPHeaders: { "Accept-Encoding": "identity" } });
+  await context.addInitScript(stopAnimations);
 
-  const load = async (extensionTestsPath?: string) => {
-    const url = new URL(server.address);
-    const payload = Object.entries({ extensionDevelopmentPath: options.developmentPath, extensionTestsPath })
-      .filter(([, path]) => path)
-      .map(([key, path]) => [key, `vscode-remote://${url.host}${path}`]);
-    const opens = options.folder?.endsWith(".code-workspace") ? "workspace" : "folder";
-    url.searchParams.set(options.folder ? opens : "ew", options.folder ?? "true");
-    if (payload.length > 0) url.searchParams.set("payload", JSON.stringify(payload));
-    await page.goto(url.href, { timeout: 90_000 });
-  };
-  const close = async () => {
+  /** A blank page, and the way to load the workbench into it. */
+  async function createWindow(options: EditorOptions) {
+    const page = await context.newPage();
+    await page.setViewportSize(options.viewport ?? VIEWPORT);
+    const load = async (extensionTestsPath?: string) => {
+      const url = new URL(server.address);
+      const payload = Object.entries({ extensionDevelopmentPath: options.developmentPath, extensionTestsPath })
+        .filter(([, path]) => path)
+        .map(([key, path]) => [key, `vscode-remote://${url.host}${path}`]);
+      const opens = options.folder?.endsWith(".code-workspace") ? "workspace" : "folder";
+      url.searchParams.set(options.folder ? opens : "ew", options.folder ?? "true");
+      if (payload.length > 0) url.searchParams.set("payload", JSON.stringify(payload));
+      await page.goto(url.href, { timeout: 90_000 });
+    };
+    return { page, load };
+  }
+  async function stop() {
     await browser.close();
     await server.stop();
-  };
-  return { page, load, close };
+  }
+  return { address: server.address, createWindow, stop };
+}
+
+/** Runs in each frame. The workbench's spinners ignore `workbench.reduceMotion`, and have it drawn again and again. */
+function stopAnimations() {
+  if (window !== window.top) return;
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync("*, ::before, ::after { animation: none !important; }");
+  document.adoptedStyleSheets = [sheet];
+}
+
+export async function launchCodeServer(options: EditorOptions, profile: Profile) {
+  const { createWindow, stop } = await serveEditor(options, profile);
+  return { ...(await createWindow(options)), close: stop };
 }
 
 export async function launchDesktop(options: EditorOptions, profile: Profile): Promise<Window> {
