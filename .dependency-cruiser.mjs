@@ -25,7 +25,8 @@ const LAYERS = [
   { name: "roles" },
   { name: "team" },
   { name: "engine" },
-  { name: "cli", only: [...SHARED, API] },
+  { name: "acp", only: [...SHARED, API] },
+  { name: "cli", only: [...SHARED, API, folder("acp").path] },
   { name: "editor", only: [...SHARED, API] },
   { name: "panel", only: SHARED, never: NODE },
 ];

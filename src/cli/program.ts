@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { description, version } from "../../package.json";
 import { hasSomeoneToAsk } from "./checking";
+import { addAcpCommand } from "./commands/acp";
 import { addApplyCommands } from "./commands/apply";
 import { addChatCommand, CHAT } from "./commands/chat";
 import { addCritiqueCommand } from "./commands/critique";
@@ -39,6 +40,7 @@ const COMMANDS = [
   addMemoryCommand,
   addInitCommand,
   addDoctorCommand,
+  addAcpCommand,
 ];
 
 /** At a terminal, no command means the conversation. Elsewhere it means the help. */

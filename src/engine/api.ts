@@ -44,12 +44,16 @@ export interface RunRequest {
   solo?: boolean;
   /** Only a plan, or only a review of the user's own changes. */
   purpose?: Purpose;
+  /** For a host that must name a conversation before its first request. `list` gives the name back. */
+  session?: string;
 }
 
 export interface RunSummary {
   id: string;
   /** The id of its conversation's first turn. */
   conversation: string;
+  /** The name that a host gave its conversation. */
+  session?: string;
   /** Only its start, if it is long. */
   request: string;
   status: RunStatus;

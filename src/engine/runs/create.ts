@@ -135,6 +135,7 @@ export async function createRun(
     roles: toRoleCards(inputs.guidance.roles),
     after,
     purpose: asked.purpose,
+    session: asked.session,
   };
   const dir = join(runsDir(project), run);
   createJournal(dir, stamp([started, ...(await givenPlan({ ...asked, request }, inputs, after))], 0));

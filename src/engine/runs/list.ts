@@ -21,6 +21,7 @@ interface Digest {
   turn: TurnSummary;
   /** The run that it follows. */
   after?: string;
+  session?: string;
   hasOpenAsk: boolean;
   records: TaskRecord[];
 }
@@ -65,6 +66,7 @@ export async function saveDigest({ dir, state, foldedBytes }: RunRecord): Promis
     journal_bytes: foldedBytes,
     turn: toTurnSummary(state),
     after: state.after?.run,
+    session: state.session,
     hasOpenAsk: openAsks(state).length > 0,
     records: collectTaskRecords(state),
   };
@@ -108,11 +110,12 @@ async function loadDigest(dir: string): Promise<Omit<Digest, "version" | "journa
 export async function listRuns(project: ProjectContext): Promise<RunSummary[]> {
   const summaries = new Map<string, RunSummary>();
   for (const id of runIds(project).reverse()) {
-    const { turn, after, hasOpenAsk } = await loadDigest(join(runsDir(project), id));
+    const { turn, after, session, hasOpenAsk } = await loadDigest(join(runsDir(project), id));
     const { request, status, startedAt, cost_usd } = turn;
     summaries.set(id, {
       id,
       conversation: after === undefined ? id : (summaries.get(after)?.conversation ?? after),
+      session: session ?? (after && summaries.get(after)?.session),
       request: request.slice(0, LIMITS.listedRequestCharacters),
       status,
       needsUser: hasOpenAsk || status === "needs_attention" || status === "failed",

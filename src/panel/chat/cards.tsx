@@ -5,6 +5,7 @@ import { isCritique } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Card } from "../../run/views/chat";
 import { hasEnded } from "../../run/views/phase";
+import { listPlanCommands } from "../../run/views/plan-text";
 import { counted } from "../../run/views/wording";
 import { pickedView, showAgent } from "../app/navigation";
 import { store } from "../app/store";
@@ -34,19 +35,9 @@ function WorkersNow({ state }: { state: RunState }): VNode {
 }
 
 /** Approving a plan allows its commands, so they are never out of sight. */
-function PlanFacts({ state: { settings, skeleton }, plan }: { state: RunState; plan: Plan }): VNode {
-  const variables = Object.entries(plan.env ?? {}).map(([name, value]) => `${name}=${value}`);
-  const services = (plan.services ?? []).map((service) =>
-    typeof service === "string" ? `with ${service}` : service.start,
-  );
-  const named = [
-    ...variables,
-    ...services,
-    plan.setup,
-    ...(settings.checks ?? plan.checks),
-    ...plan.tasks.map(({ verify }) => verify),
-  ];
-  const commands = [...new Set(named.filter((command) => command?.trim()))];
+function PlanFacts({ state, plan }: { state: RunState; plan: Plan }): VNode {
+  const { skeleton } = state;
+  const commands = listPlanCommands(state, plan);
   return (
     <>
       {commands.length > 0 && (

@@ -88,6 +88,8 @@ const RUN_EVENTS = [
     roles: z.array(RoleCard),
     after: Earlier.optional(),
     purpose: Purpose.optional(),
+    /** A host's own name for the conversation that this run starts. */
+    session: text.optional(),
   }),
   /** With `retry`, whatever failed gets another go, and the limits on rounds start again. */
   event("run_resumed", { settings: Settings, roles: z.array(RoleCard), retry: z.boolean() }),

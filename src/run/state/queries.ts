@@ -84,6 +84,10 @@ export function unseenEntries(state: RunState, agent: string): BoardEntry[] {
   });
 }
 
+export function getPlanAskId({ planFeedback }: RunState): string {
+  return `plan:${planFeedback.length}`;
+}
+
 export function openAsks(state: RunState): Ask[] {
   return state.asks.filter(({ answer }) => answer === undefined);
 }

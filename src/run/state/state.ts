@@ -124,6 +124,7 @@ export interface RunState {
   request: string;
   after?: Earlier;
   purpose?: Purpose;
+  session?: string;
   settings: Settings;
   roles: RoleCard[];
   seq: number;

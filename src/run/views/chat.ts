@@ -10,7 +10,7 @@ import { commentText } from "./turn";
 const ENTRIES_KEPT = 200;
 const STEPS_KEPT = 40;
 /** What these calls hand in is shown instead of them. */
-const SHOWN_OTHERWISE = ["submit_answer", "submit_plan", "finish", "ask_user"];
+export const SHOWN_OTHERWISE = ["submit_answer", "submit_plan", "finish", "ask_user"];
 
 /** A card shows the run's present state, so a turn has one of each. */
 const Card = z.enum(["plan", "proposal", "checks", "review"]);

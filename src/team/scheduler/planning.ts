@@ -2,7 +2,7 @@ import { PLANNER } from "../../run/schema/agents";
 import { type Ask, PLAN_ANSWERS } from "../../run/schema/asks";
 import type { EventBody } from "../../run/schema/events";
 import { ENGINE, USER } from "../../run/schema/plan";
-import { checkResults, findAgent, getTrialVersion } from "../../run/state/queries";
+import { checkResults, findAgent, getPlanAskId, getTrialVersion } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { checkJob } from "./evidence";
 import { type Job, type Next, record } from "./next";
@@ -14,10 +14,6 @@ const NEW_SNAPSHOT: EventBody = { type: "snapshot_requested" };
 
 export function snapshotJob({ snapshots }: RunState): Job {
   return { kind: "snapshot", key: `snapshot:${snapshots}`, lane: "head" };
-}
-
-export function getPlanAskId({ planFeedback }: RunState): string {
-  return `plan:${planFeedback.length}`;
 }
 
 function followAnswer(answer: string, isFeedback = false): Next {

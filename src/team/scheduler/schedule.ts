@@ -2,12 +2,12 @@ import { overBudget } from "../../agent/budget";
 import { PLANNER } from "../../run/schema/agents";
 import type { Ask } from "../../run/schema/asks";
 import type { Stop } from "../../run/schema/stops";
-import { findTask, isCritique, openAsks } from "../../run/state/queries";
+import { findTask, getPlanAskId, isCritique, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { listEarlyJobs } from "./evidence";
 import { type Next, record } from "./next";
 import { schedulePlanner } from "./planner";
-import { getPlanAskId, schedulePlanning, snapshotJob } from "./planning";
+import { schedulePlanning, snapshotJob } from "./planning";
 import { scheduleTasks } from "./tasks";
 import { scheduleCritique, scheduleVerification } from "./verification";
 
