@@ -6,6 +6,7 @@ import { installPackages } from "../npm-packages.mjs";
 
 const BENCHMARKS = {
   steps: () => import("./steps.mjs"),
+  commands: () => import("./commands.mjs"),
   team: () => import("./team.mjs"),
   scheduler: () => import("./scheduler.mjs"),
   size: () => import("./steps.mjs"),
