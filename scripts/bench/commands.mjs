@@ -1,4 +1,4 @@
-// What a command that does nothing adds to a step, after a model has thought for as long as a real one does.
+// From a reply that runs `true` to the next request, after a model has thought for as long as a real one does.
 import { loadavg } from "node:os";
 import { all, finish, plan, read, shell, task, write } from "../../test/support/script.mjs";
 import { createProject, crewboard, modulePath, report, runArgs } from "./harness.mjs";
@@ -19,8 +19,8 @@ async function measure(agent, parts) {
   const [reading, first, second] = [0, 1, 2].map((at) => requests[at + 1].receivedAt - requests[at].finishedAt);
   return {
     "A step that reads, ms": reading,
-    "The first command adds, ms": first - reading,
-    "The second adds, ms": second - reading,
+    "The step of the first command, ms": first,
+    "The step of the second, ms": second,
     "The machine's load": loadavg()[0],
   };
 }

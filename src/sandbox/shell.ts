@@ -8,6 +8,8 @@ export interface Service {
    * `$SERVICE_DIR`, a free `$SERVICE_PORT` and a random `$SERVICE_PASSWORD`. If it fails, the command exits with 127.
    */
   start: string;
+  /** It needs no right to write in the copy. A session then gives it none, so it can go on while the copy changes. */
+  readsOnly?: boolean;
   /** Variables that tell the command where it is. The three names above are filled in. */
   env: Record<string, string>;
   /** Expressions for `sed -E` that put its address in a `.env`. The same names are filled in. */
@@ -85,6 +87,7 @@ export interface BackgroundProcess {
 
 /** Commands that share a loopback and their services. They are given one at a time. */
 export interface Session {
+  /** An empty command only gets the session ready for others like it. */
   run(command: Command): Promise<CommandResult>;
   /** Returns once the command has started, after which its signal has no effect. It has no time limit. */
   start(command: Command): Promise<BackgroundProcess>;

@@ -129,3 +129,23 @@ test("a busy server with threads and children outlasts many pauses", async () =>
   const size = readSize();
   await eventually(readSize).toBeGreaterThan(size);
 });
+
+test("a sandbox that was set up ahead runs a command as any other does, and only one that it fits", async () => {
+  const { openSession, cwd } = machine("confined", assets);
+  const { run, close } = openSession();
+  async function runWhenWaiting(command, more = {}) {
+    await eventually(() => processesWith(cwd).length).toBeGreaterThan(0);
+    return run(command, more);
+  }
+  // The text of the command is in its script's folder either way, but only a waiting script reads it in.
+  const tellsHow = 'grep -c "^exec < /dev/null" "$(tr "\\0" "\\n" < /proc/$PPID/cmdline | tail -n 1)"';
+  await run("");
+  expect(await runWhenWaiting(`cat; ${tellsHow}; exit 3`)).toMatchObject({ exit: 3, output: "1\n" });
+  expect(await runWhenWaiting("sleep 600", { timeoutMs: 1 })).toMatchObject({ exit: null });
+  expect(await runWhenWaiting(`${tellsHow}; echo $MODE`, { env: { MODE: "other" } })).toMatchObject({
+    output: "0\nother\n",
+  });
+  await eventually(() => processesWith(cwd).length).toBeGreaterThan(0);
+  await close();
+  expect(processesWith(cwd)).toEqual([]);
+});

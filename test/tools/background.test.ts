@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { processesWith } from "../sandbox/support";
 import { builds, gave, part, project } from "../support/project";
-import { call, plan, shell } from "../support/script.mjs";
+import { all, call, finish, gate, plan, shell, write } from "../support/script.mjs";
 
 const background = (command) => call("run_command", { command, background: true });
 
@@ -33,4 +33,26 @@ test("a background server answers later commands but no check, tells what it pri
   expect(JSON.stringify(results)).toContain("Background command 2 ended with exit code 3");
   expect(run.state.status).toBe("ready");
   expect(processesWith(mark)).toEqual([]);
+});
+
+test("a server outlasts a failed verify, and comes back after a merge, which a database's data outlasts", async () => {
+  const started = gate();
+  const serve = "echo >> $TMPDIR/starts; exec socat TCP-LISTEN:4321,fork,reuseaddr SYSTEM:'wc -l < $TMPDIR/starts'";
+  const ask = shell(
+    'until socat -u TCP:127.0.0.1:4321 - 2>/dev/null; do sleep 0.05; done; redis-cli -u "$REDIS_URL" incr n',
+  );
+  const shop = await project({
+    planner: [plan([part("api", { verify: "test -f api/done" }), part("web")], { services: ["redis"] })],
+    api: [
+      all(background(serve), ask, write("api/a", ""), finish()),
+      ask,
+      started.opens(all(call("wait_for", { task: "web" }), ask)),
+      all(write("api/done", ""), finish()),
+    ],
+    web: [started.hold(all(...builds("web")))],
+  });
+  const run = await shop.run();
+  const answers = shop.results("api").filter(({ text }) => /^\d\n/.test(text));
+  expect(answers).toEqual([gave(/^1\n1\n/), gave(/^1\n2\n/), gave(/^2\n3\n.*command 1 was started again/s)]);
+  expect(run.state.status).toBe("ready");
 });

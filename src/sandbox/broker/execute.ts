@@ -27,6 +27,8 @@ export interface Control {
   signal: AbortSignal;
   input?: Readable;
   output: Output;
+  /** For a job that waits for its command. Until this resolves, nothing needs measuring. */
+  begun?: Promise<unknown>;
   onSpawn?(pid: number): void;
 }
 
@@ -36,7 +38,7 @@ const DRAIN_MS = 500;
 /** Runs one line of shell, and returns when it has exited and whatever it left behind has been killed. */
 export async function execute(
   execution: Execution,
-  { signal, input, output, onSpawn }: Control,
+  { signal, input, output, begun, onSpawn }: Control,
 ): Promise<Omit<CommandResult, "blockedHosts">> {
   const { bash, line, mark, timeoutMs } = execution;
   const pipe = process.platform === "linux" ? await openPipe(execution.pipe, output) : undefined;
@@ -67,7 +69,8 @@ export async function execute(
   let excess: string | undefined;
   if (child.pid && process.platform !== "win32") {
     const { pid } = child;
-    void watchLimits({ pid, cwd: execution.cwd, limits: execution.limits }, watching.signal).then((found) => {
+    void Promise.resolve(begun).then(async () => {
+      const found = await watchLimits({ pid, cwd: execution.cwd, limits: execution.limits }, watching.signal);
       if (!found || watching.signal.aborted) return;
       excess = found;
       return killProcessTree(pid);

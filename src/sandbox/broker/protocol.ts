@@ -37,6 +37,8 @@ export interface Job extends Omit<Command, "signal" | "onOutput" | "timeoutMs"> 
   timeoutMs?: number;
   /** It has an input, and its output is passed on whole. Both travel as base64. */
   isConnected?: boolean;
+  /** Its command comes through its input, once the sandbox is set up. */
+  awaitsCommand?: boolean;
 }
 
 export type Request =

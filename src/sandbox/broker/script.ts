@@ -37,6 +37,7 @@ export async function writeScript(
   const command = join(folder, "command");
   const lines = [
     ...preamble,
+    ...(job.awaitsCommand ? [`command -p cat > ${quote(command)}`, "exec < /dev/null"] : []),
     // Another command may start at the same time, and must not find half of the folder.
     `[ -d ${quote(home)} ] || { cp -R ${quote(join(setup.scratch, "home"))} ${draft} && mv ${draft} ${quote(home)}; }`,
     `{ [ -d ${workingFolder} ] || mkdir -p ${workingFolder}; } && cd ${workingFolder} || exit ${COULD_NOT_START}`,

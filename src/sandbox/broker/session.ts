@@ -6,6 +6,7 @@ import { hasOwnLoopback, type Network, openNetwork } from "./network";
 import { collectOutput } from "./output";
 import type { BrokerSetup, Job } from "./protocol";
 import { prepareServices, type ServiceScripts } from "./service-scripts";
+import { type Standby, startStandby } from "./standby";
 
 // Each job of a session is confined, limited and ended by itself. They share only a loopback and their services.
 
@@ -32,12 +33,16 @@ interface ServiceJob {
 const READY = "The services are ready.";
 const WAIT_FOR_EVER = `echo ${READY}; exec sleep 2147483647`;
 const BACKGROUND_START_MS = 120_000;
+/** A command that follows sooner is of the same reply, and would gain nothing. */
+const STANDBY_AFTER_MS = 250;
 
 export function createSession(setup: BrokerSetup, runner: JobRunner): BrokerSession {
   const lastingPids = new Set<number>();
   const folders: string[] = [];
   let network: Network | undefined;
   let serviceJob: ServiceJob | undefined;
+  let standby: Standby | undefined;
+  let standbyTimer: NodeJS.Timeout | undefined;
   let paused: PausedTree[] = [];
 
   async function runLasting(job: Job, control: Control, shared: Shared): Promise<CommandResult> {
@@ -69,7 +74,9 @@ export function createSession(setup: BrokerSetup, runner: JobRunner): BrokerSess
     const output = collectOutput((text) => {
       if (text.includes(READY)) onReady();
     });
-    const waiting = { ...job, command: WAIT_FOR_EVER, timeoutMs: undefined };
+    const readOnly = job.services.every(({ readsOnly }) => readsOnly);
+    const waiting: Job = { ...job, command: WAIT_FOR_EVER, timeoutMs: undefined, readOnly };
+    if (readOnly) waiting.envFiles = [];
     const ended = runLasting(waiting, { signal: controller.signal, output }, { network, services: scripts });
     const failure = await Promise.race([ready, ended]).finally(() => {
       clearTimeout(timer);
@@ -106,17 +113,45 @@ export function createSession(setup: BrokerSetup, runner: JobRunner): BrokerSess
       output.add(Buffer.from(`[The services had to end, and their data is lost.]${cause ? ` ${cause}` : ""}\n`));
   }
 
+  /** Any other must be gone before a job starts, since it may hold the proxy's port. */
+  async function takeStandby(job?: Job): Promise<Standby | undefined> {
+    clearTimeout(standbyTimer);
+    const taken = standby;
+    standby = undefined;
+    if (job?.timeoutMs !== undefined && !serviceJob?.result && taken?.fits(job)) return taken;
+    await taken?.discard();
+    return undefined;
+  }
+
+  /** Setting up Linux's sandbox takes most of a short command's time, so it is done while the model thinks. */
+  function planStandby(job: Job): void {
+    clearTimeout(standbyTimer);
+    if (!network || job.strictPipes) return;
+    standbyTimer = setTimeout(() => {
+      standby ??= startStandby(runner, job, { network, services: serviceJob?.scripts });
+    }, STANDBY_AFTER_MS);
+  }
+
+  async function runAfresh(job: Job, control: Control): Promise<CommandResult> {
+    const isBackground = job.timeoutMs === undefined;
+    if (hasOwnLoopback(setup)) network ??= await openNetwork(setup.bash);
+    await stopStaleServices(job, control);
+    if (!serviceJob && (job.services.length > 0 || (isBackground && network))) {
+      const failure = await startServices(job, control.signal);
+      if (failure) return failure;
+    }
+    if (job.command === "") return { exit: 0, output: "", blockedHosts: [] };
+    const shared = { network, services: serviceJob?.scripts };
+    return isBackground ? runLasting(job, control, shared) : runner.run(job, control, shared);
+  }
+
   return {
     async run(job, control) {
-      const isBackground = job.timeoutMs === undefined;
-      if (hasOwnLoopback(setup)) network ??= await openNetwork(setup.bash);
-      await stopStaleServices(job, control);
-      if (!serviceJob && (job.services.length > 0 || (isBackground && network))) {
-        const failure = await startServices(job, control.signal);
-        if (failure) return failure;
-      }
-      const shared = { network, services: serviceJob?.scripts };
-      return isBackground ? runLasting(job, control, shared) : runner.run(job, control, shared);
+      const ready = await takeStandby(job);
+      const result = await (ready ? ready.run(job, control) : runAfresh(job, control));
+      const hasServices = serviceJob !== undefined || job.services.length === 0;
+      if (job.timeoutMs !== undefined && hasServices) planStandby(job);
+      return result;
     },
     async pause() {
       // With no sandbox, a process needs no trick to reach the user's files.
@@ -130,6 +165,7 @@ export function createSession(setup: BrokerSetup, runner: JobRunner): BrokerSess
       for (const tree of paused.splice(0)) tree.resume();
     },
     async close() {
+      await takeStandby();
       await serviceJob?.stop();
       network?.close();
       network = undefined;

@@ -54,8 +54,8 @@ export async function isSetupDue(
 export function createEnvironment(context: CommandContext, unguarded: Copy): Environment {
   const { journal, workspace, runner, access } = context;
   const session = runner.openSession(unguarded);
-  const copy = guardCopy(unguarded, session);
-  const background = trackBackgroundCommands();
+  const background = trackBackgroundCommands(session.start);
+  const copy = guardCopy(unguarded, { ...session, endWriters: () => background.interrupt().then(session.endWriters) });
   const languages = openCopyLanguages(context, copy, session.connect);
   const mask = async (text: string): Promise<string> => (await workspace.scanSecrets()).mask(text);
   const fromSetup = new Set<string>();
@@ -96,7 +96,8 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
   async function execute(request: CommandRequest, waiter: Waiter): Promise<Omit<Ran, "remarks">> {
     if (request.stop !== undefined) await background.stop(request.stop);
     if (request.isCheck) return runner.run(copy, request, waiter);
-    return request.background ? background.add(() => session.start(request, waiter)) : session.run(request, waiter);
+    await background.restart(waiter);
+    return request.background ? background.add(request, waiter) : session.run(request, waiter);
   }
 
   return {

@@ -1,5 +1,5 @@
 import type { Copy } from "../../workspace/workspace";
-import type { CommandSession } from "../policy/command-runner";
+import type { CommandSession } from "../policy/command-session";
 
 /**
  * A copy whose files are touched only while the task's processes are suspended. One that ran could swap a folder for a
@@ -7,7 +7,7 @@ import type { CommandSession } from "../policy/command-runner";
  */
 export function guardCopy(
   copy: Copy,
-  session: Pick<CommandSession, "whilePaused" | "whenPrepared" | "endProcesses">,
+  session: Pick<CommandSession, "whilePaused" | "whenPrepared" | "endWriters">,
 ): Copy {
   function paused<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
     return (...args) => session.whilePaused(() => work(...args));
@@ -20,7 +20,7 @@ export function guardCopy(
 
   /** For writes by path, which cannot be taken back if a process turns out to have woken. */
   function alone<Args extends unknown[], Result>(work: (...args: Args) => Promise<Result>): typeof work {
-    return (...args) => session.endProcesses().then(() => work(...args));
+    return (...args) => session.endWriters().then(() => work(...args));
   }
 
   return {

@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../../run/errors";
-import type { RunJournal, Waiter } from "../../run/journal";
+import { type RunJournal, until, type Waiter } from "../../run/journal";
 import { PLANNER } from "../../run/schema/agents";
 import { ENGINE } from "../../run/schema/plan";
 import { PLANNER_TASK } from "../../run/state/fold-planning";
@@ -22,6 +23,9 @@ export interface Planner extends ReadAccess, Recording {
   /** Makes its copy, the first time. */
   openCopy(waiter: Pick<Waiter, "until" | "signal">): Promise<Worker>;
 }
+
+/** Making a copy keeps this thread busy, so the planner's request gets this long to leave first. */
+const SPARE_AFTER_MS = 200;
 
 export function getPlannerCopyOwner(state: RunState): string {
   return copyOwner(state, `${PLANNER}:${state.planner.handIns}`);
@@ -78,10 +82,20 @@ async function takeOverEdits(context: RunContext, lastTurn: RunState, claimCopy:
   await old.release();
 }
 
-/** The planner in one round, and its copy if it has one from an earlier round or from before a pause. */
-export async function openPlanner(
-  context: RunContext,
-): Promise<{ getContext(): Promise<Planner>; getWorker(): Worker | undefined }> {
+export interface PlannerRound {
+  getContext(): Promise<Planner>;
+  /** Its copy, if it has needed one in this round, in an earlier one or before a pause. */
+  getWorker(): Worker | undefined;
+  /** Ends its processes, and gives back a copy that it never needed. */
+  close(): Promise<void>;
+}
+
+/** Such a project's planner usually runs them, or some of their tests. */
+function hasChecks({ journal, config, promptContext }: RunContext): boolean {
+  return Boolean((journal.state.settings.checks ?? config.checks ?? promptContext.recipe.checks)?.length);
+}
+
+export async function openPlanner(context: RunContext, signal: AbortSignal): Promise<PlannerRound> {
   const { journal, workspace } = context;
   const { state } = journal;
   const owner = getPlannerCopyOwner(state);
@@ -89,26 +103,60 @@ export async function openPlanner(
   let worker = kept && openPlannerWorker(context, kept);
   if (!kept && state.planner.hasEdits) reportLostEdits(journal);
 
+  const spareUnwanted = new AbortController();
+  let spare: Promise<Worker | undefined> | undefined;
+
+  async function claimWarmCopy(): Promise<Worker> {
+    const opened = openPlannerWorker(context, await workspace.claimCopy(owner, getHead(state).commit));
+    if (hasChecks(context)) opened.warm(signal);
+    return opened;
+  }
+
+  /** Gets a copy ready while the model thinks. The planner goes on reading the live folder until it needs one. */
+  async function prepareSpare(): Promise<Worker | undefined> {
+    const waiting = AbortSignal.any([signal, spareUnwanted.signal]);
+    await until(journal, () => !state.wantsSnapshot, waiting);
+    await sleep(SPARE_AFTER_MS, undefined, { signal: waiting });
+    context.runner.warm();
+    return claimWarmCopy();
+  }
+
+  /** One that is not begun yet never will be. */
+  function takeSpare(): Promise<Worker | undefined> | undefined {
+    spareUnwanted.abort();
+    const taken = spare;
+    spare = undefined;
+    return taken;
+  }
+
   async function claimCopy(): Promise<Worker> {
-    worker ??= openPlannerWorker(context, await workspace.claimCopy(owner, getHead(state).commit));
+    const ready = await takeSpare();
+    if (ready?.copy.base === getHead(state).commit) worker = ready;
+    else await ready?.close();
+    worker ??= await claimWarmCopy();
     return worker;
   }
 
   async function openCopy(waiter: Pick<Waiter, "until" | "signal">): Promise<Worker> {
     await waiter.until(() => !state.wantsSnapshot);
-    if (worker) return worker;
-    const opened = await claimCopy();
-    // Its first edit is usually followed by the project's tests.
-    if (context.promptContext.recipe.checks?.length) opened.warm(waiter.signal);
-    return opened;
+    return claimCopy();
   }
 
   const isNewTurn = !findAgent(state, PLANNER)?.job;
   const lastTurn = isNewTurn ? context.readLastTurn()?.state : undefined;
   if (lastTurn) await takeOverEdits(context, lastTurn, claimCopy);
 
+  const mayWorkAlone = state.purpose?.kind !== "plan" && state.planStage === "drafting";
+  if (!worker && mayWorkAlone && state.settings.sandbox && hasChecks(context))
+    spare = prepareSpare().catch(() => undefined);
+
   return {
     getWorker: () => worker,
+    async close() {
+      const unused = await takeSpare();
+      await (worker ?? unused)?.close();
+      await unused?.copy.release();
+    },
     async getContext() {
       if (!readsLiveFolder(state)) await claimCopy();
       const access = createReadAccess(context, worker?.copy ?? workspace.live);

@@ -44,6 +44,14 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
     return contract.history.some(({ value }) => Buffer.from(value).equals(bytes));
   }
 
+  /** Whether a move would change nothing. It is worth asking only where a move would end a server. */
+  async function holdsExactly(commit: string, base: string): Promise<boolean> {
+    if (copy.base !== base || !environment.mayHaveServer()) return false;
+    const captured = await copy.capture();
+    const differences = await objects.changes(await worker.commit(captured), commit);
+    return differences.length === 0 && (await copy.listDropped(captured, [])).length === 0;
+  }
+
   const worker: Worker = {
     ...environment,
     ...createReadAccess(context, copy),
@@ -106,8 +114,10 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
       // On record before the markers are in the files, so that no crash can let them pass for the agent's work.
       if (conflicts.length > 0)
         journal.record({ type: "finish_refused", task: task.spec.id, reason: "conflict", files: conflicts });
-      await copy.moveTo(version.commit, head);
-      written.clear();
+      if (!(await holdsExactly(version.commit, head))) {
+        await copy.moveTo(version.commit, head);
+        written.clear();
+      }
       return { commit: version.commit, conflicts };
     },
   };

@@ -48,7 +48,7 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
   const { state } = journal;
   const { handIns } = state.planner;
   const role = roleNamed(promptContext.guidance.roles, PLANNER);
-  const planner = await openPlanner(context);
+  const planner = await openPlanner(context, job.signal);
   try {
     const [model, checkout] = await Promise.all([
       selectModel(context, role),
@@ -75,7 +75,7 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
     }
   } finally {
     const worker = planner.getWorker();
-    await worker?.close();
+    await planner.close();
     const wasStopped = findTask(state, PLANNER)?.status === "cancelled";
     if (worker && wasStopped) journal.record(...(await worker.keepPartialWork()));
     if (state.planner.handIns !== handIns) await worker?.copy.release();

@@ -1,4 +1,3 @@
-import type { Duplex } from "node:stream";
 import { isDeepStrictEqual } from "node:util";
 import { notice, type RunJournal, type Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
@@ -6,7 +5,7 @@ import { CONFIG_FILE, getServiceName, type ProjectConfig } from "../../run/schem
 import type { Commands } from "../../run/schema/plan";
 import type { RunState } from "../../run/state/state";
 import { BUILT_IN_SERVICES } from "../../sandbox/services";
-import type { BackgroundProcess, Command, CommandResult, Sandbox, Service, Session, Shell } from "../../sandbox/shell";
+import type { Command, CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
 import { escapeTags, restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
@@ -14,6 +13,7 @@ import type { CommandRequest } from "../../tools/context";
 import { isSecret } from "../../workspace/guard/secrets";
 import type { Masker } from "../../workspace/secrets/masker";
 import type { CommandNeeds, Copy } from "../../workspace/workspace";
+import { type Admitted, type CommandSession, openCommandSession } from "./command-session";
 import type { ConsentCard } from "./consent-card";
 import type { ProjectAccess } from "./project-access";
 import { permitProjectEnvironment, permitUnconfined } from "./unconfined";
@@ -25,28 +25,12 @@ export interface CommandRunner {
   openSession(copy: Copy): CommandSession;
   /** Whether commands can run without anyone being asked. */
   isOpen(): Promise<boolean>;
-}
-
-/** The commands of one task, which share a loopback and services until it is closed. */
-export interface CommandSession extends Pick<Session, "whilePaused" | "close"> {
-  run(request: CommandRequest, waiter: Waiter): Promise<CommandResult>;
-  start(request: CommandRequest, waiter: Waiter): Promise<BackgroundProcess>;
-  /** Begins what a first command would wait for, as far as that needs no question. That command meets any failure. */
-  warm(signal: AbortSignal): void;
-  /** Starts a program that can read the copy and not change it, in the sandbox or not at all. Nobody is asked. */
-  connect(command: string, signal: AbortSignal): Promise<Duplex>;
-  /** Resolves when warming no longer changes the copy. */
-  whenPrepared(): Promise<unknown>;
-  /** Whether a service of the project's own or a background command may be running. */
-  mayHaveServer(): boolean;
-  /** Ends its background commands and services. The next command starts the services again. */
-  endProcesses(): Promise<void>;
+  /** Starts the sandbox's own process, which every first command would wait for. */
+  warm(): void;
 }
 
 const PATHS_ASKED = 3;
 const MAX_RERUNS = 10;
-const SERVICES_RESTARTED =
-  "[The services were started again when your copy was brought up to date, and their data is lost.]";
 
 interface Parts {
   journal: RunJournal;
@@ -76,7 +60,11 @@ export function getCommandEnvironment(
 }
 
 export function listServices({ services }: CommandEnvironment): Service[] {
-  return services.flatMap((service) => (typeof service === "string" ? (BUILT_IN_SERVICES[service] ?? []) : service));
+  return services.flatMap((service) => {
+    if (typeof service !== "string") return service;
+    const builtIn = BUILT_IN_SERVICES[service];
+    return builtIn ? { ...builtIn, readsOnly: true } : [];
+  });
 }
 
 export function createCommandRunner({
@@ -131,7 +119,7 @@ export function createCommandRunner({
     copy: Copy,
     { command: text, seconds, isCheck, keptAtEachEnd, addEnv, onStart, onOutput }: CommandRequest,
     waiter: Waiter,
-  ): Promise<{ shell: Shell; command: Command; redact(text: string): string }> {
+  ): Promise<Admitted> {
     refuseMasks(text, "a command");
     const envFiles = await access.admitEnvFiles(waiter);
     const hosts = await access.admitHosts(waiter);
@@ -205,79 +193,20 @@ export function createCommandRunner({
   }
 
   function openSession(copy: Copy): CommandSession {
-    const closing = new AbortController();
-    let session: Session | undefined;
-    let preparing: Promise<unknown> = Promise.resolve();
-    let warming: Promise<unknown> = Promise.resolve();
-    let hasBackground = false;
-    let hasLostData = false;
-    const hasOwnServices = (): boolean => getEnvironment().services.some((service) => typeof service !== "string");
-
-    function enter(shell: Shell): Session {
-      session ??= shell.openSession();
-      return session;
-    }
-
-    function prepareInBackground(signal: AbortSignal): Promise<CommandNeeds> {
-      const prepared = copy.prepareForCommands(AbortSignal.any([signal, closing.signal]));
-      preparing = prepared.catch(() => {});
-      return prepared;
-    }
-
-    async function warm(signal: AbortSignal): Promise<void> {
-      const [needs, problem] = await Promise.all([prepareInBackground(signal), sandbox.problem()]);
-      // A project's own service may need a host that has not been agreed to.
-      if (problem || hasOwnServices() || getEnvironment().services.length === 0) return;
-      const idle = { command: "true", hosts: [], timeoutMs: LIMITS.commandSeconds * 1000, signal };
-      await enter(sandbox).run({ ...describeSurroundings(copy, needs), ...idle });
-    }
-
-    return {
-      async run(request, waiter) {
-        await warming;
-        const result = await run(copy, request, waiter, enter);
-        if (!hasLostData) return result;
-        hasLostData = false;
-        return { ...result, output: `${SERVICES_RESTARTED}\n${result.output}` };
-      },
-      async start(request, waiter) {
-        await warming;
-        const { shell, command, redact } = await admit(copy, { ...request, onOutput: undefined }, waiter);
-        const { result, takeOutput, stop } = await enter(shell).start(command);
-        hasBackground = true;
-        return {
-          result: result.then((ended) => ({ ...ended, output: redact(ended.output) })),
-          takeOutput: () => takeOutput().then(redact),
-          stop,
-        };
-      },
-      warm(signal) {
-        if (settings.sandbox) warming = warm(AbortSignal.any([signal, closing.signal])).catch(() => {});
-      },
-      async connect(command, signal) {
-        // Another agent's need of a server can stop this one, and that must not stop a command's preparation.
-        const needs = await prepareInBackground(closing.signal);
-        const surroundings = { ...describeSurroundings(copy, needs), services: [], hosts: [], readOnly: true };
-        return sandbox.connect({ ...surroundings, command, signal: AbortSignal.any([signal, closing.signal]) });
-      },
-      whenPrepared: () => preparing,
-      mayHaveServer: () => hasBackground || hasOwnServices(),
-      whilePaused: (work) => (session ? session.whilePaused(work) : work()),
-      async endProcesses() {
-        await Promise.all([warming, preparing]);
-        if (!session) return;
-        await session.close();
-        session = undefined;
-        hasBackground = false;
-        hasLostData = getEnvironment().services.length > 0;
-      },
-      async close() {
-        closing.abort();
-        await preparing;
-        await session?.close();
-      },
-    };
+    return openCommandSession(copy, {
+      sandbox,
+      wantsSandbox: settings.sandbox,
+      access,
+      listServices: () => listServices(getEnvironment()),
+      describeSurroundings: (needs) => describeSurroundings(copy, needs),
+      admit: (request, waiter) => admit(copy, request, waiter),
+      run: (request, waiter, enter) => run(copy, request, waiter, enter),
+    });
   }
 
-  return { isOpen, openSession, run: (copy, request, waiter) => run(copy, request, waiter, (shell) => shell) };
+  function warm(): void {
+    if (settings.sandbox) sandbox.problem().catch(() => {});
+  }
+
+  return { isOpen, warm, openSession, run: (copy, request, waiter) => run(copy, request, waiter, (shell) => shell) };
 }

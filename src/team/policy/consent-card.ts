@@ -20,7 +20,8 @@ export interface Want {
 export interface ConsentCard {
   /** `list` gives wants that no flag has allowed. It is called only if there is a question to ask. */
   add(list: () => Want[] | Promise<Want[]>): void;
-  isAllowed(want: Want, waiter: Waiter): Promise<boolean>;
+  /** Without a waiter it asks nothing, and goes by the answers so far. */
+  isAllowed(want: Want, waiter?: Waiter): Promise<boolean>;
 }
 
 const ALLOW_NO_SERVER = "Allow all but the MCP servers";
@@ -73,6 +74,7 @@ export function createConsentCard(journal: RunJournal, consents: Consents): Cons
   return {
     add: (list) => sources.push(list),
     async isAllowed(want, waiter) {
+      if (!waiter) return consents.has(toGrant(want));
       if (isOpen(want) && !journal.state.settings.unattended) await ask(want, waiter);
       if (consents.has(toGrant(want))) return true;
       const why = isOpen(want) ? "Nobody was there to agree, so this was refused" : "You have refused this for good";

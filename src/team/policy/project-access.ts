@@ -13,10 +13,10 @@ import type { ConsentCard, Want } from "./consent-card";
 export interface ProjectAccess {
   /** Without those that the project's config asks for. */
   listOwnHosts(): string[];
-  /** With them, if the user agrees. */
-  admitHosts(waiter: Waiter): Promise<string[]>;
+  /** With them, if the user agrees. This and the next ask only if they are given a waiter. */
+  admitHosts(waiter?: Waiter): Promise<string[]>;
   /** The committed `.env` files that commands get, if the user agrees. */
-  admitEnvFiles(waiter: Waiter): Promise<string[]>;
+  admitEnvFiles(waiter?: Waiter): Promise<string[]>;
   listPaths(): string[];
   /** Asks for hosts that could not be reached. Each is asked for once in a run. Gives those that are now allowed. */
   askForHosts(hosts: readonly string[], waiter: Waiter): Promise<string[]>;
