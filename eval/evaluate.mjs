@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { root, run } from "../scripts/programs.mjs";
 import { attemptsIn, openAttempt } from "./attempts.mjs";
 import { measure } from "./measure.mjs";
+import { evaluateProof } from "./proof.mjs";
 import { report, summary } from "./report.mjs";
 import { runCase } from "./run-case.mjs";
 import { runReview } from "./run-review.mjs";
@@ -45,6 +46,7 @@ async function makeAttempt(definition, attempt, dist, options) {
 const outcomeText = ({ verdict, status, passed }) => verdict ?? `${status}, hidden tests ${passed ? "pass" : "FAIL"}`;
 
 export async function evaluate(options) {
+  if (options.proof) return evaluateProof(options.dist ?? build());
   const { out, chosen, repeats } = options;
   const queue = Array.from({ length: repeats }, (_, index) => index + 1).flatMap((repeat) =>
     chosen.map((definition) => {

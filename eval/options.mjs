@@ -31,6 +31,7 @@ export function readOptions() {
     .argument("[names...]", `cases (${joinNames(CASES)}) or changes for the reviewer (${joinNames(CHANGES)})`)
     .option("--solo", "the baseline: no planner, and one worker")
     .option("--reviews", "run the reviewer's set in place of the cases")
+    .option("--proof", "run the proof's set in place of the cases; it asks no model")
     .option("--repeats <n>", "runs of each", whole, 1)
     .option("--budget <usd>", "the cap on all runs in the results folder", positive(Number.isFinite, "an amount"), 30)
     .option("--max-tokens <n>", "the same cap in tokens, for a model with no known price", whole)

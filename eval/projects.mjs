@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { installPackages } from "../scripts/npm-packages.mjs";
 import { root, run } from "../scripts/programs.mjs";
@@ -21,6 +21,15 @@ export function createProject(project, folder) {
 
 export function applyPatches(folder, patches) {
   for (const patch of patches) git(folder, "apply", patch);
+}
+
+/** The tool calls that write what is uncommitted in this repository. */
+export function listWriteCalls(folder) {
+  const paths = git(folder, "ls-files", "--modified", "--others", "--exclude-standard").trim().split("\n");
+  return paths.map((path) => ({
+    name: "write_file",
+    input: { path, content: readFileSync(join(folder, path), "utf8") },
+  }));
 }
 
 export const git = (folder, ...args) =>

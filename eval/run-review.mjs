@@ -1,8 +1,7 @@
 // Puts a given change before the real reviewer: a plan of one task, whose worker is a stand-in that writes the change.
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { applyPatches, createProject, git } from "./projects.mjs";
+import { applyPatches, createProject, listWriteCalls } from "./projects.mjs";
 
 const ROLE = "backend";
 const SUMMARY = "Built the request in the database, the API and the page, and updated the tests. They pass.";
@@ -10,14 +9,7 @@ const SUMMARY = "Built the request in the database, the API and the page, and up
 function standIn(change, folder) {
   createProject(change.project, folder);
   applyPatches(folder, change.patches);
-  const paths = git(folder, "ls-files", "--modified", "--others", "--exclude-standard").trim().split("\n");
-  const calls = [
-    ...paths.map((path) => ({
-      name: "write_file",
-      input: { path, content: readFileSync(join(folder, path), "utf8") },
-    })),
-    { name: "finish", input: { summary: SUMMARY } },
-  ];
+  const calls = [...listWriteCalls(folder), { name: "finish", input: { summary: SUMMARY } }];
   const model = {
     id: "stand-in",
     contextTokens: 1_000_000,

@@ -10,12 +10,13 @@ import {
   getChoiceProof,
   isProofStale,
   LEVEL_WORDS,
+  nameTests,
   STALE_PROOF,
   summarizeProof,
 } from "../run/views/proof-text";
 import { indented, type Output, plain } from "./output";
 
-const NAMED_TESTS = 2;
+const NAMED_TESTS = 3;
 
 /** The level, and what it rests on. `screenshots` is the folder in which they were saved. */
 export function proofLines(state: RunState, to: Output, choice?: ChoiceStatus, screenshots?: string): string[] {
@@ -27,11 +28,17 @@ export function proofLines(state: RunState, to: Output, choice?: ChoiceStatus, s
     indented(requirement.requirement),
     indented(describeEvidence(requirement, NAMED_TESTS), "    "),
   ]);
-  const probes = compareProbes(state).map((one) => `Probe “${one.probe.name}”: ${describeProbe(one)}`);
+  const others = compareProbes(state).filter(({ verdict }) => verdict !== "proves");
+  const probes = [
+    ...(proof.probes.length > 0
+      ? [`Probes that failed without the change, and passed with it: ${nameTests(proof.probes)}.`]
+      : []),
+    ...others.map((other) => `Probe “${other.probe.name}”: ${describeProbe(other)}`),
+  ];
   const pictures = screenshots ? [`Screenshots, before and after: ${join(screenshots, SCREENSHOT_PAGE)}`] : [];
   return [
     `${heading} ${plain(summarizeProof(proof))}`.trimEnd(),
     ...requirements,
-    ...[...probes, ...describeTests(proof), ...pictures].map((line) => indented(line)),
+    ...[...probes, ...describeTests(proof, NAMED_TESTS), ...pictures].map((line) => indented(line)),
   ];
 }

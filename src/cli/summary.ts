@@ -8,7 +8,7 @@ import { type ChoiceStatus, describeRewritten, describeStale } from "../run/view
 import { listConcerns, shownTasks, whyUnverified } from "../run/views/outcome";
 import { describeFailures } from "../run/views/proof-text";
 import { describeOutcome, findingAsText } from "../run/views/verdict-text";
-import { costText, counted, STATUS_WORDS } from "../run/views/wording";
+import { costText, counted, hasReplayEstimate, STATUS_WORDS } from "../run/views/wording";
 import { indented, type Output, plain } from "./output";
 import { proofLines } from "./proof-lines";
 
@@ -81,6 +81,12 @@ function describeStatus({ status }: RunState, choice?: ChoiceStatus): string {
   return choice.checks.every(({ outcome }) => outcome === "passed") ? STATUS_WORDS[status] : "Checks failed";
 }
 
+function describeCost({ settings, spend }: RunState): string {
+  if (!settings.replay) return costText(spend);
+  const estimate = hasReplayEstimate(spend) ? `, estimated at ${costText(spend)} if live` : "";
+  return `a replay of recorded replies${estimate}`;
+}
+
 /** How a run stands, for a person. With `choice`, the checks are those of what the user has chosen. */
 export function summaryLines(
   state: RunState,
@@ -91,7 +97,7 @@ export function summaryLines(
   if (state.answer !== undefined) return [plain(state.answer)];
   const files = describeFiles(proposal);
   const tasks = (isPlannerAlone(state) ? [] : shownTasks(state)).map(({ spec, status }) => `${spec.id} ${status}`);
-  const cost = state.settings.replay ? "a replay of recorded replies" : costText(state.spend);
+  const cost = describeCost(state);
   const size = isCritique(state) ? [] : [counted(files.length, "file")];
   const concerns = listConcerns(state).filter(({ task }) => !task || state.stop?.name !== "tasks_unfinished");
   return [

@@ -2,7 +2,10 @@ import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { errorMessage, UserError } from "../run/errors";
+import type { Usage } from "../run/schema/conversation";
 import type { Listener, Model, Outcome } from "./model";
+
+const count = z.number().nonnegative().default(0);
 
 const Step = z.object({
   agent: z.string(),
@@ -12,6 +15,8 @@ const Step = z.object({
   }),
   /** How long the reply takes. */
   ms: z.number().nonnegative().max(600_000).default(0),
+  /** What the reply would take from a real model, in tokens and dollars. */
+  estimate: z.object({ input: count, output: count, cache_read: count, cache_write: count, usd: count }).optional(),
 });
 type Step = z.infer<typeof Step>;
 
@@ -50,7 +55,13 @@ function parseStep(line: string, place: string): Step {
   }
 }
 
-async function play({ reply, ms }: Step, step: number, listener: Listener): Promise<Outcome> {
+function toUsage(estimate: Step["estimate"]): Usage {
+  if (!estimate) return { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+  const { usd, ...tokens } = estimate;
+  return { ...tokens, estimated: true, replayed_usd: usd };
+}
+
+async function play({ reply, ms, estimate }: Step, step: number, listener: Listener): Promise<Outcome> {
   listener.onStart();
   const words = reply.text.split(/(?<=\s)/);
   const frames = Math.max(1, Math.min(words.length, Math.floor(ms / FRAME_MS)));
@@ -61,6 +72,6 @@ async function play({ reply, ms }: Step, step: number, listener: Listener): Prom
   }
   return {
     reply: { text: reply.text, calls: reply.calls.map((call, index) => ({ id: `replay_${step}_${index}`, ...call })) },
-    usage: { input: 0, output: 0, cache_read: 0, cache_write: 0 },
+    usage: toUsage(estimate),
   };
 }

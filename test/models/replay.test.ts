@@ -37,6 +37,14 @@ test.each([RECORDING.join("\n"), `\uFEFF${RECORDING.join("\r\n\r\n")}\r\n`])(
   },
 );
 
+test("a recording's estimate is passed on as one, and nothing is charged", async () => {
+  const step = { agent: "api", reply: {}, estimate: { input: 900, usd: 0.02 } };
+  const { model, cost } = await replaying(JSON.stringify(step));
+  const { usage } = await ask(model);
+  expect(usage).toMatchObject({ input: 900, estimated: true, replayed_usd: 0.02 });
+  expect(cost(usage)).toBe(0);
+});
+
 test("a recorded wait can be stopped", async () => {
   const { model } = await replaying(RECORDING.join("\n"));
   const stop = new AbortController();

@@ -14,6 +14,8 @@ test("with no key, the demo plays its recording to ready and leaves an app with 
   });
   expect(demo.exit, demo.stdout + demo.stderr).toBe(0);
   expect(demo.stdout).toContain("this is a replay");
+  expect(demo.stdout).toMatch(/estimated at ~\$0\.\d\d.*\nProven\. 4 probes and \d+ tests/);
+  expect(demo.stdout).toContain("Screenshots, before and after");
 
   const [, project] = /run `npm start` in (.+)/.exec(demo.stdout);
   expect(readdirSync(join(project, "db", "migrations")).at(-1)).toMatch(/^003.*tag/);

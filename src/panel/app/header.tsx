@@ -2,7 +2,15 @@ import type { VNode } from "preact";
 import { typedPart } from "../../run/protocol/panel-messages";
 import { sumSpend } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import { conversationCostText, counted, dollarsText, tokensText } from "../../run/views/wording";
+import {
+  conversationCostText,
+  costText,
+  counted,
+  dollarsText,
+  hasReplayEstimate,
+  REPLAY_ESTIMATE,
+  tokensText,
+} from "../../run/views/wording";
 import { requestFocus } from "../composer/draft";
 import { Button } from "../ui/button";
 import { Icon } from "../ui/icon";
@@ -15,6 +23,7 @@ const TITLE_CHARACTERS = 200;
 function explainCost(state: RunState): string {
   const { spend, settings } = state;
   const { cost_usd } = sumSpend(spend);
+  if (hasReplayEstimate(spend)) return REPLAY_ESTIMATE;
   if (isReplay(state)) return "A replay calls no model, so it costs nothing.";
   if (cost_usd === null) return "The cost is unknown, because a model has no known price.";
   const budget = dollarsText(settings.budget_usd);
@@ -40,7 +49,9 @@ function startNew(): void {
 
 export function Header({ state }: { state: RunState }): VNode {
   const title = typedPart((store.history?.earlier[0] ?? state).request).slice(0, TITLE_CHARACTERS);
-  const cost = isReplay(state) ? dollarsText(0) : conversationCostText(state.spend, store.history?.earlier ?? []);
+  const cost = isReplay(state)
+    ? costText(state.spend)
+    : conversationCostText(state.spend, store.history?.earlier ?? []);
   return (
     <header class="header with-tools">
       <BackButton />

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { sumSpend } from "../../run/state/queries";
 import type { RunState, Spend } from "../../run/state/state";
 import { spendByRole } from "../../run/views/outcome";
-import { dollarsText, tokensText } from "../../run/views/wording";
+import { costText, hasReplayEstimate, REPLAY_ESTIMATE, tokensText } from "../../run/views/wording";
 import { isReplay } from "../app/status";
 import { Section } from "../ui/layout";
 
@@ -14,15 +14,17 @@ function Line({ name, spend, models }: { name: string; spend: Spend[]; models?: 
         {name} <span class="quiet small wide-only">{models}</span>
       </th>
       <td>{tokensText(spend)}</td>
-      <td>{cost_usd === null ? "unknown" : dollarsText(cost_usd)}</td>
+      <td>{cost_usd === null ? "unknown" : costText(spend)}</td>
     </tr>
   );
 }
 
 export function Cost({ state }: { state: RunState }): VNode | null {
-  if (state.spend.length === 0 || isReplay(state)) return null;
+  const isEstimate = hasReplayEstimate(state.spend);
+  if (state.spend.length === 0 || (isReplay(state) && !isEstimate)) return null;
   return (
     <Section title="Cost">
+      {isEstimate && <p class="quiet small">{REPLAY_ESTIMATE}</p>}
       <table class="cost">
         <thead>
           <tr>

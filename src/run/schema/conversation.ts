@@ -62,6 +62,8 @@ export const Usage = z.object({
   estimated: z.boolean().optional(),
   /** What the service says that the request cost, if it does. */
   billed_usd: z.number().optional(),
+  /** For a replay, which costs nothing: what its recording estimates that the reply would cost from a real model. */
+  replayed_usd: z.number().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 

@@ -20,6 +20,7 @@ function charge(state: RunState, { agent, role, model, usage, cost_usd }: EventO
   line.calls++;
   for (const kind of ["input", "output", "cache_read", "cache_write"] as const) line.usage[kind] += usage[kind];
   line.usage.estimated ||= usage.estimated;
+  if (usage.replayed_usd) line.usage.replayed_usd = (line.usage.replayed_usd ?? 0) + usage.replayed_usd;
   line.cost_usd = line.cost_usd === null || cost_usd === null ? null : line.cost_usd + cost_usd;
 }
 

@@ -15,7 +15,7 @@ export const SCREENSHOT_PAGE = "index.html";
 export function describeProbe({ verdict, before, after }: ProbeComparison): string {
   switch (verdict) {
     case "proves":
-      return `Passes, and failed without the change. ${before?.reason ?? ""}`.trim();
+      return `Passes. Without the change it failed. ${before?.reason ?? ""}`.trim();
     case "passes":
       if (before?.outcome === "passed") return "Passes without the change too, so it proves nothing.";
       return `Passes, but could not be tried without the change. ${before?.reason ?? ""}`.trim();

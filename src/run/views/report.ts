@@ -8,7 +8,7 @@ import { code, list, paragraphs, prose, section, table } from "./markdown";
 import { listConcerns, shownTasks, spendByRole, whyUnverified } from "./outcome";
 import { renderProof } from "./report-proof";
 import { describeOutcome, fenced, formatLocation } from "./verdict-text";
-import { counted, dollarsText, STATUS_WORDS, tokensText } from "./wording";
+import { costText, counted, hasReplayEstimate, REPLAY_ESTIMATE, STATUS_WORDS, tokensText } from "./wording";
 
 const TITLE_CHARACTERS = 100;
 const OUTPUT_LINES = 40;
@@ -64,7 +64,7 @@ function review(state: RunState): string {
 function cost(state: RunState): string {
   const row = (name: string, models: string[], spend: Spend[]): string[] => {
     const { cost_usd } = sumSpend(spend);
-    const dollars = cost_usd === null ? "unknown" : dollarsText(cost_usd);
+    const dollars = cost_usd === null ? "unknown" : costText(spend);
     return [name, [...new Set(models)].join(", "), tokensText(spend), dollars].map(prose);
   };
   const rows = spendByRole(state).map(({ role, spend }) =>
@@ -102,6 +102,6 @@ export function renderReport(state: RunState, files: string[], choice?: ChoiceSt
     `**${STATUS_WORDS[status]}.** ${stop ? `${prose(explain(stop))} ` : ""}Crewboard run ${code(id)}.`,
     settings.replay !== undefined && "This run is a replay: the models' replies came from a recording.",
     ...(answer === undefined ? work(state, files, choice, screenshots) : [fenced(answer, "markdown")]),
-    section("Cost", cost(state)),
+    section("Cost", paragraphs([hasReplayEstimate(state.spend) && REPLAY_ESTIMATE, cost(state)])),
   ])}\n`;
 }

@@ -33,8 +33,18 @@ export function tokensText(spend: readonly Spend[]): string {
   return about + (tokens < 999_500 ? `${Math.round(tokens / 1000)}k` : `${(tokens / 1e6).toFixed(1)}M`);
 }
 
+export const REPLAY_ESTIMATE =
+  "An estimate of what the recorded replies would cost from a real model. The replay itself costs nothing.";
+
+/** Whether this is the spend of a replay whose recording estimates its cost. */
+export function hasReplayEstimate(spend: readonly Spend[]): boolean {
+  return spend.some(({ usage }) => usage.replayed_usd);
+}
+
 /** Dollars, or tokens where a price is unknown. */
 export function costText(spend: readonly Spend[]): string {
+  if (hasReplayEstimate(spend))
+    return `~${dollarsText(spend.reduce((sum, { usage }) => sum + (usage.replayed_usd ?? 0), 0))}`;
   const { cost_usd } = sumSpend(spend);
   return cost_usd === null ? `${tokensText(spend)} tokens` : dollarsText(cost_usd);
 }

@@ -11,6 +11,7 @@ import { type Answer, findField, sendRequest } from "./probe-http";
 
 const DEFAULT_WIDTH = 1024;
 const EXPECT_MS = 5_000;
+const SLOW_ANSWER_MS = 30_000;
 const BODY_CHARACTERS = 1_500;
 
 /** One probe's use of the app. Its requests and its page have the same cookies. */
@@ -84,13 +85,28 @@ function expectOfAnswer({ body, json }: Answer, step: ProbeStep): void {
   if (miss) throw new Error(`the answer ${miss}`);
 }
 
+/** A step that fails while the page waits for the app, as for a dev server's first build, is tried once more. */
+async function whenAnswered(page: Page, attempt: () => Promise<void>): Promise<void> {
+  try {
+    await attempt();
+  } catch (error) {
+    const isWaiting = await page.waitForNetworkIdle({ idleTime: 0, timeout: 200 }).then(
+      () => false,
+      () => true,
+    );
+    if (!isWaiting) throw error;
+    await page.waitForNetworkIdle({ timeout: SLOW_ANSWER_MS }).catch(() => {});
+    await attempt();
+  }
+}
+
 async function takeStep(visitor: Visitor, step: ProbeStep): Promise<void> {
   const { page } = visitor;
   if (step.request) await askOverHttp(visitor, step, step.request);
-  else if (page && actsOnPage(step)) await actOnPage(visitor, page, step);
+  else if (page && actsOnPage(step)) await whenAnswered(page, () => actOnPage(visitor, page, step));
   if (!step.see && !step.not_see) return;
   const answer = visitor.answers.at(-1);
-  if (page && visitor.isOnPage) await expectOfPage(page, step);
+  if (page && visitor.isOnPage) await whenAnswered(page, () => expectOfPage(page, step));
   else if (answer) expectOfAnswer(answer, step);
 }
 
