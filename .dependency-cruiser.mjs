@@ -11,6 +11,7 @@ const LAYERS = [
   { name: "run", never: NODE },
   { name: "text", never: NODE },
   { name: "disk" },
+  { name: "network" },
   { name: "models" },
   { name: "workspace", never: folder("models") },
   { name: "proposal", never: folder("models") },

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "commander";
+import { fetchThroughProxy } from "../engine/index";
 import { errorMessage, UserError } from "../run/errors";
 import { EXIT, err, plain } from "./output";
 import { createProgram, withDefaultCommand } from "./program";
@@ -17,6 +18,7 @@ for (const stream of [process.stdout, process.stderr])
   });
 
 try {
+  await fetchThroughProxy(process.env);
   await createProgram().parseAsync(withDefaultCommand(process.argv.slice(2)), { from: "user" });
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;

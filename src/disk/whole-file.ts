@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, open, rename, rm } from "node:fs/promises";
+import { mkdir, open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { renamePatiently } from "./rename";
 
 /** The temporary path at which a file is written. A `key` gives the same name each time, so a leftover can be found. */
 export function toDraftPath(path: string, key?: string): string {
@@ -18,7 +19,7 @@ export async function replaceWhole(path: string, draft: string, create: () => Pr
   await mkdir(dirname(path), { recursive: true });
   try {
     await create();
-    await rename(draft, path);
+    await renamePatiently(draft, path);
   } catch (error) {
     await rm(draft, { force: true });
     throw error;

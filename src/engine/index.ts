@@ -1,3 +1,4 @@
+export { fetchThroughProxy } from "../network/fetch-through-proxy";
 export type { Applied, Hunk, NextStep, Proposal, ProposedFile, Undone } from "../proposal/proposal";
 export { UserError } from "../run/errors";
 export type { RunEvent, RunStatus } from "../run/schema/events";

@@ -3,6 +3,7 @@
 
 export { diagnoseModel } from "../models/diagnose";
 export { estimateUsage } from "../models/estimate";
+export { CUT_OFF } from "../models/failures";
 export type { Failure, Listener, Model, ModelRequest, Outcome } from "../models/model";
 export type { ListedModel, Provider, Service } from "../models/provider";
 export { PROVIDERS } from "../models/providers";

@@ -4,7 +4,7 @@ import { type Effort, type Settings, Tier } from "../run/schema/settings";
 import { withCacheGate } from "./cache-gate";
 import { diagnoseModel, type ModelDiagnosis } from "./diagnose";
 import type { Model } from "./model";
-import { computeCost } from "./prices";
+import { applyPrice, findListing, type Listing } from "./prices";
 import type { Endpoint, Provider } from "./provider";
 import { PROVIDERS } from "./providers";
 import { findProvider, type ModelQuery, type Route, resolveRoute } from "./route";
@@ -33,6 +33,11 @@ export interface ModelSources extends KeySources {
 
 type Destination = Route & { endpoint: Endpoint; id: string };
 
+interface Connection {
+  model: Model;
+  listing?: Listing;
+}
+
 const USUAL_OUTPUT_TOKENS = 32_000;
 
 /** Throws a `UserError` for whatever is wrong with the settings or the keys. It makes no request. */
@@ -41,21 +46,22 @@ export async function openModels(sources: ModelSources): Promise<Models> {
   if (settings.replay) return openReplay(settings.replay);
   const providers = [...PROVIDERS, ...(sources.providers ?? [])];
   const keys: string[] = [];
-  const connections = new Map<string, Promise<Model>>();
+  const connections = new Map<string, Promise<Connection>>();
 
   async function resolveDestination(query: ModelQuery): Promise<Destination> {
     const route = resolveRoute(query, settings, providers);
     const baseUrl = route.provider === findProvider(settings.provider, providers) ? settings.base_url : undefined;
     const service = await resolveService(route.provider, { baseUrl, roleUrl: route.baseUrl }, sources);
     if (isSecretKey(service.key) && !keys.includes(service.key)) keys.push(service.key);
-    const id = [route.provider.name, service.address, route.model].join(" ");
+    const id = [route.provider.name, service.address, route.model, route.contextTokens].join(" ");
     return { ...route, id, endpoint: { ...service, model: route.model } };
   }
 
-  function connect({ id, provider, endpoint }: Destination): Promise<Model> {
+  function connect(destination: Destination): Promise<Connection> {
+    const { id } = destination;
     const known = connections.get(id);
     if (known) return known;
-    const connection = provider.connect(endpoint).then(withCacheGate);
+    const connection = openConnection(destination);
     connections.set(id, connection);
     connection.catch(() => connections.delete(id));
     return connection;
@@ -73,21 +79,32 @@ export async function openModels(sources: ModelSources): Promise<Models> {
     keys,
     async pick(query) {
       const destination = await resolveDestination(query);
-      const model = applyRouteLimits(await connect(destination), destination);
-      // A provider with no address is paid for by subscription, so list prices say nothing about it.
-      const listed = destination.endpoint.address !== "";
+      const { model: connected, listing } = await connect(destination);
+      const model = applyRouteLimits(connected, destination);
+      const price = Object.hasOwn(settings.prices, model.id) ? settings.prices[model.id] : undefined;
       return {
         model,
         effort: destination.effort,
         maxOutputTokens: destination.maxOutputTokens ?? Math.min(USUAL_OUTPUT_TOKENS, model.maxOutputTokens),
-        cost: (usage) => computeCost(model.id, usage, { overrides: settings.prices, listed }),
+        cost: (usage) => (price ? applyPrice(price, usage) : (usage.billed_usd ?? listing?.cost(usage) ?? null)),
       };
     },
     diagnose(signal) {
       const distinct = new Map(destinations.map((destination) => [destination.id, destination]));
-      return Promise.all([...distinct.values()].map((to) => diagnoseModel(to.provider, to.endpoint, signal)));
+      return Promise.all(
+        [...distinct.values()].map((to) =>
+          diagnoseModel(to.provider, { ...to.endpoint, contextTokens: to.contextTokens }, signal, to.effort),
+        ),
+      );
     },
   };
+}
+
+async function openConnection({ provider, endpoint, contextTokens }: Destination): Promise<Connection> {
+  // A provider with no address is paid for by subscription, so list prices say nothing about it.
+  const listing = endpoint.address ? await findListing(endpoint.model, provider.catalogue) : undefined;
+  const model = await provider.connect({ ...endpoint, contextTokens: contextTokens ?? listing?.contextTokens });
+  return { model: withCacheGate(model), listing };
 }
 
 async function openReplay(path: string): Promise<Models> {

@@ -1,4 +1,6 @@
 import { UserError } from "../run/errors";
+import type { Effort } from "../run/schema/settings";
+import { describeRoute } from "./failures";
 import type { Listener, ModelRequest } from "./model";
 import type { Endpoint, Provider } from "./provider";
 
@@ -8,11 +10,12 @@ export interface ModelDiagnosis {
   detail: string;
 }
 
+/** Like an agent's request, so that a model which takes no tools or no system prompt is found out now. */
 const TRIAL: ModelRequest = {
-  system: "",
-  tools: [],
-  turns: [{ role: "user", results: [], texts: ["Say OK."], images: [] }],
-  maxOutputTokens: 16,
+  system: "This is a test of the connection.",
+  tools: [{ name: "confirm", description: "Ends the test.", schema: { type: "object", properties: {} } }],
+  turns: [{ role: "user", results: [], texts: ["Call confirm."], images: [] }],
+  maxOutputTokens: 256,
   tags: { run: "doctor", role: "doctor" },
   step: 0,
 };
@@ -22,17 +25,20 @@ export async function diagnoseModel(
   provider: Provider,
   endpoint: Endpoint,
   signal: AbortSignal,
+  effort?: Effort,
 ): Promise<ModelDiagnosis> {
   const subject = `Model ${endpoint.model}`;
-  const service = endpoint.address ? `${endpoint.label} at ${endpoint.address}` : endpoint.label;
+  const service = describeRoute(endpoint);
   try {
     const isConfirmed = await provider.confirmModel?.(endpoint, signal);
     if (isConfirmed) return { subject, ok: true, detail: `${service} offers it.` };
     const listener: Listener = { signal, onStart() {}, onText() {} };
     const model = await provider.connect(endpoint);
-    const outcome = await model.call(TRIAL, listener);
+    const outcome = await model.call({ ...TRIAL, effort }, listener);
     // A model that thinks first is cut off by so small a limit, which still shows that it works.
     if ("failure" in outcome && outcome.failure.kind !== "cut_off") throw new UserError(outcome.failure.message);
+    if ("reply" in outcome && !outcome.reply.text.trim() && outcome.reply.calls.length === 0)
+      throw new UserError(`${service} gave an empty reply: choose another model.`);
     return { subject, ok: true, detail: `${service} answered.` };
   } catch (error) {
     if (signal.aborted) return { subject, ok: false, detail: `${service} did not answer in time.` };

@@ -3,6 +3,12 @@ import type { Failure } from "./model";
 import type { Service } from "./provider";
 import { isSecretKey } from "./service";
 
+/** Where requests go, for a message. */
+export function describeRoute({ label, address, proxy }: Service): string {
+  if (!address) return label;
+  return `${label} at ${address}${proxy ? ` through the proxy ${proxy}` : ""}`;
+}
+
 /** An error that a service sent, as a response or in the middle of a stream. */
 export interface ServiceError {
   /** Absent in the middle of a stream. */
@@ -17,7 +23,13 @@ const TOO_LONG =
   /prompt is too long|context[ _](length|size|window|limit)|maximum context|input length|too many (input )?tokens/i;
 const NO_CREDIT =
   /spend_limit|insufficient_quota|billing_error|arrearage|credit balance|insufficient (balance|credits)|usage limits/i;
-const NO_MODEL = /model_not_found|not a valid model|model not exist|invalid model|no models loaded/i;
+/** DashScope gives a minute's limit the code that others give to an empty account. */
+const THROTTLED = /allocated quota exceeded|throttling|model-studio.*token-limit/i;
+/** One request has more tokens than the account may send in a minute, so waiting cannot help. */
+const OVER_THE_RATE = /request too large/i;
+const NO_CREDENTIALS = /(acquire|load|resolve|find).{0,30}credentials|no projectId/i;
+const NO_MODEL =
+  /model_not_found|not a valid model|model identifier is invalid|model not exist|invalid model|no models loaded/i;
 const UNSUITABLE_MODEL = /data retention|does not support tools|--jinja/i;
 const FILTERED = /content[ _]filter|content_policy|invalid_prompt|data_inspection_failed/i;
 const BAD_TOOL_CALL = /tool_use_failed|(error parsing|failed to parse) (tool call|input)/i;
@@ -26,6 +38,11 @@ export const CUT_OFF: Failure = { kind: "cut_off", message: "The model's reply w
 
 export function refusal(reason?: string | null): Failure {
   return { kind: "refused", message: `The model declined the request${reason ? ` (${shorten(reason)})` : ""}.` };
+}
+
+function proxyWantsLogin({ proxy = "on the way" }: Service): Failure {
+  const advice = "write its address as http://user:password@host:port";
+  return { kind: "account", message: `The proxy ${proxy} wants a login: ${advice}.` };
 }
 
 export function notAnApi({ label, address }: Service): Failure {
@@ -50,7 +67,8 @@ export function classifyFailure(error: ServiceError, service: Service & { model?
   const account = (message: string): Failure => ({ kind: "account", message });
 
   if (status === 401) return account(`${label} ${key ? "refused the" : "wants an"} API key (${detail}). ${keyAdvice}`);
-  if (status === 402 || NO_CREDIT.test(words)) {
+  if (status === 407) return proxyWantsLogin(service);
+  if (status === 402 || (NO_CREDIT.test(words) && !(status === 429 && THROTTLED.test(words)))) {
     return account(`${label} will not spend more on this account (${detail}): add credit or raise its limit.`);
   }
   if (FILTERED.test(words)) return refusal(detail);
@@ -60,7 +78,7 @@ export function classifyFailure(error: ServiceError, service: Service & { model?
     return account(`${label} has ${missing} at ${address} (${detail}): check the model's name and the address.`);
   }
   if (UNSUITABLE_MODEL.test(words)) return account(`${label} cannot use "${model}" (${detail}): choose another model.`);
-  if (status === 413 || (status !== 429 && TOO_LONG.test(words))) {
+  if (status === 413 || (status === 429 ? OVER_THE_RATE : TOO_LONG).test(words)) {
     return { kind: "overflow", message: `The conversation is too long for the model (${detail}).` };
   }
   if (BAD_TOOL_CALL.test(words))
@@ -72,18 +90,32 @@ export function classifyFailure(error: ServiceError, service: Service & { model?
   return { kind: "bad_request", message: `${label} rejected the request (${detail}).` };
 }
 
+/** For a cloud's SDK that found nothing to sign in with. */
+export function findCredentialsFailure(error: unknown, { label, keyAdvice }: Service): Failure | undefined {
+  const messages: string[] = [];
+  for (let cause = error; cause instanceof Error; cause = cause.cause) messages.push(cause.message);
+  if (!messages.some((message) => NO_CREDENTIALS.test(message))) return undefined;
+  const advice = `Sign in with your cloud's own tool. Or: ${keyAdvice}`;
+  return {
+    kind: "account",
+    message: `There are no credentials for ${label} (${shorten(messages.join(" "))}). ${advice}`,
+  };
+}
+
 /** For an error of the connection, whose innermost cause says the most. */
-export function unreachable(error: unknown, { label, address }: Service): Failure {
+export function unreachable(error: unknown, service: Service): Failure {
+  const route = describeRoute(service);
   let cause = error;
   while (cause instanceof Error && cause.cause) cause = cause.cause;
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : "";
   const detail = shorten(errorMessage(cause) || code);
+  if (/\(407\)/.test(detail)) return proxyWantsLogin(service);
   if (/CERT|SSL|TLS|UNABLE_TO_VERIFY/.test(code) || detail === "bad port") {
     const advice = "check the address, or name your own certificate authority in NODE_EXTRA_CA_CERTS";
-    return { kind: "account", message: `Cannot connect to ${label} at ${address} (${detail}): ${advice}.` };
+    return { kind: "account", message: `Cannot connect to ${route} (${detail}): ${advice}.` };
   }
   const hint = /ECONNREFUSED|ENOTFOUND/.test(code) ? ": check the address, and that the service is running" : "";
-  return { kind: "transient", message: `The connection to ${label} at ${address} failed (${detail})${hint}.` };
+  return { kind: "transient", message: `The connection to ${route} failed (${detail})${hint}.` };
 }
 
 function retryAfter(headers: Headers | undefined): number | undefined {

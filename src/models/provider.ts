@@ -10,10 +10,16 @@ export interface Service {
   key?: string;
   /** A sentence that tells the user how to set the key. */
   keyAdvice: string;
+  /** The origin of the proxy that requests go through, for messages. */
+  proxy?: string;
+  /** The user's variables, in which a cloud's region and project are named. */
+  env?: NodeJS.ProcessEnv;
 }
 
 export interface Endpoint extends Service {
   model: string;
+  /** As the user or the catalogue gives it. */
+  contextTokens?: number;
 }
 
 export interface ListedModel {
@@ -36,8 +42,12 @@ export interface Provider extends Adapter {
   label: string;
   /** The default. A provider with neither this nor a variable takes no address and no key. */
   address?: string;
+  /** The default for a cloud, which follows from the user's region or resource. */
+  findAddress?(env: NodeJS.ProcessEnv): string | undefined;
   addressVariable?: string;
   keyVariable?: string;
   needsKey: boolean;
+  /** Its id in the catalogue of prices and context sizes. */
+  catalogue?: string;
   defaults: Partial<Record<Tier, string>>;
 }

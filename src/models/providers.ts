@@ -1,8 +1,10 @@
 import type { Tier } from "../run/schema/settings";
+import { findAzureAddress, findBedrockAddress, findFoundryAddress, findVertexAddress } from "./clouds";
 import {
   DASHSCOPE,
   DEEPSEEK,
   type Dialect,
+  GEMINI,
   LLAMA_CPP,
   LM_STUDIO,
   OLLAMA,
@@ -24,10 +26,23 @@ function chat(dialect: Dialect): Adapter {
   return lazy(async () => (await import("./openai/chat")).chatAdapter(dialect));
 }
 
+/** Claude on another cloud, which cannot be asked for its models. */
+function claudeOn(load: () => Promise<Pick<Adapter, "connect">>, prefix = ""): Adapter & Pick<Provider, "defaults"> {
+  const defaults = tiers(prefix + CLAUDE.strong, prefix + CLAUDE.standard, prefix + CLAUDE.cheap);
+  return {
+    defaults,
+    connect: async (endpoint) => (await load()).connect(endpoint),
+    list: async () => [...new Set(Object.values(defaults))].map((id) => ({ id })),
+  };
+}
+
 /** A second attempt at a task goes to the strong model. */
 function tiers(strong: string, standard: string, cheap: string): Record<Tier, string> {
   return { strong, standard, cheap, fallback: strong };
 }
+
+// Opus 5.6 costs the same as 5.5, but refuses organisations that do not keep their data for 30 days.
+const CLAUDE = tiers("claude-opus-5-5", "claude-sonnet-5-6", "claude-haiku-5-5");
 
 export const PROVIDERS: Provider[] = [
   {
@@ -37,8 +52,7 @@ export const PROVIDERS: Provider[] = [
     addressVariable: "ANTHROPIC_BASE_URL",
     keyVariable: "ANTHROPIC_API_KEY",
     needsKey: true,
-    // Opus 5.6 costs the same as 5.5, but refuses organisations that do not keep their data for 30 days.
-    defaults: tiers("claude-opus-5-5", "claude-sonnet-5-6", "claude-haiku-5-5"),
+    defaults: CLAUDE,
     ...lazy(() => import("./anthropic/messages")),
   },
   {
@@ -51,6 +65,59 @@ export const PROVIDERS: Provider[] = [
     // The newest whose prices are known, so that the budget holds.
     defaults: tiers("gpt-6-astra", "gpt-6.1-sol", "gpt-6-luna"),
     ...lazy(() => import("./openai/responses")),
+  },
+  {
+    name: "bedrock",
+    label: "Amazon Bedrock",
+    findAddress: findBedrockAddress,
+    addressVariable: "ANTHROPIC_BEDROCK_BASE_URL",
+    keyVariable: "AWS_BEARER_TOKEN_BEDROCK",
+    needsKey: false,
+    catalogue: "aws",
+    ...claudeOn(() => import("./anthropic/bedrock"), "global.anthropic."),
+  },
+  {
+    name: "vertex",
+    label: "Google Vertex AI",
+    findAddress: findVertexAddress,
+    addressVariable: "ANTHROPIC_VERTEX_BASE_URL",
+    keyVariable: "CLOUDSDK_AUTH_ACCESS_TOKEN",
+    needsKey: false,
+    catalogue: "google",
+    ...claudeOn(() => import("./anthropic/vertex")),
+  },
+  {
+    name: "foundry",
+    label: "Microsoft Foundry",
+    findAddress: findFoundryAddress,
+    addressVariable: "ANTHROPIC_FOUNDRY_BASE_URL",
+    keyVariable: "ANTHROPIC_FOUNDRY_API_KEY",
+    needsKey: true,
+    catalogue: "azure",
+    ...claudeOn(() => import("./anthropic/foundry")),
+  },
+  {
+    name: "azure",
+    label: "Azure OpenAI",
+    findAddress: findAzureAddress,
+    addressVariable: "AZURE_OPENAI_BASE_URL",
+    keyVariable: "AZURE_OPENAI_API_KEY",
+    needsKey: true,
+    catalogue: "azure",
+    defaults: {},
+    ...lazy(() => import("./openai/responses")),
+    // Azure knows many models that the resource has not deployed.
+    confirmModel: undefined,
+  },
+  {
+    name: "gemini",
+    label: "Gemini",
+    address: "https://generativelanguage.googleapis.com/v1beta/openai",
+    keyVariable: "GEMINI_API_KEY",
+    needsKey: true,
+    catalogue: "google",
+    defaults: {},
+    ...chat(GEMINI),
   },
   {
     name: "openai-compatible",
@@ -104,6 +171,7 @@ export const PROVIDERS: Provider[] = [
     address: "https://api.deepseek.com",
     keyVariable: "DEEPSEEK_API_KEY",
     needsKey: true,
+    catalogue: "deepseek",
     defaults: tiers("deepseek-v4-pro", "deepseek-flash", "deepseek-flash"),
     ...chat(DEEPSEEK),
   },

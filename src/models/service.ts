@@ -1,3 +1,4 @@
+import { findProxy, readProxySettings } from "../network/proxy";
 import { UserError } from "../run/errors";
 import type { Provider, Service } from "./provider";
 
@@ -7,11 +8,15 @@ export interface KeySources {
   keyAdvice?: string;
 }
 
+function getDefaultAddress(provider: Provider, env: NodeJS.ProcessEnv): string | undefined {
+  return provider.findAddress?.(env) ?? provider.address;
+}
+
 /** The address in the one spelling under which its key is stored. Empty for a provider that takes none. */
 export function resolveAddress(provider: Provider, baseUrl: string | undefined, env: NodeJS.ProcessEnv): string {
   const { label, addressVariable } = provider;
   if (!provider.address && !addressVariable) return "";
-  const text = baseUrl?.trim() || (addressVariable && env[addressVariable]?.trim()) || provider.address;
+  const text = baseUrl?.trim() || (addressVariable && env[addressVariable]?.trim()) || getDefaultAddress(provider, env);
   if (!text)
     throw new UserError(`The provider ${provider.name} needs an address: give --base-url or set ${addressVariable}.`);
 
@@ -39,7 +44,7 @@ export async function resolveService(
   const { env } = sources;
   const { label, addressVariable } = provider;
   const address = resolveAddress(provider, roleUrl ?? baseUrl, env);
-  const keyAddresses = [baseUrl, addressVariable && env[addressVariable], provider.address];
+  const keyAddresses = [baseUrl, addressVariable && env[addressVariable], getDefaultAddress(provider, env)];
   const isKeyAddress =
     !roleUrl || keyAddresses.some((known) => known?.trim() && resolveAddress(provider, known, env) === address);
   const variable = isKeyAddress ? provider.keyVariable : undefined;
@@ -53,7 +58,8 @@ export async function resolveService(
       `The API key for ${label} has a space, a line break or a character that is not ASCII in it. ${keyAdvice}`,
     );
   }
-  return { label, address, key, keyAdvice };
+  const proxy = address ? findProxy(new URL(address), readProxySettings(env))?.origin : undefined;
+  return { label, address, key, keyAdvice, proxy, env };
 }
 
 /** A server that checks no key is often given a word such as `none`, and hiding that word would garble other text. */

@@ -26,6 +26,8 @@ const PLACES = [
   ".github/copilot-instructions.md",
   ".github/instructions",
   ".clinerules",
+  ".cursor/rules",
+  ".cursorrules",
 ];
 const IN_ANY_FOLDER = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
 /** The outermost folders are searched, and no more, since this stands before the first request. */

@@ -12,7 +12,7 @@ export interface Document {
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^---[ \t]*$/m;
 /** Other tools read `description: Use when: tests fail` and `applyTo: *.ts` as text, though YAML does not. */
-const LOOSE_VALUE = /^(description|skills|argument-hint|applyto|paths|tools):[ \t]+(?!["'|>[])(.+)$/gim;
+const LOOSE_VALUE = /^(description|skills|argument-hint|applyto|paths|globs|tools):[ \t]+(?!["'|>[])(.+)$/gim;
 /** Claude Code's own generator writes examples after a description, on lines that are not indented. */
 const LOOSE_EXAMPLES = /^description:[ \t]+(?!["'|>])(.*<example>[\s\S]*<\/example>.*)$/im;
 /** YAML wants a list's closing bracket indented more than its key. */

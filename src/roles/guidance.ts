@@ -48,7 +48,8 @@ const MAP_CHARACTERS = 4_000;
 const DESCRIPTION_CHARACTERS = 300;
 const FOLDER_RULES = /(^|\/)(agents|claude|claude\.local)\.md$/i;
 const OTHER_RULES =
-  /^\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md$|^\.claude\/rules\/.+\.md$|^\.clinerules($|\/(?!workflows\/|hooks\/|skills\/).+\.(md|txt)$)/i;
+  /^\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md$|^\.claude\/rules\/.+\.md$|^\.cursorrules$|^\.clinerules($|\/(?!workflows\/|hooks\/|skills\/).+\.(md|txt)$)/i;
+const CURSOR_RULES = /^\.cursor\/rules\/.+\.mdc?$/i;
 const OWN_ROLES = /^\.crewboard\/roles\/(?!readme\.md$)[^/]+\.md$/i;
 const FOREIGN_ROLES = /^\.(claude|github)\/agents\/.+\.md$/i;
 const SKILLS = /^\.(crewboard|claude|github|agents)\/skills\/[^/]+\/skill\.md$/i;
@@ -59,7 +60,7 @@ function parseRule(path: string, text: string): Rule {
     return { path, text: text.replace(/\r\n?/g, "\n").trim(), globs: folder ? [`${folder}/**`] : undefined };
   }
   const { fields, body } = parseDocument(text, path);
-  const globs = [fields.applyto ?? fields.paths ?? []]
+  const globs = [(fields.alwaysapply === true ? [] : fields.globs) ?? fields.applyto ?? fields.paths ?? []]
     .flat()
     .flatMap((list) => String(list).split(/,(?![^{]*\})/))
     .map((glob) => glob.trim().replace(/^\//, ""))
@@ -67,6 +68,12 @@ function parseRule(path: string, text: string): Rule {
     .filter((glob) => !globFault(glob));
   const isForAll = globs.length === 0 || globs.some((glob) => /^[*/]+$/.test(glob));
   return { path, text: body, globs: isForAll ? undefined : globs };
+}
+
+/** Cursor gives a rule with neither of these only to an agent that asks for it, as it would a skill. */
+function appliesByItself(path: string, text: string): boolean {
+  const { alwaysapply, globs } = parseDocument(text, path).fields;
+  return alwaysapply === true || String(globs ?? "").trim() !== "";
 }
 
 /** The globs of a rule from above the package start from the rule's own folder. */
@@ -87,7 +94,8 @@ function listImports({ path, text }: Rule): string[] {
 }
 
 function parseSkill(path: string, text: string): Guidance["skills"][number] {
-  const { name = posix.basename(posix.dirname(path)), description = "" } = parseDocument(text, path).fields;
+  const ownName = /skill\.md$/i.test(path) ? posix.basename(posix.dirname(path)) : posix.parse(path).name;
+  const { name = ownName, description = "" } = parseDocument(text, path).fields;
   const line = String(description).replace(/\s+/g, " ").trim();
   return { path, name: String(name).trim(), description: line.slice(0, DESCRIPTION_CHARACTERS) };
 }
@@ -110,7 +118,7 @@ export async function readGuidance({ files, area, prefix = "", globalRules, tool
   const readIgnored: Guidance["readIgnored"] = (path) =>
     unlisted.has(posix.normalize(path)) ? readUnlisted(area, files, path) : above.get(posix.normalize(path))?.();
   const own = [...listed, ...unlisted].sort();
-  const paths = [...above.keys(), ...own].filter((path) => /\.(md|txt|clinerules)$/i.test(path));
+  const paths = [...above.keys(), ...own].filter((path) => /\.(mdc?|txt|clinerules|cursorrules)$/i.test(path));
   /** Of a role or skill that the package and its root both have, the package's counts. */
   const findNearest = (pattern: RegExp): string[] =>
     distinct(paths.filter((path) => pattern.test(withoutWayUp(path))).reverse(), withoutWayUp).reverse();
@@ -138,6 +146,11 @@ export async function readGuidance({ files, area, prefix = "", globalRules, tool
     paths.filter((path) => isRule(withoutWayUp(path))),
     (path, text) => parseRuleAt(prefix, path, text),
   );
+  const cursorFiles = await load(
+    paths.filter((path) => CURSOR_RULES.test(withoutWayUp(path))),
+    (path, text) => ({ path, text, isRule: appliesByItself(path, text) }),
+  );
+  rules.push(...cursorFiles.filter((file) => file.isRule).map(({ path, text }) => parseRuleAt(prefix, path, text)));
   const [wayToTop] = listWaysUp(prefix);
   const readable = new Set([...own, ...above.keys(), ...(wayToTop ? await files.list({ path: wayToTop }) : [])]);
   // An imported file is a rule of its own, for the same files, and may import more.
@@ -156,6 +169,8 @@ export async function readGuidance({ files, area, prefix = "", globalRules, tool
   }
   if (globalRules) rules.unshift({ ...parseRule("AGENTS.md", globalRules), path: "the user's rules for all projects" });
   const skills = await load(findNearest(SKILLS), parseSkill);
+  const askedFor = cursorFiles.filter((file) => !file.isRule).map(({ path, text }) => parseSkill(path, text));
+  skills.push(...askedFor.filter(({ description }) => description));
   const rolePaths = [...findNearest(FOREIGN_ROLES), ...findNearest(OWN_ROLES)];
   const toRoleFile = (path: string, text: string): RoleFile => ({
     path,

@@ -5,7 +5,7 @@ import { describeFaults } from "../run/schema/parse";
 import { RESERVED_IDS, type RoleCard } from "../run/schema/plan";
 import { Effort, type Tier } from "../run/schema/settings";
 import { parseDocument } from "./front-matter";
-import { BUILDING, TEAM_TOOLS, toolsNamed, WRITING_TOOLS } from "./tool-names";
+import { BUILDING, TEAM_TOOLS, toolsNamed, toolsWithinLimit, WRITING_TOOLS } from "./tool-names";
 
 export interface Role {
   name: string;
@@ -89,7 +89,7 @@ export function parseRole(
     data[field]?.flatMap((given) => {
       const tools = toolsNamed(given, toolNames, foreign);
       if (tools.length === 0 && given.trim() && !foreign) throw fault(field, `there is no tool "${given.trim()}"`);
-      return tools;
+      return field === "tools" ? toolsWithinLimit(given, toolNames, foreign) : tools;
     });
 
   const replaced = foreign ? undefined : builtIn.find((role) => role.name === name);

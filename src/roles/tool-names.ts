@@ -11,7 +11,7 @@ const FOREIGN: [RegExp, string[]][] = [
   [/^(grep|textsearch)$/, ["search"]],
   [/^(usages|lsp)$/, ["search", "find_symbol"]],
   [/^(codebase|search|searchresults)$/, ["read_file", "list_files", "search"]],
-  [/^(edit|multiedit|editfiles|notebookedit)$/, WRITING_TOOLS],
+  [/^(edit|multiedit|editfiles)$/, WRITING_TOOLS],
   [/^(write|createfile|new)$/, ["write_file"]],
   [/^(bash|powershell|shell|execute|runcommands|runinterminal|runtasks|runtests|terminalcommand)$/, ["run_command"]],
   [/^(webfetch|fetch|web)$/, ["fetch_url"]],
@@ -19,6 +19,18 @@ const FOREIGN: [RegExp, string[]][] = [
   [/^changes$/, ["git_diff", "git_log", "git_blame"]],
 ];
 const TOOL_SET = /^(read|search|edit|execute|web|vscode|runcommands|runtasks|agent|browser)\/(.*)$/;
+
+/** Whether the name limits its tool to some commands or files, as `Bash(git diff:*)` does. */
+function isLimited(given: string): boolean {
+  return /\((?!\s*\*{0,2}\s*\))/.test(given);
+}
+
+/** Crewboard cannot limit a tool. So a limited one is withheld, and only what it allows of git's history is given. */
+export function toolsWithinLimit(given: string, known: readonly string[], foreign: boolean): string[] {
+  if (!isLimited(given)) return toolsNamed(given, known, foreign);
+  if (!toolsNamed(given, known, foreign).includes("run_command")) return [];
+  return [...given.matchAll(/\bgit (diff|log|blame)\b/g)].map(([, command]) => `git_${command}`);
+}
 
 /** The tools that a name in a role's file stands for, of the `known` ones or of an MCP server. Maybe none. */
 export function toolsNamed(given: string, known: readonly string[], foreign: boolean): string[] {

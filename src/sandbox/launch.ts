@@ -2,21 +2,28 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import which from "which";
+import { type ProxySettings, readProxySettings, toProxyVariables } from "../network/proxy";
 import { UserError } from "../run/errors";
 import type { Launch } from "./broker/client";
 import { readBaseEnvironment, resolveUserHome } from "./host/base-environment";
 import { CERTIFICATE_VARIABLES, readExtraCertificates } from "./host/certificates";
 import { findRealPath, findRealPaths } from "./host/paths";
 import { buildReadPolicy, type ProjectPaths } from "./host/read-policy";
-import { readRegistryAccess } from "./host/registries";
+import { readPackageProxy, readRegistryAccess } from "./host/registries";
 
 /** The user id of "nobody". */
 const ORDINARY_USER = 65534;
 
-export async function unconfinedLaunch(env: NodeJS.ProcessEnv, assets: string): Promise<Launch> {
+async function prepareLaunch(env: NodeJS.ProcessEnv, assets: string): Promise<Launch & { proxy: ProxySettings }> {
   const base = await readBaseEnvironment(env);
   const bash = await findBash(base.env.PATH);
-  return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...base, bash } };
+  const proxy = readProxySettings(env, await readPackageProxy(env, resolveUserHome(env)));
+  return { argv: [process.execPath, join(assets, "broker.js")], setup: { ...base, bash }, proxy };
+}
+
+export async function unconfinedLaunch(env: NodeJS.ProcessEnv, assets: string): Promise<Launch> {
+  const { argv, setup, proxy } = await prepareLaunch(env, assets);
+  return { argv, setup: { ...setup, env: { ...setup.env, ...toProxyVariables(proxy) } } };
 }
 
 export async function confinedLaunch(
@@ -25,13 +32,8 @@ export async function confinedLaunch(
   project: ProjectPaths,
   ripgrep: string,
 ): Promise<Launch> {
-  const { argv, setup } = await unconfinedLaunch(env, assets);
+  const { argv, setup, proxy } = await prepareLaunch(env, assets);
   const home = findRealPath(resolveUserHome(env)) ?? resolveUserHome(env);
-  const proxy = {
-    http: env.HTTP_PROXY ?? env.http_proxy,
-    https: env.HTTPS_PROXY ?? env.https_proxy,
-    noProxy: env.NO_PROXY ?? env.no_proxy,
-  };
   const reads = buildReadPolicy(env, setup, { home, project, bash: setup.bash });
   // Some version managers put a link on PATH that lies in a folder which commands cannot see.
   const folders = (setup.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));

@@ -8,11 +8,14 @@ import { runInHost } from "./support/in-host.ts";
 test("the in-host suite", async () => {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "in-host-")));
   onTestFinished(() => rmSync(root, { recursive: true, force: true }));
-  // Only a vendor that a manifest names may offer models, so the suite's copy of the extension names one.
+  // Only a vendor that a manifest names may offer models, so the suite's copy of the extension names its own.
   const developmentPath = join(root, "extension");
   cpSync(await buildExtension(), developmentPath, { recursive: true });
   const manifest = JSON.parse(readFileSync(join(developmentPath, "package.json"), "utf8"));
-  manifest.contributes.languageModelChatProviders = [{ vendor: "fake", displayName: "Fake" }];
+  manifest.contributes.languageModelChatProviders = ["fake", "claude-code"].map((vendor) => ({
+    vendor,
+    displayName: vendor,
+  }));
   writeFileSync(join(developmentPath, "package.json"), JSON.stringify(manifest));
   const folder = mkdtempSync(join(root, "project-"));
 

@@ -126,6 +126,43 @@ test("a local server gets no Authorization header when there is no key", async (
   expect(fake.requests[0].headers).not.toHaveProperty("authorization");
 });
 
+test("Ollama is refused before the first request if its context is smaller than Crewboard counts on", async () => {
+  const small = await serve("ollama", [say("Hi.")], { contextTokens: 4096 });
+  const message = expect.stringMatching(/4096 tokens.*OLLAMA_CONTEXT_LENGTH=32768/);
+  expect(await ask(small.model)).toEqual({ failure: { kind: "account", message } });
+  expect(small.fake.requests).toEqual([]);
+  const large = await serve("ollama", [say("Hi.")], { contextTokens: 32_768 });
+  expect(replyIn(await ask(large.model)).text).toBe("Hi.");
+});
+
+test("a model that cannot think is asked again without an effort, and from then on", async () => {
+  const { model, fake } = await serve("ollama", [
+    { status: 400, message: '"m" does not support thinking' },
+    say("Hi."),
+  ]);
+  for (const effort of ["low", "high"] as const) replyIn(await ask(model, { effort }));
+  expect(fake.requests.map(({ body }) => body.reasoning_effort)).toEqual(["low", undefined, undefined]);
+});
+
+test("the error of the provider behind OpenRouter is read", async () => {
+  const metadata = { raw: '{"error":"prompt is too long"}' };
+  const { model } = await serve("openrouter", [{ status: 400, message: "Provider returned error", metadata }]);
+  expect(await ask(model)).toMatchObject({ failure: { kind: "overflow" } });
+});
+
+test("Gemini's thinking is billed, though only its total counts it", async () => {
+  const billing = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 150 };
+  const { model } = await serve("gemini", [{ text: "Hi.", billing }]);
+  expect((await ask(model)).usage).toMatchObject({ input: 100, output: 50 });
+});
+
+test("the doctor's trial has a tool, and fails on an empty reply", async () => {
+  const { models, fake } = await serve("llama.cpp", [{ text: " " }]);
+  const detail = expect.stringContaining("empty reply");
+  expect(await models.diagnose(AbortSignal.timeout(60_000))).toMatchObject([{ ok: false, detail }]);
+  expect(fake.requests[0].tools).toHaveLength(1);
+});
+
 test("a prompt that Ollama cut is compacted, or blamed on the server if it is the first", async () => {
   const { model } = await serve("ollama", [read("a")]);
   const long = "A long line. ".repeat(3000);
@@ -200,6 +237,9 @@ test.each([
     "overflow",
   ],
   [400, "", "Range of input length should be [1, 129024]", "overflow"],
+  [429, "insufficient_quota", "Allocated quota exceeded, please increase your quota limit.", "transient"],
+  [429, "insufficient_quota", "You exceeded your current quota, please check your plan", "account"],
+  [429, "rate_limit_exceeded", "Request too large for gpt-6-luna on tokens per min (TPM)", "overflow"],
   [413, "request_too_large", "Too large", "overflow"],
   [400, "data_inspection_failed", "Input may be inappropriate", "refused"],
   [500, "", "error parsing tool call: raw='{'", "malformed"],

@@ -15,6 +15,10 @@ const FILES = {
   ".github/instructions/any.instructions.md": '---\napplyTo: "**/*"\n---\nRule for any file.',
   ".github/instructions/api.instructions.md": "---\napplyTo: **/api/*.{js,ts}, api/**\n---\nRule for handlers.",
   ".claude/rules/web.md": "---\npaths:\n  - web/**\n---\nRule for pages.",
+  ".cursorrules": "Rule for Cursor.",
+  ".cursor/rules/always.mdc": "---\ndescription:\nglobs: web/**\nalwaysApply: true\n---\nRule at all times.",
+  ".cursor/rules/scripts.mdc": "---\r\nglobs: *.js,*.ts\r\nalwaysApply: false\r\n---\r\nRule for scripts.",
+  ".cursor/rules/money.mdc": "---\ndescription: How to round\nglobs:\nalwaysApply: false\n---\nRule on request.",
   "api/AGENTS.md": "Rule inside api.",
   "web/CLAUDE.md": "Rule inside web.",
   "api/old.js": "",
@@ -24,7 +28,7 @@ const FILES = {
   ".claude/skills/tags/notes/more.md": "Tags are lower case.",
   ".claude/settings.local.json": "{}",
 };
-const IGNORED = ".claude/\n.github/\n.clinerules\nAGENTS.md\nCLAUDE*.md\n";
+const IGNORED = ".claude/\n.github/\n.clinerules\n.cursor*\nAGENTS.md\nCLAUDE*.md\n";
 const rulesIn = (text) => text.match(/(?<=Rule )[\w ]+/g).sort();
 
 test.each([
@@ -45,12 +49,22 @@ test.each([
   expect([state.status, state.notices]).toEqual(["ready", []]);
 
   const [[planner], [api], [audit]] = ["planner", "api", "audit"].map((agent) => shop.fake.from(agent));
-  const shared = ["for Cline", "for Copilot", "for any file", "of all", "of one machine", "of the user"];
+  const shared = [
+    "at all times",
+    "for Cline",
+    "for Copilot",
+    "for Cursor",
+    "for any file",
+    "of all",
+    "of one machine",
+    "of the user",
+  ];
   expect(rulesIn(api.system)).toEqual(shared);
-  expect(rulesIn(api.prompt)).toEqual([...shared, "for handlers", "inside api"].sort());
+  expect(rulesIn(api.prompt)).toEqual([...shared, "for handlers", "for scripts", "inside api"].sort());
   expect(rulesIn(planner.prompt)).toEqual(expect.arrayContaining([...shared, "for pages", "inside web"]));
 
   expect(api.system).toContain("tags (.claude/skills/tags/SKILL.md): How tags work");
+  expect(api.system).toContain("money (.cursor/rules/money.mdc): How to round");
   expect(api.prompt).not.toContain("See notes");
   expect(shop.results("planner")[0]).toEqual(gave(/See notes/));
   const settings = ignored ? refused(/./) : gave(/\{\}/);

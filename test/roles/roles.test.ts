@@ -30,7 +30,12 @@ test.each([
   [OWN, "tools: [search]", "search"],
   [OWN, "Tools: Read_File,  git_log docs/*", "read_file git_log docs/*"],
   [OWN, "tools: *", "*"],
-  [CLAUDE, "tools: Read, Grep, Glob, WebSearch, Bash(git diff, git log)", "read_file search list_files run_command"],
+  [
+    CLAUDE,
+    "tools: Read, Grep, Glob, WebSearch, Bash(git diff, git log)",
+    "read_file search list_files git_diff git_log",
+  ],
+  [CLAUDE, "tools: Bash(npm test:*), Edit(docs/**), Read(*), NotebookEdit", "read_file"],
   [CLAUDE, "tools: Edit, mcp__docs, mcp__db__run_query", `${WRITING} docs/* db/run_query`],
   [COPILOT, "tools: ['search']", "read_file list_files search"],
   [COPILOT, "tools: [\n  'edit/editFiles',\n  'read/problems',\n  'github/*'\n]", `${WRITING} github/*`],

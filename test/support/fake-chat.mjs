@@ -83,7 +83,7 @@ export async function startFakeChat(service, respond, options) {
     read,
     events: (request, reply, serial) => events(request, reply, serial, quirks),
     modelBody: (id) => ({ object: "model", id }),
-    errorBody: ({ message, code }) => ({ error: { message, code } }),
+    errorBody: ({ message, code, metadata }) => ({ error: { message, code, metadata } }),
   };
   const fake = await startFake(api, respond, options);
   return { ...fake, url: `${fake.url}/v1` };

@@ -31,10 +31,12 @@ const ROLES_WITHOUT_TASK = ["planner", "reviewer", "integrator", "summary"];
  *
  * `problems` lists the requests that broke a rule of the API, and whatever `respond` threw.
  */
-export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models = [] } = {}) {
+export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models = [], contextTokens } = {}) {
   const requests = [];
   const problems = [];
   const given = [];
+  /** As Ollama's own API tells it. */
+  let loaded = [];
 
   async function handle(incoming, outgoing) {
     const sendJson = (status, value, headers) =>
@@ -45,6 +47,11 @@ export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models
     const path = incoming.url.split("?")[0];
     const source = await readText(incoming);
     const receivedAt = performance.now();
+    if (path === "/api/ps") return sendJson(200, { models: loaded });
+    if (path === "/api/generate") {
+      loaded = [{ name: `${JSON.parse(source).model}:latest`, context_length: contextTokens }];
+      return sendJson(200, { done: true });
+    }
     if (key && headers.authorization !== `Bearer ${key}`) return fail({ status: 401, message: "Invalid API key" });
     if (path === "/v1/models") return sendJson(200, { data: models.map(api.modelBody), has_more: false });
     const named = models.find((id) => path === `/v1/models/${id}`);

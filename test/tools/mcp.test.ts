@@ -119,7 +119,7 @@ test.each([
   [{ command: "no-such-program" }, /did not start: .*ENOENT/],
   [{ command: "node", args: ["-e", "console.error('no licence')"] }, /did not start: .*no licence/],
   [{ command: "node", env: { A: "${input:token}" } }, /\$\{input:token\} is not supported/],
-  [{ command: "node", envFile: ".env" }, /envFile is not supported/],
+  [{ command: "node", envFile: ".env" }, /its envFile, .*\.env, is not there/],
   [{ command: "node", args: ["${UNSET}"] }, /needs the variable UNSET/],
   [{ command: "node", args: "a b" }, /args: .*array/],
   [{ url: "example/mcp" }, /whole http/],

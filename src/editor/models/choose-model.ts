@@ -137,7 +137,7 @@ export async function chooseModel(keys: Keys, roles: string[]): Promise<void> {
   if (!provider) return;
 
   let baseUrl = provider.name === settings.provider ? settings.base_url : undefined;
-  if (!provider.address && provider.addressVariable) {
+  if (!provider.address && !provider.findAddress?.(process.env) && provider.addressVariable) {
     baseUrl = await askAddress(provider, baseUrl ?? process.env[provider.addressVariable]);
     if (!baseUrl) return;
   }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "../../engine/models";
-import { estimateUsage, listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../engine/models";
+import { CUT_OFF, estimateUsage, listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../../engine/models";
 import { errorMessage } from "../../run/errors";
 import type { Image, Reply, Turn } from "../../run/schema/conversation";
 
@@ -40,8 +40,13 @@ function toFailure(error: unknown, name: string): Failure {
     return account(`Crewboard may not use ${name}: allow it in the editor's Accounts menu.`);
   if (code === "Blocked") return account(`${name} is blocked, probably by its quota: wait, or choose another model.`);
   if (code === "NotFound") return account(`The editor no longer has ${name}: choose another model.`);
+  if (error instanceof Error && error.name === "ChatQuotaExceeded")
+    return account(`Your allowance for ${name} is used up: wait, or choose another model.`);
   const message = `${name} failed: ${errorMessage(error)}`;
+  if (/response too long/i.test(message)) return CUT_OFF;
+  if (/invalid json for tool call|contained no choices/i.test(message)) return { kind: "malformed", message };
   if (OVERFLOW.test(message)) return { kind: "overflow", message };
+  if (/request failed: 400\b/i.test(message)) return { kind: "bad_request", message };
   return { kind: /filtered|off.?topic/i.test(message) ? "refused" : "transient", message };
 }
 

@@ -5,12 +5,15 @@ import { UserError } from "../../run/errors";
 /** Stands for the model with the largest window, so that the provider works before the user has chosen one. */
 const ANY = "any";
 
+/** Copilot lists the models of these agents for its own picker. They never answer another extension. */
+const SILENT_VENDORS = ["claude-code", "copilotcli"];
+
 function formatModelId({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
 }
 
 async function offered(): Promise<vscode.LanguageModelChat[]> {
-  const models = await vscode.lm.selectChatModels();
+  const models = (await vscode.lm.selectChatModels()).filter(({ vendor }) => !SILENT_VENDORS.includes(vendor));
   if (models.length > 0) return models;
   throw new UserError("The editor offers no models: sign in to GitHub Copilot, or choose another provider.");
 }

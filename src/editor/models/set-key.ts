@@ -21,7 +21,7 @@ function services(): { label: string; description: string }[] {
     return address ? [{ label: provider.label, description: address }] : [];
   });
   if (inUse.length > 0) return [...new Map(inUse.map((service) => [service.description, service])).values()];
-  return PROVIDERS.filter(({ needsKey }) => needsKey).map((provider) => ({
+  return PROVIDERS.filter(({ needsKey, address }) => needsKey && address).map((provider) => ({
     label: provider.label,
     description: resolveAddress(provider, undefined, process.env),
   }));

@@ -23,6 +23,16 @@ function listRoots(): string[] {
     .map(({ uri }) => uri.fsPath);
 }
 
+/** The editor applies its proxy to the extension's own requests, but not to the programs that it starts. */
+function readEditorProxy(): NodeJS.ProcessEnv {
+  const settings = vscode.workspace.getConfiguration("http");
+  // A project's own settings must not lead the user's requests elsewhere.
+  const proxy = settings.inspect<string>("proxy")?.globalValue?.trim();
+  if (!proxy) return {};
+  const direct = settings.inspect<string[]>("noProxy")?.globalValue?.join(",");
+  return { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ...(direct && { NO_PROXY: direct }) };
+}
+
 /** The folders that Crewboard can work in, each opened in the engine once. */
 export class Projects {
   private readonly opened = new Map<string, Promise<Project>>();
@@ -82,7 +92,7 @@ export class Projects {
     return openProject({
       folder,
       ripgrep,
-      env: process.env,
+      env: { ...process.env, ...readEditorProxy() },
       storedKey: storedKeys(this.context.secrets).get,
       keyAdvice: KEY_ADVICE,
       providers: [editorProvider],

@@ -4,7 +4,7 @@ import { Messages } from "@anthropic-ai/sdk/resources/messages/messages";
 import { Models } from "@anthropic-ai/sdk/resources/models";
 import { UserError } from "../../run/errors";
 import type { Reply, Usage } from "../../run/schema/conversation";
-import { CUT_OFF, classifyFailure, refusal, unfinished, unreachable } from "../failures";
+import { CUT_OFF, classifyFailure, findCredentialsFailure, refusal, unfinished, unreachable } from "../failures";
 import type { Failure, Listener, Model, ModelRequest, Outcome } from "../model";
 import type { Endpoint, ListedModel, Service } from "../provider";
 import { buildHeaders, parseInput, toInputObject } from "../wire";
@@ -20,9 +20,12 @@ const STATUS_OF_TYPE = new Map([
   ["request_too_large", 413],
 ]);
 
+type Streaming = Pick<Messages, "stream">;
+
+export const QUIET_CLIENT = { maxRetries: 0, logLevel: "off", openTelemetry: false } as const;
+
 /** The SDK's full client brings every other API too, which is most of its size and of its time to load. */
 class Client extends BaseAnthropic {
-  declare protected _options: ClientOptions;
   readonly messages = new Messages(this);
   readonly models = new Models(this);
 
@@ -30,23 +33,31 @@ class Client extends BaseAnthropic {
     super({
       baseURL: address.replace(/\/v1$/, ""),
       apiKey: key ?? "",
-      maxRetries: 0,
-      logLevel: "off",
-      openTelemetry: false,
+      ...QUIET_CLIENT,
     });
-    // The SDK fills these from ANTHROPIC_CUSTOM_HEADERS, which is meant for other programs and can replace the key.
-    this._options.defaultHeaders = undefined;
+    withoutCustomHeaders(this);
   }
 }
 
+/** The SDK fills these from ANTHROPIC_CUSTOM_HEADERS, which is meant for other programs and can replace the key. */
+export function withoutCustomHeaders<Sdk extends BaseAnthropic>(client: Sdk): Sdk {
+  const options = Reflect.get(client, "_options") as ClientOptions;
+  options.defaultHeaders = undefined;
+  return client;
+}
+
 export async function connect(endpoint: Endpoint): Promise<Model> {
-  const client = new Client(endpoint);
+  return createModel(new Client(endpoint).messages, endpoint);
+}
+
+/** The clouds' SDKs have the same messages, under their own addresses and credentials. */
+export function createModel(messages: Streaming, endpoint: Endpoint): Model {
   const large = MILLION_TOKEN_MODELS.test(endpoint.model);
   return {
     id: endpoint.model,
-    contextTokens: large ? 1_000_000 : 200_000,
+    contextTokens: endpoint.contextTokens ?? (large ? 1_000_000 : 200_000),
     maxOutputTokens: large ? 128_000 : 64_000,
-    call: (request, listener) => call(client, endpoint, request, listener),
+    call: (request, listener) => call(messages, endpoint, request, listener),
   };
 }
 
@@ -66,9 +77,14 @@ export function confirmModel(endpoint: Endpoint, signal: AbortSignal): Promise<b
   );
 }
 
-async function call(client: Client, endpoint: Endpoint, request: ModelRequest, listener: Listener): Promise<Outcome> {
+async function call(
+  messages: Streaming,
+  endpoint: Endpoint,
+  request: ModelRequest,
+  listener: Listener,
+): Promise<Outcome> {
   const { signal } = listener;
-  const stream = client.messages.stream(buildMessagesBody(endpoint.model, request), {
+  const stream = messages.stream(buildMessagesBody(endpoint.model, request), {
     signal,
     headers: buildHeaders(request.tags),
   });
@@ -149,6 +165,8 @@ function toUsage({ usage }: Anthropic.Message): Usage {
 }
 
 function failureFrom(error: unknown, service: Service, response?: Response | null): Failure {
+  const signIn = error instanceof APIError && error.status ? undefined : findCredentialsFailure(error, service);
+  if (signIn) return signIn;
   if (error instanceof APIConnectionError) return unreachable(error, service);
   if (error instanceof APIError) {
     const { headers, type, errorCode } = error;

@@ -6,7 +6,7 @@ import { listTexts, NO_OUTPUT, NO_REPLY, textOr, toInputObject } from "../wire";
 export const API = "anthropic";
 
 const CACHED = { cache_control: { type: "ephemeral" } } as const;
-const BEFORE_ADAPTIVE_THINKING = /claude-(3|\w+-4(-[015])?(-\d{8}|$))/;
+const BEFORE_ADAPTIVE_THINKING = /claude-(3|\w+-4(-[015])?([-@]\d{8}|$))/;
 
 type UserBlock = Anthropic.TextBlockParam | Anthropic.ImageBlockParam | Anthropic.ToolResultBlockParam;
 

@@ -2,12 +2,12 @@ import type { Effort } from "../../run/schema/settings";
 
 /** How one service's chat completions differ from the next one's. */
 export interface Dialect {
-  /** Guesses, since the API cannot be asked. The user's `context_tokens` and `max_output_tokens` win. */
+  /** Guesses, since the API cannot be asked. The catalogue and the user's `context_tokens` and `max_output_tokens` win. */
   contextTokens: number;
   maxOutputTokens: number;
   /** For a server whose context its owner sets: how to raise it. */
   contextAdvice?: string;
-  /** It drops what does not fit its context, and says nothing. */
+  /** It drops what does not fit its context, and says nothing. Ollama's own API tells how large that is. */
   truncates?: boolean;
   /** It refuses an earlier reply that has no `reasoning_content`, even an empty one. */
   requiresReasoning?: boolean;
@@ -43,6 +43,12 @@ export const OPENROUTER: Dialect = {
 };
 
 export const DEEPSEEK: Dialect = { contextTokens: 1_000_000, maxOutputTokens: 64_000, requiresReasoning: true };
+
+export const GEMINI: Dialect = {
+  contextTokens: 1_000_000,
+  maxOutputTokens: 64_000,
+  fields: (_model, effort) => ({ reasoning_effort: effort === "xhigh" || effort === "max" ? "high" : effort }),
+};
 
 export const DASHSCOPE: Dialect = {
   ...STANDARD,

@@ -31,6 +31,7 @@ export type Chunk = Loose<{
   usage: Loose<{
     prompt_tokens: number;
     completion_tokens: number;
+    total_tokens: number;
     prompt_tokens_details: Loose<{ cached_tokens: number; cache_write_tokens: number }>;
     prompt_cache_hit_tokens: number;
     cost: number;
@@ -65,7 +66,9 @@ export function addChunk(partial: PartialReply, { choices, usage }: Chunk, liste
   partial.started = true;
   if (usage?.prompt_tokens) {
     const cache = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
-    partial.usage = toUsage(usage.prompt_tokens, usage.completion_tokens ?? 0, cache);
+    // Gemini bills its thinking, but counts it only in the total.
+    const output = Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - usage.prompt_tokens);
+    partial.usage = toUsage(usage.prompt_tokens, output, cache);
     const billed = readBilledCost(usage);
     if (billed !== undefined) partial.usage.billed_usd = billed;
   }

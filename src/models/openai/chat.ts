@@ -8,9 +8,11 @@ import type { Dialect } from "./chat-dialects";
 import { buildChatBody } from "./chat-request";
 import { addChunk, type Chunk, createPartialReply, type PartialReply, toReply } from "./chat-stream";
 import { Client, failureFrom, list } from "./client";
+import { findContextFailure } from "./ollama";
 
 /** No tokenizer packs ordinary text this tightly, so a server that counts fewer tokens has dropped some of it. */
 const MAX_BYTES_PER_TOKEN = 8;
+const EFFORT_UNSUPPORTED = /does not support thinking|reasoning.?effort|think value/i;
 const ABOUT_IMAGES = /\b(image|vision|multi-?modal)/i;
 /** Errors which say that the model takes no images at all, as opposed to one image's size or format. */
 const IMAGES_UNSUPPORTED = [
@@ -24,10 +26,13 @@ export function chatAdapter(dialect: Dialect): Adapter {
 }
 
 function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
-  const client = new Client(endpoint);
+  const client = new Client(endpoint, { mayQueue: dialect.contextAdvice !== undefined });
+  const contextTokens = endpoint.contextTokens ?? dialect.contextTokens;
   const { model, address } = endpoint;
   const target = { model, api: `chat ${address} ${model}`, dialect };
   let refusesImages = false;
+  let refusesEffort = false;
+  let isContextKnown = !dialect.truncates;
 
   async function stream(request: ModelRequest, listener: Listener, seesImages: boolean): Promise<Outcome> {
     const { signal } = listener;
@@ -36,7 +41,10 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
     try {
       const options = { signal, headers: buildHeaders(request.tags) };
       const { data, response } = await client.chat.completions
-        .create(buildChatBody(request, { ...target, seesImages }), options)
+        .create(
+          buildChatBody(refusesEffort ? { ...request, effort: undefined } : request, { ...target, seesImages }),
+          options,
+        )
         .withResponse();
       for await (const chunk of data) addChunk(partial, chunk as Chunk, listener);
       failure = partial.finish ? findFailure(partial, request, dialect, endpoint) : unfinished(response, endpoint);
@@ -53,10 +61,20 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
   }
 
   async function call(request: ModelRequest, listener: Listener, seesImages = !refusesImages): Promise<Outcome> {
+    const contextFailure = isContextKnown
+      ? undefined
+      : await findContextFailure(endpoint, contextTokens, listener.signal);
+    if (contextFailure) return { failure: contextFailure };
+    isContextKnown = true;
+    const withEffort = request.effort !== undefined && !refusesEffort;
     const withImages = seesImages && request.turns.some((turn) => listImages(turn).length > 0);
     const outcome = await stream(request, listener, seesImages);
     if ("reply" in outcome) return outcome;
     const { kind, message } = outcome.failure;
+    if (withEffort && kind === "bad_request" && EFFORT_UNSUPPORTED.test(message)) {
+      refusesEffort = true;
+      return call(request, listener, seesImages);
+    }
     // Nothing says beforehand whether a model takes images, and one screenshot should not end its task.
     if (withImages && !outcome.usage && ABOUT_IMAGES.test(message.replaceAll(model, ""))) {
       refusesImages ||= IMAGES_UNSUPPORTED.some((wording) => wording.test(message));
@@ -68,7 +86,7 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
     return { ...outcome, failure: { kind: reportedKind, message: `${message} ${dialect.contextAdvice}` } };
   }
 
-  return { id: model, contextTokens: dialect.contextTokens, maxOutputTokens: dialect.maxOutputTokens, call };
+  return { id: model, contextTokens, maxOutputTokens: dialect.maxOutputTokens, call };
 }
 
 /** Calls are known by their presence, since some servers end a reply that has them with `stop`. */

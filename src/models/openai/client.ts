@@ -8,9 +8,19 @@ import { NO_OUTPUT, textOr } from "../wire";
 
 // What the Responses API and chat completions share.
 
+const QUEUE_MS = 2 * 60 * 60_000;
+
+/** Node's own `fetch` gives up on a response that has not begun in five minutes. */
+async function fetchWithoutTimeout(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const { default: nodeFetch } = await import("node-fetch");
+  return (nodeFetch as unknown as typeof fetch)(url, init);
+}
+
 export class Client extends OpenAI {
-  constructor({ address, key }: Service) {
+  /** `mayQueue` is for a local server, which answers one request at a time and sends nothing to those that wait. */
+  constructor({ address, key, proxy }: Service, { mayQueue = false } = {}) {
     super({
+      ...(mayQueue && !proxy && { fetch: fetchWithoutTimeout, timeout: QUEUE_MS }),
       baseURL: address,
       // The SDK wants a key even for a server that has none. The header is left out below.
       apiKey: key ?? "none",
@@ -40,7 +50,10 @@ export function failureFrom(error: unknown, service: Service): Failure {
   const { headers, type, code } = error;
   // OpenRouter and llama.cpp put the status in `code` when a stream has already begun.
   const status = error.status ?? (/^[45]\d\d$/.test(String(code)) ? Number(code) : undefined);
-  const message = typeof error.error === "string" ? error.error : error.message.replace(/^\d{3} (?!status)/, "");
+  const said = typeof error.error === "string" ? error.error : error.message.replace(/^\d{3} (?!status)/, "");
+  // OpenRouter's own message says only that the provider behind it failed.
+  const { raw }: { raw?: unknown } = Object(Object(error.error).metadata);
+  const message = typeof raw === "string" ? `${said}: ${raw}` : said;
   return classifyFailure({ status, headers, message, codes: [type, code] }, service);
 }
 

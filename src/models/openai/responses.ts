@@ -11,6 +11,8 @@ import { API, buildResponsesBody, type Capabilities } from "./responses-request"
 
 export { list } from "./client";
 
+/** The newest models take more, at twice the price. */
+const CHEAP_TOKENS = 272_000;
 const REASONING_MODELS = /^(gpt-([5-9]|\d\d\b)(?!.*chat)|o\d)/;
 
 export async function connect(endpoint: Endpoint): Promise<Model> {
@@ -39,8 +41,7 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
 
   return {
     id: endpoint.model,
-    // The newest models take more, at twice the price.
-    contextTokens: endpoint.model.startsWith("gpt") && capabilities.reasons ? 272_000 : 128_000,
+    contextTokens: Math.min(endpoint.contextTokens ?? (capabilities.reasons ? CHEAP_TOKENS : 128_000), CHEAP_TOKENS),
     maxOutputTokens: capabilities.reasons ? 100_000 : 16_384,
     call,
   };

@@ -44,14 +44,14 @@ export const McpServer = z.object({
   args: z.array(text).optional().describe("The program's arguments."),
   cwd: z.string().optional().describe("The program's folder. By default, the project's."),
   env: texts.optional().describe(`The program's variables. ${PASSING_ON}`),
-  envFile: z.string().optional(),
+  envFile: z.string().optional().describe("A file of further variables for the program, such as `.env`."),
   url: z.string().trim().optional().describe("The server's address."),
   headers: texts.optional().describe(`Sent with every request. ${PASSING_ON}`),
 });
 export type McpServer = z.infer<typeof McpServer>;
 
 const GrantedServer = z.strictObject({
-  ...McpServer.omit({ envFile: true }).shape,
+  ...McpServer.shape,
   roles: z.array(z.string().trim().toLowerCase()).default([]).describe("The roles that get this server's tools."),
   tools: z.array(z.string().trim()).default(["*"]).describe("The tools that those roles get. By default, all."),
   timeout_s: z

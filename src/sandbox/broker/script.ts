@@ -42,7 +42,8 @@ export async function writeScript(
     `[ -d ${quote(home)} ] || { cp -R ${quote(join(setup.scratch, "home"))} ${draft} && mv ${draft} ${quote(home)}; }`,
     `{ [ -d ${workingFolder} ] || mkdir -p ${workingFolder}; } && cd ${workingFolder} || exit ${COULD_NOT_START}`,
     formatExports(env),
-    process.platform === "win32" ? `PATH=$(cygpath -p ${path}):/usr/bin` : `PATH=${path}`,
+    // Git's programs come first, or `env bash` in npm's launcher would find WSL's, and `find` would be Windows' own.
+    process.platform === "win32" ? `PATH=/usr/bin:$(cygpath -p ${path})` : `PATH=${path}`,
     // Windows has no process groups to kill from outside, but Git Bash keeps its own.
     ...(process.platform === "win32" ? ["trap 'trap \"\" TERM; kill 0' EXIT"] : []),
     ...services.exports,

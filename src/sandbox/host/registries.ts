@@ -43,6 +43,7 @@ interface Registry {
   homeFiles: Record<string, string>;
   /** Besides those in its addresses. */
   logins?: RegistryLogin[];
+  proxy?: string;
 }
 
 /** For the sandbox's proxy alone. */
@@ -105,6 +106,17 @@ export async function readRegistryAccess(env: NodeJS.ProcessEnv, home: string): 
   return { guarded: [...new Set([...open, ...logins.map(({ url }) => new URL(url).origin)])], logins };
 }
 
+/** The proxy that the user has set for npm, or else for pip. */
+export async function readPackageProxy(env: NodeJS.ProcessEnv, home: string): Promise<string | undefined> {
+  const user = locateSettings(env, home);
+  return (await readNpm(user)).proxy ?? (await readPython(user)).proxy;
+}
+
+function findProxySetting(settings: Table): string | undefined {
+  const { "https-proxy": secure, proxy } = pick(settings, /^(https-)?proxy$/);
+  return [secure, proxy].find((value) => value && !/^(false|null)$/.test(value));
+}
+
 function locateSettings(env: NodeJS.ProcessEnv, home: string): UserSettings {
   const config = env.XDG_CONFIG_HOME ?? join(home, ".config");
   const systemConfig = process.platform === "darwin" ? join(home, "Library/Application Support") : env.APPDATA;
@@ -125,7 +137,8 @@ async function readNpm({ env, home, config }: UserSettings): Promise<Registry> {
   ];
   const tables = await Promise.all(files.map((path) => readTable(path, parseIni)));
   const wanted = /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps)$/;
-  const settings = pick(Object.assign({}, ...tables, readPrefixedVariables(env, "npm_config_")), wanted);
+  const all: Table = Object.assign({}, ...tables, readPrefixedVariables(env, "npm_config_"));
+  const settings = pick(all, wanted);
   const classic = /^"?registry"? +"?([^"\s]+)/m.exec(await readSettings(join(home, ".yarnrc")))?.[1];
   const berry = await readTable(join(home, ".yarnrc.yml"), parseYaml);
   const berryRegistry = berry.npmRegistryServer ?? settings.registry;
@@ -133,6 +146,7 @@ async function readNpm({ env, home, config }: UserSettings): Promise<Registry> {
   const registries = findUrls(Object.values({ registry: `https://${DEFAULT_HOSTS.npm[0]}`, ...settings }).join(" "));
   return {
     replaced: "registry" in settings,
+    proxy: findProxySetting(all),
     logins: [
       ...findNpmLogins(Object.assign({}, ...tables), registries, env),
       ...toBearerLogin(String(berry.npmRegistryServer ?? ""), berry.npmAuthToken, env),
@@ -162,11 +176,13 @@ async function readPython({ env, home, config, systemConfig }: UserSettings): Pr
     Object.assign(settings, global, install);
   }
   const wanted = /^(index-url|extra-index-url|find-links|trusted-host|cert)$/;
-  const pip = pick({ ...settings, ...readPrefixedVariables(env, "pip_") }, wanted);
+  Object.assign(settings, readPrefixedVariables(env, "pip_"));
+  const pip = pick(settings, wanted);
   const uv = await readTable(env.UV_CONFIG_FILE ?? join(config, "uv/uv.toml"), parseToml);
   const uvSettings = Object.entries(uv).filter(([key]) => /^(index|index-url|extra-index-url|native-tls)$/.test(key));
   return {
     replaced: "index-url" in pip,
+    proxy: findProxySetting(settings),
     env: pick(env, /^UV_(INDEX|DEFAULT_INDEX|INDEX_URL|EXTRA_INDEX_URL)$/),
     homeFiles: {
       ".config/pip/pip.conf": `[global]\n${formatSettings(pip)}`,

@@ -1,8 +1,14 @@
 import { createHash } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, resolve, sep } from "node:path";
+import { parseEnv } from "node:util";
+import { readProxySettings, toProxyVariables } from "../../network/proxy";
 import { UserError } from "../../run/errors";
 import type { McpServer } from "../../run/schema/config";
+import { CERTIFICATE_VARIABLES } from "../../sandbox/host/certificates";
+import { decode } from "../../text/encoding";
+import { toLf } from "../../text/lines";
 
 /** A server as a file of the project describes it. */
 export interface Definition {
@@ -43,6 +49,18 @@ function findLiteralSecrets({ args = [], url = "", env, headers }: McpServer): s
   return [...named, ...(inline ?? [])];
 }
 
+function readEnvFile(path: string): Record<string, string> {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new UserError(`its envFile, ${path}, is not there`);
+  const variables = parseEnv(toLf(decode(readFileSync(path)) ?? ""));
+  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, String(value)]));
+}
+
+/** A server that `npx` or `uvx` starts is downloaded first. */
+function readNetworkVariables(env: NodeJS.ProcessEnv): Record<string, string> {
+  const certificates = CERTIFICATE_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
+  return { ...toProxyVariables(readProxySettings(env)), ...Object.fromEntries(certificates) };
+}
+
 /** Fills in the placeholders. Throws a `UserError` that says why the server cannot be used. */
 export function resolveServer({ server }: Definition, folder: string, env: NodeJS.ProcessEnv): Resolved {
   const editorVariables = new Map([
@@ -65,8 +83,9 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
       return value;
     });
 
-  function toLaunch({ command, args = [], cwd = ".", url, type, envFile, headers }: McpServer): Launch {
-    if (envFile) throw new UserError(`envFile is not supported; name each variable under "env", as \${env:NAME}`);
+  const fileVariables = server.envFile ? readEnvFile(resolve(folder, fill(server.envFile))) : {};
+
+  function toLaunch({ command, args = [], cwd = ".", url, type, headers }: McpServer): Launch {
     if (command && url) throw new UserError('it has both a "command" and a "url"; keep one');
     if (command) {
       return {
@@ -74,7 +93,7 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
         command: fill(command),
         args: args.map(fill),
         cwd: resolve(folder, fill(cwd)),
-        env: mapValues(server.env, fill),
+        env: { ...readNetworkVariables(env), ...fileVariables, ...mapValues(server.env, fill) },
       };
     }
     if (!url) throw new UserError('it needs a "command" or a "url"');
@@ -84,7 +103,9 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
   }
 
   const launch = toLaunch(server);
-  const given = [...variables].flatMap(([name, value]) => (CREDENTIAL.test(name) ? value : []));
+  const given = [...variables, ...Object.entries(fileVariables)].flatMap(([name, value]) =>
+    CREDENTIAL.test(name) ? value : [],
+  );
   return { launch, variables, secrets: [...given, ...findLiteralSecrets(server)] };
 }
 
@@ -104,8 +125,8 @@ export function definitionFault(definition: Definition, folder: string, env: Nod
 
 /** What the user agrees to. It is journalled, so credentials are left out, and the digest stands for them. */
 export function describeServer({ server }: Definition): string {
-  const { type, command, args, cwd, env, url, headers } = server;
-  const exact = JSON.stringify({ type, command, args, cwd, env, url, headers }, null, 1).replace(/\n */g, " ");
+  const { type, command, args, cwd, env, envFile, url, headers } = server;
+  const exact = JSON.stringify({ type, command, args, cwd, env, envFile, url, headers }, null, 1).replace(/\n */g, " ");
   const shown = findLiteralSecrets(server).reduce((text, secret) => text.replaceAll(secret, "[secret]"), exact);
   return shown === exact ? exact : `${shown} (${createHash("sha256").update(exact).digest("hex").slice(0, 32)})`;
 }

@@ -1,5 +1,6 @@
-import { mkdir, rename, unlink } from "node:fs/promises";
+import { mkdir, unlink } from "node:fs/promises";
 import { join } from "node:path";
+import { renamePatiently } from "../../disk/rename";
 import { writeWhole } from "../../disk/whole-file";
 import { Refusal } from "../../run/errors";
 import { serial } from "../../run/serial";
@@ -99,7 +100,7 @@ function createFileEditor(checkout: Checkout): Pick<Copy, "resolve" | "write" | 
       const target = fileAt(to, false);
       if (target.stats) throw new Refusal(`${to} already exists. Delete it first, or choose another name.`);
       const moveFrom = (old: string): Promise<void> =>
-        atEntry(root, target.path, (address) => rename(old, address), { makeFolders: true });
+        atEntry(root, target.path, (address) => renamePatiently(old, address), { makeFolders: true });
       await atEntry(root, source, moveFrom);
       await removeEmptyParents(root, source);
     },

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { withLock } from "../../disk/lock";
+import { renamePatiently } from "../../disk/rename";
 import { writeWhole } from "../../disk/whole-file";
 import { removeTree, removeWithin } from "./remove";
 
@@ -108,7 +108,7 @@ export async function removeSurplusSlots(pool: string, scratch: string): Promise
     const free = listSlots(pool).filter((slot) => readSlotState(slot).owner === undefined);
     for (const slot of free.slice(SPARE_SLOTS)) {
       const to = join(scratch, randomUUID());
-      await rename(slot.dir, to);
+      await renamePatiently(slot.dir, to);
       moved.push(to);
     }
   });

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { appendFile, copyFile, mkdir, rename, rm, utimes } from "node:fs/promises";
+import { appendFile, copyFile, mkdir, rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
+import { renamePatiently } from "../../disk/rename";
 import { writeWhole } from "../../disk/whole-file";
 import { entryAt } from "../paths";
 import { type Git, gitIn, withoutGitVariables } from "./git";
@@ -51,7 +52,7 @@ async function create(path: string, scratch: string, env: NodeJS.ProcessEnv): Pr
   await writeWhole(join(draft, "info/attributes"), ATTRIBUTES);
   await writeWhole(join(draft, "info/exclude"), "node_modules\n");
   try {
-    await rename(draft, path);
+    await renamePatiently(draft, path);
   } catch (error) {
     await rm(draft, { recursive: true });
     const anotherProcessMadeIt = existsSync(join(path, "HEAD"));
@@ -106,7 +107,7 @@ export async function withIndex<T>(
   try {
     await copyIndex(index, draft);
     const result = await work(store.gitOn(root, draft));
-    if (save) await rename(draft, index);
+    if (save) await renamePatiently(draft, index);
     return result;
   } finally {
     await rm(draft, { force: true });

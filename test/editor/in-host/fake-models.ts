@@ -17,6 +17,12 @@ export function offerModel(answer: Answer) {
     maxInputTokens: 200_000,
     maxOutputTokens: 8_000,
   };
+  // Copilot lists this vendor too, with a larger window and no replies.
+  vscode.lm.registerLanguageModelChatProvider("claude-code", {
+    provideLanguageModelChatInformation: () => [{ ...model, maxInputTokens: 210_000, capabilities: {} }],
+    provideTokenCount: async () => 1,
+    provideLanguageModelChatResponse: async () => {},
+  });
   return vscode.lm.registerLanguageModelChatProvider("fake", {
     provideLanguageModelChatInformation: () => [{ ...model, capabilities: { toolCalling: true } }],
     provideTokenCount: async () => 1,

@@ -56,6 +56,10 @@ const TESTS = {
       [vscode.LanguageModelError.NoPermissions("no"), "account"],
       [new Error("Message exceeds token limit."), "overflow"],
       [new Error("socket hang up"), "transient"],
+      [new Error("Response too long."), "cut_off"],
+      [Object.assign(new Error("You have used it all."), { name: "ChatQuotaExceeded" }), "account"],
+      [new Error("Invalid JSON for tool call"), "malformed"],
+      [new Error("Request Failed: 400 Bad Request"), "bad_request"],
     ];
     for (const [error, kind] of failures) {
       answer = () => Promise.reject(error);

@@ -1,0 +1,58 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { findProxy, readProxySettings } from "../../src/network/proxy";
+import { hostServer } from "../sandbox/support";
+import { startCompany } from "../support/company";
+import { project } from "../support/project";
+import { answer, call, shell } from "../support/script.mjs";
+
+async function behindProxy(planner) {
+  const shop = await project({ planner });
+  const docs = await hostServer((_, response) => response.end("The company's page"));
+  const company = await startCompany(shop.root, { model: shop.fake.url, docs: `http://${docs.host}` });
+  return { shop, company };
+}
+
+const ALLOW = ["--yes", "--allow-host", "docs.company.test"];
+const CURL = shell("curl -sS https://docs.company.test/");
+
+test("the model, fetch_url and commands go through a proxy with a login, and trust the company's authority", async () => {
+  const { shop, company } = await behindProxy([
+    call("fetch_url", { url: "https://docs.company.test/" }),
+    CURL,
+    answer("Yes."),
+  ]);
+  const env = {
+    ANTHROPIC_BASE_URL: "https://model.company.test",
+    https_proxy: company.proxy,
+    NODE_EXTRA_CA_CERTS: company.cert,
+  };
+  expect(await shop.cli(["run", "Is it up?", ...ALLOW], { env })).toMatchObject({ code: 0 });
+  expect(shop.results("planner").map(({ text }) => text)).toEqual(
+    Array(2).fill(expect.stringContaining("company's page")),
+  );
+  expect(new Set(company.tunnels)).toEqual(new Set(["model.company.test:443", "docs.company.test:443"]));
+
+  const doctor = (more) => shop.cli(["doctor"], { env: { ...env, ...more } }).then(({ stdout }) => stdout);
+  const route = `through the proxy http://${company.host}`;
+  expect(await doctor({ NODE_EXTRA_CA_CERTS: "" })).toMatch(new RegExp(`${route} .*NODE_EXTRA_CA_CERTS`));
+  expect(await doctor({ https_proxy: company.host })).toContain(`The proxy http://${company.host} wants a login`);
+});
+
+test.each([[[]], [["--no-sandbox"]]])("commands use the proxy in the user's .npmrc, with %j", async (flags) => {
+  const { shop, company } = await behindProxy([CURL, answer("Yes.")]);
+  writeFileSync(join(shop.root, ".npmrc"), `https-proxy = ${company.proxy}\r\n`);
+  await shop.cli(["run", "Is it up?", ...ALLOW, ...flags], { env: { CURL_CA_BUNDLE: company.cert } });
+  expect(shop.results("planner")[0].text).toContain("company's page");
+});
+
+test.each([
+  ["https://a.example", { HTTP_PROXY: "proxy.test:8080" }, "http://proxy.test:8080"],
+  ["http://a.example", { HTTPS_PROXY: "http://proxy.test" }, undefined],
+  ["http://127.0.0.1:11434", { HTTP_PROXY: "http://proxy.test" }, undefined],
+  ["https://a.example", { HTTPS_PROXY: "http://proxy.test", no_proxy: "other, .example" }, undefined],
+  ["https://10.1.2.3", { HTTPS_PROXY: "http://proxy.test", NO_PROXY: "10.0.0.0/8" }, undefined],
+])("%s with %j goes through %s", (address, env, proxy) => {
+  expect(findProxy(new URL(address), readProxySettings(env))?.origin).toBe(proxy);
+});
