@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 
 const LAYERS =
-  "run text disk models workspace proposal sandbox recipe reports language store agent tools board roles team engine cli editor panel";
+  "run text disk network models workspace proposal sandbox recipe reports language store agent tools board roles team engine acp cli editor panel";
 
 test("lint refuses every import that breaks the layers, and no other of these", () => {
   const layers = LAYERS.split(" ");
@@ -14,7 +14,7 @@ test("lint refuses every import that breaks the layers, and no other of these", 
     ...layers.flatMap((from, at) => layers.slice(at + 1).map((to) => [from, `../${to}/x`])),
     ...layers.filter((from) => from !== "editor").map((from) => [from, "vscode"]),
     ...["run", "text", "panel"].flatMap((from) => ["node:fs", "node:fs/promises"].map((to) => [from, to])),
-    ...["cli", "editor"].flatMap((from) => ["store", "models", "engine/runs"].map((to) => [from, `../${to}/x`])),
+    ...["acp", "cli", "editor"].flatMap((from) => ["store", "models", "engine/runs"].map((to) => [from, `../${to}/x`])),
     ["team/tools", "../../engine/x"],
     ["panel", "../engine/x"],
     ["editor", "../cli/x"],
