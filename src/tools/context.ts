@@ -14,8 +14,11 @@ export interface Reading {
   files: Files;
 }
 
-export const IGNORED_LEFT_OUT =
-  "Files that git ignores were left out. For an installed package, give its folder as path.";
+/** To follow an empty result. Inside an installed package nothing is left out. */
+export function describeIgnored(path = ""): string {
+  const isInPackage = /(^|\/)(node_modules|site-packages|\.?venv)(\/|$)/.test(path);
+  return isInPackage ? "" : " Files that git ignores were left out. For an installed package, give its folder as path.";
+}
 
 export interface ReadingHistory {
   history: History;

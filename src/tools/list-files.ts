@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
 import { outline } from "../text/outline";
-import { IGNORED_LEFT_OUT, type Reading } from "./context";
+import { describeIgnored, type Reading } from "./context";
 
 const MOST_PATHS = 400;
 const OUTLINE_CHARACTERS = 16_000;
@@ -14,8 +14,7 @@ export const listFiles = defineTool({
   label: ({ path, glob }) => `Listing ${glob ?? path ?? "files"}`,
   async run(query, { files }: Reading) {
     const paths = await files.list(query);
-    if (paths.length <= MOST_PATHS)
-      return paths.join("\n") || (query.path ? "No files." : `No files. ${IGNORED_LEFT_OUT}`);
+    if (paths.length <= MOST_PATHS) return paths.join("\n") || `No files.${describeIgnored(query.path)}`;
     return `${paths.length} files, by folder. Give a narrower path or glob to see all.\n${outline(paths, OUTLINE_CHARACTERS)}`;
   },
 });

@@ -13,13 +13,20 @@ async function changeCase(
   if (posix.dirname(input.from) !== posix.dirname(input.to))
     throw new Refusal("To change the case of a folder, move its files to another folder first.");
   const detour = `${input.from}.moving`;
-  if (!call.memo) {
+  const moved = { text: `Moved ${input.from} to ${input.to}.`, changed: [input.from, input.to] };
+  const names = await copy.list({ path: posix.dirname(input.from) });
+  const hasName = (path: string): boolean => names.includes(posix.normalize(path));
+  if (hasName(input.from) && hasName(input.to))
+    throw new Refusal(`${input.to} exists already. Delete it first, or choose another name.`);
+  // After a crash, the file can have any of the three names.
+  if (call.memo && hasName(input.to)) return moved;
+  if (!call.memo || hasName(input.from)) {
     const from = await writable(input.from, call, { followLastLink: false });
     call.mark("moving");
     await copy.move(from.path, detour);
   }
   await copy.move(detour, input.to);
-  return { text: `Moved ${input.from} to ${input.to}.`, changed: [input.from, input.to] };
+  return moved;
 }
 
 export const moveFile = defineTool({

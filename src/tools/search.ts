@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { defineTool } from "../agent/tool";
-import { IGNORED_LEFT_OUT, type Reading } from "./context";
+import { describeIgnored, type Reading } from "./context";
 
 const MOST_LINES = 120;
 
 export const search = defineTool({
   name: "search",
-  description: "Find the lines that match a regular expression. Use it to find where a name is defined or used.",
+  description:
+    "Find the lines that match a regular expression, in files that git does not ignore. Use it to find where a name is defined or used.",
   input: z.object({ pattern: z.string().min(1), path: z.string().optional(), glob: z.string().optional() }),
   readsOnly: true,
   label: ({ pattern }) => `Searching for ${pattern}`,
@@ -15,6 +16,6 @@ export const search = defineTool({
     const lines = found.slice(0, MOST_LINES).map(({ path, line, text }) => `${path}:${line}: ${text}`);
     if (found.length > MOST_LINES)
       lines.push(`[There are more matches than these ${MOST_LINES}. Narrow the pattern, the path or the glob.]`);
-    return lines.join("\n") || (query.path ? "No matches." : `No matches. ${IGNORED_LEFT_OUT}`);
+    return lines.join("\n") || `No matches.${describeIgnored(query.path)}`;
   },
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { gave, part, project, refused } from "../support/project";
-import { all, call, finish, plan, read } from "../support/script.mjs";
+import { all, call, finish, plan, read, write } from "../support/script.mjs";
 
 const PNG = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNgYGD4DwABBAEAHnOcQAAAAABJRU5ErkJggg==",
@@ -27,6 +27,7 @@ test("tools take files and inputs in the forms that they really come in", async 
     [read("server.log"), gave(/NAMED-LOG/)],
     [read("other.log"), refused(/ignored by git/)],
     [call("search", { pattern: "OTHER-LOG" }), gave(/No matches.*ignores/)],
+    [call("search", { pattern: "OTHER-LOG", path: "." }), gave(/No matches.*ignores/)],
     [read("Shot 9.41 AM.txt"), refused(/9\.41\\u202fAM/)],
     [
       call("edit_file", { path: "api/Button.js", edits: '[{"old_text":"one","new_text":"two","replace_all":"true"}]' }),
@@ -47,3 +48,17 @@ test("tools take files and inputs in the forms that they really come in", async 
   expect(first.prompt).not.toContain("QUOTED-RULE");
   expect(await run.files()).toEqual(["api/Button.js", "api/button.js"]);
 });
+
+test.runIf(process.platform === "linux")(
+  "a change of case that would hit another file leaves both as they were",
+  async () => {
+    const moving = call("move_file", { from: "api/Card.js", to: "api/card.js" });
+    const shop = await project(
+      { planner: [moving, all(write("api/a.js", ""), finish())] },
+      { "api/Card.js": "one\n", "api/card.js": "two\n" },
+    );
+    const run = await shop.run();
+    expect(shop.results("planner")[0]).toEqual(refused(/exists/));
+    expect(await run.files()).toEqual(["api/a.js"]);
+  },
+);

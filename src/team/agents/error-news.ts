@@ -37,13 +37,17 @@ export function trackNewErrors(
   const editedSince = new Set<string>();
   let hasUnseenEdits = false;
   let pending: Comparison | undefined;
+  /** The first one also waits for the server to start, so one slow comparison says nothing yet. */
+  let slowInARow = 0;
 
   async function startComparison(): Promise<Comparison> {
     const commit = await languages.commitFiles();
     const compare = await languages.prepareComparison(toldOf, commit, editedSince);
+    const startedAt = performance.now();
     const comparison: Comparison = {
       commit,
       finished: compare().then((errors) => {
+        slowInARow = performance.now() - startedAt > waitMs ? slowInARow + 1 : 0;
         comparison.errors = errors;
       }),
     };
@@ -65,7 +69,7 @@ export function trackNewErrors(
         throw error;
       }
       hasUnseenEdits = false;
-      await Promise.race([pending.finished, sleep(waitMs, undefined, { signal, ref: false })]);
+      if (slowInARow < 2) await Promise.race([pending.finished, sleep(waitMs, undefined, { signal, ref: false })]);
     }
     if (!pending?.errors) return undefined;
     const { commit, errors } = pending;
