@@ -64,7 +64,7 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
       return state.planStage === "approved" ? about(nameCheck(event.tree), `${command} ${how}.`) : [];
     }
     case "checks_ran":
-      return state.planStage === "approved" ? [] : trialLines(state, to);
+      return state.planStage === "proposed" ? trialLines(state, to) : [];
     case "probes_ran": {
       const passed = event.results.filter(({ outcome }) => outcome === "passed").length;
       return event.tree === state.head?.tree && state.status === "checking"

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { resultOf } from "../../src/run/views/result";
-import { project, proposed } from "../support/project";
+import { eventsOf, eventually, project, proposed } from "../support/project";
 import { all, approve, call, edit, finding, finish, plan, reject, shell, task, write } from "../support/script.mjs";
 
 const tests = (claims) =>
@@ -94,4 +94,19 @@ test("a second attempt is offered the first one's code, and keeps its conversati
   expect(calledBack.body.messages).toHaveLength(3);
   expect(calledBack.news).toContain("It is only half.");
   expect(await proposed(run, "api.js")).toBe("const whole = 1;\n");
+});
+
+test("the base's tests run while the planner makes its own change, and then only the changed ones", async () => {
+  const files = { ...FILES, "package.json": '{ "scripts": { "test": "node --test" } }' };
+  const finishOnceChecked = async () => {
+    await eventually(() => eventsOf(run, "checks_ran").length > 0);
+    return finish();
+  };
+  const change = all(addCount, write("count.test.mjs", tests({ counts: "cart.count === 2" })));
+  const shop = await project({ planner: [change, finishOnceChecked] }, files);
+  const run = await shop.create();
+  await run.drive();
+  expect(eventsOf(run, "checks_ran").map(({ tree }) => tree)).toEqual([run.state.base.tree, run.state.head.tree]);
+  expect(run.state.trials.at(-1).results[0].tests.passed).not.toContain("adds");
+  expect(resultOf(run.state, []).proof).toMatchObject({ level: "proven", tests: ["counts"] });
 });

@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
-import { compareProbes } from "../../run/state/probes";
+import { compareProbes, type ProbeComparison } from "../../run/state/probes";
 import { getProof, listRequirements, type Proof, type Requirement } from "../../run/state/proof";
 import { isActive } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { describeEvidence, getChoiceProof, LEVEL_WORDS, STALE_PROOF, summarizeProof } from "../../run/views/proof-text";
 import { counted } from "../../run/views/wording";
+import { pickedView } from "../app/navigation";
 import { isDriven } from "../app/store";
+import { Button } from "../ui/button";
 import { BAD, GOOD, Icon, IDLE, type Mark, WARN } from "../ui/icon";
 import { Disclosure, Paged, Remark, Section } from "../ui/layout";
 import { Markdown } from "../ui/markdown";
@@ -39,19 +41,21 @@ function Requirements({ requirements, brief }: { requirements: Requirement[]; br
   );
   return (
     <Disclosure summary={summary} open={!brief || lacking > 0}>
-      {() =>
-        requirements.map((requirement) => (
-          <Remark key={requirement.requirement} mark={REQUIREMENT_MARKS[requirement.standing]}>
-            <div title={requirement.remark}>
-              <Markdown text={requirement.requirement} />
-              <p class="quiet small">{describeEvidence(requirement, NAMED_TESTS)}</p>
-              {requirement.standing !== "shown" && requirement.remark && (
-                <p class="quiet small">The reviewer: {requirement.remark}</p>
-              )}
-            </div>
-          </Remark>
-        ))
-      }
+      {() => (
+        <div class="evidence stack roomy">
+          {requirements.map((requirement) => (
+            <Remark key={requirement.requirement} mark={REQUIREMENT_MARKS[requirement.standing]}>
+              <div title={requirement.remark}>
+                <Markdown text={requirement.requirement} />
+                <p class="quiet small">{describeEvidence(requirement, NAMED_TESTS)}</p>
+                {requirement.standing !== "shown" && requirement.remark && (
+                  <p class="quiet small">The reviewer: {requirement.remark}</p>
+                )}
+              </div>
+            </Remark>
+          ))}
+        </div>
+      )}
     </Disclosure>
   );
 }
@@ -69,7 +73,7 @@ function Tests({ proof: { tests, import_only } }: { proof: Proof }): VNode | nul
       {() => (
         <Paged items={[...new Set(tests)]}>
           {(id) => (
-            <p key={id} class="small">
+            <p key={id} class="evidence small">
               {id}
               {import_only.includes(id) && (
                 <span class="second-line">It failed before only because something could not be imported.</span>
@@ -82,17 +86,19 @@ function Tests({ proof: { tests, import_only } }: { proof: Proof }): VNode | nul
   );
 }
 
+/** With `brief`, one pair of screenshots stands for all the probes that prove the change. */
 function Probes({ state, brief }: { state: RunState; brief?: boolean }): VNode {
   const comparisons = compareProbes(state);
   const pictured = comparisons.filter(({ verdict, after }) => verdict === "proves" && after?.screenshot);
   const opened = brief ? pictured.slice(0, 1) : pictured;
+  const isShown = (one: ProbeComparison): boolean => !brief || one.verdict !== "proves" || opened.includes(one);
   return (
     <>
-      {comparisons.map((comparison, index) => (
+      {comparisons.filter(isShown).map((comparison) => (
         <ProbeView
           key={comparison.probe.name}
           comparison={comparison}
-          index={index}
+          index={comparisons.indexOf(comparison)}
           open={comparison.verdict === "fails" || opened.includes(comparison)}
           isReplaying={state.status === "checking" && isDriven()}
         />
@@ -110,8 +116,13 @@ export function ProofSection({ state, brief }: { state: RunState; brief?: boolea
   const choice = changes?.differs ? { checks: changes.chosen_checks, altered: true, differences: [] } : undefined;
   const proof = getProof(state);
   const { level } = getChoiceProof(state, choice);
+  const seeAll = proof.tests.length + proof.probes.length > 0 && (
+    <Button look="link" onClick={() => pickedView.set("result")}>
+      See all
+    </Button>
+  );
   return (
-    <Section title="Proof" remark={isFinal && choice ? "stale" : undefined}>
+    <Section title="Proof" remark={isFinal && choice ? "stale" : undefined} tools={brief && seeAll}>
       {isFinal && (
         <Remark mark={LEVEL_MARKS[level]} boxed>
           <p>
@@ -121,7 +132,7 @@ export function ProofSection({ state, brief }: { state: RunState; brief?: boolea
       )}
       <div class={isFinal && choice ? "stale-proof" : undefined}>
         <Probes state={state} brief={brief} />
-        {isFinal && <Tests proof={proof} />}
+        {isFinal && !brief && <Tests proof={proof} />}
         {isFinal && <Requirements requirements={listRequirements(state, proof)} brief={brief} />}
       </div>
     </Section>

@@ -116,6 +116,8 @@ const RUN_EVENTS = [
   event("planner_woke", { forwarded: z.array(z.number()) }),
   /** The planner answers a message, and the run goes on. */
   event("planner_replied", { text }),
+  /** What a change of the planner's own would be checked with, unless it names something else. */
+  event("planner_expects", { commands: Commands }),
   /** The planner's own change becomes the task `planner`, which needs no plan and no approval. */
   event("planner_took_task", { commands: Commands }),
   /** What the planner wrote before its plan is now in the head. */

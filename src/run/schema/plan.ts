@@ -85,6 +85,11 @@ export function getConfiguredCommands({ setup, setup_inputs, checks }: ProjectCo
   return { setup, setup_inputs, checks: checks?.map(({ command }) => command) };
 }
 
+/** Equal for commands that have the same services and variables. */
+export function identifySurroundings({ services = [], env = {} }: Commands): string {
+  return JSON.stringify([services, env]);
+}
+
 /** The project's own setup and checks replace a plan's. */
 export function configured(plan: Plan, config: Commands): Plan {
   const { setup = plan.setup, checks = plan.checks } = config;

@@ -46,6 +46,8 @@ export type Rewrite = z.infer<typeof Rewrite>;
 export const CheckRun = z.object({
   tree: z.string(),
   setup: z.string().optional(),
+  /** Identifies the services and variables that they had. */
+  surroundings: z.string().optional(),
   results: z.array(CheckResult),
   rewrites: z.array(Rewrite).optional(),
   /** The checked version with those changes. Absent if one of them is to a protected file. */

@@ -88,6 +88,9 @@ export function foldPlanning(state: RunState, event: PlanningEvent): void {
       state.answeredAt = event.at;
       restPlanner(state);
       break;
+    case "planner_expects":
+      state.expected = event.commands;
+      break;
     case "planner_took_task":
       takeTask(state, event);
       break;

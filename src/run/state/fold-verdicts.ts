@@ -40,9 +40,9 @@ export function foldVerdict(state: RunState, event: VerdictEvent): void {
       break;
     }
     case "checks_ran": {
-      const { tree, setup, results, rewrites, rewritten, at } = event;
+      const { tree, setup, surroundings, results, rewrites, rewritten, at } = event;
       if (state.checking?.tree === tree) state.checking = undefined;
-      state.checkRuns.push({ tree, setup, results, rewrites, rewritten });
+      state.checkRuns.push({ tree, setup, surroundings, results, rewrites, rewritten });
       if (tree === state.head?.tree && allTasks(state).some(({ merged }) => merged))
         post(state, "checks/latest", { value: checksAsText(results), author: ENGINE, at });
       break;

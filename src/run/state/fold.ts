@@ -213,6 +213,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       break;
     case "planner_woke":
     case "planner_replied":
+    case "planner_expects":
     case "planner_took_task":
     case "request_answered":
     case "skeleton_merged":

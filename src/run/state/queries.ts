@@ -2,7 +2,7 @@ import { type AgentIdentity, INTEGRATOR, PLANNER, REVIEWER } from "../schema/age
 import type { Ask } from "../schema/asks";
 import { countTokens } from "../schema/conversation";
 import type { RunStatus } from "../schema/events";
-import { type Commands, USER } from "../schema/plan";
+import { type Commands, identifySurroundings, USER } from "../schema/plan";
 import type { Version } from "../schema/revision";
 import type { CheckResult, CheckRun } from "../schema/verdicts";
 import type { AgentState, BoardEntry, Message, RunState, Spend, TaskState } from "./state";
@@ -97,8 +97,13 @@ export function getSetup({ plan, configured, after }: RunState): Commands {
   return plan ?? (configured.setup ? configured : (after?.commands ?? {}));
 }
 
+/** What the checks run with. */
+export function getCheckCommands({ plan, expected }: RunState): Commands {
+  return plan ?? expected ?? {};
+}
+
 export function listChecks(state: RunState): string[] {
-  return state.settings.checks ?? state.plan?.checks ?? [];
+  return state.settings.checks ?? getCheckCommands(state).checks ?? [];
 }
 
 /** What the checks are tried on while a plan awaits approval. A skeleton is not meant to pass them. */
@@ -109,10 +114,13 @@ export function getTrialVersion({ skeleton, base, head }: RunState): Version | u
 /** The latest run of today's setup and checks on a tree. */
 export function findCheckRun(state: RunState, tree: string | undefined): CheckRun | undefined {
   const commands = listChecks(state);
+  const given = getCheckCommands(state);
+  const surroundings = identifySurroundings(given);
   return state.checkRuns.findLast(
     (run) =>
       run.tree === tree &&
-      run.setup === state.plan?.setup &&
+      run.setup === given.setup &&
+      (run.surroundings ?? surroundings) === surroundings &&
       run.results.length === commands.length &&
       run.results.every(({ command }, index) => command === commands[index]),
   );

@@ -156,6 +156,8 @@ export interface RunState {
   plan?: Plan;
   /** What the project's config said when it was last read. */
   configured: Commands;
+  /** Until there is a plan: the checks that the planner's own change would get, which can begin on the base. */
+  expected?: Commands;
   planStage: "drafting" | "proposed" | "approved";
   /** Unset again once the config has changed the commands that were approved. */
   approvedBy?: string;

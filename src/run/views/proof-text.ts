@@ -70,6 +70,7 @@ export function summarizeProof(proof: Proof): string {
   const lost = countEach(lost_probes, lost_tests);
   const sentences = [
     failed_probes.length > 0 && `${counted(failed_probes.length, "probe")} failed in the running app.`,
+    level === "unverified" && failed_probes.length === 0 && "The checks did not pass, or none ran.",
     evidence && `${evidence} failed without the change and passed with it.`,
     !evidence && level === "checked" && "The checks pass, but no test or probe fails without the change.",
     lost && `The change loses ${lost}.`,

@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { notice } from "../../run/journal";
 import { CONFIG_FILE } from "../../run/schema/config";
-import { ENGINE } from "../../run/schema/plan";
+import { ENGINE, identifySurroundings } from "../../run/schema/plan";
 import type { Version } from "../../run/schema/revision";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { failsOnlyAsBefore, listFailures, subtract } from "../../run/state/evidence";
-import { checkResults, isActive, listChecks } from "../../run/state/queries";
+import { checkResults, getCheckCommands, isActive, listChecks } from "../../run/state/queries";
 import { nameFiles } from "../../run/views/verdict-text";
 import type { CommandContext, JobContext } from "../context";
 import { type OrderedCheck, orderChecks } from "./check-order";
@@ -59,7 +59,8 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
   // With no sandbox, approving the plan is what allows its checks. So they are not tried before that.
   if (state.planStage !== "approved" && !isOpen) return waiter.until(() => false);
 
-  const setup = state.plan?.setup;
+  const { setup } = getCheckCommands(state);
+  const surroundings = identifySurroundings(getCheckCommands(state));
   const stages = await planStages(context, commit);
   const isBase = tree === state.base?.tree;
   // The base is checked beside other work, which is what the user is watching.
@@ -115,6 +116,6 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
     const byproducts = isBase ? [] : tracker.listByproducts();
     if (byproducts.length > 0)
       notice(journal, `The checks created ${nameFiles(byproducts)}, which is left out of the proposal.`);
-    journal.record({ type: "checks_ran", tree, setup, results, setup_ms: setupResult?.ms, ...rewrites });
+    journal.record({ type: "checks_ran", tree, setup, surroundings, results, setup_ms: setupResult?.ms, ...rewrites });
   });
 }

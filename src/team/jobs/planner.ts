@@ -10,6 +10,7 @@ import { findAgent, findTask } from "../../run/state/queries";
 import { openPlanner, type Planner } from "../agents/planner";
 import { runTeamAgent } from "../agents/team-agent";
 import { type JobContext, type RunContext, selectModel } from "../context";
+import { chooseCommands } from "../tools/finish";
 import { preparePlannerFailure } from "../tools/give-up";
 import { PLANNER_TOOLS } from "../tools/tool-lists";
 
@@ -42,12 +43,23 @@ async function readCheckout(
   return { branch, dirtyFiles, proposedFiles: proposed.map(({ path }) => path), excerpts };
 }
 
+/** Lets the base's checks begin at the planner's first edit. A setup that is due is left until the plan names it. */
+function expectCommands({ journal, promptContext }: RunContext): void {
+  const { state } = journal;
+  if (state.plan || state.expected) return;
+  const usual = chooseCommands(state, {}, promptContext.recipe);
+  const { setup = usual.setup, checks = usual.checks } = state.configured;
+  const isSetUp = setup === undefined || setup === usual.setup_done;
+  if (isSetUp && checks?.length) journal.record({ type: "planner_expects", commands: { ...usual, setup, checks } });
+}
+
 /** One round of the planner: until it has answered, planned, or handed in a change of its own. */
 export async function runPlanner(context: RunContext, job: JobContext): Promise<void> {
   const { journal, promptContext, images } = context;
   const { state } = journal;
   const { handIns } = state.planner;
   const role = roleNamed(promptContext.guidance.roles, PLANNER);
+  expectCommands(context);
   const planner = await openPlanner(context, job.signal);
   try {
     const [model, checkout] = await Promise.all([

@@ -1,7 +1,8 @@
+import { identifySurroundings } from "../../run/schema/plan";
 import type { Version } from "../../run/schema/revision";
 import { findTrial, listTestedChecks } from "../../run/state/evidence";
 import { findProbeRun, hasProbes } from "../../run/state/probes";
-import { checkResults, listChecks } from "../../run/state/queries";
+import { checkResults, getCheckCommands, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Job } from "./next";
 
@@ -10,7 +11,9 @@ import type { Job } from "./next";
 const RUNS_TESTS = /\b(test|tests|pytest|unittest|jest|vitest|verify)\b(?! +[-!"'$])/;
 
 export function checkJob(state: RunState, version: Version): Job {
-  const key = `check:${JSON.stringify([version.tree, state.plan?.setup, listChecks(state), state.allowedHosts])}`;
+  const commands = getCheckCommands(state);
+  const inputs = [version.tree, commands.setup, identifySurroundings(commands), listChecks(state), state.allowedHosts];
+  const key = `check:${JSON.stringify(inputs)}`;
   const isBase = version.tree === state.base?.tree;
   return { kind: "check", key, lane: isBase ? "base" : "checks", version };
 }

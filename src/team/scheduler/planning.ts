@@ -4,7 +4,7 @@ import type { EventBody } from "../../run/schema/events";
 import { ENGINE, USER } from "../../run/schema/plan";
 import { checkResults, findAgent, getPlanAskId, getTrialVersion } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import { checkJob } from "./evidence";
+import { checkJob, listEarlyTestJobs } from "./evidence";
 import { type Job, type Next, record } from "./next";
 
 // The scheduler's rules until there are tasks: the planner's answer, or its plan and the user's approval.
@@ -55,6 +55,8 @@ export function schedulePlanning(state: RunState): Next {
   const snapshot = state.wantsSnapshot ? [snapshotJob(state)] : [];
   if (state.planStage === "proposed")
     return state.planner.awake ? { status: "awaiting_approval", run: snapshot } : scheduleApproval(state);
+  const isChanging = state.expected && state.planner.hasEdits && !state.wantsSnapshot;
+  if (isChanging && state.planner.awake) return { status: "planning", run: listEarlyTestJobs(state) };
   // An answer needs the snapshot too: the next turn is told what has changed since.
   return state.planner.awake || state.wantsSnapshot ? { status: "planning", run: snapshot } : { end: "ready" };
 }

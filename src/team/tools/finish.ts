@@ -16,7 +16,7 @@ export const finish = defineTool({
 });
 
 /** A turn's checks can be added to and never narrowed, or a failing one could be dropped in place of a repair. */
-function chooseCommands({ plan, planStage, after }: RunState, given: Commands, recipe: Commands): Commands {
+export function chooseCommands({ plan, planStage, after }: RunState, given: Commands, recipe: Commands): Commands {
   const known = (planStage === "approved" ? plan : after?.commands) ?? {};
   const kept = planStage === "approved" || !given.checks?.length ? (known.checks ?? []) : [];
   const { setup = known.setup, services = known.services, env = known.env } = given;
