@@ -1,11 +1,29 @@
-import type { Detector } from "./recipe";
+import { posix } from "node:path";
+import { findHolder, findWayUp, toWord } from "./folders";
+import { afterMigration, type Detector, type Folder } from "./recipe";
 
 // Toolchains that fetch their own dependencies as they build, and so need no setup.
 
-export const detectGo: Detector = async ({ files }) => {
+/** With one of these among its modules, a Go program applies its own migrations. */
+const GO_MIGRATORS = /golang-migrate\/migrate|pressly\/goose|rubenv\/sql-migrate|jackc\/tern/;
+
+async function findGoMigration({ files, read, database }: Folder): Promise<string | undefined> {
+  const first = files.find((path) => /(^|\/)migrations?\/[^/]+\.up\.sql$/.test(path));
+  if (database !== "postgres" || !first || GO_MIGRATORS.test(await read("go.mod"))) return undefined;
+  return `printf '\\\\i %s\\n' ${toWord(posix.dirname(first))}/*.up.sql | psql -q -v ON_ERROR_STOP=1`;
+}
+
+export const detectGo: Detector = async (folder) => {
+  const { files, database } = folder;
   if (!files.includes("go.mod")) return undefined;
-  const main = files.find((path) => /^(cmd\/[\w.-]+\/)?main\.go$/.test(path));
-  return { checks: ["go test ./..."], start: main && `go run ./${main.replace(/\/?main\.go$/, "")}` };
+  const mains = files.filter((path) => /^(cmd\/([\w.-]+\/)?)?main\.go$/.test(path));
+  const main = mains.find((path) => /serve|api|web|app/.test(path)) ?? mains[0];
+  const migration = await findGoMigration(folder);
+  return {
+    // Packages that are tested side by side would meet in the one database.
+    checks: [afterMigration(migration, database ? "go test -p 1 ./..." : "go test ./...")],
+    start: main && afterMigration(migration, `go run ./${main.replace(/\/?main\.go$/, "")}`),
+  };
 };
 
 export const detectCargo: Detector = async ({ files, read }) => {
@@ -17,18 +35,29 @@ export const detectCargo: Detector = async ({ files, read }) => {
   };
 };
 
-export const detectMaven: Detector = async ({ files, read, hasProgram }) => {
-  if (!files.includes("pom.xml")) return undefined;
+/** The outermost folder above a module whose `pom.xml` lists modules. */
+async function findMavenRoot({ parents }: Folder): Promise<Folder | undefined> {
+  const poms = await Promise.all(parents.map(({ read }) => read("pom.xml")));
+  return parents.findLast((_, at) => poms[at]?.includes("<module>"));
+}
+
+export const detectMaven: Detector = async (folder) => {
+  if (!folder.files.includes("pom.xml")) return undefined;
+  const root = (await findMavenRoot(folder)) ?? folder;
+  const wayUp = findWayUp(folder, root);
   // The wrapper downloads Maven first.
-  const maven = hasProgram("mvn") || !files.includes("mvnw") ? "mvn -B" : "./mvnw -B";
-  const isSpring = (await read("pom.xml")).includes("spring-boot");
-  return { checks: [`${maven} test`], start: isSpring ? `${maven} spring-boot:run` : undefined };
+  const maven = folder.hasProgram("mvn") || !root.files.includes("mvnw") ? "mvn -B" : `${wayUp || "./"}mvnw -B`;
+  const module = toWord(folder.prefix.slice(root.prefix.length, -1));
+  const withSiblings = wayUp && ` -f ${wayUp}pom.xml -pl ${module} -am`;
+  const isSpring = (await folder.read("pom.xml")).includes("spring-boot");
+  return { checks: [`${maven}${withSiblings} test`], start: isSpring ? `${maven} spring-boot:run` : undefined };
 };
 
-export const detectGradle: Detector = async ({ files }) => {
-  const isGradle = files.some((path) => /^build\.gradle(\.kts)?$/.test(path));
-  if (!isGradle || files.includes("pom.xml")) return undefined;
-  return { checks: [`${files.includes("gradlew") ? "./gradlew" : "gradle"} test`] };
+export const detectGradle: Detector = async (folder) => {
+  const isGradle = folder.files.some((path) => /^build\.gradle(\.kts)?$/.test(path));
+  if (!isGradle || folder.files.includes("pom.xml")) return undefined;
+  const root = findHolder(folder, "gradlew");
+  return { checks: [`${root ? `${findWayUp(folder, root) || "./"}gradlew` : "gradle"} test`] };
 };
 
 export const detectMake: Detector = async ({ read }) => {

@@ -1,10 +1,6 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { openFolders, type ProjectFiles } from "./folders";
 import which from "which";
-import { Refusal } from "../run/errors";
 import { type CheckSpec, ServiceSpec } from "../run/schema/config";
-import { decode } from "../text/encoding";
-import type { Files } from "../workspace/workspace";
 import { detectCargo, detectGo, detectGradle, detectMake, detectMaven } from "./compiled";
 import { findCiCommands, findServices } from "./infrastructure";
 import { detectNode } from "./node";
@@ -22,31 +18,10 @@ const MANIFEST =
   /^([^/]+)\/(package\.json|pyproject\.toml|requirements\.txt|manage\.py|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
 const MOST_PARTS = 4;
 
-interface Sources {
-  root: string;
-  files: Files;
+interface Sources extends ProjectFiles {
   env: NodeJS.ProcessEnv;
   /** Whether the programs of a built-in service are installed. */
   hasService(name: string): boolean;
-}
-
-async function readText(files: Files, path: string): Promise<string> {
-  try {
-    return decode(await files.read(path)) ?? "";
-  } catch (error) {
-    if (error instanceof Refusal) return "";
-    throw error;
-  }
-}
-
-function openFolder({ root, files }: Sources, all: readonly string[], programs: string[], prefix: string): Folder {
-  const own = all.flatMap((path) => (path.startsWith(prefix) ? [path.slice(prefix.length)] : []));
-  return {
-    files: own,
-    read: async (path) => (own.includes(path) ? readText(files, prefix + path) : ""),
-    hasInstalled: (path) => existsSync(join(root, prefix, path)),
-    hasProgram: (name) => programs.includes(name),
-  };
 }
 
 /** Folders such as `backend` and `frontend`, which have a manifest of their own. */
@@ -67,7 +42,7 @@ function fromRoot(part: string, { checks, writingChecks, start, setup }: Finding
     setup: setup && {
       ...setup,
       command: `(${inPart(setup.command)})`,
-      inputs: setup.inputs.map((glob) => `${part}/${glob}`),
+      inputs: setup.inputs.map((glob) => (glob.startsWith("../") ? glob.slice("../".length) : `${part}/${glob}`)),
     },
   };
 }
@@ -95,20 +70,23 @@ async function listPrograms(env: NodeJS.ProcessEnv): Promise<string[]> {
 
 /** Reads the project's files. It runs nothing. */
 export async function detectRecipe(sources: Sources): Promise<Recipe> {
-  const [all, programs] = await Promise.all([sources.files.list({}), listPrograms(sources.env)]);
-  const root = openFolder(sources, all, programs, "");
-  const parts = new Map(listParts(all).map((name) => [name, openFolder(sources, all, programs, `${name}/`)]));
-  const [byToolchain, byMake, serviceNames, ciCommands] = await Promise.all([
+  const { prefix = "" } = sources;
+  const programs = await listPrograms(sources.env);
+  const openFolder = await openFolders(sources, programs);
+  const { names: serviceNames, env } = await findServices(openFolder(prefix));
+  const services = serviceNames.filter(sources.hasService).flatMap((name) => ServiceSpec.safeParse(name).data ?? []);
+  const database = serviceNames.filter(sources.hasService).findLast((name) => name !== "redis");
+  const root = openFolder(prefix, database);
+  const parts = new Map(listParts(root.files).map((name) => [name, openFolder(`${prefix}${name}/`, database)]));
+  const [byToolchain, byMake, ciCommands] = await Promise.all([
     Promise.all(DETECTORS.map((detect) => detectToolchain(detect, root, parts))),
     detectMake(root),
-    findServices(root),
-    findCiCommands(root),
+    findCiCommands(root.parents.at(-1) ?? root),
   ]);
   const findings = byToolchain.flat();
   const checks = findings.flatMap((found) => found.checks);
   const setups = findings.flatMap((found) => found.setup ?? []);
   const setup = setups.map(({ command }) => command).join(" && ") || undefined;
-  const services = serviceNames.filter(sources.hasService).flatMap((name) => ServiceSpec.safeParse(name).data ?? []);
   return {
     setup,
     setup_inputs: setup === undefined ? undefined : setups.flatMap(({ inputs }) => inputs),
@@ -116,6 +94,7 @@ export async function detectRecipe(sources: Sources): Promise<Recipe> {
     checks: checks.length > 0 ? checks : byMake?.checks,
     checkSpecs: findings.flatMap(describeChecks),
     services: services.length > 0 ? services : undefined,
+    env: services.includes("postgres") ? env : undefined,
     missingServices: serviceNames.filter((name) => !services.some((service) => service === name)),
     starts: findings.flatMap(({ start }) => start ?? []),
     ciCommands,

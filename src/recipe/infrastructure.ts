@@ -28,15 +28,36 @@ function withoutComments(text: string): string {
   return text.replace(/^\s*#.*$/gm, "");
 }
 
-/** The names of the services that the project runs as images, or has an address for. */
-export async function findServices({ files, read }: Folder): Promise<string[]> {
-  const paths = files.filter((path) => DESCRIBES_SERVICES.test(path) || WORKFLOW.test(path)).slice(0, MOST_FILES);
-  const text = (await Promise.all(paths.map(read))).map(withoutComments).join("\n");
-  return SERVICES.filter(({ images, scheme }) =>
-    new RegExp(`image:\\s*["']?([\\w.-]+/)*(${images})([:"'\\s]|$)|=\\s*["']?(${scheme})(\\+\\w+)?://`, "im").test(
-      text,
-    ),
-  ).map(({ name }) => name);
+async function readDescriptions(folder: Folder): Promise<string> {
+  const isDescription = (path: string): boolean => DESCRIBES_SERVICES.test(path) || WORKFLOW.test(path);
+  const own = folder.files.filter(isDescription).slice(0, MOST_FILES).map(folder.read);
+  // Above a package, what lies in a plain folder is another package's.
+  const isShared = (path: string): boolean => isDescription(path) && /^[^/]+$|^(\.|docker\/|infra\/)/.test(path);
+  const above = folder.parents.flatMap(({ files, read }) => files.filter(isShared).slice(0, MOST_FILES).map(read));
+  return (await Promise.all([...own, ...above])).map(withoutComments).join("\n");
+}
+
+/** The names that the project gives PostgreSQL's image, which its code may have written out too. */
+function findPostgresNames(text: string): Record<string, string> | undefined {
+  const entries = ["POSTGRES_USER", "POSTGRES_DB"].flatMap((name) => {
+    const setting = new RegExp(String.raw`\b${name}\s*[:=] *["']?(?:\$\{\w+:?-)?(\w[\w-]*)\}?["']?\s*$`, "m");
+    const [, value = "postgres"] = setting.exec(text) ?? [];
+    return value === "postgres" ? [] : [[name, value]];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The services that the project runs as images, or has an address for, and the variables that set them up. */
+export async function findServices(folder: Folder): Promise<{ names: string[]; env?: Record<string, string> }> {
+  const text = await readDescriptions(folder);
+  const schemas = await Promise.all(folder.files.filter((path) => path.endsWith("schema.prisma")).map(folder.read));
+  const isNamed = ({ images, scheme }: (typeof SERVICES)[number]): boolean => {
+    const asImage = String.raw`image:\s*["']?([\w.-]+/)*(${images})([:"'\s]|$)`;
+    const asAddress = String.raw`=\s*["']?(${scheme})(\+\w+)?://`;
+    const asProvider = new RegExp(String.raw`^\s*provider\s*=\s*"(${scheme})"`, "m");
+    return new RegExp(`${asImage}|${asAddress}`, "im").test(text) || schemas.some((schema) => asProvider.test(schema));
+  };
+  return { names: SERVICES.filter(isNamed).map(({ name }) => name), env: findPostgresNames(text) };
 }
 
 /** A workflow that cannot be parsed has nothing to tell, and is the CI's to complain of. */

@@ -1,8 +1,10 @@
-import type { Detector, Findings, Folder } from "./recipe";
+import { findHolder, findWayUp } from "./folders";
+import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
 
 const REQUIREMENTS = /^requirements([-_]\w+)?\.txt$/;
 const MANIFESTS = ["pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/;
+const APP_FILE = /^(src\/)?(\w+\/)?(main|app|server)\.py$/;
 
 interface Runner {
   /** The command that starts Python with the project's packages. */
@@ -11,12 +13,13 @@ interface Runner {
 }
 
 function chooseRunner(folder: Folder, requirements: string[]): Runner {
-  const isDone = folder.hasInstalled(".venv") || folder.hasInstalled("venv");
-  if (folder.files.includes("uv.lock") && folder.hasProgram("uv"))
-    return {
-      python: "uv run --no-sync python",
-      setup: { command: "uv sync", inputs: ["**/pyproject.toml", "uv.lock"], isDone },
-    };
+  const isDone = [folder, ...folder.parents].some(({ hasInstalled }) => hasInstalled(".venv") || hasInstalled("venv"));
+  const uvRoot = findHolder(folder, "uv.lock");
+  if (uvRoot && folder.hasProgram("uv")) {
+    const inputs = ["**/pyproject.toml", `${findWayUp(folder, uvRoot)}uv.lock`];
+    // A workspace has one environment, from which a plain sync would remove the other members' packages.
+    return { python: "uv run --no-sync python", setup: { command: "uv sync --all-packages", inputs, isDone } };
+  }
   if (folder.files.includes("poetry.lock") && folder.hasProgram("poetry")) {
     const command = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install";
     return { python: "poetry run python", setup: { command, inputs: ["pyproject.toml", "poetry.lock"], isDone } };
@@ -27,6 +30,28 @@ function chooseRunner(folder: Folder, requirements: string[]): Runner {
   return { python: "python", setup: requirements.length > 0 ? { command, inputs: requirements, isDone } : undefined };
 }
 
+/** Those in a folder with a manifest of its own are run from there, unless this folder sets pytest up for them. */
+function listTests({ files }: Folder, namesPytest: boolean): string[] {
+  const parts = namesPytest ? [] : files.flatMap((path) => /^([^/]+\/)(pyproject\.toml|manage\.py)$/.exec(path)?.[1] ?? []);
+  return files.filter((path) => TEST_FILE.test(path) && !parts.some((part) => path.startsWith(part)));
+}
+
+/** The arguments for Python that serve a FastAPI or Flask app. */
+async function findServer(folder: Folder): Promise<string | undefined> {
+  for (const path of folder.files.filter((file) => APP_FILE.test(file))) {
+    const [, name, framework] = /^(\w+)(?::.*)? = (FastAPI|Flask)\(/m.exec(await folder.read(path)) ?? [];
+    const app = `${path.slice(0, -".py".length).replaceAll("/", ".")}:${name}`;
+    if (framework) return framework === "Flask" ? `-m flask --app ${app} run` : `-m uvicorn ${app}`;
+  }
+  return undefined;
+}
+
+/** With such a storage, no page of a Django app can be rendered in a test until the static files are collected. */
+async function needsStaticManifest({ files, read }: Folder): Promise<boolean> {
+  const settings = files.filter((path) => /(^|\/)settings(\/(base|common|tests?))?\.py$/.test(path));
+  return (await Promise.all(settings.map(read))).some((text) => /^[^#\n]*ManifestStaticFilesStorage/m.test(text));
+}
+
 export const detectPython: Detector = async (folder) => {
   const requirements = folder.files.filter((path) => REQUIREMENTS.test(path));
   const manifests = [...MANIFESTS.filter((file) => folder.files.includes(file)), ...requirements];
@@ -35,19 +60,27 @@ export const detectPython: Detector = async (folder) => {
 
   const { python, setup } = chooseRunner(folder, requirements);
   const texts = await Promise.all(manifests.map(folder.read));
-  const usesPytest =
-    texts.some((text) => /\bpytest\b/.test(text)) || folder.files.some((path) => /(^|\/)conftest\.py$/.test(path));
-  const tests = folder.files.filter((path) => TEST_FILE.test(path));
+  const namesPytest = texts.some((text) => /\bpytest\b/.test(text));
+  const usesPytest = namesPytest || folder.files.some((path) => /(^|\/)conftest\.py$/.test(path));
+  const tests = listTests(folder, namesPytest);
+  // Django makes a database of its own for tests.
+  if (isDjango) {
+    const collect = (await needsStaticManifest(folder)) ? `${python} manage.py collectstatic --noinput -v 0 && ` : "";
+    const check = collect + (usesPytest ? `${python} -m pytest` : `${python} manage.py test`);
+    const start = afterMigration(`${python} manage.py migrate`, `${python} manage.py runserver`);
+    return { checks: tests.length > 0 ? [check] : [], start, setup };
+  }
+
   const usesUnittest = !usesPytest && tests[0] !== undefined && /\bunittest\b/.test(await folder.read(tests[0]));
   const inPackage =
     !folder.files.some((path) => path.startsWith("tests/")) || folder.files.includes("tests/__init__.py");
-
-  let check = `${python} -m pytest`;
-  if (isDjango && !usesPytest) check = `${python} manage.py test`;
-  else if (usesUnittest) check = `${python} -m unittest discover${inPackage ? "" : " -s tests"}`;
+  const check = usesUnittest ? `-m unittest discover${inPackage ? "" : " -s tests"}` : "-m pytest";
+  const migration =
+    folder.database && folder.files.includes("alembic.ini") ? `${python} -m alembic upgrade head` : undefined;
+  const server = await findServer(folder);
   return {
-    checks: tests.length > 0 ? [check] : [],
-    start: isDjango ? `${python} manage.py runserver` : undefined,
+    checks: tests.length > 0 ? [afterMigration(migration, `${python} ${check}`)] : [],
+    start: server && afterMigration(migration, `${python} ${server}`),
     setup,
   };
 };

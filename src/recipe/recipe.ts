@@ -19,6 +19,12 @@ export interface Recipe extends Commands {
 
 /** One folder of the project. Paths are relative to it. */
 export interface Folder {
+  /** The way to it from the top of the project or its monorepo: empty, or ending in `/`. */
+  prefix: string;
+  /** The folders above it, nearest first. */
+  parents: Folder[];
+  /** The built-in database that commands will have, if any. */
+  database?: string;
   /** Every file below it that git does not ignore. */
   files: readonly string[];
   /** Empty if the file is missing or is not text. */
@@ -37,6 +43,11 @@ export interface Findings {
   paths?: string[];
   start?: string;
   setup?: { command: string; inputs: string[]; isDone: boolean };
+}
+
+/** A database starts empty for each task and each check. */
+export function afterMigration(migration: string | undefined, command: string): string {
+  return migration ? `${migration} && ${command}` : command;
 }
 
 export type Detector = (folder: Folder) => Promise<Findings | undefined>;

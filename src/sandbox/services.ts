@@ -23,7 +23,15 @@ if [ "$EUID" = 0 ]; then
   chown -R 65534 .
   as="setpriv --reuid=65534 --regid=65534 --clear-groups"
 fi
-$as "$bin/initdb" --pgdata=data --username=postgres --pwfile=password --auth=scram-sha-256 --encoding=UTF8 --locale=C --no-sync > /dev/null
+# Where nothing else can reach it, any password will do, such as one that the project's tests have written out.
+auth=\${SERVICE_IS_PRIVATE:+trust}
+$as "$bin/initdb" --pgdata=data --username="$PGUSER" --pwfile=password --auth="\${auth:-scram-sha-256}" --encoding=UTF8 --locale=C --no-sync > /dev/null
+if [ "$PGDATABASE" != postgres ]; then
+  echo "CREATE DATABASE \\"$PGDATABASE\\"" | $as "$bin/postgres" --single -D data -F postgres > /dev/null
+fi
+if [ "$PGUSER" != postgres ]; then
+  echo "CREATE ROLE postgres LOGIN SUPERUSER" | $as "$bin/postgres" --single -D data -F postgres > /dev/null
+fi
 $as "$bin/postgres" -D data -h 127.0.0.1 -p "$SERVICE_PORT" -k "" -F -c dynamic_shared_memory_type=mmap &
 until grep -qs '^ready' data/postmaster.pid; do
   kill -0 $! 2> /dev/null
@@ -103,31 +111,40 @@ function setDatabase(names: { prefixes: string; schemes: string; user: string; d
   ];
 }
 
-/** The services that a project's config can ask for by name. */
-export const BUILT_IN_SERVICES: Record<string, Service> = {
-  postgres: {
+/** A name that is safe in SQL, an address and an expression for `sed`. */
+function toName(given: string | undefined): string {
+  return given !== undefined && /^\w[\w-]*$/.test(given) ? given : "postgres";
+}
+
+/** It takes the names of its user and its database from the same variables as PostgreSQL's image does. */
+function createPostgres(variables: Record<string, string>): Service {
+  const user = toName(variables.POSTGRES_USER);
+  const database = toName(variables.POSTGRES_DB);
+  return {
     name: "postgres",
     start: POSTGRES,
+    usualPort: 5432,
     env: {
-      DATABASE_URL: "postgresql://postgres:$SERVICE_PASSWORD@127.0.0.1:$SERVICE_PORT/postgres",
+      DATABASE_URL: `postgresql://${user}:$SERVICE_PASSWORD@127.0.0.1:$SERVICE_PORT/${database}`,
       PGHOST: "127.0.0.1",
       PGPORT: "$SERVICE_PORT",
-      PGUSER: "postgres",
+      PGUSER: user,
       PGPASSWORD: "$SERVICE_PASSWORD",
-      PGDATABASE: "postgres",
+      PGDATABASE: database,
       // Go's lib/pq requires TLS unless told otherwise. Other drivers reject this setting in the URL.
       PGSSLMODE: "disable",
     },
-    envFileEdits: setDatabase({
-      prefixes: "POSTGRES|POSTGRESQL|PG",
-      schemes: "postgresql|postgres",
-      user: "postgres",
-      database: "postgres",
-    }),
-  },
+    envFileEdits: setDatabase({ prefixes: "POSTGRES|POSTGRESQL|PG", schemes: "postgresql|postgres", user, database }),
+  };
+}
+
+/** The services that a project's config can ask for by name. */
+export const BUILT_IN_SERVICES: Record<string, Service> = {
+  postgres: createPostgres({}),
   mysql: {
     name: "mysql",
     start: MYSQL,
+    usualPort: 3306,
     env: {
       DATABASE_URL: "mysql://root:$SERVICE_PASSWORD@127.0.0.1:$SERVICE_PORT/app",
       MYSQL_HOST: "127.0.0.1",
@@ -150,6 +167,7 @@ export const BUILT_IN_SERVICES: Record<string, Service> = {
   redis: {
     name: "redis",
     start: REDIS,
+    usualPort: 6379,
     env: { REDIS_URL: "redis://127.0.0.1:$SERVICE_PORT", REDIS_HOST: "127.0.0.1", REDIS_PORT: "$SERVICE_PORT" },
     envFileEdits: [
       ...setVariables("REDIS", { "HOST|HOSTNAME|SERVER": "127.0.0.1", PORT: "$SERVICE_PORT", "PASSWORD|PASS": "" }),
@@ -158,6 +176,10 @@ export const BUILT_IN_SERVICES: Record<string, Service> = {
     ],
   },
 };
+
+export function findBuiltInService(name: string, variables: Record<string, string>): Service | undefined {
+  return name === "postgres" ? createPostgres(variables) : BUILT_IN_SERVICES[name];
+}
 
 /** For each built-in service, its programs and the places off PATH in which a system's packages put them. */
 const INSTALLATIONS: Record<string, { programs: string[]; places: string[] }> = {

@@ -10,6 +10,8 @@ export interface Service {
   start: string;
   /** It needs no right to write in the copy. A session then gives it none, so it can go on while the copy changes. */
   readsOnly?: boolean;
+  /** Its port where the sandbox has a loopback of its own. There, `$SERVICE_IS_PRIVATE` is set too. */
+  usualPort?: number;
   /** Variables that tell the command where it is. The three names above are filled in. */
   env: Record<string, string>;
   /** Expressions for `sed -E` that put its address in a `.env`. The same names are filled in. */

@@ -31,8 +31,8 @@ function readRemembered(project: ProjectContext): z.infer<typeof Remembered> {
 export async function loadRecipe(project: ProjectContext, workspace: Workspace): Promise<Recipe> {
   const { folder: root, env } = project;
   const hasService = (name: string): boolean => isServiceInstalled(name, env);
-  const detected = await detectRecipe({ root, env, hasService, files: workspace.live });
-  const { services = detected.services, env: variables, hint } = readRemembered(project);
+  const detected = await detectRecipe({ root, prefix: workspace.prefix, env, hasService, files: workspace.live });
+  const { services = detected.services, env: variables = detected.env, hint } = readRemembered(project);
   const isNews = hint !== toHint(detected);
   return { ...detected, services, env: variables, lastWorking: isNews ? hint : undefined };
 }

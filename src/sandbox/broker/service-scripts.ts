@@ -36,6 +36,10 @@ export async function prepareServices(
     const login = logins.get(key) ?? chooseLogin();
     if (hasOwnLoopback(setup)) logins.set(key, login);
     const given: Record<string, string> = { SERVICE_DIR: own, ...(await login) };
+    if (hasOwnLoopback(setup) && service.usualPort) {
+      given.SERVICE_PORT = String(service.usualPort);
+      given.SERVICE_IS_PRIVATE = "1";
+    }
     const fill = (value: string): string => value.replace(/\$(SERVICE_[A-Z]+)/g, (text, name) => given[name] ?? text);
     const env = Object.fromEntries(Object.entries(service.env).map(([name, value]) => [name, fill(value)]));
     const log = quote(`${own}.log`);

@@ -4,7 +4,7 @@ import { LIMITS } from "../../run/limits";
 import { CONFIG_FILE, getServiceName, type ProjectConfig } from "../../run/schema/config";
 import type { Commands } from "../../run/schema/plan";
 import type { RunState } from "../../run/state/state";
-import { BUILT_IN_SERVICES } from "../../sandbox/services";
+import { findBuiltInService } from "../../sandbox/services";
 import type { Command, CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
 import { escapeTags, restoreTags } from "../../text/marks";
@@ -59,10 +59,10 @@ export function getCommandEnvironment(
   return { services: [...config.services, ...extra], env: { ...env, ...config.env } };
 }
 
-export function listServices({ services }: CommandEnvironment): Service[] {
+export function listServices({ services, env }: CommandEnvironment): Service[] {
   return services.flatMap((service) => {
     if (typeof service !== "string") return service;
-    const builtIn = BUILT_IN_SERVICES[service];
+    const builtIn = findBuiltInService(service, env);
     return builtIn ? { ...builtIn, readsOnly: true } : [];
   });
 }
