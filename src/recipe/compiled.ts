@@ -6,6 +6,8 @@ import { afterMigration, type Detector, type Folder } from "./recipe";
 
 /** With one of these among its modules, a Go program applies its own migrations. */
 const GO_MIGRATORS = /golang-migrate\/migrate|pressly\/goose|rubenv\/sql-migrate|jackc\/tern/;
+/** Packages that are tested side by side would meet in the one database. They can still be compiled so. */
+const GO_TESTS_IN_TURN = "go build -o /dev/null ./... && go test ./... -p 1";
 
 async function findGoMigration({ files, read, database }: Folder): Promise<string | undefined> {
   const first = files.find((path) => /(^|\/)migrations?\/[^/]+\.up\.sql$/.test(path));
@@ -20,8 +22,7 @@ export const detectGo: Detector = async (folder) => {
   const main = mains.find((path) => /serve|api|web|app/.test(path)) ?? mains[0];
   const migration = await findGoMigration(folder);
   return {
-    // Packages that are tested side by side would meet in the one database.
-    checks: [afterMigration(migration, database ? "go test -p 1 ./..." : "go test ./...")],
+    checks: [afterMigration(migration, database ? GO_TESTS_IN_TURN : "go test ./...")],
     start: main && afterMigration(migration, `go run ./${main.replace(/\/?main\.go$/, "")}`),
   };
 };
@@ -46,7 +47,7 @@ export const detectMaven: Detector = async (folder) => {
   const root = (await findMavenRoot(folder)) ?? folder;
   const wayUp = findWayUp(folder, root);
   // The wrapper downloads Maven first.
-  const maven = folder.hasProgram("mvn") || !root.files.includes("mvnw") ? "mvn -B" : `${wayUp || "./"}mvnw -B`;
+  const maven = folder.hasProgram("mvn") || !root.files.includes("mvnw") ? "mvn -B -ntp" : `${wayUp || "./"}mvnw -B -ntp`;
   const module = toWord(folder.prefix.slice(root.prefix.length, -1));
   const withSiblings = wayUp && ` -f ${wayUp}pom.xml -pl ${module} -am`;
   const isSpring = (await folder.read("pom.xml")).includes("spring-boot");

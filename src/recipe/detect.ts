@@ -1,7 +1,7 @@
-import { openFolders, type ProjectFiles } from "./folders";
 import which from "which";
 import { type CheckSpec, ServiceSpec } from "../run/schema/config";
 import { detectCargo, detectGo, detectGradle, detectMake, detectMaven } from "./compiled";
+import { openFolders, type ProjectFiles } from "./folders";
 import { findCiCommands, findServices } from "./infrastructure";
 import { detectNode } from "./node";
 import { detectPython } from "./python";

@@ -30,10 +30,13 @@ function withoutComments(text: string): string {
 
 async function readDescriptions(folder: Folder): Promise<string> {
   const isDescription = (path: string): boolean => DESCRIBES_SERVICES.test(path) || WORKFLOW.test(path);
-  const own = folder.files.filter(isDescription).slice(0, MOST_FILES).map(folder.read);
+  // A project may have dozens of workflows, which must not crowd out the rest.
+  const choose = (paths: string[]): string[] =>
+    paths.sort((a, b) => Number(WORKFLOW.test(a)) - Number(WORKFLOW.test(b))).slice(0, MOST_FILES);
+  const own = choose(folder.files.filter(isDescription)).map(folder.read);
   // Above a package, what lies in a plain folder is another package's.
   const isShared = (path: string): boolean => isDescription(path) && /^[^/]+$|^(\.|docker\/|infra\/)/.test(path);
-  const above = folder.parents.flatMap(({ files, read }) => files.filter(isShared).slice(0, MOST_FILES).map(read));
+  const above = folder.parents.flatMap(({ files, read }) => choose(files.filter(isShared)).map(read));
   return (await Promise.all([...own, ...above])).map(withoutComments).join("\n");
 }
 

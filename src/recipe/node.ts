@@ -1,7 +1,7 @@
 import { rebaseGlob } from "../run/glob";
 import { findWayUp, inFolder } from "./folders";
 import { findWorkspace, listNeededBuilds, type Manifest, type NodeWorkspace, readManifest } from "./node-workspace";
-import { type Detector, type Findings, type Folder, afterMigration } from "./recipe";
+import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
 
 const LOCKFILES: [file: string, manager: string][] = [
   ["pnpm-lock.yaml", "pnpm"],
@@ -41,7 +41,9 @@ function isCheck({ scripts }: Manifest, name: string, members: Manifest[]): bool
 }
 
 function listPrismaSchemas({ files }: Folder, { dependencies, devDependencies }: Manifest): string[] {
-  return "prisma" in dependencies || "prisma" in devDependencies ? files.filter((path) => path.endsWith(".prisma")) : [];
+  return "prisma" in dependencies || "prisma" in devDependencies
+    ? files.filter((path) => path.endsWith(".prisma"))
+    : [];
 }
 
 async function findMigration(folder: Folder, manifest: Manifest): Promise<string | undefined> {
@@ -73,7 +75,10 @@ function findSetup(folder: Folder, manifest: Manifest, workspace: NodeWorkspace,
   const inputs = ["**/package.json", ...LOCKFILES.map(([file]) => file), ...builds.map(({ path }) => `${path}/**`)];
   return {
     command: steps.join(" && "),
-    inputs: [...inputs.flatMap((glob) => (isRoot ? glob : rebaseGlob(glob, folder.prefix.slice(root.prefix.length)))), ...schemas],
+    inputs: [
+      ...inputs.flatMap((glob) => (isRoot ? glob : rebaseGlob(glob, folder.prefix.slice(root.prefix.length)))),
+      ...schemas,
+    ],
     isDone: root.hasInstalled("node_modules") && steps.length === 1,
   };
 }
@@ -87,7 +92,8 @@ export const detectNode: Detector = async (folder) => {
   const migration = await findMigration(folder, manifest);
   const run = (script: string): string =>
     script === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${script}`;
-  const toCheck = (name: string): string => (name.startsWith("test") ? afterMigration(migration, run(name)) : run(name));
+  const toCheck = (name: string): string =>
+    name.startsWith("test") ? afterMigration(migration, run(name)) : run(name);
   const members = workspace.root === folder ? workspace.members.map((member) => member.manifest) : [];
   const checks = CHECK_SCRIPTS.flatMap((names) => names.find((name) => isCheck(manifest, name, members)) ?? []);
   // The tests come last, so no check needs what they write.

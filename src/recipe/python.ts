@@ -32,16 +32,19 @@ function chooseRunner(folder: Folder, requirements: string[]): Runner {
 
 /** Those in a folder with a manifest of its own are run from there, unless this folder sets pytest up for them. */
 function listTests({ files }: Folder, namesPytest: boolean): string[] {
-  const parts = namesPytest ? [] : files.flatMap((path) => /^([^/]+\/)(pyproject\.toml|manage\.py)$/.exec(path)?.[1] ?? []);
+  const parts = namesPytest
+    ? []
+    : files.flatMap((path) => /^([^/]+\/)(pyproject\.toml|manage\.py)$/.exec(path)?.[1] ?? []);
   return files.filter((path) => TEST_FILE.test(path) && !parts.some((part) => path.startsWith(part)));
 }
 
 /** The arguments for Python that serve a FastAPI or Flask app. */
-async function findServer(folder: Folder): Promise<string | undefined> {
+async function findServer(folder: Folder, hasFastApiCommand: boolean): Promise<string | undefined> {
   for (const path of folder.files.filter((file) => APP_FILE.test(file))) {
     const [, name, framework] = /^(\w+)(?::.*)? = (FastAPI|Flask)\(/m.exec(await folder.read(path)) ?? [];
     const app = `${path.slice(0, -".py".length).replaceAll("/", ".")}:${name}`;
-    if (framework) return framework === "Flask" ? `-m flask --app ${app} run` : `-m uvicorn ${app}`;
+    if (framework === "Flask") return `-m flask --app ${app} run`;
+    if (framework) return hasFastApiCommand ? `-m fastapi dev ${path}` : `-m uvicorn ${app}`;
   }
   return undefined;
 }
@@ -50,6 +53,12 @@ async function findServer(folder: Folder): Promise<string | undefined> {
 async function needsStaticManifest({ files, read }: Folder): Promise<boolean> {
   const settings = files.filter((path) => /(^|\/)settings(\/(base|common|tests?))?\.py$/.test(path));
   return (await Promise.all(settings.map(read))).some((text) => /^[^#\n]*ManifestStaticFilesStorage/m.test(text));
+}
+
+/** The variables that the project's own script sets for pytest, as they stand before a command. */
+async function findTestVariables({ read }: Folder): Promise<string> {
+  const scripts = await Promise.all(["scripts/test.sh", "scripts/test", "Makefile"].map(read));
+  return /^[ \t@]*((?:[A-Z][A-Z\d_]*=[\w./-]+ )+).*\bpytest\b/m.exec(scripts.join("\n"))?.[1] ?? "";
 }
 
 export const detectPython: Detector = async (folder) => {
@@ -77,9 +86,10 @@ export const detectPython: Detector = async (folder) => {
   const check = usesUnittest ? `-m unittest discover${inPackage ? "" : " -s tests"}` : "-m pytest";
   const migration =
     folder.database && folder.files.includes("alembic.ini") ? `${python} -m alembic upgrade head` : undefined;
-  const server = await findServer(folder);
+  const server = await findServer(folder, texts.some((text) => text.includes("fastapi[standard")));
+  const variables = await findTestVariables(folder);
   return {
-    checks: tests.length > 0 ? [afterMigration(migration, `${python} ${check}`)] : [],
+    checks: tests.length > 0 ? [afterMigration(migration, `${variables}${python} ${check}`)] : [],
     start: server && afterMigration(migration, `${python} ${server}`),
     setup,
   };

@@ -7,7 +7,7 @@ import type { Copy } from "../workspace/workspace";
 import type { Running, Showing } from "./context";
 import { runOnce } from "./run-once";
 
-const SECONDS = 180;
+const SECONDS = 300;
 
 const Step = z
   .object({

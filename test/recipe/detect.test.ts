@@ -1,13 +1,25 @@
 import { expect, test } from "vitest";
 import { detectRecipe } from "../../src/recipe/detect";
+import { matcher } from "../../src/run/glob";
+import { fromRepositoryPath, toRepositoryPath } from "../../src/run/package-paths";
+import { findLack, findRemedy } from "../../src/team/jobs/remedies";
 import { ONE_TASK, part, project } from "../support/project";
 import { all, edit, finish, plan } from "../support/script.mjs";
 
 const manifest = (fields) => JSON.stringify(fields);
 
-function detect(tree) {
-  const files = { list: async () => Object.keys(tree), read: async (path) => Buffer.from(tree[path]) };
-  return detectRecipe({ root: "/nowhere", files, env: { PATH: "" }, hasService: (name) => name === "postgres" });
+function detect(tree, prefix = "") {
+  const files = {
+    list: async () => Object.keys(tree).map((path) => fromRepositoryPath(prefix, path)),
+    read: async (path) => Buffer.from(tree[toRepositoryPath(prefix, path)]),
+  };
+  return detectRecipe({
+    root: "/nowhere",
+    prefix,
+    files,
+    env: { PATH: "" },
+    hasService: (name) => name === "postgres",
+  });
 }
 
 test.each([
@@ -48,11 +60,107 @@ test.each([
     },
   ],
   ["Django", { "manage.py": "", "shop/tests.py": "" }, { checks: ["python manage.py test"] }],
+  [
+    "Django with a manifest of static files",
+    {
+      "manage.py": "",
+      "shop/tests.py": "",
+      "shop/settings.py": "B = 'whitenoise.CompressedManifestStaticFilesStorage'",
+    },
+    { checks: ["python manage.py collectstatic --noinput -v 0 && python manage.py test"] },
+  ],
+  [
+    "workspaces whose root only hands its scripts on, with Alembic",
+    {
+      "package.json": manifest({ workspaces: ["web"], scripts: { test: "bun run --filter web test" } }),
+      "web/package.json": manifest({ scripts: { test: "bunx playwright test" } }),
+      "pyproject.toml": "[tool.uv.workspace]",
+      "api/pyproject.toml": "pytest",
+      "api/alembic.ini": "",
+      "api/scripts/test.sh": "set -e\nMODE=test coverage run -m pytest tests/\n",
+      ...Object.fromEntries(Array.from({ length: 20 }, (_, n) => [`.github/workflows/${n}.yml`, ""])),
+      "api/app/main.py": "app = FastAPI()\r\n",
+      "api/tests/test_a.py": "",
+      "compose.yml": `image: postgres\r\n  - POSTGRES_DB=shop\r\n  POSTGRES_USER: '\${USER:-me}'\r\n`,
+    },
+    {
+      checks: ["cd api && python -m alembic upgrade head && MODE=test python -m pytest"],
+      starts: ["cd api && python -m alembic upgrade head && python -m uvicorn app.main:app"],
+      env: { POSTGRES_DB: "shop", POSTGRES_USER: "me" },
+    },
+  ],
+  [
+    "Prisma, whose schema alone names the database",
+    {
+      "package.json": manifest({ scripts: { "test-unit": "vitest" }, devDependencies: { prisma: "6" } }),
+      "prisma/schema.prisma": 'datasource db {\n  provider = "postgresql"\n}',
+      "prisma/migrations/1/migration.sql": "",
+    },
+    { checks: ["npx prisma migrate deploy && npm run test-unit"], services: ["postgres"] },
+  ],
+  [
+    "Go with plain migrations",
+    { "go.mod": "", "db/migrations/1_a.up.sql": "", "compose.yml": "image: postgres" },
+    { checks: [expect.stringMatching(/db\/migrations\/\*\.up\.sql \| psql .* && go test \S+ -p 1$/)] },
+  ],
   ["Go", { "go.mod": "", "cmd/api/main.go": "" }, { checks: ["go test ./..."], starts: ["go run ./cmd/api"] }],
   ["a Cargo workspace", { "Cargo.toml": "[workspace]", "core/Cargo.toml": "" }, { checks: ["cargo test --workspace"] }],
-  ["Spring Boot", { "pom.xml": "spring-boot", mvnw: "" }, { checks: ["./mvnw -B test"] }],
+  ["Spring Boot", { "pom.xml": "spring-boot", mvnw: "" }, { checks: ["./mvnw -B -ntp test"] }],
 ])("the recipe of %s", async (_, tree, recipe) => {
   expect(await detect(tree)).toMatchObject(recipe);
+});
+
+test("a package is installed at its workspace's root, after which the siblings that it uses are built", async () => {
+  const library = (name, dependencies = {}) =>
+    manifest({ name, main: "./dist/index.js", scripts: { build: "tsc" }, dependencies });
+  const tree = {
+    "package.json": "{}",
+    "pnpm-workspace.yaml": "packages:\r\n  - apps/*\r\n  - 'libs/*'\r\n",
+    "compose.yaml": "image: postgres",
+    "other/compose.yaml": "image: redis",
+    "apps/web/package.json": manifest({ scripts: { test: "vitest" }, dependencies: { ui: "workspace:*" } }),
+    "libs/a ui/package.json": library("ui", { core: "workspace:*" }),
+    "libs/core/package.json": library("core"),
+    "libs/unused/package.json": library("unused"),
+  };
+  const recipe = await detect(tree, "apps/web/");
+  expect(recipe).toMatchObject({
+    checks: ["pnpm test"],
+    setup:
+      "(cd ../.. && pnpm install) && (cd ../../libs/core && pnpm run build) && (cd './../../libs/a ui' && pnpm run build)",
+    services: ["postgres"],
+    missingServices: [],
+  });
+  const paths = ["package.json", "../../pnpm-lock.yaml", "../../libs/core/a.ts", "index.ts", "../../libs/unused/a.ts"];
+  expect(paths.filter(matcher(recipe.setup_inputs))).toEqual(paths.slice(0, 3));
+});
+
+test.each([
+  [{ "pom.xml": "<module>api</module>", mvnw: "", "api/pom.xml": "" }, "../mvnw -B -ntp -f ../pom.xml -pl api -am test"],
+  [{ gradlew: "", "api/build.gradle": "" }, "../gradlew test"],
+])("a module is tested by its root's build", async (tree, check) => {
+  expect((await detect(tree, "api/")).checks).toEqual([check]);
+});
+
+test.each([
+  ["Error: connect ECONNREFUSED 127.0.0.1:6379", /add "redis" to "services"/],
+  ['connection to server at "localhost", port 5432 failed: Connection refused', /add "postgres"/],
+  ["Could not find a valid Docker environment.", /--check/],
+  [
+    "[Killed: the command used more. If it needs more, the user can raise that limit with --max-memory or",
+    /--max-memory/,
+  ],
+  ["expected 5432 to be 6379\nthe order was refused", /^none$/],
+])("the way out of: %s", (output, way) => {
+  const result = { exit: 1, output, blockedHosts: [] };
+  expect(findLack(result) ?? findRemedy(result, { withheld: [] }) ?? "none").toMatch(way);
+});
+
+test("what the machine lacks goes to no agent, and the run says how to mend it", async () => {
+  const checks = ["echo 'connect ECONNREFUSED 127.0.0.1:6379'; false"];
+  const shop = await project({ ...ONE_TASK, planner: [plan([part("api")], { checks })] });
+  expect((await shop.run()).state.stop.message).toContain('add "redis" to "services"');
+  expect(shop.fake.from("integrator")).toEqual([]);
 });
 
 const APP = { "package.json": manifest({ scripts: { test: "grep -q fine app.js" } }), "app.js": "fine\n" };

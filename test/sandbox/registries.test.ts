@@ -50,6 +50,16 @@ test.each([
     ["a.test:443"],
     true,
   ],
+  [
+    {
+      ".m2/settings.xml": `<settings><!-- <mirror><url>https://old.test</url></mirror> -->\r
+        <mirror><id>a</id><mirrorOf>*</mirrorOf><url>https://a.test</url></mirror>\r
+        <server><id>a</id><password>marker</password></server></settings>`,
+    },
+    {},
+    ["a.test:443"],
+    true,
+  ],
 ])("a registry's address is carried over, and no token: %#", async (files, env, hosts, replaces) => {
   const defaults = (await read({})).registryHosts;
   const { registryHosts, ...given } = await read(files, env);

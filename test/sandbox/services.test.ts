@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { BUILT_IN_SERVICES } from "../../src/sandbox/services";
+import { BUILT_IN_SERVICES, findBuiltInService } from "../../src/sandbox/services";
 import { copyAssets, KINDS, machine, processesWith, put } from "./support";
 
 const assets = copyAssets();
@@ -10,7 +10,8 @@ describe.each(KINDS)("%s", (kind) => {
     const { run } = machine(kind, assets, { env: { DATABASE_URL: "the user's own", PGHOST: "the user's own" } });
     const command = `psql -qc 'create table notes (body text)' -c "insert into notes values ('日本語')" &&
       psql -Atc 'select body from notes' "$DATABASE_URL" && echo "$PGPORT"`;
-    const withDatabase = () => run(command, { services: [BUILT_IN_SERVICES.postgres] });
+    // A port of its own tells its processes from those of other tests.
+    const withDatabase = () => run(command, { services: [{ ...BUILT_IN_SERVICES.postgres, usualPort: undefined }] });
     for (const { exit, output } of [...(await Promise.all([withDatabase(), withDatabase()])), await withDatabase()]) {
       expect([exit, output]).toEqual([0, expect.stringMatching(/^日本語\n\d+\n$/)]);
       expect(processesWith(`-p ${output.split("\n")[1]} -k`)).toEqual([]);
@@ -31,6 +32,14 @@ test("a client that requires TLS by default, as Go's lib/pq does, reaches Postgr
   const { run } = machine("confined", assets);
   const command = `PGSSLMODE=\${PGSSLMODE:-require} psql -Atc 'select 1' "$DATABASE_URL"`;
   expect(await run(command, { services: [BUILT_IN_SERVICES.postgres] })).toMatchObject({ exit: 0, output: "1\n" });
+});
+
+test("an address that a project has written out reaches PostgreSQL, with the names that it gives the image", async () => {
+  const { run } = machine("confined", assets);
+  const services = [findBuiltInService("postgres", { POSTGRES_USER: "me", POSTGRES_DB: "shop-test" })];
+  const command = `for url in postgres://me:any@localhost:5432/shop-test "$DATABASE_URL"; do
+    psql -Atc 'select current_user, current_database()' "$url"; done`;
+  expect(await run(command, { services })).toMatchObject({ exit: 0, output: "me|shop-test\n".repeat(2) });
 });
 
 test("MySQL and Redis are reached by the addresses that a .env is given", async () => {

@@ -28,7 +28,8 @@ describe.each(KINDS)("%s", (kind) => {
   test("a session's services keep their data from others, and end with it", async () => {
     const { openSession, run: runAlone } = machine(kind, assets);
     const { run, close } = openSession();
-    const more = { services: [BUILT_IN_SERVICES.redis] };
+    // A port of its own tells its process from those of other tests.
+    const more = { services: [{ ...BUILT_IN_SERVICES.redis, usualPort: undefined }] };
     const count = 'redis-cli -u "$REDIS_URL" incr visits';
     const results = [await run(count, more), await run(count, more), await runAlone(count, more)];
     expect(results.map(({ output }) => output)).toEqual(["1\n", "2\n", "1\n"]);

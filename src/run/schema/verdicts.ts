@@ -26,6 +26,8 @@ export const CheckResult = z.object({
   flaky: z.array(z.string()).optional(),
   /** Flags that would give it what the sandbox kept from it. */
   remedy: z.string().optional(),
+  /** What the machine lacks for it, and the way out. */
+  lack: z.string().optional(),
   /** It did not run, since the change touches none of the `paths` that the config gives it. It counts as passed. */
   skipped: z.boolean().optional(),
   /** The setup failed, so `exit` and `output` are the setup's. */

@@ -1,3 +1,4 @@
+import { MAVEN_PREAMBLE, MAVEN_SETTINGS, withProxy } from "../host/maven";
 import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -28,6 +29,8 @@ interface Own {
 
 /** On Linux, a second path to the temporary folder. Its real one leaves too little of a socket's 108 bytes. */
 const SHORT_TEMP = "/tmp/task-tmp";
+/** Where the library puts its proxy on a command's own loopback. */
+const LINUX_PROXY_PORT = 3128;
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
 export interface OsSandbox {
@@ -64,6 +67,10 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
     enableWeakerNetworkIsolation: true,
   };
   await SandboxManager.initialize(config);
+  const mavenSettings = setup.homeFiles[MAVEN_SETTINGS];
+  const proxyPort = linux ? LINUX_PROXY_PORT : SandboxManager.getProxyPort();
+  if (mavenSettings && proxyPort)
+    await writeFile(join(setup.scratch, "home", MAVEN_SETTINGS), withProxy(mavenSettings, proxyPort));
 
   // These settings are the whole process's, so commands are wrapped one at a time.
   const oneAtATime = serial();
@@ -86,6 +93,9 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       "export NO_PROXY=localhost,127.0.0.1,::1 no_proxy=localhost,127.0.0.1,::1 NODE_USE_ENV_PROXY=1",
       'export YARN_HTTP_PROXY="$HTTP_PROXY" YARN_HTTPS_PROXY="$HTTP_PROXY"',
       ...guard.preamble,
+      ...MAVEN_PREAMBLE,
+      // Java takes its home folder from the system, not from `HOME`.
+      `export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS "${quote(`-Duser.home="${join(job.temp, "home")}"`)}`,
     ];
     if (!linux) return proxySettings;
     const hosts = [...new Set([...setup.registryHosts, ...job.hosts])];
@@ -142,7 +152,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
 function buildLoopbackRelay(host: string, socket: string | undefined): string[] {
   const [, name, port] = /^(localhost|127\.0\.0\.1):(\d+)$/.exec(host) ?? [];
   if (!port) return [];
-  const proxy = `PROXY:127.0.0.1:${name}:${port},proxyport=3128,proxyauth=\${login//%3D/=}`;
+  const proxy = `PROXY:127.0.0.1:${name}:${port},proxyport=${LINUX_PROXY_PORT},proxyauth=\${login//%3D/=}`;
   const target = socket ? `UNIX-CONNECT:${socket}` : proxy;
   const listening = `:${Number(port).toString(16).padStart(4, "0")} 00000000:0000 0A`;
   return [

@@ -1,3 +1,4 @@
+import { MAVEN_SETTINGS, toCommandSettings } from "./maven";
 import { readFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
@@ -23,6 +24,7 @@ const DEFAULT_HOSTS = {
   python: ["pypi.org", "files.pythonhosted.org"],
   go: ["proxy.golang.org", "sum.golang.org"],
   cargo: ["index.crates.io", "static.crates.io"],
+  maven: ["repo.maven.apache.org", "repo1.maven.org"],
 };
 
 type Table = Record<string, unknown>;
@@ -53,11 +55,11 @@ export interface RegistryAccess {
   logins: RegistryLogin[];
 }
 
-const READERS = { npm: readNpm, python: readPython, go: readGo, cargo: readCargo };
+const READERS = { npm: readNpm, python: readPython, go: readGo, cargo: readCargo, maven: readMaven };
 
 /**
  * Carries the user's registry addresses and certificate settings over to a command, without their tokens.
- * The files are read here because asking each package manager would start five slow programs.
+ * The files are read here because asking each package manager would start many slow programs.
  */
 export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Promise<BaseEnvironment> {
   const user = locateSettings(env, home);
@@ -80,7 +82,7 @@ export async function readRegistries(env: NodeJS.ProcessEnv, home: string): Prom
 
 /**
  * Those with a login are guarded, and npm's, where anyone can have an account to upload to. The public registries for
- * Python, Go and Cargo take no uploads at the hosts that commands reach.
+ * Python, Go, Cargo and Maven take no uploads at the hosts that commands reach.
  */
 export async function readRegistryAccess(env: NodeJS.ProcessEnv, home: string): Promise<RegistryAccess> {
   const user = locateSettings(env, home);
@@ -136,7 +138,7 @@ async function readNpm({ env, home, config }: UserSettings): Promise<Registry> {
     env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? join(home, ".npmrc"),
   ];
   const tables = await Promise.all(files.map((path) => readTable(path, parseIni)));
-  const wanted = /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps)$/;
+  const wanted = /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps|manage-package-manager-versions)$/;
   const all: Table = Object.assign({}, ...tables, readPrefixedVariables(env, "npm_config_"));
   const settings = pick(all, wanted);
   const classic = /^"?registry"? +"?([^"\s]+)/m.exec(await readSettings(join(home, ".yarnrc")))?.[1];
@@ -259,6 +261,11 @@ function readPrefixedVariables(env: NodeJS.ProcessEnv, prefix: string): Table {
 
 function settingName(name: string): string {
   return name.toLowerCase().replaceAll("_", "-");
+}
+
+async function readMaven({ home }: UserSettings): Promise<Registry> {
+  const { text, replacesCentral } = toCommandSettings(await readSettings(join(home, MAVEN_SETTINGS)), home);
+  return { replaced: replacesCentral, env: {}, homeFiles: { [MAVEN_SETTINGS]: text } };
 }
 
 function formatSettings(settings: Record<string, string>): string {

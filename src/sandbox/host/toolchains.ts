@@ -22,8 +22,6 @@ export const TOOLCHAIN_VARIABLES: Record<string, string[]> = {
 
 /** Installations that programs on PATH start by their full path. */
 const OTHERS_IN_HOME = [".local/share/pnpm", "Library/pnpm", ".local/share/uv/tools", ".rvm", ".ghcup", ".jdks"];
-/** Java takes its home folder from the system, not from `HOME`, so Maven looks for its downloads in the real one. */
-const MAVEN_DOWNLOADS = [".m2/repository", ".m2/wrapper"];
 const OTHERS = ["/opt/homebrew", "/opt/local", "/opt/google/chrome", "/opt/microsoft/msedge"];
 
 /** A folder with one of these is a toolchain and nothing else: a version manager, conda, Homebrew, a JDK, Go and so on. */
@@ -59,7 +57,7 @@ export interface ToolchainSearch {
 export function findToolchains({ env, home, system, programs }: ToolchainSearch): string[] {
   const { PATH = "", ...variables } = env;
   const folders = PATH.split(delimiter).filter((folder) => isAbsolute(folder) && !WINDOWS_DRIVE.test(folder));
-  const found = [...OTHERS, ...[...OTHERS_IN_HOME, ...MAVEN_DOWNLOADS].map((name) => join(home, name))];
+  const found = [...OTHERS, ...OTHERS_IN_HOME.map((name) => join(home, name))];
 
   for (const path of Object.values(variables).flatMap((value) => value.split(delimiter))) {
     if (isAbsolute(path) && !WINDOWS_DRIVE.test(path)) found.push(path);

@@ -16,7 +16,8 @@ export interface RewriteTracker {
 
 const SOURCE_FILE =
   /\.([cm]?[jt]sx?|vue|svelte|pyi?|go|rs|java|kt|swift|cs|rb|php|dart|c|cc|cpp|h|hpp|sql|graphql|snap)$/;
-const OUTPUT_FOLDER = /(^|\/)(dist|build|out|target|coverage|htmlcov|staticfiles|[\w-]*reports?|test-results|te?mp|\.[\w-]+)\//;
+const OUTPUT_FOLDER =
+  /(^|\/)(dist|build|out|target|coverage|htmlcov|staticfiles|[\w-]*reports?|test-results|te?mp|\.[\w-]+)\//;
 
 const getFamily = (path: string): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
 

@@ -10,7 +10,7 @@ import type { CommandResult } from "../../sandbox/shell";
 import type { Copy } from "../../workspace/workspace";
 import { copyOwner, isSetupDue } from "../agents/environment";
 import type { CommandContext } from "../context";
-import { findRemedy } from "./remedies";
+import { findLack, findRemedy } from "./remedies";
 
 // Running the setup and checks on a commit, in a copy that is thrown away.
 
@@ -79,7 +79,12 @@ export async function withCheckCopy<Result>(
       const ms = performance.now() - started;
       const { output, tests } = (await report?.read(ran.output)) ?? { output: ran.output };
       const result = { ...ran, output };
-      return { ...toCheckResult(command, result, ms), tests, remedy: findRemedy(result, journal.state) };
+      return {
+        ...toCheckResult(command, result, ms),
+        tests,
+        remedy: findRemedy(result, journal.state),
+        lack: findLack(result),
+      };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       return { command, outcome: "not_started", exit: null, output: NOT_ALLOWED, ms: 0, blocked_hosts: [] };

@@ -66,11 +66,9 @@ export function describeCheckFailure(state: RunState, results: readonly CheckRes
   const stop = nameFailure(state, results);
   const runs = [...results, findProbeRun(state, state.head?.tree)];
   const remedies = [...new Set(runs.flatMap((run) => run?.remedy ?? []))].join(" ");
-  if (!stop || !remedies) return stop;
-  return {
-    ...stop,
-    message: `${stop.message} The sandbox kept something from it. To allow that, resume with ${remedies}.`,
-  };
+  const allowing = remedies && `The sandbox kept something from it. To allow that, resume with ${remedies}.`;
+  const lacks = new Set(results.map(({ lack }) => lack));
+  return stop && { ...stop, message: [stop.message, allowing, ...lacks].filter(Boolean).join(" ") };
 }
 
 /** Makes the proposal hold what the setup or a check rewrote, unless that command rewrites its files every time. */
@@ -82,8 +80,9 @@ function adoptRewrites(state: RunState, head: Version): Next | undefined {
 
 function isRepairable(result: CheckResult, before: CheckResult | undefined): boolean {
   if (failsOnlyAsBefore(result, before)) return false;
-  // No agent can mend what the sandbox withholds from the snapshot too.
+  // No agent can mend what the sandbox withholds, or the machine lacks, for the snapshot too.
   if (result.remedy && result.remedy === before?.remedy) return false;
+  if (result.lack && result.lack === before?.lack) return false;
   if (result.outcome !== "not_started") return result.outcome === "failed";
   if (result.blocked_hosts.length > 0) return false;
   if (result.setup_failed && result.exit !== null && !isProgramMissing(result.exit)) return true;
