@@ -47,7 +47,8 @@ export const detectMaven: Detector = async (folder) => {
   const root = (await findMavenRoot(folder)) ?? folder;
   const wayUp = findWayUp(folder, root);
   // The wrapper downloads Maven first.
-  const maven = folder.hasProgram("mvn") || !root.files.includes("mvnw") ? "mvn -B -ntp" : `${wayUp || "./"}mvnw -B -ntp`;
+  const maven =
+    folder.hasProgram("mvn") || !root.files.includes("mvnw") ? "mvn -B -ntp" : `${wayUp || "./"}mvnw -B -ntp`;
   const module = toWord(folder.prefix.slice(root.prefix.length, -1));
   const withSiblings = wayUp && ` -f ${wayUp}pom.xml -pl ${module} -am`;
   const isSpring = (await folder.read("pom.xml")).includes("spring-boot");

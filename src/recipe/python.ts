@@ -86,7 +86,10 @@ export const detectPython: Detector = async (folder) => {
   const check = usesUnittest ? `-m unittest discover${inPackage ? "" : " -s tests"}` : "-m pytest";
   const migration =
     folder.database && folder.files.includes("alembic.ini") ? `${python} -m alembic upgrade head` : undefined;
-  const server = await findServer(folder, texts.some((text) => text.includes("fastapi[standard")));
+  const server = await findServer(
+    folder,
+    texts.some((text) => text.includes("fastapi[standard")),
+  );
   const variables = await findTestVariables(folder);
   return {
     checks: tests.length > 0 ? [afterMigration(migration, `${variables}${python} ${check}`)] : [],

@@ -136,7 +136,10 @@ test("a package is installed at its workspace's root, after which the siblings t
 });
 
 test.each([
-  [{ "pom.xml": "<module>api</module>", mvnw: "", "api/pom.xml": "" }, "../mvnw -B -ntp -f ../pom.xml -pl api -am test"],
+  [
+    { "pom.xml": "<module>api</module>", mvnw: "", "api/pom.xml": "" },
+    "../mvnw -B -ntp -f ../pom.xml -pl api -am test",
+  ],
   [{ gradlew: "", "api/build.gradle": "" }, "../gradlew test"],
 ])("a module is tested by its root's build", async (tree, check) => {
   expect((await detect(tree, "api/")).checks).toEqual([check]);

@@ -1,10 +1,10 @@
-import { MAVEN_PREAMBLE, MAVEN_SETTINGS, withProxy } from "../host/maven";
 import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { NetworkConfigSchema, SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { UserError } from "../../run/errors";
 import { serial } from "../../run/serial";
+import { MAVEN_PREAMBLE, MAVEN_SETTINGS, withProxy } from "../host/maven";
 import { type CommandResult, quote } from "../shell";
 import { findBlockedPaths } from "./blocked-paths";
 import { buildFilePolicy, type FilePolicy, isHidden, restoreLinks, toLibraryConfig } from "./file-policy";

@@ -84,7 +84,9 @@ async function load(page: Page, url: string): Promise<void> {
       if (existsSync(visit.files.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
       const waited = Date.now() - started;
       if (waited > BUSY_START_MS || (waited > START_MS && !(await isMachineBusy())))
-        throw new Error(`Nothing answered at ${url} in ${Math.round(waited / 1000)} s. Start the app, or check the port.`);
+        throw new Error(
+          `Nothing answered at ${url} in ${Math.round(waited / 1000)} s. Start the app, or check the port.`,
+        );
       await sleep(200);
     }
   }

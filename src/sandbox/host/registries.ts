@@ -1,4 +1,3 @@
-import { MAVEN_SETTINGS, toCommandSettings } from "./maven";
 import { readFile } from "node:fs/promises";
 import { delimiter, dirname, join } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
@@ -9,6 +8,7 @@ import { parse as parseToml, stringify as toToml } from "smol-toml";
 import which from "which";
 import { errorMessage, UserError } from "../../run/errors";
 import type { BaseEnvironment } from "../broker/protocol";
+import { MAVEN_SETTINGS, toCommandSettings } from "./maven";
 import {
   findLoginsInUrls,
   findNpmLogins,
@@ -138,7 +138,8 @@ async function readNpm({ env, home, config }: UserSettings): Promise<Registry> {
     env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? join(home, ".npmrc"),
   ];
   const tables = await Promise.all(files.map((path) => readTable(path, parseIni)));
-  const wanted = /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps|manage-package-manager-versions)$/;
+  const wanted =
+    /^((@[^:]+:)?registry|cafile|strict-ssl|ignore-scripts|legacy-peer-deps|manage-package-manager-versions)$/;
   const all: Table = Object.assign({}, ...tables, readPrefixedVariables(env, "npm_config_"));
   const settings = pick(all, wanted);
   const classic = /^"?registry"? +"?([^"\s]+)/m.exec(await readSettings(join(home, ".yarnrc")))?.[1];
