@@ -11,14 +11,16 @@ import { installLanguageServers, installPrograms, TO_TEST } from "./system-progr
 import { readTestFiles } from "./test-report.mjs";
 
 const STATIC = ["lint", "typecheck", "lint:unused", "build"];
+const PORTABLE_SANDBOX_TESTS =
+  "test/sandbox/seatbelt test/sandbox/commands test/sandbox/services test/sandbox/view-page";
 const EDITOR = "test:editor";
 /**
  * The lists of a platform run side by side, since the editor's tests often wait and leave the cores to the others.
- * The sandbox's own tests are written for Linux, and native Windows has no sandbox for a run's commands.
+ * Most of the sandbox's own tests are written for Linux, and native Windows has no sandbox for a run's commands.
  */
 const STEP_LISTS = {
   linux: [[...STATIC, "test:unit"], [EDITOR]],
-  darwin: [[...STATIC, "test:unit --exclude test/sandbox/**"], [EDITOR]],
+  darwin: [[...STATIC, "test:unit --exclude test/sandbox/**", `test:unit ${PORTABLE_SANDBOX_TESTS}`], [EDITOR]],
   win32: [STATIC, ["test:unit test/run/ test/text/ test/models/ test/manifest test/package/installed"]],
 }[process.platform];
 

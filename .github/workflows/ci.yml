@@ -19,7 +19,7 @@ jobs:
       matrix:
         os: [ubuntu-24.04, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -32,7 +32,7 @@ jobs:
           sudo apt-get update
           sudo apt-get install --yes bubblewrap socat postgresql
           rustup component add rust-analyzer
-          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          echo 'abi <abi/4.0>, profile crewboard-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo apparmor_parser --replace
       - name: Install micromamba, which brings code-server
         if: runner.os != 'Windows'
         uses: mamba-org/setup-micromamba@v2

@@ -7,6 +7,7 @@ import { addChatCommand, CHAT } from "./commands/chat";
 import { addCritiqueCommand } from "./commands/critique";
 import { addDoctorCommand } from "./commands/doctor";
 import { addInitCommand } from "./commands/init";
+import { addLoginCommand } from "./commands/login";
 import { addMemoryCommand } from "./commands/memory";
 import { addPlanCommand } from "./commands/plan";
 import { addReviewCommand } from "./commands/review";
@@ -39,6 +40,7 @@ const COMMANDS = [
   addSteerCommands,
   addMemoryCommand,
   addInitCommand,
+  addLoginCommand,
   addDoctorCommand,
   addAcpCommand,
 ];

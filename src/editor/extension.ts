@@ -4,6 +4,7 @@ import { registerCustomizing } from "./commands/customizing";
 import { registerDemo } from "./commands/demo";
 import { registerHelp } from "./commands/help";
 import { registerRequests } from "./commands/requests";
+import { registerSignIn } from "./commands/sign-in";
 import { registerTurnCommands } from "./commands/turns";
 import { registerCritiqueCommands } from "./critique/commands";
 import { FindingThreads } from "./critique/findings";
@@ -33,6 +34,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerDemo(context.asAbsolutePath("examples"), state, panel),
     registerModels(context.secrets, conversations),
     registerCustomizing(projects),
+    registerSignIn(projects),
     registerHelp(context.extension, projects),
     registerStatus(state, review),
     registerNotices(state, panel),

@@ -69,6 +69,14 @@ export interface Diagnosis {
   detail: string;
 }
 
+export interface SignInHost {
+  /** For an `${input:…}`. `definition` shows where the value will go. */
+  askForInput(id: string, definition: string): Promise<string | undefined>;
+  /** Shows the server's sign-in page. */
+  open(url: string): void;
+  signal: AbortSignal;
+}
+
 export interface Project {
   /** As the host spelled it, which may be by way of a link. */
   readonly folder: string;
@@ -96,6 +104,10 @@ export interface Project {
   interruptedWrite(): Promise<InterruptedWrite | undefined>;
   /** Adds the setup, checks and services that Crewboard has found to the project's config. Gives the keys added. */
   init(): Promise<string[]>;
+  /** The names of the MCP servers that some role is granted. */
+  listServers(): Promise<string[]>;
+  /** Asks for what an MCP server needs, and keeps it for later runs. Gives false if it needs nothing. */
+  signIn(server: string, host: SignInHost): Promise<boolean>;
   doctor(settings: SettingsInput): Promise<Diagnosis[]>;
 }
 

@@ -9,5 +9,5 @@ export type { RunState } from "../run/state/state";
 export { type RunResult, resultOf } from "../run/views/result";
 export type { Diagnosis, Host, Project, Run, RunListener, RunRequest, RunSummary } from "./api";
 export { openProject } from "./project";
-export { resolveHome } from "./setup/project-context";
+export { resolveHome } from "./setup/home";
 export { createAgentSlots } from "./slots";

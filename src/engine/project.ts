@@ -13,6 +13,7 @@ import { readConfig } from "./setup/config";
 import { doctor } from "./setup/doctor";
 import { createProjectContext, memoryFile, openProjectWorkspace } from "./setup/project-context";
 import { loadRecipe, writeRecipeToConfig } from "./setup/recipe";
+import { listGrantedServers, signIn } from "./setup/sign-in";
 
 async function createRoleFile(folder: string, name: string): Promise<string> {
   const file = join(folder, ".crewboard", "roles", `${basename(name)}.md`);
@@ -46,6 +47,8 @@ export async function openProject(host: Host): Promise<Project> {
       const workspace = await openProjectWorkspace(project, await findPackagePrefix(project.folder, project.env));
       return writeRecipeToConfig(project, await loadRecipe(project, workspace));
     },
+    listServers: async () => (await listGrantedServers(project)).map(({ name }) => name),
+    signIn: (server, signInHost) => signIn(project, server, signInHost),
     doctor: (settings) => doctor(project, settings),
   };
 }

@@ -4,6 +4,9 @@ import which from "which";
 const PACKAGES = { bwrap: "bubblewrap", socat: "socat", nsenter: "util-linux" };
 const INSTALLERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
 const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
+const PROFILE = "abi <abi/4.0>, profile crewboard-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }";
+const PROFILE_FILE = "/etc/apparmor.d/crewboard-bwrap";
+const ADD_PROFILE = `echo '${PROFILE}' | sudo tee ${PROFILE_FILE} && sudo apparmor_parser --replace ${PROFILE_FILE}`;
 
 /** What this machine lacks for a sandbox, and how to get it. */
 export async function findMissingRequirement(env: NodeJS.ProcessEnv): Promise<string | undefined> {
@@ -33,6 +36,6 @@ export async function explainFailure(failure: string): Promise<string> {
   }
   const restricted = await readFile(`/proc/sys/${APPARMOR_SETTING.replace(".", "/")}`, "utf8").catch(() => "");
   return restricted.trim() === "1"
-    ? `${summary} AppArmor restricts user namespaces here, as on Ubuntu 24.04: allow them with \`sudo sysctl -w ${APPARMOR_SETTING}=0\`.`
+    ? `${summary} AppArmor restricts user namespaces here, as on Ubuntu 24.04: allow them to bubblewrap with \`${ADD_PROFILE}\`.`
     : `${summary} It needs user namespaces: allow them with \`sudo sysctl -w user.max_user_namespaces=10000\`, or start a container with \`--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined\`.`;
 }

@@ -34,6 +34,7 @@ describe("Anthropic", () => {
 
   test.each([
     [400, "Bad block", "bad_request"],
+    [400, "At least one of the image dimensions exceed max allowed size: 8000 pixels", "overflow"],
     [400, "Output blocked by content filtering policy", "refused"],
     [403, "Not allowed", "account"],
     [429, "Slow down", "transient"],

@@ -8,7 +8,8 @@ import { toToolSpec } from "../../src/tools/mcp/spec";
 import { hostServer } from "../sandbox/support";
 import { answering, builds, eventually, gave, part, project, refused, resume } from "../support/project";
 import { processesWith } from "../support/project-folder.mjs";
-import { all, call, finish, plan, task } from "../support/script.mjs";
+import { all, answer, call, finish, plan, task } from "../support/script.mjs";
+import { startProtectedServer } from "./protected-server";
 
 const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 const CONFIG = ".crewboard/config.json";
@@ -104,6 +105,45 @@ test("a server gets only the variables that it names, and credentials reach neit
   expect(journalOf(run)).not.toContain("marker-");
 });
 
+test("an input is asked for once, and it and an envFile reach the server but not the model", async () => {
+  const server = { ...everything, env: { A: "${input:token}" }, envFile: "${workspaceFolder}/.env" };
+  const shop = await planning([use("get-env")], { ...granted(server), ".env": "\ufeff# Ours\r\nB=plain\r\n" });
+  expect(await shop.cli(["login", "demo"], { input: "marker-typed\n" })).toMatchObject({ code: 0 });
+  const run = await shop.run(ALLOWED);
+  const given = JSON.parse(/\{.*\}/s.exec(shop.results("planner")[0].text)[0]);
+  expect(given).toMatchObject({ A: expect.stringMatching(/^\[secret:\w+\]$/), B: "plain" });
+  expect(journalOf(run)).not.toContain("marker-");
+
+  shop.put(CONFIG, granted({ ...server, args: ["other.js"] })[CONFIG]);
+  expect((await shop.cli(["doctor"])).stdout).toContain("crewboard login demo");
+});
+
+test("a server with OAuth is signed in to in a browser, and a run renews the token", async () => {
+  const { url, grants, expire } = await startProtectedServer();
+  const shop = await project(
+    ({ results, tools }) => (results.length === 0 && serverTools({ tools }).length > 0 ? use("greet") : answer("So.")),
+    granted({ url }),
+  );
+  expect((await shop.run(ALLOWED)).state.notices).toEqual([expect.stringContaining("crewboard login demo")]);
+
+  const { printed, ended } = shop.start(["login", "demo"]);
+  const page = new URL(await eventually(() => /^http\S+(?=\n)/m.exec(printed.stderr)?.[0]));
+  const forged = await fetch(`${page.searchParams.get("redirect_uri")}?code=forged&state=other`);
+  expect([forged.status, (await fetch(page)).status]).toEqual([404, 200]);
+  expect(await ended).toMatchObject({ code: 0, stdout: "Signed in to demo.\n" });
+  expire();
+  await shop.run(ALLOWED);
+  expect(shop.results("planner")).toEqual([gave(/Hello/)]);
+  expect(grants).toEqual(["authorization_code", "refresh_token"]);
+});
+
+test("a program that speaks only the newest protocol is used", async () => {
+  const modern = { command: "node", args: [resolve("test/tools/modern-server.mjs"), "stdio"] };
+  const shop = await planning([use("greet")], granted(modern));
+  expect((await shop.run(ALLOWED)).state.notices).toEqual([]);
+  expect(shop.results("planner")).toEqual([gave(/Hello/)]);
+});
+
 test("a model's key goes to a server only when that very variable is allowed", async () => {
   const { host, requests } = await hostServer((_, response) => response.writeHead(500).end());
   const shop = await planning([], granted({ url: `http://${host}/`, headers: { "x-key": "${ANTHROPIC_API_KEY}" } }));
@@ -118,7 +158,7 @@ test("a model's key goes to a server only when that very variable is allowed", a
 test.each([
   [{ command: "no-such-program" }, /did not start: .*ENOENT/],
   [{ command: "node", args: ["-e", "console.error('no licence')"] }, /did not start: .*no licence/],
-  [{ command: "node", env: { A: "${input:token}" } }, /\$\{input:token\} is not supported/],
+  [{ command: "node", env: { A: "${input:token}" } }, /needs \$\{input:token\}; run `crewboard login demo`/],
   [{ command: "node", envFile: ".env" }, /its envFile, .*\.env, is not there/],
   [{ command: "node", args: ["${UNSET}"] }, /needs the variable UNSET/],
   [{ command: "node", args: "a b" }, /args: .*array/],

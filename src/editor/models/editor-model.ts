@@ -6,13 +6,21 @@ import type { Image, Reply, Turn } from "../../run/schema/conversation";
 
 const { LanguageModelChatMessage: Message, LanguageModelTextPart: Text } = vscode;
 
+/** A message takes an image wherever it takes text. */
+interface ImageParts {
+  image(data: Uint8Array, type: string): vscode.LanguageModelTextPart;
+}
+
 /** The API neither states a limit nor takes one, so this only sizes the room that is kept for a reply. */
 const OUTPUT_TOKENS = 16_000;
 const JUSTIFICATION = "Crewboard's agents plan, build and review the feature that you asked for.";
 const OVERFLOW = /token limit|too long|too many tokens|context.(length|window)/i;
 
-function picture({ data, media_type }: Image): vscode.LanguageModelDataPart {
-  return vscode.LanguageModelDataPart.image(Buffer.from(data, "base64"), media_type);
+/** Images came with VS Code 1.106, and Cursor is older. */
+const { LanguageModelDataPart: Data }: { LanguageModelDataPart?: ImageParts } = Object(vscode);
+
+function picture({ data, media_type }: Image): vscode.LanguageModelTextPart {
+  return Data?.image(Buffer.from(data, "base64"), media_type) ?? new Text("(This editor cannot pass on an image.)");
 }
 
 function asMessages(turn: Turn): vscode.LanguageModelChatMessage[] {

@@ -52,7 +52,7 @@ export function registerPanel(context: vscode.ExtensionContext, state: WindowSta
   function adoptTab(view: vscode.WebviewPanel): void {
     const connection = new Connection(view.webview, state, assets);
     tab = { view, connection };
-    view.iconPath = new vscode.ThemeIcon("type-hierarchy-sub");
+    view.iconPath = vscode.Uri.joinPath(context.extensionUri, "media", "icon.png");
     view.onDidChangeViewState(() => {
       if (!view.visible) connection.hidden();
     });

@@ -33,7 +33,7 @@ export async function driveRun(
     [...(state.plan?.tasks ?? []), ...state.tasks.map(({ spec }) => spec)].map(({ role }) => role),
   );
   if (retry !== undefined) journal.record({ type: "run_resumed", settings, roles: toRoleCards(guidance.roles), retry });
-  const { definitions, faults } = readServers(project.folder, config, guidance.roles);
+  const { definitions, faults } = readServers(project, config, guidance.roles);
   for (const fault of [...guidance.faults, ...faults]) notice(journal, fault);
   const environment = getCommandEnvironment(state, config, recipe);
   const services = listServices(environment);

@@ -43,7 +43,7 @@ export async function doctor(project: ProjectContext, given: SettingsInput): Pro
       const config = readConfig(project, prefix);
       if (await gitProblem(project.env)) return [];
       const { roles, rules, faults } = await loadGuidance(project, await openProjectWorkspace(project, prefix));
-      const servers = readServers(project.folder, config, roles);
+      const servers = readServers(project, config, roles);
       const unresolved = servers.definitions.flatMap(
         (definition) => definitionFault(definition, project.folder, project.env) ?? [],
       );

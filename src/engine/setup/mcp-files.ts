@@ -5,8 +5,10 @@ import type { Role } from "../../roles/role";
 import { UserError } from "../../run/errors";
 import { CONFIG_FILE, McpServer, type ProjectConfig } from "../../run/schema/config";
 import { describeFaults } from "../../run/schema/parse";
+import { openLoginFile } from "../../store/logins";
 import { listServerGrants } from "../../team/agents/mcp-servers";
 import { type Definition, unusable } from "../../tools/mcp/definition";
+import type { ProjectContext } from "./project-context";
 import { readJson } from "./user-files";
 
 /** Of two servers with one name, the later file's counts, and the config's before both. */
@@ -18,7 +20,7 @@ const ServerFile = z.object({ servers: entries, mcpServers: entries });
 
 /** The MCP servers that some role is granted. The files serve other tools too, so a fault in them stops no run. */
 export function readServers(
-  folder: string,
+  { folder, dir }: ProjectContext,
   config: ProjectConfig,
   roles: readonly Role[],
 ): { definitions: Definition[]; faults: string[] } {
@@ -43,7 +45,7 @@ export function readServers(
   const definitions = [...found].flatMap(([name, { file, entry }]) => {
     if (!granted.has(name)) return [];
     const parsed = McpServer.safeParse(entry);
-    if (parsed.success) return { name, file, server: parsed.data };
+    if (parsed.success) return { name, file, server: parsed.data, login: openLoginFile(dir, parsed.data) };
     faults.push(unusable({ name, file }, describeFaults(parsed.error)));
     return [];
   });

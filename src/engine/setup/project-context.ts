@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import envPaths from "env-paths";
+import { join } from "node:path";
 import { errorMessage, UserError } from "../../run/errors";
 import { openWorkspace } from "../../workspace/open";
 import type { Workspace } from "../../workspace/workspace";
 import type { Host } from "../api";
+import { moveEarlierHome, resolveHome } from "./home";
 
 /** A host with its defaults filled in, and the places where Crewboard keeps what belongs to its folder. */
 export interface ProjectContext extends Host {
@@ -16,15 +16,12 @@ export interface ProjectContext extends Host {
   dir: string;
 }
 
-export function resolveHome(env: NodeJS.ProcessEnv): string {
-  return resolve(env.CREWBOARD_HOME || envPaths("crewboard", { suffix: "" }).data);
-}
-
 export async function createProjectContext(host: Host): Promise<ProjectContext> {
   if (!statSync(host.folder, { throwIfNoEntry: false })?.isDirectory())
     throw new UserError(`${host.folder} is not a folder. Open the project's folder.`);
   const { env = process.env } = host;
   const folder = realpathSync.native(host.folder);
+  moveEarlierHome(env);
   try {
     mkdirSync(resolveHome(env), { recursive: true, mode: 0o700 });
   } catch (cause) {

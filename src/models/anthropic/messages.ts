@@ -176,6 +176,9 @@ function failureFrom(error: unknown, service: Service, response?: Response | nul
     if (message.includes("bound to a different conversation")) {
       return { kind: "overflow", message: "The model can no longer read its earlier thinking in this conversation." };
     }
+    // A summary holds no images, so one tall screenshot, or many, need not end the task.
+    if (/image.*dimensions? exceeds?/i.test(message))
+      return { kind: "overflow", message: "An image in the conversation has more pixels than the model takes." };
     return classifyFailure({ status, headers, message, codes: [type, errorCode] }, service);
   }
   if (error instanceof Error && /JSON/.test(error.message)) {

@@ -13,6 +13,7 @@ import type { Network } from "./network";
 import type { BrokerSetup, Confinement, Job } from "./protocol";
 import { startRegistryGuard } from "./registry-guard";
 import type { Preamble } from "./script";
+import { extendProfile, listUserPorts, writeMktemp } from "./seatbelt";
 
 interface Steps {
   /** Gives the line of shell that runs `preamble` and then the command. */
@@ -46,6 +47,8 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
   await writeFile(emptyFile, "");
   // The library makes its sockets here.
   process.env.TMPDIR = shared;
+  const userPorts = linux ? [] : await listUserPorts();
+  const programs = linux ? undefined : await writeMktemp(shared);
   const guard = await startRegistryGuard(setup, confinement, shared);
   const config: SandboxRuntimeConfig = {
     // On Linux a command has a loopback of its own. On macOS no test could start a server without the host's.
@@ -83,6 +86,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       SandboxManager.updateConfig({ ...config, network });
       return SandboxManager.wrapWithSandbox(line, setup.bash, toLibraryConfig(policy), undefined, { commandId });
     });
+    if (!linux) return extendProfile(wrapped, userPorts, [...setup.registryHosts, ...job.hosts]);
     // The library's mask makes a file unreadable. Package managers stop at such a settings file, but accept an empty one.
     return wrapped.replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
   }
@@ -119,7 +123,7 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       const own = { readable: [shared, join(setup.scratch, "home")], writable: folders };
       const policy = buildFilePolicy(setup, confinement, job, own);
       const temp = linux && isHidden("/tmp", policy) ? SHORT_TEMP : job.temp;
-      const line = await prepareLine({ lines: buildPreamble(job, policy), temp });
+      const line = await prepareLine({ lines: buildPreamble(job, policy), temp, programs });
       const commandId = randomUUID();
       SandboxManager.registerCommandNetworkLists(commandId, { allowedDomains: job.hosts });
       // The library keeps only the last 100 refusals of all commands together, so each is taken as it comes.

@@ -14,6 +14,8 @@ export interface Preamble {
   lines: string[];
   /** The path by which the command knows its temporary folder. */
   temp: string;
+  /** A folder of programs that come before all others. */
+  programs?: string;
 }
 
 /**
@@ -24,14 +26,14 @@ export async function writeScript(
   setup: BrokerSetup,
   job: Job,
   folder: string,
-  { lines: preamble, temp }: Preamble,
+  { lines: preamble, temp, programs }: Preamble,
   services: ServiceScripts,
 ): Promise<string> {
   const home = join(job.temp, "home");
   const draft = quote(`${home}-${basename(setup.scratch)}-${basename(folder)}`);
   const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: temp, TMP: temp, TEMP: temp };
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
-  const path = quote([...job.path, PATH].join(delimiter));
+  const path = quote([...(programs ? [programs] : []), ...job.path, PATH].join(delimiter));
   const workingFolder = quote(join(job.cwd, job.subfolder ?? ""));
   const script = join(folder, "script");
   const command = join(folder, "command");

@@ -8,6 +8,7 @@ import { CONFIG_FILE, type ProjectConfig } from "../../run/schema/config";
 import { maskValues } from "../../text/masks";
 import type { Connection } from "../../tools/mcp/connection";
 import {
+  adviseSignIn,
   type Definition,
   definitionFault,
   describeServer,
@@ -90,20 +91,24 @@ export function openMcpServers(
 
   async function start(definition: Definition, resolved: Resolved): Promise<Map<string, Tool<unknown>>> {
     const { name } = definition;
-    const [{ connect }, masker] = await Promise.all([import("../../tools/mcp/connection"), workspace.scanSecrets()]);
+    const [{ connect }, { listSavedTokens }, masker] = await Promise.all([
+      import("../../tools/mcp/connection"),
+      import("../../tools/mcp/oauth"),
+      workspace.scanSecrets(),
+    ]);
     if (closed) return new Map();
-    const secrets = [...keys, ...resolved.secrets];
+    const secrets = [...keys, ...resolved.secrets, ...listSavedTokens(definition.login)];
     const connection = connect(resolved.launch, (config.mcp[name]?.timeout_s ?? DEFAULT_SECONDS) * 1000);
     connections.push(connection);
     try {
       const listed = await connection.list();
       return new Map(listed.map((tool) => [tool.name, serverTool({ name, connection, secrets }, tool)]));
     } catch (error) {
-      if (!closed)
-        notice(
-          journal,
-          unusable(definition, `it did not start: ${masker.mask(maskValues(errorMessage(error), secrets))}`),
-        );
+      const cause = masker.mask(maskValues(errorMessage(error), secrets));
+      const advice = /\b401\b|unauthori[sz]ed|invalid.(token|grant)/i.test(cause)
+        ? `; ${adviseSignIn(definition)}`
+        : "";
+      if (!closed) notice(journal, unusable(definition, `it did not start: ${cause}${advice}`));
       return new Map();
     }
   }

@@ -10,6 +10,7 @@ import {
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
+  UnsupportedProtocolVersionError,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { version } from "../../../package.json";
@@ -18,6 +19,7 @@ import { LIMITS } from "../../run/limits";
 import { ASSETS } from "../../sandbox/assets";
 import { endProcesses, killProcessTree, MARKER_VARIABLE } from "../../sandbox/processes";
 import type { Launch } from "./definition";
+import { openSavedGrant } from "./oauth";
 
 /** A server that is started when it is needed, and again after it has hung or died. */
 export interface Connection {
@@ -41,13 +43,16 @@ const PING_MS = 2_000;
 const GRACE_MS = 500;
 const ERROR_CHARACTERS = 500;
 
+/** The library asks its own class for the protocol's version in a second process, which nothing here could end. */
+class ProgramTransport extends StdioClientTransport {}
+
 function createTransport(launch: Launch, mark: string): Transport {
   if (launch.type === "stdio") {
     // The library gives a program HOME, PATH and the like, and no other variable than these.
     const env = { ...launch.env, [MARKER_VARIABLE]: mark };
-    return new StdioClientTransport({ ...launch, env, stderr: "pipe" });
+    return new ProgramTransport({ ...launch, env, stderr: "pipe" });
   }
-  const options = { requestInit: { headers: launch.headers } };
+  const options = { requestInit: { headers: launch.headers }, authProvider: openSavedGrant(launch.login) };
   if (launch.type === "sse") return new SSEClientTransport(launch.url, options);
   return new StreamableHTTPClientTransport(launch.url, options);
 }
@@ -65,8 +70,12 @@ function startReaper(pid: number, mark: string): ChildProcess {
   return reaper;
 }
 
-function startSession(launch: Launch): Session {
-  const client = new Client({ name: "crewboard", version });
+/** `negotiates` asks first for the versions that the server speaks, which some older programs do not survive. */
+function startSession(launch: Launch, negotiates: boolean): Session {
+  const client = new Client(
+    { name: "crewboard", version },
+    { versionNegotiation: { mode: negotiates ? "auto" : "legacy" } },
+  );
   const mark = `mcp-${randomUUID()}`;
   const transport = createTransport(launch, mark);
   const program = transport instanceof StdioClientTransport ? transport : undefined;
@@ -107,6 +116,7 @@ function startSession(launch: Launch): Session {
 export function connect(launch: Launch, idleTimeoutMs: number): Connection {
   let current: Session | undefined;
   let closed = false;
+  let negotiates = launch.type === "http";
   const endings: Promise<void>[] = [];
 
   function drop(session: Session): void {
@@ -118,12 +128,17 @@ export function connect(launch: Launch, idleTimeoutMs: number): Connection {
   async function withClient<Result>(use: (client: Client) => Promise<Result>): Promise<Result> {
     if (closed) throw new Error("the run has ended");
     if (current && !current.client.transport) drop(current);
-    current ??= startSession(launch);
+    current ??= startSession(launch, negotiates);
     const session = current;
     try {
       await session.connected;
       return await use(session.client);
     } catch (error) {
+      if (error instanceof UnsupportedProtocolVersionError && !negotiates) {
+        negotiates = true;
+        drop(session);
+        return withClient(use);
+      }
       // Other agents share the server, so one slow call is no reason to end it.
       const isResponsive = await session.client.ping({ timeout: PING_MS }).then(
         () => true,

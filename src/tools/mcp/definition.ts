@@ -7,6 +7,7 @@ import { readProxySettings, toProxyVariables } from "../../network/proxy";
 import { UserError } from "../../run/errors";
 import type { McpServer } from "../../run/schema/config";
 import { CERTIFICATE_VARIABLES } from "../../sandbox/host/certificates";
+import type { LoginFile } from "../../store/logins";
 import { decode } from "../../text/encoding";
 import { toLf } from "../../text/lines";
 
@@ -15,11 +16,12 @@ export interface Definition {
   name: string;
   file: string;
   server: McpServer;
+  login: LoginFile;
 }
 
 export type Launch =
   | { type: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd: string }
-  | { type: "http" | "sse"; url: URL; headers: Record<string, string> };
+  | { type: "http" | "sse"; url: URL; headers: Record<string, string>; login: LoginFile };
 
 export interface Resolved {
   launch: Launch;
@@ -30,6 +32,9 @@ export interface Resolved {
 }
 
 const PLACEHOLDER = /\$\{([^}]*)\}/g;
+const INPUT = "input:";
+/** An input of this length is taken for a credential, whatever it is called. */
+const LONG_INPUT = 16;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 const CREDENTIAL = /key|token|secret|passw|auth|credential/i;
 /** What follows a credential's name, as an option or in an address, or a login's colon. */
@@ -62,7 +67,9 @@ function readNetworkVariables(env: NodeJS.ProcessEnv): Record<string, string> {
 }
 
 /** Fills in the placeholders. Throws a `UserError` that says why the server cannot be used. */
-export function resolveServer({ server }: Definition, folder: string, env: NodeJS.ProcessEnv): Resolved {
+export function resolveServer(definition: Definition, folder: string, env: NodeJS.ProcessEnv): Resolved {
+  const { server, login } = definition;
+  const inputs = new Map(Object.entries(login.read().inputs ?? {}));
   const editorVariables = new Map([
     ["workspaceFolder", folder],
     ["workspaceFolderBasename", basename(folder)],
@@ -75,6 +82,11 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
     text.replace(PLACEHOLDER, (written, inner: string) => {
       const known = editorVariables.get(inner);
       if (known) return known;
+      if (inner.startsWith(INPUT)) {
+        const input = inputs.get(inner.slice(INPUT.length));
+        if (input === undefined) throw new UserError(`it needs ${written}; ${adviseSignIn(definition)}`);
+        return input;
+      }
       const [, name, fallback] = VARIABLE.exec(inner) ?? [];
       if (!name) throw new UserError(`${written} is not supported; set a variable, and write \${env:NAME}`);
       const value = env[name] || fallback;
@@ -99,14 +111,26 @@ export function resolveServer({ server }: Definition, folder: string, env: NodeJ
     if (!url) throw new UserError('it needs a "command" or a "url"');
     if (!/^https?:\/\//i.test(fill(url)) || !URL.canParse(fill(url)))
       throw new UserError('its "url" must be a whole http:// or https:// address');
-    return { type: type === "sse" ? "sse" : "http", url: new URL(fill(url)), headers: mapValues(headers, fill) };
+    return { type: type === "sse" ? "sse" : "http", url: new URL(fill(url)), headers: mapValues(headers, fill), login };
   }
 
   const launch = toLaunch(server);
+  const typed = [...inputs].flatMap(([id, value]) => (CREDENTIAL.test(id) || value.length >= LONG_INPUT ? value : []));
   const given = [...variables, ...Object.entries(fileVariables)].flatMap(([name, value]) =>
     CREDENTIAL.test(name) ? value : [],
   );
-  return { launch, variables, secrets: [...given, ...findLiteralSecrets(server)] };
+  return { launch, variables, secrets: [...given, ...typed, ...findLiteralSecrets(server)] };
+}
+
+export function listInputIds({ server }: Definition): string[] {
+  const placeholders = [...JSON.stringify(server).matchAll(PLACEHOLDER)].map(([, inner = ""]) => inner);
+  return [
+    ...new Set(placeholders.filter((inner) => inner.startsWith(INPUT)).map((inner) => inner.slice(INPUT.length))),
+  ];
+}
+
+export function adviseSignIn({ name }: Pick<Definition, "name">): string {
+  return `run \`crewboard login ${name}\`, or “Crewboard: Sign In to MCP Server”`;
 }
 
 export function unusable({ name, file }: Pick<Definition, "name" | "file">, cause: string): string {
