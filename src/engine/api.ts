@@ -90,7 +90,9 @@ export interface Project {
   createRole(name: string): Promise<string>;
   /** Checks the request and the settings and records a new run, which `drive` then sets going. */
   create(request: RunRequest, settings: SettingsInput): Promise<Run>;
-  /** The latest run, unless an id is given. */
+  /** Records a run of the request for each of the settings. They start from the same files, and divide the budget. */
+  createAttempts(request: RunRequest, settings: readonly SettingsInput[]): Promise<Run[]>;
+  /** The latest run, unless an id is given. Of several attempts, that is the best one. */
   open(id?: string): Promise<Run>;
   /** Newest first. */
   list(): Promise<RunSummary[]>;

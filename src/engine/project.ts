@@ -6,7 +6,7 @@ import { findPackagePrefix } from "../workspace/monorepo/find-package";
 import type { Host, Project } from "./api";
 import { findInterruptedWrite } from "./proposal/apply-lock";
 import { openRun } from "./run";
-import { createRun } from "./runs/create";
+import { createAttempts, createRun } from "./runs/create";
 import { findRun, listEarlierTurns, listRuns } from "./runs/list";
 import { findProposingTurn } from "./runs/turns";
 import { readConfig } from "./setup/config";
@@ -34,6 +34,10 @@ export async function openProject(host: Host): Promise<Project> {
     async create(request, settings) {
       const { record, inputs } = await createRun(project, request, settings);
       return openRun(project, record, inputs);
+    },
+    async createAttempts(request, settings) {
+      const created = await createAttempts(project, request, settings);
+      return Promise.all(created.map(({ record, inputs }) => openRun(project, record, inputs)));
     },
     open: async (id) => openRun(project, findRun(project, id)),
     list: () => listRuns(project),

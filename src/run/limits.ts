@@ -1,5 +1,6 @@
 /** The fixed limits, which docs/limits.md explains. Those that a user can change are in settings.ts. */
 export const LIMITS = {
+  runsOfOneRequest: 4,
   requestCharacters: 100_000,
   listedRequestCharacters: 300,
   resultCharacters: 50_000,

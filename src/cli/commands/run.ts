@@ -1,11 +1,16 @@
 import type { Command } from "commander";
 import { readJson } from "../../engine/files";
+import type { RunRequest } from "../../engine/index";
+import { UserError } from "../../run/errors";
 import { Plan } from "../../run/schema/plan";
+import { type AttemptOptions, countAttempts, runAttempts } from "../attempts";
 import { openCurrentProject, openCurrentProposal, openCurrentRun, RUN_ARGUMENT, RUN_OPTION } from "../current-project";
-import { count, type DriveOptions, toSettings, withDriveOptions } from "../options";
+import { count, type DriveOptions, repeated, toSettings, withDriveOptions } from "../options";
 import { findRunToFollow, type RequestOptions, readRequest, withRequest } from "../request";
 import { driveToEnd, requireTerminalOrYes } from "../watching";
 import { PlanFile } from "./plan";
+
+type RunOptions = DriveOptions & RequestOptions & AttemptOptions & { plan?: string; solo?: boolean };
 
 export function addRunCommands(program: Command): void {
   withDriveOptions(
@@ -13,23 +18,25 @@ export function addRunCommands(program: Command): void {
   )
     .option("--plan <file>", "build a plan that `crewboard plan` wrote")
     .option("--solo", "no planner, and one worker: for small requests")
-    .action(async (words: string[], options: DriveOptions & RequestOptions & { plan?: string; solo?: boolean }) => {
+    .option("--attempts <n>", "whole attempts side by side, of which the best is proposed (1, at most 4)", count)
+    .option("--attempt-model <id>", "the model of one attempt; repeatable", repeated)
+    .action(async (words: string[], options: RunOptions) => {
       const asked = await readRequest(words, options);
       const filed = options.plan ? readJson(options.plan, PlanFile) : undefined;
-      const request = asked.request || (filed?.request ?? filed?.summary ?? "");
-      if (request.trim()) requireTerminalOrYes(options);
+      const text = asked.request || (filed?.request ?? filed?.summary ?? "");
+      const hasAttempts = countAttempts(options) > 1 || options.attemptModel !== undefined;
+      if (hasAttempts && !options.yes) throw new UserError("Nobody approves the plans of several attempts. Add --yes.");
+      if (text.trim()) requireTerminalOrYes(options);
       const project = await openCurrentProject();
-      const run = await project.create(
-        {
-          ...asked,
-          request,
-          after: await findRunToFollow(project, options),
-          solo: options.solo,
-          plan: filed && Plan.parse(filed),
-        },
-        toSettings(options),
-      );
-      process.exitCode = await driveToEnd(run, options);
+      const request: RunRequest = {
+        ...asked,
+        request: text,
+        after: await findRunToFollow(project, options),
+        solo: options.solo,
+        plan: filed && Plan.parse(filed),
+      };
+      if (hasAttempts) process.exitCode = await runAttempts(project, request, options);
+      else process.exitCode = await driveToEnd(await project.create(request, toSettings(options)), options);
     });
 
   withDriveOptions(program.command("resume").description("go on with a run, and retry its failed tasks"))

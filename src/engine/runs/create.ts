@@ -6,7 +6,7 @@ import { Refusal, UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import type { ProjectConfig } from "../../run/schema/config";
 import { Image } from "../../run/schema/conversation";
-import type { Earlier, EventBody } from "../../run/schema/events";
+import type { Attempts, Earlier, EventBody } from "../../run/schema/events";
 import { parseUserInput } from "../../run/schema/parse";
 import {
   type Commands,
@@ -105,12 +105,18 @@ async function givenPlan(
   ];
 }
 
-/** Records nothing unless the request, the settings and the project's files are all in order. */
-export async function createRun(
-  project: ProjectContext,
-  asked: RunRequest,
-  given: SettingsInput,
-): Promise<{ record: RunRecord; inputs: RunInputs }> {
+interface PreparedRun {
+  inputs: RunInputs;
+  record(id: string, attempts?: Attempts): CreatedRun;
+}
+
+export interface CreatedRun {
+  record: RunRecord;
+  inputs: RunInputs;
+}
+
+/** Throws unless the request, the settings and the project's files are all in order. */
+async function prepareRun(project: ProjectContext, asked: RunRequest, given: SettingsInput): Promise<PreparedRun> {
   checkRequest(asked);
   const settings = parseUserInput(Settings, given, "the settings");
   const after = asked.after === undefined ? undefined : summarizeTurn(project, asked.after);
@@ -123,21 +129,57 @@ export async function createRun(
   refuseFaultyRoles(inputs.guidance, []);
   if (asked.purpose?.kind === "critique") await checkCritique(asked, asked.purpose.ref, inputs.workspace);
   const request = masker.mask(asked.request.trim());
-  const run = newRunId();
-  const started: EventBody = {
-    type: "run_started",
-    run,
-    folder: project.folder,
-    prefix: prefix || undefined,
-    request,
-    images: asked.images ?? [],
-    settings,
-    roles: toRoleCards(inputs.guidance.roles),
-    after,
-    purpose: asked.purpose,
-    session: asked.session,
+  const planned = await givenPlan({ ...asked, request }, inputs, after);
+  return {
+    inputs,
+    record(run, attempts) {
+      const started: EventBody = {
+        type: "run_started",
+        run,
+        folder: project.folder,
+        prefix: prefix || undefined,
+        request,
+        images: asked.images ?? [],
+        settings,
+        roles: toRoleCards(inputs.guidance.roles),
+        after,
+        purpose: asked.purpose,
+        session: asked.session,
+        attempts,
+      };
+      const dir = join(runsDir(project), run);
+      createJournal(dir, stamp([started, ...planned], 0));
+      return { record: openRecord(dir), inputs };
+    },
   };
-  const dir = join(runsDir(project), run);
-  createJournal(dir, stamp([started, ...(await givenPlan({ ...asked, request }, inputs, after))], 0));
-  return { record: openRecord(dir), inputs };
+}
+
+export async function createRun(project: ProjectContext, asked: RunRequest, given: SettingsInput): Promise<CreatedRun> {
+  return (await prepareRun(project, asked, given)).record(newRunId());
+}
+
+/** Each attempt gets an equal part of the budget, so that one cannot starve the others. Nobody approves its plan. */
+function toAttemptSettings(given: SettingsInput, count: number): SettingsInput {
+  const { budget_usd, max_tokens } = parseUserInput(Settings, given, "the settings");
+  const share = { budget_usd: budget_usd / count, max_tokens: max_tokens && Math.ceil(max_tokens / count) };
+  return { ...given, ...share, unattended: true };
+}
+
+/** Records all of them or none. */
+export async function createAttempts(
+  project: ProjectContext,
+  asked: RunRequest,
+  settings: readonly SettingsInput[],
+): Promise<CreatedRun[]> {
+  if (settings.length > LIMITS.runsOfOneRequest)
+    throw new UserError(`A request has at most ${LIMITS.runsOfOneRequest} attempts.`);
+  const prepared: PreparedRun[] = [];
+  for (const given of settings)
+    prepared.push(await prepareRun(project, asked, toAttemptSettings(given, settings.length)));
+  const [first] = prepared;
+  if (!first) return [];
+  const snapshot = await first.inputs.workspace.snapshot();
+  const id = newRunId();
+  const runs = prepared.map((_, index) => `${id}-${index + 1}`);
+  return prepared.map((run, index) => run.record(`${id}-${index + 1}`, { runs, snapshot }));
 }

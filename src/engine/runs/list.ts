@@ -7,6 +7,7 @@ import { collectTaskRecords, type TaskRecord } from "../../roles/track-record";
 import { UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { isActive, openAsks } from "../../run/state/queries";
+import { rankAttempts } from "../../run/views/attempts";
 import { type TurnSummary, toTurnSummary } from "../../run/views/turn";
 import { journalFile } from "../../store/journal-file";
 import type { RunSummary } from "../api";
@@ -49,10 +50,17 @@ export function runIds(project: ProjectContext): string[] {
     : [];
 }
 
+/** Of several attempts at the latest request, the best one stands for all. */
+function openLatest(project: ProjectContext, ids: string[], latest: string): RunRecord {
+  const record = openRecord(join(runsDir(project), latest));
+  const attempts = record.state.attempts?.runs.filter((id) => ids.includes(id)) ?? [];
+  return rankAttempts(attempts.map((id) => openRecord(join(runsDir(project), id))))[0] ?? record;
+}
+
 export function findRun(project: ProjectContext, id?: string): RunRecord {
   const ids = runIds(project);
-  const found = id === undefined ? ids[0] : ids.find((known) => known === id);
-  if (found) return openRecord(join(runsDir(project), found));
+  if (id === undefined && ids[0]) return openLatest(project, ids, ids[0]);
+  if (id !== undefined && ids.includes(id)) return openRecord(join(runsDir(project), id));
   throw new UserError(
     id === undefined
       ? `${project.folder} has no runs yet. Start one first.`

@@ -60,6 +60,13 @@ export type Earlier = z.infer<typeof Earlier>;
 export const Purpose = z.object({ kind: z.enum(["plan", "critique"]), ref: z.string().optional() });
 export type Purpose = z.infer<typeof Purpose>;
 
+/** Several runs of one request, this one among them, and the files that they all start from. */
+export const Attempts = z.object({
+  runs: z.array(z.string()),
+  snapshot: z.object({ version: Version, withheld: z.array(z.string()), oversized: z.array(z.string()) }),
+});
+export type Attempts = z.infer<typeof Attempts>;
+
 /** A command that the planner ran, and what it printed. */
 export const Observation = z.object({ command: z.string(), output: z.string() });
 export type Observation = z.infer<typeof Observation>;
@@ -90,6 +97,7 @@ const RUN_EVENTS = [
     purpose: Purpose.optional(),
     /** A host's own name for the conversation that this run starts. */
     session: text.optional(),
+    attempts: Attempts.optional(),
   }),
   /** With `retry`, whatever failed gets another go, and the limits on rounds start again. */
   event("run_resumed", { settings: Settings, roles: z.array(RoleCard), retry: z.boolean() }),

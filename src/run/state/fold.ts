@@ -40,7 +40,7 @@ const MOVES: Record<RunStatus, RunStatus[]> = {
 };
 
 export function initialState(event: EventOf<"run_started">): RunState {
-  const { run, folder, prefix = "", request, after, purpose, session, settings, roles, seq, at } = event;
+  const { run, folder, prefix = "", request, after, purpose, session, attempts, settings, roles, seq, at } = event;
   return {
     id: run,
     folder,
@@ -49,6 +49,7 @@ export function initialState(event: EventOf<"run_started">): RunState {
     after,
     purpose,
     session,
+    attempts,
     settings,
     roles,
     seq,

@@ -1,7 +1,16 @@
 import type { AgentIdentity } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import type { Image, Usage } from "../schema/conversation";
-import type { Cause, Earlier, FinishRefusal, KeyVersion, Observation, Purpose, RunStatus } from "../schema/events";
+import type {
+  Attempts,
+  Cause,
+  Earlier,
+  FinishRefusal,
+  KeyVersion,
+  Observation,
+  Purpose,
+  RunStatus,
+} from "../schema/events";
 import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
 import type { Probe, ProbedApp, ProbeRun } from "../schema/probes";
 import type { Decision, DroppedHunk, PendingWrites, Revision, SentComment, Version } from "../schema/revision";
@@ -125,6 +134,7 @@ export interface RunState {
   after?: Earlier;
   purpose?: Purpose;
   session?: string;
+  attempts?: Attempts;
   settings: Settings;
   roles: RoleCard[];
   seq: number;

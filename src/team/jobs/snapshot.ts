@@ -60,7 +60,9 @@ export async function takeSnapshot(context: RunContext, { signal }: JobContext):
   const { journal, workspace } = context;
   const { state } = journal;
   if (state.planner.awake && !state.after && !state.head) await sleep(HEAD_START_MS, undefined, { signal });
-  const { version, withheld, oversized } = await workspace.snapshot(signal);
+  // Attempts can be compared only on the same files. Once one has made its proposal, it goes on as any run does.
+  const shared = state.revisions.length === 0 ? state.attempts?.snapshot : undefined;
+  const { version, withheld, oversized } = shared ?? (await workspace.snapshot(signal));
   const { base, head, carried, dropped, lastSeen } = await carryWork(context, version);
   // The journal masks these hunks, and a hunk alone may not show what is secret in it.
   if (dropped.length > 0) await context.workspace.scanSecrets();
