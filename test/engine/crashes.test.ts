@@ -31,7 +31,7 @@ function steadyModel({ agent, prompt, body }) {
       all(edit("api/list.txt", "a\n", "a\nb\n"), move, call("delete_file", { path: "api/junk.txt" })),
       all(call("board_write", { key: "tags", value: "v2\n", expected_version: 1 }), finish()),
     ],
-    web: [all(write("web/a.txt", prompt.includes("TOO-ROUGH") ? "POLISHED\n" : "rough\n"), finish())],
+    web: [all(write("web/a.txt", "rough\n"), finish()), all(write("web/a.txt", "POLISHED\n"), finish())],
     reviewer: [prompt.includes("POLISHED") ? approve() : reject(finding("web/a.txt", "TOO-ROUGH"))],
   };
   return conversations[agent][step];

@@ -5,9 +5,6 @@ import { quote } from "../shell";
 
 // A driver is a program of ours that runs beside the app, inside the sandbox.
 
-/** How long an app has to start. */
-export const START_MS = 60_000;
-
 export interface AppFiles {
   appOutput: string;
   /** It appears if the app's command fails. */

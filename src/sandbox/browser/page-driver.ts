@@ -1,21 +1,16 @@
 // The program that `view_page` runs beside the app, inside the sandbox. Its one argument is a `Visit` as JSON.
 // It prints its report, so that secrets are redacted from it as from any command's output.
 import { existsSync, writeFileSync } from "node:fs";
-import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import type { Page } from "puppeteer-core/internal/puppeteer-core-browser.js";
 import { errorMessage } from "../../run/errors";
-import { START_MS } from "./driver-command";
+import { isOverdue, START_MS } from "./app-start";
 import { findBrowser, launchBrowser, openPage } from "./launch";
 import { loadWithLogin, saveLogin } from "./login";
 import { perform, waitForQuietNetwork } from "./page-actions";
 import { describePage, readAppOutput, recordPageErrors, takeScreenshot, WINDOW_HEIGHT } from "./page-report";
 import { OUTCOME, type Visit } from "./page-visit";
-
-/** For an app that may still be compiling. */
-const BUSY_START_MS = 200_000;
-const BUSY_SAMPLE_MS = 2_000;
 
 const visit = JSON.parse(process.argv[2] ?? "") as Visit;
 const errors: string[] = [];
@@ -63,14 +58,6 @@ async function visitPage(): Promise<string> {
   return describePage(page);
 }
 
-/** Whether the processors do at least half of one core's work. */
-async function isMachineBusy(): Promise<boolean> {
-  const measure = (): number => cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
-  const before = measure();
-  await sleep(BUSY_SAMPLE_MS);
-  return measure() - before > BUSY_SAMPLE_MS / 2;
-}
-
 /** Waits for the app to answer, and opens it. */
 async function load(page: Page, url: string): Promise<void> {
   const started = Date.now();
@@ -83,7 +70,7 @@ async function load(page: Page, url: string): Promise<void> {
       if (!errorMessage(error).includes("ERR_CONNECTION_REFUSED")) throw error;
       if (existsSync(visit.files.appFailed)) throw new Error(`The start command failed before ${url} answered.`);
       const waited = Date.now() - started;
-      if (waited > BUSY_START_MS || (waited > START_MS && !(await isMachineBusy())))
+      if (await isOverdue(waited))
         throw new Error(
           `Nothing answered at ${url} in ${Math.round(waited / 1000)} s. Start the app, or check the port.`,
         );

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Browser } from "puppeteer-core/internal/puppeteer-core-browser.js";
 import { errorMessage } from "../../run/errors";
 import { actsOnPage, hasFailed, type Probe, type ProbeReport, type ProbeResult } from "../../run/schema/probes";
-import { START_MS } from "./driver-command";
+import { isOverdue } from "./app-start";
 import { findBrowser, launchBrowser } from "./launch";
 import { readAppOutput } from "./page-report";
 import { type Replay, reportAll } from "./probe-replay";
@@ -42,11 +42,16 @@ async function isListening(): Promise<boolean> {
 
 /** Gives a report only if the app does not come up. */
 async function waitForApp(): Promise<ProbeReport | undefined> {
-  const deadline = Date.now() + START_MS;
+  const started = Date.now();
   while (!(await isListening())) {
     if (existsSync(files.appFailed)) return reportAll(probes, "not_started", "The app did not start.");
-    if (Date.now() > deadline)
-      return reportAll(probes, "no_answer", `The app did not listen on its port within ${START_MS / 1000} s.`);
+    const waited = Date.now() - started;
+    if (await isOverdue(waited))
+      return reportAll(
+        probes,
+        "no_answer",
+        `The app did not listen on its port within ${Math.round(waited / 1000)} s.`,
+      );
     await sleep(100);
   }
   return undefined;

@@ -3,7 +3,7 @@ import type { Browser, Page } from "puppeteer-core/internal/puppeteer-core-brows
 import { errorMessage } from "../../run/errors";
 import { actsOnPage, type Probe, type ProbeResult, type ProbeStep } from "../../run/schema/probes";
 import { truncateMiddle } from "../../text/truncate";
-import { START_MS } from "./driver-command";
+import { START_MS } from "./app-start";
 import { openPage } from "./launch";
 import { perform, waitForQuietNetwork } from "./page-actions";
 import { type PageErrors, recordPageErrors, takeScreenshot, WINDOW_HEIGHT } from "./page-report";
