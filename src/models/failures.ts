@@ -20,14 +20,17 @@ export interface ServiceError {
 }
 
 const TOO_LONG =
-  /prompt is too long|context[ _](length|size|window|limit)|maximum context|input length|too many (input )?tokens/i;
+  /(prompt|input) is too long|context[ _](length|size|window|limit)|maximum context|input (length|token count)|too many (input )?tokens/i;
 const NO_CREDIT =
   /spend_limit|insufficient_quota|billing_error|arrearage|credit balance|insufficient (balance|credits)|usage limits/i;
 /** DashScope gives a minute's limit the code that others give to an empty account. */
 const THROTTLED = /allocated quota exceeded|throttling|model-studio.*token-limit/i;
 /** One request has more tokens than the account may send in a minute, so waiting cannot help. */
 const OVER_THE_RATE = /request too large/i;
+/** Gemini answers a wrong key with 400. */
+const BAD_KEY = /API key (not valid|expired)|pass a valid API key/i;
 const NO_CREDENTIALS = /(acquire|load|resolve|find).{0,30}credentials|no projectId/i;
+const NO_CONNECTION = /\b(ENOTFOUND|EAI_AGAIN|ECONNRESET|ECONNREFUSED|ETIMEDOUT|ENETUNREACH)\b/;
 const NO_MODEL =
   /model_not_found|not a valid model|model identifier is invalid|model not exist|invalid model|no models loaded/i;
 const UNSUITABLE_MODEL = /data retention|does not support tools|--jinja/i;
@@ -66,7 +69,8 @@ export function classifyFailure(error: ServiceError, service: Service & { model?
   const detail = shorten(isSecretKey(key) ? error.message.replaceAll(key, "[key]") : error.message);
   const account = (message: string): Failure => ({ kind: "account", message });
 
-  if (status === 401) return account(`${label} ${key ? "refused the" : "wants an"} API key (${detail}). ${keyAdvice}`);
+  if (status === 401 || BAD_KEY.test(words))
+    return account(`${label} ${key ? "refused the" : "wants an"} API key (${detail}). ${keyAdvice}`);
   if (status === 407) return proxyWantsLogin(service);
   if (status === 402 || (NO_CREDIT.test(words) && !(status === 429 && THROTTLED.test(words)))) {
     return account(`${label} will not spend more on this account (${detail}): add credit or raise its limit.`);
@@ -95,6 +99,10 @@ export function findCredentialsFailure(error: unknown, { label, keyAdvice }: Ser
   const messages: string[] = [];
   for (let cause = error; cause instanceof Error; cause = cause.cause) messages.push(cause.message);
   if (!messages.some((message) => NO_CREDENTIALS.test(message))) return undefined;
+  // A token is renewed every hour, and the network may be down just then.
+  if (messages.some((message) => NO_CONNECTION.test(message))) {
+    return { kind: "transient", message: `Signing in to ${label} failed (${shorten(messages.join(" "))}).` };
+  }
   const advice = `Sign in with your cloud's own tool. Or: ${keyAdvice}`;
   return {
     kind: "account",

@@ -35,11 +35,17 @@ export function applyPrice(price: Price, usage: Usage): number {
 
 /** Without a cloud's prefix, and without a date or a version. */
 function toPlainName(model: string): string {
-  return model.replace(/^(.*[./])?(anthropic\.|models\/)/, "").replace(/([-@]\d{4}-?\d\d-?\d\d)?(-v\d(:\d)?)?$/, "");
+  return model.replace(/^(.*[./])?anthropic\./, "").replace(/([-@]\d{4}-?\d\d-?\d\d)?(-v\d(:\d)?)?$/, "");
+}
+
+/** The catalogue knows no ARN, and not each of Bedrock's regions, which all cost the same. */
+function toListedName(id: string): string {
+  return id.replace(/^(arn:.*\/|models\/)/, "").replace(/^(?!global\.)[a-z-]+\.anthropic\./, "us.anthropic.");
 }
 
 /** `providerId` is the provider's id in the catalogue. */
-export async function findListing(model: string, providerId: string | undefined): Promise<Listing | undefined> {
+export async function findListing(id: string, providerId: string | undefined): Promise<Listing | undefined> {
+  const model = toListedName(id);
   const own = OWN_PRICES.get(toPlainName(model));
   const factor = REGIONAL.prefix.test(model) ? REGIONAL.factor : 1;
   if (own) return { cost: (usage) => applyPrice(own, usage) * factor };
@@ -53,7 +59,7 @@ export async function findListing(model: string, providerId: string | undefined)
       cache_write_tokens: cache_write,
       output_tokens: output,
     };
-    return calcPrice(tokens, model.replace(/^models\//, ""), { providerId });
+    return calcPrice(tokens, model, { providerId });
   };
   const found = calculate({ input: 0, output: 0, cache_read: 0, cache_write: 0 });
   if (!found) return undefined;

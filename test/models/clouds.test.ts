@@ -3,13 +3,14 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { findCredentialsFailure } from "../../src/models/failures";
 import { PROVIDERS } from "../../src/models/providers";
 import { resolveAddress } from "../../src/models/service";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { startFakeResponses } from "../support/fake-responses.mjs";
 import { FAKE_KEY } from "../support/fake-server.mjs";
 import { read } from "../support/script.mjs";
-import { ask, closedAfterTest, modelFor, open, replyIn } from "./support";
+import { answered, ask, closedAfterTest, modelFor, open, replyIn, user } from "./support";
 
 afterEach(() => void vi.unstubAllEnvs());
 
@@ -20,24 +21,33 @@ function toUint32(value) {
 }
 
 /** One event in the binary stream that Bedrock answers with. */
-function toAwsFrame(event) {
-  const fields = { ":event-type": "chunk", ":content-type": "application/json", ":message-type": "event" };
+function toAwsFrame(fields, body) {
   const headers = Buffer.concat(
     Object.entries(fields).map(([name, value]) =>
       Buffer.from([name.length, ...Buffer.from(name), 7, 0, value.length, ...Buffer.from(value)]),
     ),
   );
-  const payload = Buffer.from(JSON.stringify({ bytes: Buffer.from(event).toString("base64") }));
+  const payload = Buffer.from(JSON.stringify(body));
   const lengths = Buffer.concat([toUint32(16 + headers.length + payload.length), toUint32(headers.length)]);
   const frame = Buffer.concat([lengths, toUint32(crc32(lengths)), headers, payload]);
   return Buffer.concat([frame, toUint32(crc32(frame))]);
+}
+
+const toAwsChunk = (event) =>
+  toAwsFrame({ ":event-type": "chunk", ":message-type": "event" }, { bytes: Buffer.from(event).toString("base64") });
+
+async function listen(respond) {
+  const server = createServer(respond);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
 }
 
 /** A cloud in front of the fake of Anthropic's API, which judges each request by that API's rules. */
 async function startCloud() {
   const fake = await closedAfterTest(startFakeAnthropic(() => read("a.js"), { key: null }));
   const received = [];
-  const server = createServer(async (request, response) => {
+  const url = await listen(async (request, response) => {
     const body = await json(request);
     received.push({ url: decodeURIComponent(request.url), headers: request.headers, body });
     const onward = JSON.stringify({ model: "m", ...body, stream: true });
@@ -45,11 +55,9 @@ async function startCloud() {
     if (!request.url.includes("/model/"))
       return response.writeHead(200, { "content-type": "text/event-stream" }).end(events);
     response.writeHead(200, { "content-type": "application/vnd.amazon.eventstream" });
-    response.end(Buffer.concat(events.match(/(?<=^data: ).*/gm).map(toAwsFrame)));
+    response.end(Buffer.concat(events.match(/(?<=^data: ).*/gm).map(toAwsChunk)));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}`, received };
+  return { url, received };
 }
 
 const BEDROCK = "/model/global.anthropic.claude-sonnet-5-6/invoke-with-response-stream";
@@ -97,14 +105,43 @@ test("credentials that cannot be found pause the run, and are not waited out", a
   });
 });
 
-test("Azure OpenAI takes a deployment's name as the model", async () => {
+test("a token that cannot be renewed for want of a network is waited for", () => {
+  const error = new Error("Failed to acquire Google OAuth credentials.", { cause: new Error("getaddrinfo EAI_AGAIN") });
+  expect(findCredentialsFailure(error, { label: "Vertex", address: "", keyAdvice: "" })?.kind).toBe("transient");
+});
+
+test.each([
+  ["throttlingException", "Too many tokens, please wait before trying again.", "transient"],
+  ["validationException", "Input is too long for requested model.", "overflow"],
+  ["validationException", "Malformed input request", "bad_request"],
+])("Bedrock's %s in a stream (%s) is %s", async (type, message, kind) => {
+  const frame = toAwsFrame({ ":exception-type": type, ":message-type": "exception" }, { message });
+  const base_url = await listen((_, response) =>
+    response.writeHead(200, { "content-type": "application/vnd.amazon.eventstream" }).end(frame),
+  );
+  const model = await modelFor({ provider: "bedrock", base_url }, { AWS_BEARER_TOKEN_BEDROCK: FAKE_KEY });
+  expect(await ask(model)).toMatchObject({ failure: { kind, message: expect.stringContaining(message.slice(0, 15)) } });
+});
+
+test.each([
+  ["API key not valid. Please pass a valid API key.", "account"],
+  ["The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).", "overflow"],
+])("Gemini's error in a list (%s) is %s", async (message, kind) => {
+  const body = JSON.stringify([{ error: { code: 400, message, status: "INVALID_ARGUMENT" } }]);
+  const base_url = await listen((_, response) => response.writeHead(400).end(body));
+  const model = await modelFor({ provider: "gemini", base_url, model: "m" }, { GEMINI_API_KEY: FAKE_KEY });
+  expect(await ask(model)).toMatchObject({ failure: { kind } });
+});
+
+test("Azure OpenAI takes a deployment's name as the model, and its first reply shows that it reasons", async () => {
   const fake = await closedAfterTest(startFakeResponses(() => read("a.js")));
   const model = await modelFor(
     { provider: "azure", base_url: fake.url, model: "ours" },
     { AZURE_OPENAI_API_KEY: FAKE_KEY },
   );
-  expect(replyIn(await ask(model)).calls).toHaveLength(1);
-  expect(fake.requests).toMatchObject([{ model: "ours" }]);
+  const turns = [user("Add tags."), ...answered(replyIn(await ask(model)))];
+  expect(replyIn(await ask(model, { turns, effort: "high" })).calls).toHaveLength(1);
+  expect(fake.requests).toMatchObject([{ model: "ours" }, { body: { reasoning: { effort: "high" } } }]);
 });
 
 test.each([
@@ -122,6 +159,8 @@ test.each([
   ["bedrock", "global.anthropic.claude-opus-5-5", 0.4],
   ["bedrock", "us.anthropic.claude-opus-5-5", 0.44],
   ["bedrock", "eu.anthropic.claude-sonnet-5-6", 0.22],
+  ["bedrock", "apac.anthropic.claude-opus-5-5", 0.44],
+  ["bedrock", "arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-5-5", 0.44],
   ["vertex", "claude-haiku-4-5@20251001", 0.1],
   ["azure", "gpt-6-astra", 1],
   ["azure", "ours", null],

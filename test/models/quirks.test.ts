@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { classifyFailure } from "../../src/models/failures";
 import { addChunk, type Chunk, createPartialReply, toReply } from "../../src/models/openai/chat-stream";
 import { read, say } from "../support/script.mjs";
@@ -41,6 +41,15 @@ describe("Anthropic", () => {
   ])("an error like a %i in the middle of a stream (%s) is classed as %s", async (status, message, kind) => {
     const { model } = await serve("anthropic", [{ text: "So", cut: "error", error: { status, message } }]);
     expect(await ask(model)).toMatchObject({ failure: { kind } });
+  });
+
+  test("a service that will not stream a tool's input is asked again without that, and from then on", async () => {
+    const message = "tools.0.custom.eager_input_streaming: Extra inputs are not permitted";
+    const { model, fake } = await serve("anthropic", [{ status: 400, message }, say("Hi.")]);
+    const tools = [{ name: "answer", description: "Answers.", schema: {}, streams: "text" }];
+    replyIn(await ask(model, { tools }));
+    replyIn(await ask(model, { tools }));
+    expect(fake.requests.map(({ body }) => body.tools[0].eager_input_streaming)).toEqual([true, undefined, undefined]);
   });
 
   test("a paused turn is a reply like any other", async () => {
@@ -136,6 +145,14 @@ test("Ollama is refused before the first request if its context is smaller than 
   expect(replyIn(await ask(large.model)).text).toBe("Hi.");
 });
 
+test("Ollama's context is still read if it was not running at first", async () => {
+  const { model } = await serve("ollama", [{ status: 503 }, say("Hi.")], { contextTokens: 4096 });
+  vi.spyOn(globalThis, "fetch").mockRejectedValueOnce(new TypeError("fetch failed"));
+  onTestFinished(() => void vi.restoreAllMocks());
+  expect(await ask(model)).toMatchObject({ failure: { kind: "transient" } });
+  expect(await ask(model)).toMatchObject({ failure: { message: expect.stringContaining("context of 4096") } });
+});
+
 test("a model that cannot think is asked again without an effort, and from then on", async () => {
   const { model, fake } = await serve("ollama", [
     { status: 400, message: '"m" does not support thinking' },
@@ -155,6 +172,14 @@ test("Gemini's thinking is billed, though only its total counts it", async () =>
   const billing = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 150 };
   const { model } = await serve("gemini", [{ text: "Hi.", billing }]);
   expect((await ask(model)).usage).toMatchObject({ input: 100, output: 50 });
+});
+
+test("Gemini is told not to look for its signature on another model's call", async () => {
+  const { model, fake } = await serve("gemini", [say("Hi.")]);
+  const foreign = { text: "", calls: [{ id: "a", name: "read_file", input: {} }] };
+  await ask(model, { turns: [user("Add tags."), ...answered(foreign)] });
+  const [call] = fake.requests[0].body.messages[2].tool_calls;
+  expect(call.extra_content.google.thought_signature).toBe("skip_thought_signature_validator");
 });
 
 test("the doctor's trial has a tool, and fails on an empty reply", async () => {
@@ -237,6 +262,7 @@ test.each([
     "request (5000 tokens) exceeds the available context size (4096 tokens)",
     "overflow",
   ],
+  [400, "", "Input is too long for requested model.", "overflow"],
   [400, "", "Range of input length should be [1, 129024]", "overflow"],
   [429, "insufficient_quota", "Allocated quota exceeded, please increase your quota limit.", "transient"],
   [429, "insufficient_quota", "You exceeded your current quota, please check your plan", "account"],

@@ -90,5 +90,6 @@ test("mktemp makes its files in the command's own temporary folder", async () =>
   expect(dirname(make())).toBe(temp);
   const folder = make("-d", "-t", "my name");
   expect([folder.slice(0, -11), fs.statSync(folder).isDirectory()]).toEqual([join(temp, "my name"), true]);
+  expect(dirname(make("-dt", "joined"))).toBe(temp);
   expect(make("here.XXXXXX")).toMatch(/^here\.\w{6}$/);
 });

@@ -33,7 +33,7 @@ export async function signIn(project: ProjectContext, name: string, host: SignIn
   if (launch.type === "stdio" || (hasInputs && Object.keys(launch.headers).length > 0)) return hasInputs;
 
   const { signInWithOAuth } = await import("../../tools/mcp/oauth");
-  const wasNeeded = await signInWithOAuth(launch.url, definition.login, host).catch((error: unknown) => {
+  const wasNeeded = await signInWithOAuth(launch, host).catch((error: unknown) => {
     throw new UserError(`Signing in to ${name} failed: ${errorMessage(error)}`, { cause: error });
   });
   return wasNeeded || hasInputs;

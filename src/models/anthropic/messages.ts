@@ -11,13 +11,16 @@ import { buildHeaders, parseInput, toInputObject } from "../wire";
 import { API, buildMessagesBody } from "./request";
 
 const MILLION_TOKEN_MODELS = /claude-[a-z]+-([5-9]|4-[6-9])/;
-/** An error in the middle of a stream has no status. These are the types that a retry cannot fix. */
+/** An error in the middle of a stream has no status. Any type that is not here is worth a retry. */
 const STATUS_OF_TYPE = new Map([
   ["invalid_request_error", 400],
   ["authentication_error", 401],
   ["permission_error", 403],
   ["not_found_error", 404],
   ["request_too_large", 413],
+  // Bedrock's own. It words a throttle like an overflow.
+  ["validationException", 400],
+  ["throttlingException", 429],
 ]);
 
 type Streaming = Pick<Messages, "stream">;
@@ -53,11 +56,25 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
 /** The clouds' SDKs have the same messages, under their own addresses and credentials. */
 export function createModel(messages: Streaming, endpoint: Endpoint): Model {
   const large = MILLION_TOKEN_MODELS.test(endpoint.model);
+  let refusesEagerInput = false;
+
+  /** Bedrock, and a gateway in front of it, may refuse a request that asks for a tool's input as it is written. */
+  async function call(request: ModelRequest, listener: Listener): Promise<Outcome> {
+    if (refusesEagerInput) {
+      const tools = request.tools.map((tool) => ({ ...tool, streams: undefined }));
+      return send(messages, endpoint, { ...request, tools }, listener);
+    }
+    const outcome = await send(messages, endpoint, request, listener);
+    if ("reply" in outcome || !outcome.failure.message.includes("eager_input_streaming")) return outcome;
+    refusesEagerInput = true;
+    return call(request, listener);
+  }
+
   return {
     id: endpoint.model,
     contextTokens: endpoint.contextTokens ?? (large ? 1_000_000 : 200_000),
     maxOutputTokens: large ? 128_000 : 64_000,
-    call: (request, listener) => call(messages, endpoint, request, listener),
+    call,
   };
 }
 
@@ -77,7 +94,7 @@ export function confirmModel(endpoint: Endpoint, signal: AbortSignal): Promise<b
   );
 }
 
-async function call(
+async function send(
   messages: Streaming,
   endpoint: Endpoint,
   request: ModelRequest,

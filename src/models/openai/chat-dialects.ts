@@ -11,6 +11,8 @@ export interface Dialect {
   truncates?: boolean;
   /** It refuses an earlier reply that has no `reasoning_content`, even an empty one. */
   requiresReasoning?: boolean;
+  /** What it wants with a tool call that another model made. */
+  foreignCallFields?: object;
   /** Sent in place of `reasoning_effort`. */
   fields?(model: string, effort: Effort | undefined): object;
 }
@@ -47,6 +49,7 @@ export const DEEPSEEK: Dialect = { contextTokens: 1_000_000, maxOutputTokens: 64
 export const GEMINI: Dialect = {
   contextTokens: 1_000_000,
   maxOutputTokens: 64_000,
+  foreignCallFields: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
   fields: (_model, effort) => ({ reasoning_effort: effort === "xhigh" || effort === "max" ? "high" : effort }),
 };
 

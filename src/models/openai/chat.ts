@@ -65,10 +65,11 @@ function chatModel(endpoint: Endpoint, dialect: Dialect): Model {
       ? undefined
       : await findContextFailure(endpoint, contextTokens, listener.signal);
     if (contextFailure) return { failure: contextFailure };
-    isContextKnown = true;
     const withEffort = request.effort !== undefined && !refusesEffort;
     const withImages = seesImages && request.turns.some((turn) => listImages(turn).length > 0);
     const outcome = await stream(request, listener, seesImages);
+    // A server that was not yet running could not be asked.
+    if (outcome.usage) isContextKnown = true;
     if ("reply" in outcome) return outcome;
     const { kind, message } = outcome.failure;
     if (withEffort && kind === "bad_request" && EFFORT_UNSUPPORTED.test(message)) {

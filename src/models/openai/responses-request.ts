@@ -6,6 +6,10 @@ import { dataUrl, resultText } from "./client";
 
 export const API = "openai-responses";
 
+export function hasReasoning({ raw }: Reply): boolean {
+  return raw?.api === API && (raw.content as Responses.ResponseInputItem[]).some(({ type }) => type === "reasoning");
+}
+
 export interface Capabilities {
   reasons: boolean;
   /** Only verified organisations may ask for a summary of the reasoning. */
@@ -54,7 +58,9 @@ function userItems(turn: Turn & { role: "user" }): Responses.ResponseInputItem[]
 function assistantItems(reply: Reply): Responses.ResponseInputItem[] {
   const silent = !reply.text.trim() && reply.calls.length === 0;
   // Reasoning with nothing after it is refused.
-  if (reply.raw?.api === API && !silent) return reply.raw.content as Responses.ResponseInputItem[];
+  const items = reply.raw?.api === API && !silent ? (reply.raw.content as Responses.ResponseInputItem[]) : undefined;
+  // Nothing is stored, so reasoning that did not come encrypted would not be found.
+  if (items?.every((item) => item.type !== "reasoning" || item.encrypted_content)) return items;
   const calls = reply.calls.map(
     (call): Responses.ResponseInputItem => ({
       type: "function_call",

@@ -7,7 +7,7 @@ import type { Listener, Model, ModelRequest, Outcome } from "../model";
 import type { Endpoint } from "../provider";
 import { buildHeaders, parseInput } from "../wire";
 import { Client, failureFrom, toUsage } from "./client";
-import { API, buildResponsesBody, type Capabilities } from "./responses-request";
+import { API, buildResponsesBody, type Capabilities, hasReasoning } from "./responses-request";
 
 export { list } from "./client";
 
@@ -28,6 +28,8 @@ export async function connect(endpoint: Endpoint): Promise<Model> {
       const outcome = await read(data, endpoint, request, listener);
       // An aborted stream just ends.
       signal.throwIfAborted();
+      // The name of a deployment on Azure need not tell its model.
+      if (outcome && "reply" in outcome && hasReasoning(outcome.reply)) capabilities.reasons = true;
       return outcome ?? { failure: unfinished(response, endpoint) };
     } catch (error) {
       signal.throwIfAborted();

@@ -18,11 +18,12 @@ const NEEDED_RULES = [
 const FILE_RULES = "\n; File read\n";
 /** Given no folder and no template, the system's `mktemp` ignores TMPDIR for a folder that all of the user's programs share. */
 const MKTEMP = `#!/bin/sh
-flags= name=tmp
+flags= previous= name=tmp
 for word; do
   case $previous$word in
     -t?*) name=$word ;;
     -t) previous=-t; continue ;;
+    -[dqu]t) flags="$flags \${word%t}"; previous=-t; continue ;;
     -[dqu] | -[dqu][dqu] | --directory) flags="$flags $word" ;;
     *) exec /usr/bin/mktemp "$@" ;;
   esac

@@ -52,7 +52,7 @@ function createTransport(launch: Launch, mark: string): Transport {
     const env = { ...launch.env, [MARKER_VARIABLE]: mark };
     return new ProgramTransport({ ...launch, env, stderr: "pipe" });
   }
-  const options = { requestInit: { headers: launch.headers }, authProvider: openSavedGrant(launch.login) };
+  const options = { requestInit: { headers: launch.headers }, authProvider: openSavedGrant(launch.url, launch.login) };
   if (launch.type === "sse") return new SSEClientTransport(launch.url, options);
   return new StreamableHTTPClientTransport(launch.url, options);
 }
@@ -112,7 +112,7 @@ function startSession(launch: Launch, negotiates: boolean): Session {
   };
 }
 
-/** `patienceMs` is how long a call may go without an answer or a progress notification. */
+/** `idleTimeoutMs` is how long a call may go without an answer or a progress notification. */
 export function connect(launch: Launch, idleTimeoutMs: number): Connection {
   let current: Session | undefined;
   let closed = false;

@@ -12,13 +12,19 @@ import {
 } from "@modelcontextprotocol/client";
 import { UserError } from "../../run/errors";
 import type { LoginFile } from "../../store/logins";
+import type { Launch } from "./definition";
 
 interface Grant {
+  /** A definition may take its address from a variable, and the tokens are for this one alone. */
+  serverUrl: string;
   redirectUrl: string;
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
   discovery?: OAuthDiscoveryState;
 }
+
+/** Statuses that say nothing of whether the server wants a sign-in. */
+const NOT_REACHED = [404, 407, 502, 503, 504];
 
 export interface Browser {
   open(url: string): void;
@@ -58,9 +64,14 @@ function createProvider(grant: Grant, login: LoginFile, redirect: (url: URL) => 
 }
 
 /** For a run, which renews the user's tokens but opens no browser. Undefined if they have not signed in. */
-export function openSavedGrant(login: LoginFile): OAuthClientProvider | undefined {
-  const { oauth } = login.read<Grant>();
-  return oauth && createProvider(oauth, login, () => {});
+export function openSavedGrant(serverUrl: URL, login: LoginFile): OAuthClientProvider | undefined {
+  function readGrant(): Grant | undefined {
+    const { oauth } = login.read<Grant>();
+    return oauth?.serverUrl === serverUrl.href ? oauth : undefined;
+  }
+  const grant = readGrant();
+  // Another run may have renewed the tokens since, and a refresh token is often good only once.
+  return grant && { ...createProvider(grant, login, () => {}), tokens: () => readGrant()?.tokens };
 }
 
 export function listSavedTokens(login: LoginFile): string[] {
@@ -82,9 +93,12 @@ async function receiveRedirect(server: Server, state: string, signal: AbortSigna
 }
 
 /** Gives false if the server lets anyone in. */
-export async function signInWithOAuth(serverUrl: URL, login: LoginFile, browser: Browser): Promise<boolean> {
-  const refusal = await fetch(serverUrl, { method: "POST", signal: browser.signal });
+export async function signInWithOAuth(launch: Extract<Launch, { url: URL }>, browser: Browser): Promise<boolean> {
+  const { type, url: serverUrl, login } = launch;
+  const refusal = await fetch(serverUrl, { method: type === "sse" ? "GET" : "POST", signal: browser.signal });
   await refusal.body?.cancel();
+  if (NOT_REACHED.includes(refusal.status))
+    throw new UserError(`Its address answers with the status ${refusal.status}. Check its "url".`);
   if (refusal.status !== 401) return false;
   const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(refusal);
   const options = { serverUrl, resourceMetadataUrl, scope };
@@ -98,7 +112,10 @@ export async function signInWithOAuth(serverUrl: URL, login: LoginFile, browser:
       if (!/^https?:$/.test(url.protocol)) throw new UserError("The server's sign-in page is not a web address.");
       browser.open(url.href);
     }
-    const provider = { ...createProvider({ redirectUrl }, login, redirect), state: () => state };
+    const provider = {
+      ...createProvider({ serverUrl: serverUrl.href, redirectUrl }, login, redirect),
+      state: () => state,
+    };
     const [answer] = await Promise.all([receiveRedirect(server, state, browser.signal), auth(provider, options)]);
     const authorizationCode = answer.get("code");
     if (!authorizationCode) throw new UserError(`The sign-in was refused (${answer.get("error")}).`);
