@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { writeWhole } from "../disk/whole-file";
 
 /** What the user gave when they signed in to one MCP server. */
-export interface Login<OAuth = object> {
+interface Login<OAuth = object> {
   /** By the id of each `${input:…}`. */
   inputs?: Record<string, string>;
   oauth?: OAuth;

@@ -119,7 +119,8 @@ export function resolveServer(definition: Definition, folder: string, env: NodeJ
   const given = [...variables, ...Object.entries(fileVariables)].flatMap(([name, value]) =>
     CREDENTIAL.test(name) ? value : [],
   );
-  return { launch, variables, secrets: [...given, ...typed, ...findLiteralSecrets(server)] };
+  const proxyPasswords = findLiteralSecrets({ env: readNetworkVariables(env) });
+  return { launch, variables, secrets: [...given, ...typed, ...proxyPasswords, ...findLiteralSecrets(server)] };
 }
 
 export function listInputIds({ server }: Definition): string[] {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { resolveServer } from "../../src/tools/mcp/definition";
 import { openSavedGrant, signInWithOAuth } from "../../src/tools/mcp/oauth";
 import { hostServer } from "../sandbox/support";
 import { startProtectedServer } from "./protected-server";
@@ -30,4 +31,10 @@ test("tokens are for the address that they were given for, and a run sees those 
 test("a wrong address is not taken for a server that needs no sign-in", async () => {
   const { host } = await hostServer((_, response) => response.writeHead(404).end());
   await expect(signIn(new URL(`http://${host}/`), createLogin())).rejects.toThrow(/404.*"url"/);
+});
+
+test("the proxy's password, which a program is given, is one of its secrets", () => {
+  const definition = { name: "demo", file: ".mcp.json", server: { command: "node" }, login: createLogin() };
+  const { secrets } = resolveServer(definition, ".", { HTTPS_PROXY: "http://me:marker-proxy@127.0.0.1:1" });
+  expect(secrets).toContain("marker-proxy");
 });
