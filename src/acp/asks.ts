@@ -1,7 +1,7 @@
+import { takeAsksInTurn } from "../engine/asks";
 import type { Run } from "../engine/index";
 import { errorMessage } from "../run/errors";
 import { type Ask, PLAN_ANSWERS, REFUSE } from "../run/schema/asks";
-import { getPlanAskId, isActive, openAsks } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { prose } from "../run/views/markdown";
 import { renderPlan } from "../run/views/plan-text";
@@ -43,20 +43,9 @@ function putToUser(editor: Editor, state: RunState, ask: Ask, signal: AbortSigna
   return editor.choose({ title: ask.text, content }, ask.options.map(toOption), signal);
 }
 
-/** A plan waits while the planner is at work on a message, since it may be replaced. */
-function listDueAsks(state: RunState): Ask[] {
-  if (state.halt || !isActive(state.status)) return [];
-  return openAsks(state).filter(
-    ({ id, kind }) => kind !== "plan" || (id === getPlanAskId(state) && !state.planner.awake),
-  );
-}
-
 /** Puts each ask to the user, one at a time. Gives the function that ends this. */
 export function followAsks(editor: Editor, run: Run): () => void {
-  let current: { id: string; withdrawn: AbortController } | undefined;
-  let isOver = false;
-
-  async function take(ask: Ask, signal: AbortSignal): Promise<void> {
+  return takeAsksInTurn(run, async (ask, signal) => {
     try {
       const answer = await putToUser(editor, run.state, ask, signal);
       if (signal.aborted) return;
@@ -65,26 +54,6 @@ export function followAsks(editor: Editor, run: Run): () => void {
     } catch (error) {
       editor.say(prose(errorMessage(error)));
     }
-    isOver = true;
     await run.steer({ type: "stop_run" });
-  }
-
-  function askNext(): void {
-    const asks = isOver ? [] : listDueAsks(run.state);
-    if (current && !asks.some(({ id }) => id === current?.id)) current.withdrawn.abort();
-    const [ask] = asks;
-    if (current || !ask) return;
-    current = { id: ask.id, withdrawn: new AbortController() };
-    void take(ask, current.withdrawn.signal).finally(() => {
-      current = undefined;
-      askNext();
-    });
-  }
-
-  const unsubscribe = run.subscribe({ onEvent: askNext });
-  return () => {
-    isOver = true;
-    unsubscribe();
-    askNext();
-  };
+  });
 }

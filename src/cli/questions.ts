@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
+import { takeAsksInTurn } from "../engine/asks";
 import type { Run, Steer } from "../engine/index";
 import { type Ask, PLAN_ANSWERS, takesFreeText } from "../run/schema/asks";
-import { isActive, openAsks } from "../run/state/queries";
 import { authorText } from "../run/views/wording";
 import { err, indented, plain } from "./output";
 import type { Progress } from "./progress";
@@ -54,33 +54,10 @@ async function readAnswer(ask: Ask, signal: AbortSignal): Promise<string | undef
 
 /** Puts each open ask to the person at the terminal, one at a time. Gives the function that stops that. */
 export function answerAtTerminal(run: Run, progress: Progress): () => void {
-  let current: { id: string; controller: AbortController } | undefined;
-  let isOver = false;
-
-  async function take(ask: Ask, { signal }: AbortController): Promise<void> {
+  return takeAsksInTurn(run, async (ask, signal) => {
     const answer = await progress.aside(() => readAnswer(ask, signal));
+    if (signal.aborted) return;
     // With its input closed, this terminal can answer nothing. The run waits for a resume.
-    if (answer === undefined) isOver ||= !signal.aborted;
-    if (!signal.aborted) await (answer === undefined ? run.stop() : run.steer({ type: "answer", id: ask.id, answer }));
-  }
-
-  function askNext(): void {
-    const { status, halt, settings } = run.state;
-    const asks = isOver || halt || !isActive(status) || settings.unattended ? [] : openAsks(run.state);
-    if (current && !asks.some(({ id }) => id === current?.id)) current.controller.abort();
-    const [ask] = asks;
-    if (current || !ask) return;
-    current = { id: ask.id, controller: new AbortController() };
-    void take(ask, current.controller).finally(() => {
-      current = undefined;
-      askNext();
-    });
-  }
-
-  const unsubscribe = run.subscribe({ onEvent: askNext });
-  return () => {
-    isOver = true;
-    unsubscribe();
-    askNext();
-  };
+    await (answer === undefined ? run.stop() : run.steer({ type: "answer", id: ask.id, answer }));
+  });
 }
