@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** How long an app has to start. */
 export const START_MS = 60_000;
 /** For an app that may still be compiling. */
-const BUSY_START_MS = 200_000;
+export const BUSY_START_MS = 200_000;
 const BUSY_SAMPLE_MS = 2_000;
 
 /** Whether the processors do at least half of one core's work. */

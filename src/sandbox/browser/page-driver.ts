@@ -5,12 +5,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import type { Page } from "puppeteer-core/internal/puppeteer-core-browser.js";
 import { errorMessage } from "../../run/errors";
-import { isOverdue, START_MS } from "./app-start";
+import { BUSY_START_MS, isOverdue, START_MS } from "./app-start";
 import { findBrowser, launchBrowser, openPage } from "./launch";
 import { loadWithLogin, saveLogin } from "./login";
 import { perform, waitForQuietNetwork } from "./page-actions";
 import { describePage, readAppOutput, recordPageErrors, takeScreenshot, WINDOW_HEIGHT } from "./page-report";
 import { OUTCOME, type Visit } from "./page-visit";
+
+const FIRST_TEXT_MS = 30_000;
 
 const visit = JSON.parse(process.argv[2] ?? "") as Visit;
 const errors: string[] = [];
@@ -58,13 +60,23 @@ async function visitPage(): Promise<string> {
   return describePage(page);
 }
 
+/** A dev server sends an empty page at once, and then holds its scripts back until it has compiled them. */
+async function waitForFirstText(page: Page): Promise<void> {
+  const patience = { timeout: FIRST_TEXT_MS };
+  const hasText = page.waitForFunction("document.body?.innerText.trim()", patience);
+  await Promise.any([hasText, page.waitForNetworkIdle(patience)]).catch(() => {});
+}
+
 /** Waits for the app to answer, and opens it. */
 async function load(page: Page, url: string): Promise<void> {
   const started = Date.now();
   for (;;) {
     try {
       failedRequests.length = 0;
-      await page.goto(url, { waitUntil: "domcontentloaded", timeout: START_MS });
+      // A dev server may compile a page only when it is first asked for.
+      const timeout = Math.max(START_MS, BUSY_START_MS - (Date.now() - started));
+      await page.goto(url, { waitUntil: "domcontentloaded", timeout });
+      await waitForFirstText(page);
       return await waitForQuietNetwork(page);
     } catch (error) {
       if (!errorMessage(error).includes("ERR_CONNECTION_REFUSED")) throw error;

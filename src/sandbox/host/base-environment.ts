@@ -27,6 +27,7 @@ const NON_INTERACTIVE_VARIABLES = {
   PYTHONUNBUFFERED: "1",
   DO_NOT_TRACK: "1",
   NEXT_TELEMETRY_DISABLED: "1",
+  CHECKPOINT_DISABLE: "1",
   COREPACK_ENABLE_DOWNLOAD_PROMPT: "0",
   npm_config_update_notifier: "false",
   npm_config_fund: "false",
