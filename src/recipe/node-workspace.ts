@@ -75,11 +75,11 @@ export async function findWorkspace(folder: Folder): Promise<NodeWorkspace> {
 }
 
 /** Whether others import it from files that its build makes and git ignores, which no copy has. */
-function needsBuild({ path, manifest: { scripts, main, types, exports } }: Member, root: Folder): boolean {
+function needsBuild({ path, manifest: { main, types, exports } }: Member, root: Folder): boolean {
   const entries = JSON.stringify([main, types, exports]).matchAll(/"(?:\.\/)?(dist|lib|build|out|esm|cjs)\//g);
   const isMissing = ([, output]: string[]): boolean =>
     !root.files.some((file) => file.startsWith(`${path}/${output}/`));
-  return "build" in scripts && [...entries].some(isMissing);
+  return [...entries].some(isMissing);
 }
 
 /** The members that must be built before these packages can run, each after those that it uses. */

@@ -1,6 +1,13 @@
 import { rebaseGlob } from "../run/glob";
 import { findWayUp, inFolder } from "./folders";
-import { findWorkspace, listNeededBuilds, type Manifest, type NodeWorkspace, readManifest } from "./node-workspace";
+import {
+  findWorkspace,
+  listNeededBuilds,
+  type Manifest,
+  type Member,
+  type NodeWorkspace,
+  readManifest,
+} from "./node-workspace";
 import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
 
 const LOCKFILES: [file: string, manager: string][] = [
@@ -55,6 +62,14 @@ async function findMigration(folder: Folder, manifest: Manifest): Promise<string
   return `npx drizzle-kit ${folder.files.some((path) => path.endsWith("meta/_journal.json")) ? "migrate" : "push --force"}`;
 }
 
+/** With TypeScript's project references, the root compiles the members, whose own scripts count on that. */
+function listBuildCommands(workspace: NodeWorkspace, builds: Member[], wayUp: string, manager: string): string[] {
+  const compilesAtRoot = /\btsc (-b|--build)\b/.test(String(workspace.manifest?.scripts.build));
+  if (compilesAtRoot && builds.length > 0) return [inFolder(wayUp, `${manager} run build`)];
+  const buildable = builds.filter(({ manifest }) => "build" in manifest.scripts);
+  return buildable.map(({ path }) => inFolder(wayUp + path, `${manager} run build`));
+}
+
 function findSetup(folder: Folder, manifest: Manifest, workspace: NodeWorkspace, manager: string): Findings["setup"] {
   const { root, members } = workspace;
   const hasPackages = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
@@ -70,7 +85,7 @@ function findSetup(folder: Folder, manifest: Manifest, workspace: NodeWorkspace,
     inFolder(wayUp, `${manager} install`),
     // Prisma's client may be generated into an ignored folder, which no copy has.
     ...(schemas.length > 0 ? ["npx prisma generate"] : []),
-    ...builds.map(({ path }) => inFolder(wayUp + path, `${manager} run build`)),
+    ...listBuildCommands(workspace, builds, wayUp, manager),
   ];
   const inputs = ["**/package.json", ...LOCKFILES.map(([file]) => file), ...builds.map(({ path }) => `${path}/**`)];
   return {

@@ -46,7 +46,8 @@ async function findServer(folder: Folder, hasFastApiCommand: boolean): Promise<s
     if (framework === "Flask") return `-m flask --app ${app} run`;
     if (framework) return hasFastApiCommand ? `-m fastapi dev ${path}` : `-m uvicorn ${app}`;
   }
-  return undefined;
+  // This file names an app that a factory makes.
+  return folder.files.includes(".flaskenv") ? "-m flask run" : undefined;
 }
 
 /** With such a storage, no page of a Django app can be rendered in a test until the static files are collected. */

@@ -103,6 +103,7 @@ test.each([
     { "go.mod": "", "db/migrations/1_a.up.sql": "", "compose.yml": "image: postgres" },
     { checks: [expect.stringMatching(/db\/migrations\/\*\.up\.sql \| psql .* && go test \S+ -p 1$/)] },
   ],
+  ["Flask with a factory", { "requirements.txt": "flask", ".flaskenv": "" }, { starts: ["python -m flask run"] }],
   ["Go", { "go.mod": "", "cmd/api/main.go": "" }, { checks: ["go test ./..."], starts: ["go run ./cmd/api"] }],
   ["a Cargo workspace", { "Cargo.toml": "[workspace]", "core/Cargo.toml": "" }, { checks: ["cargo test --workspace"] }],
   ["Spring Boot", { "pom.xml": "spring-boot", mvnw: "" }, { checks: ["./mvnw -B -ntp test"] }],
@@ -133,6 +134,10 @@ test("a package is installed at its workspace's root, after which the siblings t
   });
   const paths = ["package.json", "../../pnpm-lock.yaml", "../../libs/core/a.ts", "index.ts", "../../libs/unused/a.ts"];
   expect(paths.filter(matcher(recipe.setup_inputs))).toEqual(paths.slice(0, 3));
+  const withReferences = { ...tree, "package.json": manifest({ scripts: { build: "tsc --build" } }) };
+  expect((await detect(withReferences, "apps/web/")).setup).toBe(
+    "(cd ../.. && pnpm install) && (cd ../.. && pnpm run build)",
+  );
 });
 
 test.each([
@@ -163,6 +168,13 @@ test("what the machine lacks goes to no agent, and the run says how to mend it",
   const checks = ["echo 'connect ECONNREFUSED 127.0.0.1:6379'; false"];
   const shop = await project({ ...ONE_TASK, planner: [plan([part("api")], { checks })] });
   expect((await shop.run()).state.stop.message).toContain('add "redis" to "services"');
+  expect(shop.fake.from("integrator")).toEqual([]);
+});
+
+test("a setup that failed before the change, and reads none of its files, goes to no agent", async () => {
+  const planner = [plan([part("api")], { setup: "false", setup_inputs: ["package.json"], checks: ["true"] })];
+  const shop = await project({ ...ONE_TASK, planner });
+  expect((await shop.run()).state.stop.name).toBe("setup_failed");
   expect(shop.fake.from("integrator")).toEqual([]);
 });
 

@@ -1,3 +1,4 @@
+import { matcher } from "../../run/glob";
 import { LIMITS } from "../../run/limits";
 import { REVIEWER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
@@ -78,13 +79,19 @@ function adoptRewrites(state: RunState, head: Version): Next | undefined {
   return rewritten && !isRepeat ? record({ type: "rewrites_adopted", head: rewritten, rewrites }) : undefined;
 }
 
-function isRepairable(result: CheckResult, before: CheckResult | undefined): boolean {
+function changesSetupInputs({ plan, authors }: RunState): boolean {
+  const isInput = matcher(plan?.setup_inputs ?? []);
+  return plan?.setup_inputs === undefined || authors.some(({ path }) => isInput(path));
+}
+
+function isRepairable(state: RunState, result: CheckResult, before: CheckResult | undefined): boolean {
   if (failsOnlyAsBefore(result, before)) return false;
   // No agent can mend what the sandbox withholds, or the machine lacks, for the snapshot too.
   if (result.remedy && result.remedy === before?.remedy) return false;
   if (result.lack && result.lack === before?.lack) return false;
   if (result.outcome !== "not_started") return result.outcome === "failed";
   if (result.blocked_hosts.length > 0) return false;
+  if (result.setup_failed && before?.setup_failed && !changesSetupInputs(state)) return false;
   if (result.setup_failed && result.exit !== null && !isProgramMissing(result.exit)) return true;
   // It started on the snapshot, so the team broke it.
   return before?.outcome !== "not_started";
@@ -101,7 +108,7 @@ function scheduleRepair(state: RunState, base: Version, head: Version, results: 
   const before = allPassed ? [] : checkResults(state, base.tree);
   if (!before) return { status: "checking", run: [checkJob(state, base)] };
   const probes = findProbeFailures(state, head);
-  const repairable = probes !== undefined || results.some((result, at) => isRepairable(result, before[at]));
+  const repairable = probes !== undefined || results.some((result, at) => isRepairable(state, result, before[at]));
   const hasTriesLeft = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
   if (!repairable || !hasTriesLeft || !mayRepair(state)) return undefined;
   return reopen(state, [
