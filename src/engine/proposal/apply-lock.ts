@@ -9,7 +9,7 @@ import { hasApplied } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { describeInterrupted, type InterruptedWrite } from "../../run/views/choice-text";
 import { addNotes } from "../../store/memory";
-import { needsLeave } from "../../team/policy/outside-writes";
+import { needsConsentToWrite } from "../../team/policy/outside-writes";
 import { protection } from "../../team/policy/write-scope";
 import type { Objects } from "../../workspace/workspace";
 import { findRun, runIds } from "../runs/list";
@@ -24,7 +24,7 @@ const getMarkerFile = (project: ProjectContext): string => join(getLockDir(proje
 export function createProposalContext(project: ProjectContext, objects: Objects, state: RunState): ProposalContext {
   const { folder, env, buffers } = project;
   function findProtection(path: string): string | undefined {
-    if (needsLeave(state, path)) return "is outside the opened folder";
+    if (needsConsentToWrite(state, path)) return "is outside the opened folder";
     try {
       return protection(state, readConfig(project, state.prefix), path);
     } catch (error) {

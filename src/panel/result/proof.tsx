@@ -20,7 +20,7 @@ const LEVEL_MARKS: Record<Proof["level"], Mark> = {
   checked: { icon: "check", tone: "quiet" },
   unverified: WARN,
 };
-const REQUIREMENT_MARKS: Record<Requirement["standing"], Mark> = {
+const REQUIREMENT_MARKS: Record<Requirement["status"], Mark> = {
   shown: { ...GOOD, label: "shown by evidence" },
   exempt: { icon: "check", tone: "quiet", label: "met" },
   unshown: { ...WARN, label: "no evidence" },
@@ -31,7 +31,7 @@ const REQUIREMENT_MARKS: Record<Requirement["standing"], Mark> = {
 /** With `brief`, the list starts closed unless a requirement lacks evidence. */
 function Requirements({ requirements, brief }: { requirements: Requirement[]; brief?: boolean }): VNode | null {
   if (requirements.length === 0) return null;
-  const lacking = requirements.filter(({ standing }) => standing !== "shown" && standing !== "exempt").length;
+  const lacking = requirements.filter(({ status }) => status !== "shown" && status !== "exempt").length;
   const summary = (
     <>
       <Icon {...(lacking > 0 ? WARN : GOOD)} />
@@ -44,11 +44,11 @@ function Requirements({ requirements, brief }: { requirements: Requirement[]; br
       {() => (
         <div class="evidence stack roomy">
           {requirements.map((requirement) => (
-            <Remark key={requirement.requirement} mark={REQUIREMENT_MARKS[requirement.standing]}>
+            <Remark key={requirement.requirement} mark={REQUIREMENT_MARKS[requirement.status]}>
               <div title={requirement.remark}>
                 <Markdown text={requirement.requirement} />
                 <p class="quiet small">{describeEvidence(requirement, NAMED_TESTS)}</p>
-                {requirement.standing !== "shown" && requirement.remark && (
+                {requirement.status !== "shown" && requirement.remark && (
                   <p class="quiet small">The reviewer: {requirement.remark}</p>
                 )}
               </div>

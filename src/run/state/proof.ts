@@ -29,7 +29,7 @@ export type Evidence = Pick<Proof, "tests" | "probes">;
 export interface Requirement extends Evidence {
   requirement: string;
   /** `unreviewed`: it has not been judged on the head as it is now. `exempt`: it changes no behaviour. */
-  standing: "shown" | "exempt" | "unshown" | "unmet" | "unreviewed";
+  status: "shown" | "exempt" | "unshown" | "unmet" | "unreviewed";
   /** The reviewer's own words on it. */
   remark?: string;
 }
@@ -64,12 +64,12 @@ export function listRequirements(state: RunState, evidence: Evidence): Requireme
     const tests = [...new Set(evidence.tests)].filter((id) => cited.includes(id));
     const probes = evidence.probes.filter((name) => cited.includes(name));
     const common = { requirement: verdict.requirement, remark: verdict.evidence, tests, probes };
-    if (!verdict.met) return { ...common, standing: "unmet" };
-    if (tests.length + probes.length > 0) return { ...common, standing: "shown" };
-    return { ...common, standing: verdict.needs_no_test ? "exempt" : "unshown" };
+    if (!verdict.met) return { ...common, status: "unmet" };
+    if (tests.length + probes.length > 0) return { ...common, status: "shown" };
+    return { ...common, status: verdict.needs_no_test ? "exempt" : "unshown" };
   });
   const passedOver = listUnjudged(state.plan?.requirements ?? [], judged).map(
-    (requirement): Requirement => ({ requirement, standing: "unreviewed", tests: [], probes: [] }),
+    (requirement): Requirement => ({ requirement, status: "unreviewed", tests: [], probes: [] }),
   );
   return [...reviewed, ...passedOver];
 }
@@ -88,7 +88,7 @@ export function getProof(state: RunState): Proof {
   const tests = proving.flatMap((found) => found.tests);
   const probes = nameProbes(state, "proves");
   const unproven = listRequirements(state, { tests, probes }).filter(
-    ({ standing }) => standing !== "shown" && standing !== "exempt",
+    ({ status }) => status !== "shown" && status !== "exempt",
   );
   const facts = {
     tests,

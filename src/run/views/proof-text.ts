@@ -92,8 +92,8 @@ export function describeTests({ tests, import_only }: Proof, most = NAMED_TESTS)
   return sentences.flatMap((sentence) => sentence || []);
 }
 
-export function describeEvidence({ standing, tests, probes }: Requirement, most = NAMED_TESTS): string {
-  switch (standing) {
+export function describeEvidence({ status, tests, probes }: Requirement, most = NAMED_TESTS): string {
+  switch (status) {
     case "shown": {
       const sentences = [
         probes.length > 0 && `${probes.length > 1 ? "Probes" : "Probe"}: ${nameTests(probes, most)}.`,

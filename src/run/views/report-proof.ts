@@ -18,8 +18,8 @@ import {
 const CELL_CHARACTERS = 200;
 
 function renderRequirement(requirement: Requirement): string {
-  const { standing, remark } = requirement;
-  const isMet = standing !== "unmet" && standing !== "unreviewed";
+  const { status, remark } = requirement;
+  const isMet = status !== "unmet" && status !== "unreviewed";
   const details = [describeEvidence(requirement), ...(remark ? [`The reviewer: ${remark}`] : [])];
   return [`[${isMet ? "x" : " "}] ${prose(requirement.requirement)}`, ...details.map(prose)].join("\n  - ");
 }

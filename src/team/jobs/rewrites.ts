@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { CheckRun, Rewrite } from "../../run/schema/verdicts";
 import type { Change, Copy } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
-import { needsLeave } from "../policy/outside-writes";
+import { needsConsentToWrite } from "../policy/outside-writes";
 import { protection } from "../policy/write-scope";
 
 /** Follows what the setup and the checks do to the files that they were given. */
@@ -37,7 +37,7 @@ export function trackRewrites({ journal, workspace, config }: CommandContext, co
 
   return {
     async noteChanges(command, step) {
-      const changes = (await copy.capture()).filter(({ path }) => !needsLeave(journal.state, path));
+      const changes = (await copy.capture()).filter(({ path }) => !needsConsentToWrite(journal.state, path));
       const fresh = changes.filter(({ path, after }) => {
         const known = latest.get(path);
         return !known || known.after?.blob !== after?.blob;

@@ -17,7 +17,7 @@ function isRootLockfile(path: string): boolean {
   return isOutside(path) && LOCKFILES.includes(withoutWayUp(path));
 }
 
-export function needsLeave({ settings, asks }: RunState, path: string): boolean {
+export function needsConsentToWrite({ settings, asks }: RunState, path: string): boolean {
   if (!isOutside(path) || isRootLockfile(path)) return false;
   if (asks.some(({ id, answer }) => id === `run:consent:${TOPIC}` && answer === ALLOW)) return false;
   const allowed = settings.allow_write.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]);
@@ -26,7 +26,7 @@ export function needsLeave({ settings, asks }: RunState, path: string): boolean 
 
 /** Asks once in a run. */
 export async function askToWriteOutside(journal: RunJournal, path: string, waiter: Waiter): Promise<void> {
-  if (!needsLeave(journal.state, path)) return;
+  if (!needsConsentToWrite(journal.state, path)) return;
   const answer = await askUser(
     journal,
     { ...waiter, key: "run" },

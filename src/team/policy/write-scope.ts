@@ -3,7 +3,7 @@ import type { ProjectConfig } from "../../run/schema/config";
 import { isOpen } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 import { isSecret, isSecretLikeFixture } from "../../workspace/guard/secrets";
-import { needsLeave } from "./outside-writes";
+import { needsConsentToWrite } from "./outside-writes";
 
 /** Why no agent may write a path, whatever its scope. */
 export function protection(
@@ -25,7 +25,7 @@ export function protection(
 export function writeFault(state: RunState, config: ProjectConfig, task: TaskState, path: string): string | undefined {
   const why = protection(state, config, path);
   if (why) return `${path} ${why}. Leave the file as it is.`;
-  if (needsLeave(state, path))
+  if (needsConsentToWrite(state, path))
     return `${path} is outside the opened folder, and the user has not allowed changes there. Do without it, and say what it needs.`;
   if (matcher(task.spec.owns)(path)) return undefined;
   const owner = state.tasks.find((other) => isOpen(other) && matcher(other.spec.owns)(path));

@@ -5,7 +5,7 @@ import { globFault, overlap } from "../../run/glob";
 import { toRepositoryPath } from "../../run/package-paths";
 import { isOpen } from "../../run/state/queries";
 import type { Worker } from "../agents/worker";
-import { askToWriteOutside, needsLeave } from "../policy/outside-writes";
+import { askToWriteOutside, needsConsentToWrite } from "../policy/outside-writes";
 import { protection } from "../policy/write-scope";
 
 export const requestScope = defineTool({
@@ -20,7 +20,7 @@ export const requestScope = defineTool({
       const fault = globFault(toRepositoryPath(state.prefix, glob)) ?? protection(state, runContext.config, glob);
       if (fault) throw new Refusal(`Nothing was granted: "${glob}" ${fault}.`);
       await askToWriteOutside(journal, glob, call);
-      if (needsLeave(state, glob))
+      if (needsConsentToWrite(state, glob))
         throw new Refusal(
           `Nothing was granted: the user has not allowed changes to ${glob}, outside the opened folder.`,
         );
