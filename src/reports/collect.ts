@@ -27,7 +27,7 @@ export interface ReportCollector {
 export async function prepareReport(copy: Copy, only?: Selection): Promise<ReportCollector> {
   const folder = join(copy.temp, `reports-${randomUUID()}`);
   return {
-    options: { keptAtEachEnd: KEPT_AT_EACH_END, addEnv: await installHooks(folder, copy.root, only) },
+    options: { keptAtEachEnd: KEPT_AT_EACH_END, addEnv: await installHooks(folder, copy.folder, only) },
     async read(output) {
       const lines = output.split(/\r?\n/);
       const outcomes = [

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { matcher, rebaseGlob } from "../../src/run/glob";
 import { fromRepositoryPath, toRepositoryPath } from "../../src/run/package-paths";
+import { getProof } from "../../src/run/state/proof";
 import { findPackagePrefix } from "../../src/workspace/monorepo/find-package";
 import { acceptAll, answering, gave, project, refused } from "../support/project";
 import { all, call, edit, finish, plan, read, shell, task, write } from "../support/script.mjs";
@@ -94,6 +95,16 @@ test("a sibling is changed with the user's leave, given by a setting or by one a
   const byAnswer = await shop.run({ unattended: false }, {}, () => "Allow");
   expect(byAnswer.asks.filter(({ kind }) => kind === "consent")).toHaveLength(1);
   for (const run of [bySetting, byAnswer]) expect(await run.files()).toEqual(["../ui/index.js", "../ui/new.js"]);
+});
+
+test("a package's new test is tried on the code as it was", async () => {
+  const newTest = `const { test } = require("node:test");\ntest("has tags", () => require("../tags.js"));\n`;
+  const shop = await openPackage({
+    solo: [all(write("tags.js", "\n"), write("test/tags.test.js", newTest), finish())],
+  });
+  shop.commit();
+  const run = await shop.run({ checks: ["node --test"] }, { solo: true });
+  expect(getProof(run.state).tests).toEqual([expect.stringContaining("has tags")]);
 });
 
 test("a conversation that holds the package alone goes on so", async () => {
