@@ -24,8 +24,8 @@ export function hasProbes({ probing }: RunState): boolean {
 function judge(before: ProbeResult | undefined, after: ProbeResult | undefined): ProbeComparison["verdict"] {
   if (!after || after.outcome === "not_run") return "not_run";
   if (hasFailed(after)) return "fails";
-  // An app that gave no answer may only have been slow.
-  return before?.outcome === "failed" || before?.outcome === "not_started" ? "proves" : "passes";
+  // An app that gave no answer may only have been slow, and one that did not start may only lack the start script.
+  return before?.outcome === "failed" ? "proves" : "passes";
 }
 
 /** Each probe on the base and on the head. A seed is among them only if it failed. */
