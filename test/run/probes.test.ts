@@ -18,3 +18,7 @@ test.each([
 ])("a probe that passes, and whose outcome on the base is %s, %s", (outcome, verdict) => {
   expect(judgeAfter(["base", outcome], ["head", "passed"])).toBe(verdict);
 });
+
+test("the head's run is kept when the base's ends after it", () => {
+  expect(judgeAfter(["head", "passed"], ["base", "failed"])).toBe("proves");
+});

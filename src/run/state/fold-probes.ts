@@ -29,9 +29,11 @@ export function dropProbes({ probing }: RunState, task: string): void {
 }
 
 export function addProbeRun({ probing, base }: RunState, { type, seq, at, ...run }: EventOf<"probes_ran">): void {
-  // Screenshots are large, so only the base's run is kept beside the latest.
-  probing.runs = [...probing.runs.filter(({ tree }) => tree === base?.tree && tree !== run.tree), run];
-  if (run.tree === base?.tree) return;
+  const isBase = run.tree === base?.tree;
+  // Screenshots are large, so only the latest run of each side is kept.
+  const otherSide = probing.runs.findLast(({ tree }) => (tree === base?.tree) !== isBase);
+  probing.runs = otherSide ? [otherSide, run] : [run];
+  if (isBase) return;
   const failedNames = run.results.filter(hasFailed).map(({ name }) => name);
   for (const probe of probing.probes) probe.failed ||= failedNames.includes(probe.name);
 }
