@@ -33,9 +33,12 @@ test("one question covers a host and a committed .env, which commands get as com
   const checks = [`test "$(cat .env)" = MODE=committed && test ! -e api/.env && ${fetching}`];
   const config = JSON.stringify({ hosts: [host], checks });
   const shop = await project(CHANGE, { ".crewboard/config.json": config, ".env": "MODE=committed\n", "api/a": "" });
-  for (const args of ["init -q", "add -A"]) execFileSync("git", args.split(" "), { cwd: shop.folder, env: shop.env });
+  const git = (args) => execFileSync("git", args.split(" "), { cwd: shop.folder, env: shop.env });
+  for (const args of ["init -q", "add -A", "-c user.name=Tester -c user.email=tester@example.com commit -qm First"])
+    git(args);
   shop.put(".env", "MODE=mine\n");
-  shop.put("api/.env", "MODE=untracked\n");
+  shop.put("api/.env", "MODE=uncommitted\n");
+  git("add -A");
 
   const asks = await runAttended(shop, "Allow");
   expect(asks.map(({ detail }) => detail.match(/^ {4}.*/gm))).toEqual([["    .env", `    ${host}`]]);
