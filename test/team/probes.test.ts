@@ -81,3 +81,13 @@ test("an agent can try the probes, and one that it removes in place of a repair 
   expect(resultOf(state, []).proof).toMatchObject({ level: "checked", probes: ["Counts"], lost_probes: ["Totals"] });
   expect(shop.fake.from("reviewer")[0].prompt).toContain("not weakened: Totals");
 });
+
+test("an app that cannot start without a secret file goes to no agent, and the run names the flag", async () => {
+  const probes = call("add_probes", { start: "node --env-file=.env server.cjs", probes: [COUNTS] });
+  const planner = [all(probes, plan([task("api", "backend", ["**"])], { checks: ["true"] }))];
+  const parts = { planner, api: [all(addRoute, finish())], integrator: [finish()] };
+  const shop = await project(parts, { ...FILES, ".env": "A=1\n" });
+  const { state } = await shop.run();
+  expect(state.stop.message).toContain("--share-secret .env");
+  expect(shop.fake.from("integrator")).toEqual([]);
+});

@@ -98,7 +98,10 @@ function isRepairable(state: RunState, result: CheckResult, before: CheckResult 
 }
 
 function findProbeFailures(state: RunState, head: Version): ProbeReport | undefined {
-  const { results = [], app_output = "" } = findProbeRun(state, head.tree) ?? {};
+  const { results = [], app_output = "", remedy } = findProbeRun(state, head.tree) ?? {};
+  const cannotStart = results.every(({ outcome }) => outcome === "not_started");
+  // No agent can mend an app that lacks, on the snapshot too, what the sandbox withholds.
+  if (cannotStart && remedy && remedy === findProbeRun(state, state.base?.tree)?.remedy) return undefined;
   const failures = results.filter(hasFailed).map((result) => ({ ...result, screenshot: undefined }));
   return failures.length > 0 ? { results: failures, app_output } : undefined;
 }
