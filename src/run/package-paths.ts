@@ -32,6 +32,10 @@ export function toRepositoryPath(prefix: string, path: string): string {
   return [...folders, ...names].join("/");
 }
 
+export function isInRepository(prefix: string, path: string): boolean {
+  return !toRepositoryPath(prefix, path).split("/").includes("..");
+}
+
 export function fromRepositoryPath(prefix: string, path: string): string {
   if (path.startsWith(prefix)) return path.slice(prefix.length);
   const folders = splitPrefix(prefix);

@@ -28,6 +28,7 @@ export interface Snapshot {
 
 /** The editor's unsaved text, as the bytes that saving it would write. */
 export interface Buffers {
+  /** By path from the opened folder. One that leads out of the repository is passed over. */
   unsaved(): Promise<Map<string, Uint8Array>>;
   /** Changes an unsaved buffer and leaves it unsaved. False if it no longer holds `expected`. */
   replace(path: string, expected: Uint8Array, next: Uint8Array): Promise<boolean>;

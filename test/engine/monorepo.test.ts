@@ -84,7 +84,7 @@ test("a package sees its repository, and only the root's lockfile is changed out
   expect(shop.git("status", "--porcelain")).toBe("");
 });
 
-test("a sibling is changed with the user's leave, given by a setting or by one answer", async () => {
+test("a sibling is changed with the user's consent, given by a setting or by one answer", async () => {
   const changes = [edit("../ui/index.js", "2", "3"), write("../ui/new.js", "new\n")];
   const shop = await openPackage({
     planner: [plan([task("api", "backend", ["index.js"])])],

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
+import { isInRepository } from "../../run/package-paths";
 import { command, showMessage } from "../messages";
-import { pathIn } from "../session/buffers";
+import { pathFrom } from "../session/buffers";
 import { isUndecided, type Layout, lineToRow, type Span } from "./layout";
 import type { Decision, InlineReview } from "./review";
 import { REVIEW_SCHEME, reviewUri } from "./uris";
@@ -113,7 +114,9 @@ export async function goToAdjacentChange(
 
 async function showUnchanged(review: InlineReview, path: string, line = 1): Promise<void> {
   const uri = review.realUri(path);
-  if (!pathIn(review.session.project?.folder ?? "", uri) || !existsSync(uri.fsPath))
+  const { project, run } = review.session;
+  const found = pathFrom(project?.folder ?? "", uri);
+  if (!found || !isInRepository(run?.state.prefix ?? "", found) || !existsSync(uri.fsPath))
     throw new UserError(`${path} is not a file of this project.`);
   const row = Math.max(line - 1, 0);
   await vscode.window.showTextDocument(uri, { selection: new vscode.Range(row, 0, row, 0) });

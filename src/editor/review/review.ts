@@ -8,7 +8,7 @@ import { isActive } from "../../run/state/queries";
 import type { ChoiceStatus } from "../../run/views/choice-text";
 import { listDecisions } from "../../run/views/hunk-groups";
 import { logFault } from "../messages";
-import { pathIn } from "../session/buffers";
+import { pathFrom } from "../session/buffers";
 import type { Session } from "../session/session";
 import { type Group, type Grouping, groupFiles } from "./grouping";
 import { isUndecided, type Layout, layOut } from "./layout";
@@ -127,7 +127,7 @@ export class InlineReview {
   resolveFile(target: Target): ProposedFile | undefined {
     const named = target ?? vscode.window.activeTextEditor?.document.uri;
     if (!(named instanceof vscode.Uri)) return named && this.file(named.path);
-    const path = isReviewUri(named) ? toProjectPath(named) : pathIn(this.session.project?.folder ?? "", named);
+    const path = isReviewUri(named) ? toProjectPath(named) : pathFrom(this.session.project?.folder ?? "", named);
     return path === undefined ? undefined : (this.file(path) ?? this.files.find(({ from }) => from === path));
   }
 

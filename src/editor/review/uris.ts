@@ -9,14 +9,23 @@ export const SIDE_SCHEME = "crewboard-side";
 export type Side = "base" | "head" | "none" | "withdrawn";
 
 const PATCH_SUFFIX = ".diff";
+/** Stands for the `..` in a path above a monorepo's package, which the editor would drop from an address. */
+const WAY_UP = "‥";
+
+function hideWayUp(path: string): string {
+  return path.replace(/^(\.\.\/)+/, (way) => way.replaceAll("..", WAY_UP));
+}
 
 export function reviewUri(path: string): vscode.Uri {
-  return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${path}` });
+  return vscode.Uri.from({ scheme: REVIEW_SCHEME, path: `/${hideWayUp(path)}` });
 }
 
 /** The side is part of the path, since the editor's image preview replaces an address's query. */
 export function sideUri(side: Side, path: string): vscode.Uri {
-  return vscode.Uri.from({ scheme: SIDE_SCHEME, path: `/${side}/${path}${side === "withdrawn" ? PATCH_SUFFIX : ""}` });
+  return vscode.Uri.from({
+    scheme: SIDE_SCHEME,
+    path: `/${side}/${hideWayUp(path)}${side === "withdrawn" ? PATCH_SUFFIX : ""}`,
+  });
 }
 
 export function getSide(uri: vscode.Uri): string | undefined {
@@ -25,8 +34,9 @@ export function getSide(uri: vscode.Uri): string | undefined {
 
 export function toProjectPath(uri: vscode.Uri): string {
   const side = getSide(uri);
-  if (side === undefined) return uri.path.slice(1);
-  return uri.path.slice(`/${side}/`.length, side === "withdrawn" ? -PATCH_SUFFIX.length : undefined);
+  const start = side === undefined ? "/" : `/${side}/`;
+  const path = uri.path.slice(start.length, side === "withdrawn" ? -PATCH_SUFFIX.length : undefined);
+  return path.replace(/^(‥\/)+/, (way) => way.replaceAll(WAY_UP, ".."));
 }
 
 export function isReviewUri({ scheme }: vscode.Uri): boolean {

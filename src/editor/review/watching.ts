@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { pathIn } from "../session/buffers";
+import { pathFrom } from "../session/buffers";
 import type { InlineReview } from "./review";
 import { REVIEW_SCHEME } from "./uris";
 
@@ -28,7 +28,7 @@ export function registerWatching(review: InlineReview, view: vscode.TreeView<unk
 
   function onTouched(uri: vscode.Uri): void {
     const { project, proposal } = session;
-    const touched = project && pathIn(project.folder, uri);
+    const touched = project && pathFrom(project.folder, uri);
     if (!touched || !proposal || NEVER_IN_A_SNAPSHOT.test(touched)) return;
     // A folder that is removed is reported without its files.
     const isConcerned = (path = ""): boolean => `${path}/`.startsWith(`${touched}/`);

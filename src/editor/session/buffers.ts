@@ -1,3 +1,4 @@
+import { isAbsolute, relative, sep } from "node:path";
 import { diffLines } from "diff";
 import * as vscode from "vscode";
 import type { Buffers } from "../../engine/api";
@@ -6,6 +7,12 @@ import { inside } from "../../engine/files";
 /** A file's path from the folder, with `/`, if it is in there. */
 export function pathIn(folder: string, uri: vscode.Uri): string | undefined {
   return uri.scheme === "file" ? inside(folder, uri.fsPath) : undefined;
+}
+
+/** The same for a file anywhere on the folder's drive, since a monorepo's proposal can reach above the opened package. */
+export function pathFrom(folder: string, uri: vscode.Uri): string | undefined {
+  const path = uri.scheme === "file" ? relative(folder, uri.fsPath) : undefined;
+  return path === undefined || isAbsolute(path) ? undefined : path.replaceAll(sep, "/");
 }
 
 function encodeDocument(document: vscode.TextDocument): Thenable<Uint8Array> {
@@ -30,13 +37,13 @@ export function createBuffers(folder: string): Buffers {
     async unsaved() {
       const buffers = new Map<string, Uint8Array>();
       for (const document of vscode.workspace.textDocuments) {
-        const path = document.isDirty && pathIn(folder, document.uri);
+        const path = document.isDirty && pathFrom(folder, document.uri);
         if (path) buffers.set(path, await encodeDocument(document));
       }
       return buffers;
     },
     async replace(path, expected, next) {
-      const document = vscode.workspace.textDocuments.find(({ uri }) => pathIn(folder, uri) === path);
+      const document = vscode.workspace.textDocuments.find(({ uri }) => pathFrom(folder, uri) === path);
       if (!document) return false;
       const { version, encoding } = document;
       const [bytes, text] = await Promise.all([encodeDocument(document), vscode.workspace.decode(next, { encoding })]);

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../run/errors";
-import { fromRepositoryPath, listWaysUp, toRepositoryPath } from "../../run/package-paths";
+import { fromRepositoryPath, isInRepository, listWaysUp, toRepositoryPath } from "../../run/package-paths";
 import type { Version } from "../../run/schema/revision";
 import { asRecords } from "../../workspace/git/git";
 import { repositoryAt } from "../../workspace/git/repository";
@@ -60,7 +60,9 @@ export async function readBranchVersion(
     ),
   ]);
   const uncommitted = splitRecords(status).map((entry) => entry.slice("XY ".length + aboveSnapshot.length));
-  const unsaved = (await buffers?.unsaved())?.keys() ?? [];
+  const unsaved = [...((await buffers?.unsaved())?.keys() ?? [])].filter((path) =>
+    isInRepository(context.prefix, path),
+  );
   const leftOut = new Set([...snapshot.withheld, ...snapshot.oversized]);
   const changed = [...uncommitted, ...splitRecords(committed)].map((path) => fromRepositoryPath(context.prefix, path));
   const differing = new Set([...changed, ...unsaved]);

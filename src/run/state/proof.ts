@@ -100,6 +100,6 @@ export function getProof(state: RunState): Proof {
     unproven_requirements: unproven.map(({ requirement }) => requirement),
   };
   if (!isVerified(state, results) || facts.failed_probes.length > 0) return { level: "unverified", ...facts };
-  const gaps = [...facts.lost_tests, ...facts.lost_probes, ...unproven];
+  const gaps = [...facts.lost_tests, ...facts.lost_probes, ...nameProbes(state, "not_run"), ...unproven];
   return { level: tests.length + probes.length > 0 && gaps.length === 0 ? "proven" : "checked", ...facts };
 }
