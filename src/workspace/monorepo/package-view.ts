@@ -100,7 +100,8 @@ function viewCopy(copy: Copy, translation: Translation): Copy {
 /** The editor's unsaved text, by its paths in the repository. */
 export function toRepositoryBuffers(buffers: Buffers, prefix: string): Buffers {
   return {
-    unsaved: async () => new Map([...(await buffers.unsaved())].map(([path, bytes]) => [toRepositoryPath(prefix, path), bytes])),
+    unsaved: async () =>
+      new Map([...(await buffers.unsaved())].map(([path, bytes]) => [toRepositoryPath(prefix, path), bytes])),
     replace: (path, expected, next) => buffers.replace(fromRepositoryPath(prefix, path), expected, next),
   };
 }
