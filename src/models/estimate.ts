@@ -6,13 +6,15 @@ import { listImages } from "./wire";
 const BYTES_PER_TOKEN = 3;
 const TOKENS_PER_IMAGE = 1_500;
 
-/** For a service that does not say what a request used. */
-export function estimateUsage(request: ModelRequest, reply: Reply): Usage {
+/** For a service that does not say what a request used. `counted` is what it had said before the reply ended. */
+export function estimateUsage(request: ModelRequest, reply: Reply, counted?: Usage): Usage {
   const images = request.turns.flatMap(listImages);
   const replyBytes = countBytes([reply.thinking ?? "", ...collectTexts({ role: "assistant", ...reply })]);
+  const output = Math.ceil(replyBytes / BYTES_PER_TOKEN);
+  if (counted) return { ...counted, output: Math.max(counted.output, output), estimated: true };
   return {
     input: Math.ceil(promptBytes(request) / BYTES_PER_TOKEN) + images.length * TOKENS_PER_IMAGE,
-    output: Math.ceil(replyBytes / BYTES_PER_TOKEN),
+    output,
     cache_read: 0,
     cache_write: 0,
     estimated: true,
@@ -21,8 +23,7 @@ export function estimateUsage(request: ModelRequest, reply: Reply): Usage {
 
 /** For a reply that was stopped after `text`. `counted` is what the service had said by then. */
 export function stoppedUsage(request: ModelRequest, text: string, counted: Usage | undefined): Usage {
-  const estimate = estimateUsage(request, { text, calls: [] });
-  return counted ? { ...counted, output: Math.max(counted.output, estimate.output), estimated: true } : estimate;
+  return estimateUsage(request, { text, calls: [] }, counted);
 }
 
 /** The size of a request's text, without images and thinking. */

@@ -22,7 +22,7 @@ export interface ServiceError {
 const TOO_LONG =
   /(prompt|input) is too long|context[ _](length|size|window|limit)|maximum context|input (length|token count)|too many (input )?tokens/i;
 const NO_CREDIT =
-  /spend_limit|insufficient_quota|billing_error|arrearage|credit balance|insufficient (balance|credits)|usage limits/i;
+  /spend_limit|insufficient_quota|billing_error|arrearage|credit balance|insufficient (balance|credits)|usage limits|credits are depleted|spending cap/i;
 /** DashScope gives a minute's limit the code that others give to an empty account. */
 const THROTTLED = /allocated quota exceeded|throttling|model-studio.*token-limit/i;
 /** One request has more tokens than the account may send in a minute, so waiting cannot help. */

@@ -4,7 +4,6 @@ import {
   DASHSCOPE,
   DEEPSEEK,
   type Dialect,
-  GEMINI,
   LLAMA_CPP,
   LM_STUDIO,
   OLLAMA,
@@ -112,12 +111,13 @@ export const PROVIDERS: Provider[] = [
   {
     name: "gemini",
     label: "Gemini",
-    address: "https://generativelanguage.googleapis.com/v1beta/openai",
+    address: "https://generativelanguage.googleapis.com",
+    addressVariable: "GOOGLE_GEMINI_BASE_URL",
     keyVariable: "GEMINI_API_KEY",
     needsKey: true,
     catalogue: "google",
     defaults: {},
-    ...chat(GEMINI),
+    ...lazy(() => import("./gemini/generate")),
   },
   {
     name: "openai-compatible",

@@ -2,10 +2,13 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { findProxy, readProxySettings } from "../../src/network/proxy";
+import { closedAfterTest } from "../models/support";
 import { hostServer } from "../sandbox/support";
 import { startCompany } from "../support/company";
+import { startFakeGemini } from "../support/fake-gemini.mjs";
+import { FAKE_KEY } from "../support/fake-server.mjs";
 import { project } from "../support/project";
-import { answer, call, shell } from "../support/script.mjs";
+import { answer, call, read, shell } from "../support/script.mjs";
 
 async function behindProxy(planner) {
   const shop = await project({ planner });
@@ -38,6 +41,25 @@ test("the model, fetch_url and commands go through a proxy with a login, and tru
   const route = `through the proxy http://${company.host}`;
   expect(await doctor({ NODE_EXTRA_CA_CERTS: "" })).toMatch(new RegExp(`${route} .*NODE_EXTRA_CA_CERTS`));
   expect(await doctor({ https_proxy: company.host })).toContain(`The proxy http://${company.host} wants a login`);
+});
+
+test("Gemini is reached through the proxy, and its run pauses at the budget", async () => {
+  const shop = await project({});
+  const billing = { promptTokenCount: 150_000, thoughtsTokenCount: 30_000 };
+  const gemini = await closedAfterTest(startFakeGemini(() => ({ ...read("README.md"), billing })));
+  const company = await startCompany(shop.root, { gemini: gemini.url });
+  const env = {
+    GOOGLE_GEMINI_BASE_URL: "https://gemini.company.test",
+    GEMINI_API_KEY: FAKE_KEY,
+    HTTPS_PROXY: company.proxy,
+    NODE_EXTRA_CA_CERTS: company.cert,
+  };
+  const flags = ["--provider", "gemini", "--model", "gemini-2.5-pro", "--budget", "0.9", "--yes", "--json"];
+  const { stdout } = await shop.cli(["run", "Is it up?", ...flags], { env });
+  const result = JSON.parse(stdout.trim().split("\n").at(-1));
+  expect(result).toMatchObject({ status: "paused", cost_usd: expect.closeTo(0.975) });
+  expect([gemini.requests.length, gemini.problems]).toEqual([2, []]);
+  expect(company.tunnels).toContain("gemini.company.test:443");
 });
 
 test.each([[[]], [["--no-sandbox"]]])("commands use the proxy in the user's .npmrc, with %j", async (flags) => {

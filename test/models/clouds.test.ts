@@ -123,16 +123,6 @@ test.each([
   expect(await ask(model)).toMatchObject({ failure: { kind, message: expect.stringContaining(message.slice(0, 15)) } });
 });
 
-test.each([
-  ["API key not valid. Please pass a valid API key.", "account"],
-  ["The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).", "overflow"],
-])("Gemini's error in a list (%s) is %s", async (message, kind) => {
-  const body = JSON.stringify([{ error: { code: 400, message, status: "INVALID_ARGUMENT" } }]);
-  const base_url = await listen((_, response) => response.writeHead(400).end(body));
-  const model = await modelFor({ provider: "gemini", base_url, model: "m" }, { GEMINI_API_KEY: FAKE_KEY });
-  expect(await ask(model)).toMatchObject({ failure: { kind } });
-});
-
 test("Azure OpenAI takes a deployment's name as the model, and its first reply shows that it reasons", async () => {
   const fake = await closedAfterTest(startFakeResponses(() => read("a.js")));
   const model = await modelFor(

@@ -15,6 +15,7 @@ const SCREENSHOT: Image = { media_type: "image/jpeg", data: "U0NSRUVO" };
 const STOPS = {
   anthropic: { limit: "max_tokens", refusal: "refusal" },
   openai: { limit: "max_output_tokens", refusal: "content_filter" },
+  gemini: { limit: "MAX_TOKENS", refusal: "SAFETY" },
 };
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -71,13 +72,15 @@ describe.each(
     expect(JSON.stringify(fake.requests[2].body)).toContain("Both.");
   });
 
-  test("never repairs a call whose JSON is incomplete", async () => {
-    const json = '{"path": "a", "content": "hal';
-    const { model } = await serve(name, [{ calls: [{ name: "write_file", json }] }, say("Sorry.")]);
-    const reply = replyIn(await ask(model));
-    expect(reply.calls[0]?.input).toBe(json);
-    expect(await ask(model, { turns: [user("Add tags."), ...answered(reply)] })).toHaveProperty("reply");
-  });
+  // Gemini sends a call's input as an object.
+  if (name !== "gemini")
+    test("never repairs a call whose JSON is incomplete", async () => {
+      const json = '{"path": "a", "content": "hal';
+      const { model } = await serve(name, [{ calls: [{ name: "write_file", json }] }, say("Sorry.")]);
+      const reply = replyIn(await ask(model));
+      expect(reply.calls[0]?.input).toBe(json);
+      expect(await ask(model, { turns: [user("Add tags."), ...answered(reply)] })).toHaveProperty("reply");
+    });
 
   test("sends nothing empty or ill-formed", async () => {
     const { model, fake } = await serve(name, [say(" \n"), read("a"), say("Done.")]);
@@ -162,7 +165,7 @@ describe.each(
     expect(await provider.list(service)).toMatchObject([{ id: model.id }]);
     await expect(provider.list({ ...service, key: "sk-wrong" })).rejects.toThrow(/refused.*Mend it/);
     expect(await models.diagnose(AbortSignal.timeout(60_000))).toMatchObject([{ ok: true }]);
-    expect(fake.requests).toHaveLength(name in STOPS ? 0 : 1);
+    expect(fake.requests).toHaveLength(name === "anthropic" || name === "openai" ? 0 : 1);
   });
 
   test("takes nothing from the SDK's own variables", async () => {
@@ -171,6 +174,7 @@ describe.each(
     }
     for (const vendor of ["ANTHROPIC", "OPENAI"])
       vi.stubEnv(`${vendor}_CUSTOM_HEADERS`, "Authorization: leaked\nX-More: leaked");
+    for (const variable of ["API_KEY", "CLOUD_PROJECT"]) vi.stubEnv(`GOOGLE_${variable}`, "leaked");
     const { model, fake } = await serve(name, [say("Hi.")]);
     replyIn(await ask(model));
     expect(JSON.stringify(fake.requests[0].headers)).not.toContain("leaked");

@@ -168,18 +168,10 @@ test("the error of the provider behind OpenRouter is read", async () => {
   expect(await ask(model)).toMatchObject({ failure: { kind: "overflow" } });
 });
 
-test("Gemini's thinking is billed, though only its total counts it", async () => {
+test("thinking is billed, though only the total counts it", async () => {
   const billing = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 150 };
-  const { model } = await serve("gemini", [{ text: "Hi.", billing }]);
+  const { model } = await serve("dashscope", [{ text: "Hi.", billing }]);
   expect((await ask(model)).usage).toMatchObject({ input: 100, output: 50 });
-});
-
-test("Gemini is told not to look for its signature on another model's call", async () => {
-  const { model, fake } = await serve("gemini", [say("Hi.")]);
-  const foreign = { text: "", calls: [{ id: "a", name: "read_file", input: {} }] };
-  await ask(model, { turns: [user("Add tags."), ...answered(foreign)] });
-  const [call] = fake.requests[0].body.messages[2].tool_calls;
-  expect(call.extra_content.google.thought_signature).toBe("skip_thought_signature_validator");
 });
 
 test("the doctor's trial has a tool, and fails on an empty reply", async () => {

@@ -2,6 +2,7 @@ import type { Provider } from "../../src/models/provider";
 import { PROVIDERS } from "../../src/models/providers";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
 import { startFakeChat } from "../support/fake-chat.mjs";
+import { startFakeGemini } from "../support/fake-gemini.mjs";
 import { startFakeResponses } from "../support/fake-responses.mjs";
 import { FAKE_KEY } from "../support/fake-server.mjs";
 import { closedAfterTest, open } from "./support";
@@ -17,7 +18,8 @@ export async function serve(
   const queue = [...replies];
   const respond = () => (queue.length > 1 ? queue.shift() : queue[0]);
   const options = { models: [id], key: key && FAKE_KEY, contextTokens: more.contextTokens };
-  const start = { anthropic: startFakeAnthropic, openai: startFakeResponses }[name] ?? startFakeChat.bind(null, name);
+  const ownFakes = { anthropic: startFakeAnthropic, openai: startFakeResponses, gemini: startFakeGemini };
+  const start = ownFakes[name] ?? startFakeChat.bind(null, name);
   const fake = await closedAfterTest(start(respond, options));
   const models = await open({ provider: name, base_url: fake.url, model: id }, { [`${provider.keyVariable}`]: key });
   const picked = await models.pick({ role: "backend", tier: "standard" });

@@ -32,6 +32,13 @@ const ROLES_WITHOUT_TASK = ["planner", "reviewer", "integrator", "summary"];
  * `problems` lists the requests that broke a rule of the API, and whatever `respond` threw.
  */
 export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models = [], contextTokens } = {}) {
+  const {
+    readKey = (headers) => headers.authorization?.match(/^Bearer (.*)/)?.[1],
+    modelsPath = "/v1/models",
+    listBody = (data) => ({ data, has_more: false }),
+    /** The fields of a request that its path gives, or false for a path that the API does not have. */
+    readPath = (path) => path === api.path && {},
+  } = api;
   const requests = [];
   const problems = [];
   const given = [];
@@ -52,13 +59,13 @@ export async function startFake(api, respond, { port = 0, key = FAKE_KEY, models
       loaded = [{ name: `${JSON.parse(source).model}:latest`, context_length: contextTokens }];
       return sendJson(200, { done: true });
     }
-    if (key && headers.authorization !== `Bearer ${key}`) return fail({ status: 401, message: "Invalid API key" });
-    if (path === "/v1/models") return sendJson(200, { data: models.map(api.modelBody), has_more: false });
-    const named = models.find((id) => path === `/v1/models/${id}`);
+    if (key && readKey(headers) !== key) return fail({ status: 401, message: "Invalid API key" });
+    if (path === modelsPath) return sendJson(200, listBody(models.map(api.modelBody)));
+    const named = models.find((id) => path === `${modelsPath}/${id}`);
     if (named) return sendJson(200, api.modelBody(named));
-    if (path !== api.path) return fail({ status: 404, message: "Not found" });
+    if (!readPath(path)) return fail({ status: 404, message: "Not found" });
 
-    const body = JSON.parse(source);
+    const body = { ...JSON.parse(source), ...readPath(path) };
     const objection = body.stream ? api.objection(body) : "This fake only streams";
     if (objection) {
       problems.push(objection);

@@ -11,8 +11,6 @@ export interface Dialect {
   truncates?: boolean;
   /** It refuses an earlier reply that has no `reasoning_content`, even an empty one. */
   requiresReasoning?: boolean;
-  /** What it wants with a tool call that another model made. */
-  foreignCallFields?: object;
   /** Sent in place of `reasoning_effort`. */
   fields?(model: string, effort: Effort | undefined): object;
 }
@@ -45,13 +43,6 @@ export const OPENROUTER: Dialect = {
 };
 
 export const DEEPSEEK: Dialect = { contextTokens: 1_000_000, maxOutputTokens: 64_000, requiresReasoning: true };
-
-export const GEMINI: Dialect = {
-  contextTokens: 1_000_000,
-  maxOutputTokens: 64_000,
-  foreignCallFields: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
-  fields: (_model, effort) => ({ reasoning_effort: effort === "xhigh" || effort === "max" ? "high" : effort }),
-};
 
 export const DASHSCOPE: Dialect = {
   ...STANDARD,

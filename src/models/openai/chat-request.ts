@@ -71,7 +71,7 @@ function assistantMessage(reply: Reply, { api, dialect }: ChatTarget): Message {
         id: call.id,
         type: "function",
         function: { name: call.name, arguments: JSON.stringify(toInputObject(call)) },
-        ...(extras ? extras.calls[index] : dialect.foreignCallFields),
+        ...extras?.calls[index],
       })),
     }),
   };

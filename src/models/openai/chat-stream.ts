@@ -66,7 +66,7 @@ export function addChunk(partial: PartialReply, { choices, usage }: Chunk, liste
   partial.started = true;
   if (usage?.prompt_tokens) {
     const cache = { cached_tokens: usage.prompt_cache_hit_tokens, ...usage.prompt_tokens_details };
-    // Gemini bills its thinking, but counts it only in the total.
+    // Some services bill thinking, but count it only in the total.
     const output = Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - usage.prompt_tokens);
     partial.usage = toUsage(usage.prompt_tokens, output, cache);
     const billed = readBilledCost(usage);

@@ -33,16 +33,6 @@ export class Client extends OpenAI {
     // The SDK fills these from OPENAI_CUSTOM_HEADERS, which is meant for other programs, whatever the address.
     this._options.defaultHeaders = key ? undefined : { Authorization: null };
   }
-
-  /** Gemini sends its error in a list, where the SDK does not find it. */
-  protected override makeStatusError(
-    status: number,
-    body: object,
-    text: string | undefined,
-    headers: Headers,
-  ): APIError {
-    return super.makeStatusError(status, Array.isArray(body) ? body[0] : body, text, headers);
-  }
 }
 
 export async function list(service: Service, signal?: AbortSignal): Promise<ListedModel[]> {
