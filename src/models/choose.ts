@@ -1,3 +1,4 @@
+import { refuseUnusableProxy } from "../network/proxy";
 import { PLANNER } from "../run/schema/agents";
 import type { Usage } from "../run/schema/conversation";
 import { type Effort, type Settings, Tier } from "../run/schema/settings";
@@ -43,6 +44,7 @@ const USUAL_OUTPUT_TOKENS = 32_000;
 /** Throws a `UserError` for whatever is wrong with the settings or the keys. It makes no request. */
 export async function openModels(sources: ModelSources): Promise<Models> {
   const { settings } = sources;
+  refuseUnusableProxy(sources.env);
   if (settings.replay) return openReplay(settings.replay);
   const providers = [...PROVIDERS, ...(sources.providers ?? [])];
   const keys: string[] = [];

@@ -3,6 +3,7 @@ import {
   selectParentProxyUrl,
   shouldBypassParentProxy,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
+import { UserError } from "../run/errors";
 
 // The sandbox library's rules decide for every request, so that models and commands take the same way out.
 
@@ -13,11 +14,38 @@ export interface ProxySettings {
   noProxy: string;
 }
 
-/** `fallback` is used if the variables name no proxy. */
+function readVariable(env: NodeJS.ProcessEnv, name: string): string {
+  return (env[name] || env[name.toLowerCase()] || "").trim();
+}
+
+/** The variables that count. ALL_PROXY does only where neither of the others is set. */
+export function listProxyVariables(env: NodeJS.ProcessEnv): string[] {
+  const isSet = (name: string): boolean => readVariable(env, name) !== "";
+  const specific = ["HTTPS_PROXY", "HTTP_PROXY"].filter(isSet);
+  return specific.length > 0 ? specific : ["ALL_PROXY"].filter(isSet);
+}
+
+/** The sandbox library has no way through a SOCKS proxy, and goes direct in place of one that it cannot use. */
+export function refuseUnusableProxy(env: NodeJS.ProcessEnv): void {
+  for (const name of listProxyVariables(env)) {
+    const address = readVariable(env, name);
+    if (resolveParentProxy({ http: address, https: address, noProxy: "" })) continue;
+    // The address may hold a password.
+    const shown = address.replace(/(?<=^|:\/\/)(?!\w+:\/\/).*@/s, "");
+    const kind = /^socks/i.test(address) ? "a SOCKS proxy, which Crewboard cannot use" : "not the address of a proxy";
+    throw new UserError(
+      `${shown} in ${name} is ${kind}. Name an http:// or https:// proxy there (in VS Code, in http.proxy), or unset it to connect directly.`,
+    );
+  }
+}
+
+/** `fallback` is used if the variables name no proxy. Throws a `UserError` if they name one that cannot be used. */
 export function readProxySettings(env: NodeJS.ProcessEnv, fallback = ""): ProxySettings {
-  const read = (name: string): string => (env[name] || env[name.toLowerCase()] || "").trim();
-  const https = read("HTTPS_PROXY") || read("HTTP_PROXY");
-  return { http: https ? read("HTTP_PROXY") : fallback, https: https || fallback, noProxy: read("NO_PROXY") };
+  refuseUnusableProxy(env);
+  const [first] = listProxyVariables(env);
+  const https = first ? readVariable(env, first) : fallback;
+  const http = first === "HTTPS_PROXY" ? readVariable(env, "HTTP_PROXY") : https;
+  return { http, https, noProxy: readVariable(env, "NO_PROXY") };
 }
 
 /** Undefined if the address is reached directly, as one on this machine always is. */

@@ -69,7 +69,28 @@ test.each([[[]], [["--no-sandbox"]]])("commands use the proxy in the user's .npm
   expect(shop.results("planner")[0].text).toContain("company's page");
 });
 
+test("a SOCKS proxy is refused by name before any request, and what needs no network still works", async () => {
+  const shop = await project({ planner: [answer("Yes.")] });
+  const env = { all_proxy: "socks5://me:secret@127.0.0.1:1" };
+  const refusal = "socks5://127.0.0.1:1 in ALL_PROXY is a SOCKS proxy";
+  const run = await shop.cli(["run", "Is it up?", "--yes"], { env });
+  expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining(refusal) });
+  expect((await shop.cli(["doctor"], { env })).stdout).toContain(refusal);
+  expect(shop.fake.requests).toEqual([]);
+  expect(await shop.cli(["runs"], { env })).toMatchObject({ code: 0 });
+});
+
 test.each([
+  [{ HTTPS_PROXY: "socks5h://proxy.test:1080" }, /^socks5h:..proxy.test:1080 in HTTPS_PROXY is a SOCKS/],
+  [{ HTTPS_PROXY: "http://proxy.test", http_proxy: "SOCKS4://proxy.test" }, /in HTTP_PROXY is a SOCKS/],
+  [{ HTTPS_PROXY: "me:se/c@ret@proxy.test:port" }, /^proxy.test:port in HTTPS_PROXY is not the address/],
+])("%j is refused", (env, message) => {
+  expect(() => readProxySettings(env)).toThrow(message);
+});
+
+test.each([
+  ["http://a.example", { ALL_PROXY: "http://proxy.test" }, "http://proxy.test"],
+  ["https://a.example", { HTTPS_PROXY: "http://proxy.test", ALL_PROXY: "socks5://other.test" }, "http://proxy.test"],
   ["https://a.example", { HTTP_PROXY: "proxy.test:8080" }, "http://proxy.test:8080"],
   ["http://a.example", { HTTPS_PROXY: "http://proxy.test" }, undefined],
   ["http://127.0.0.1:11434", { HTTP_PROXY: "http://proxy.test" }, undefined],
