@@ -26,10 +26,10 @@ const PLACES = [
   ".github/copilot-instructions.md",
   ".github/instructions",
   ".clinerules",
-  ".cursor/rules",
   ".cursorrules",
 ];
-const IN_ANY_FOLDER = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"];
+const CURSOR_RULES = ".cursor/rules";
+const IN_ANY_FOLDER = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", CURSOR_RULES];
 /** The outermost folders are searched, and no more, since this stands before the first request. */
 const MOST_FOLDERS = 500;
 const MOST_ENTRIES = 2_000;
@@ -69,7 +69,9 @@ export async function findUnlisted(area: Area, listed: readonly string[]): Promi
 export async function readUnlisted(area: Area, files: Files, path: string): Promise<Uint8Array> {
   const place = confine(area, path);
   const isForAgents =
-    IN_ANY_FOLDER.includes(posix.basename(place.path)) || PLACES.some((own) => isUnder(own, place.path));
+    IN_ANY_FOLDER.includes(posix.basename(place.path)) ||
+    `/${place.path}`.includes(`/${CURSOR_RULES}/`) ||
+    PLACES.some((own) => isUnder(own, place.path));
   return isForAgents ? readLocated(area, place) : files.read(place.path);
 }
 

@@ -49,7 +49,7 @@ const DESCRIPTION_CHARACTERS = 300;
 const FOLDER_RULES = /(^|\/)(agents|claude|claude\.local)\.md$/i;
 const OTHER_RULES =
   /^\.github\/(copilot-instructions|instructions\/.+\.instructions)\.md$|^\.claude\/rules\/.+\.md$|^\.cursorrules$|^\.clinerules($|\/(?!workflows\/|hooks\/|skills\/).+\.(md|txt)$)/i;
-const CURSOR_RULES = /^\.cursor\/rules\/.+\.mdc?$/i;
+const CURSOR_RULES = /(^|\/)\.cursor\/rules\/.+\.mdc?$/i;
 const OWN_ROLES = /^\.crewboard\/roles\/(?!readme\.md$)[^/]+\.md$/i;
 const FOREIGN_ROLES = /^\.(claude|github)\/agents\/.+\.md$/i;
 const SKILLS = /^\.(crewboard|claude|github|agents)\/skills\/[^/]+\/skill\.md$/i;
@@ -67,7 +67,14 @@ function parseRule(path: string, text: string): Rule {
     .map((glob) => (glob.includes("/") ? glob : `**/${glob}`.replace(/\*\*(?=[^/])/g, "*")))
     .filter((glob) => !globFault(glob));
   const isForAll = globs.length === 0 || globs.some((glob) => /^[*/]+$/.test(glob));
-  return { path, text: body, globs: isForAll ? undefined : globs };
+  const folder = path.slice(0, CURSOR_RULES.exec(path)?.index ?? 0);
+  if (!folder) return { path, text: body, globs: isForAll ? undefined : globs };
+  return { path, text: body, globs: isForAll ? [`${folder}/**`] : globs.map((glob) => placeUnder(folder, glob)) };
+}
+
+/** People write a subfolder's globs from that folder, or from the top of the project. */
+function placeUnder(folder: string, glob: string): string {
+  return glob.startsWith(`${folder}/`) ? glob : posix.join(folder, glob);
 }
 
 /** Cursor gives a rule with neither of these only to an agent that asks for it, as it would a skill. */

@@ -19,6 +19,11 @@ const FILES = {
   ".cursor/rules/always.mdc": "---\ndescription:\nglobs: web/**\nalwaysApply: true\n---\nRule at all times.",
   ".cursor/rules/scripts.mdc": "---\r\nglobs: *.js,*.ts\r\nalwaysApply: false\r\n---\r\nRule for scripts.",
   ".cursor/rules/money.mdc": "---\ndescription: How to round\nglobs:\nalwaysApply: false\n---\nRule on request.",
+  "api/.cursor/rules/all.mdc": "---\nalwaysApply: true\n---\nRule beneath api.",
+  "api/.cursor/rules/routes.mdc": "---\nglobs: routes/*.js\n---\nRule for routes.",
+  "api/.cursor/rules/top.mdc": "---\nglobs: api/*.js\n---\nRule from the top.",
+  "web/.cursor/rules/all.mdc": "---\nalwaysApply: true\n---\nRule beneath web.",
+  "web/.cursor/rules/scripts.mdc": "---\nglobs: *.js\n---\nRule for scripts of web.",
   "api/AGENTS.md": "Rule inside api.",
   "web/CLAUDE.md": "Rule inside web.",
   "api/old.js": "",
@@ -60,8 +65,11 @@ test.each([
     "of the user",
   ];
   expect(rulesIn(api.system)).toEqual(shared);
-  expect(rulesIn(api.prompt)).toEqual([...shared, "for handlers", "for scripts", "inside api"].sort());
-  expect(rulesIn(planner.prompt)).toEqual(expect.arrayContaining([...shared, "for pages", "inside web"]));
+  const inApi = ["for handlers", "for scripts", "inside api", "beneath api", "for routes", "from the top"];
+  expect(rulesIn(api.prompt)).toEqual([...shared, ...inApi].sort());
+  expect(rulesIn(planner.prompt)).toEqual(
+    expect.arrayContaining([...shared, "for pages", "inside web", "beneath web", "for scripts of web"]),
+  );
 
   expect(api.system).toContain("tags (.claude/skills/tags/SKILL.md): How tags work");
   expect(api.system).toContain("money (.cursor/rules/money.mdc): How to round");
