@@ -2,11 +2,13 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { root, run } from "../scripts/programs.mjs";
 import { attemptsIn, openAttempt } from "./attempts.mjs";
+import { openLargeCase, verifyLargeCases } from "./large-case.mjs";
 import { measure } from "./measure.mjs";
 import { evaluateProof } from "./proof.mjs";
 import { report, summary } from "./report.mjs";
 import { runCase } from "./run-case.mjs";
 import { runReview } from "./run-review.mjs";
+import { openSmallCase } from "./small-case.mjs";
 import { openWorkplace } from "./workplace.mjs";
 
 /** A build of its own, which nothing else changes while the evaluation runs. */
@@ -30,15 +32,18 @@ function settingsFor(attempt, { out, provider, model, baseUrl, budget, maxTokens
 
 async function makeAttempt(definition, attempt, dist, options) {
   const settings = settingsFor(attempt, options);
-  const workplace = openWorkplace(attempt, definition.project, options.out);
   const { mode, name, repeat } = attempt;
-  const outcome = await (mode === "review" ? runReview : runCase)(definition, attempt, workplace, { dist, settings });
+  const { large = false } = definition;
+  const project = large ? await openLargeCase(definition, { ...options, dist }) : openSmallCase(definition, mode);
+  const workplace = openWorkplace(attempt, project, options);
+  const runAttempt = mode === "review" ? runReview : runCase;
+  const outcome = await runAttempt(definition, attempt, workplace, { dist, settings, project });
   if (outcome || attempt.events().length === 0) workplace.remove();
   if (!outcome) throw new Error(`${name} did not finish. Once the cause is gone, the same command goes on from there.`);
   const kind =
     mode === "review"
       ? { faulty: Boolean(definition.fault) }
-      : { kept_aside: Boolean(definition.keptAside), three_layers: Boolean(definition.threeLayers) };
+      : { large, kept_aside: Boolean(definition.keptAside), three_layers: Boolean(definition.threeLayers) };
   const result = { mode, name, repeat, ...kind, ...measure(attempt.events()), ...outcome };
   attempt.write("result.json", JSON.stringify(result, null, 2));
 }
@@ -48,6 +53,7 @@ const outcomeText = ({ verdict, status, passed }) => verdict ?? `${status}, hidd
 export async function evaluate(options) {
   if (options.proof) return evaluateProof(options.dist ?? build());
   const { out, chosen, repeats } = options;
+  if (options.verify) return verifyLargeCases(chosen, { ...options, dist: options.dist ?? build() });
   const queue = Array.from({ length: repeats }, (_, index) => index + 1).flatMap((repeat) =>
     chosen.map((definition) => {
       const mode = definition.solves ? "review" : options.mode;

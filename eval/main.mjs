@@ -5,7 +5,7 @@ import { installPrograms, TO_EVALUATE } from "../scripts/system-programs.mjs";
 
 await main(async () => {
   installPackages();
-  const options = (await import("./options.mjs")).readOptions();
+  const options = await (await import("./options.mjs")).readOptions();
   installPrograms(TO_EVALUATE);
   await (await import("./evaluate.mjs")).evaluate(options);
 });

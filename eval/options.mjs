@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { root } from "../scripts/programs.mjs";
 import { CASES, CHANGES } from "./cases.mjs";
+import { readLargeCases } from "./large-definitions.mjs";
 
 const positive = (isValid, what) => (text) => {
   if (isValid(Number(text)) && Number(text) > 0) return Number(text);
@@ -25,11 +26,26 @@ function defaultOut({ provider = "anthropic", model, baseUrl }) {
   );
 }
 
-export function readOptions() {
+function chooseAll(options, large) {
+  if (options.verify) return large;
+  if (options.reviews) return CHANGES;
+  return options.large ? [...CASES, ...large] : CASES;
+}
+
+const NOTES = `
+A small case's hidden tests run what the model wrote outside the sandbox, with no variable but PATH.
+A large case is a file of the --cases folder. It is cloned and installed once, outside the sandbox, and its hidden
+tests run in the sandbox.`;
+
+export async function readOptions() {
   const command = new Command("npm run eval --")
     .description("Builds each case and tries its hidden tests. Run it again to go on where it stopped.")
     .argument("[names...]", `cases (${joinNames(CASES)}) or changes for the reviewer (${joinNames(CHANGES)})`)
     .option("--solo", "the baseline: no planner, and one worker")
+    .option("--large", "add the large cases, which are features of public projects")
+    .option("--cases <folder>", "the large cases' files (default: eval/large)")
+    .option("--clones <folder>", "their repositories, each as OWNER+NAME or NAME (default: clone them)")
+    .option("--verify", "show that their hidden tests fail on the parent and pass on the commit; it asks no model")
     .option("--reviews", "run the reviewer's set in place of the cases")
     .option("--proof", "run the proof's set in place of the cases; it asks no model")
     .option("--repeats <n>", "runs of each", whole, 1)
@@ -46,19 +62,29 @@ export function readOptions() {
     .option("--again", "forget the earlier results of what is run")
     .option("--report", "run nothing, and only report")
     .option("--json", "end with the figures as one line of JSON")
-    .addHelpText("after", "\nThe hidden tests run what the model wrote outside the sandbox, with no variable but PATH.")
+    .addHelpText("after", NOTES)
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2))
     .parse();
 
   const options = command.opts();
+  const absolute = (path) => path && resolve(process.env.INIT_CWD ?? ".", path);
+  const cases = absolute(options.cases) ?? join(root, "eval", "large");
+  const large = await readLargeCases(cases);
+  if ((options.large || options.verify) && large.length === 0) command.error(`There are no large cases in ${cases}.`);
+  const known = options.verify ? large : [...CASES, ...large, ...CHANGES];
   const named = command.args.map(
     (name) =>
-      [...CASES, ...CHANGES].find((known) => known.name === name) ??
-      command.error(`There is no case or change "${name}". --help lists them.`),
+      known.find((definition) => definition.name === name) ??
+      command.error(`There is no case or change "${name}". Choose from ${joinNames(known)}.`),
   );
-  const chosen = named.length > 0 ? named : options.reviews ? CHANGES : CASES;
-  const absolute = (path) => resolve(process.env.INIT_CWD ?? ".", path);
-  const out = options.out ? absolute(options.out) : defaultOut(options);
-  const dist = options.dist && absolute(options.dist);
-  return { ...options, out, dist, chosen: options.report ? [] : chosen, mode: options.solo ? "solo" : "team" };
+  const chosen = named.length > 0 ? named : chooseAll(options, large);
+  return {
+    ...options,
+    out: absolute(options.out) ?? defaultOut(options),
+    dist: absolute(options.dist),
+    cases,
+    clones: absolute(options.clones),
+    chosen: options.report ? [] : chosen,
+    mode: options.solo ? "solo" : "team",
+  };
 }

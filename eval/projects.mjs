@@ -13,10 +13,15 @@ export function createProject(project, folder) {
   if (!project.folder) return;
   cpSync(join(root, project.folder), folder, { recursive: true });
   installPackages(folder);
+  commitAll(folder);
+}
+
+/** Makes `folder` a git repository with one commit. `addFlags` are for `git add`. */
+export function commitAll(folder, ...addFlags) {
   const identity = ["-c", "user.name=Crewboard", "-c", "user.email=eval@example.com", "-c", "commit.gpgsign=false"];
   git(folder, "init");
-  git(folder, "add", "--all");
-  git(folder, ...identity, "commit", "--no-verify", "--message", "Start");
+  git(folder, "add", "--all", ...addFlags);
+  git(folder, ...identity, "commit", "--quiet", "--no-verify", "--message", "Start");
 }
 
 export function applyPatches(folder, patches) {

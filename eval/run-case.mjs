@@ -2,17 +2,14 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { launchChromium } from "../scripts/chromium.mjs";
-import { installPackages } from "../scripts/npm-packages.mjs";
-import { hiddenTests } from "./hidden-tests.mjs";
-import { createProject } from "./projects.mjs";
 
 /** Builds a case with the command line, then tries the hidden tests on what was proposed, ready or not. */
-export async function runCase(definition, attempt, { work, folder, env, resumed }, { dist, settings }) {
+export async function runCase(definition, attempt, workplace, { dist, settings, project }) {
+  const { folder, env, resumed } = workplace;
   const cli = join(dist, "cli.js");
-  // With no planner to find the project's check, the baseline is given it.
-  const solo = ["--solo", ...(definition.project.folder ? ["--check", "npm test"] : [])];
-  const start = resumed ? ["resume"] : ["run", definition.request, ...(attempt.mode === "solo" ? solo : [])];
+  const checks = project.checks.flatMap((check) => ["--check", check]);
+  const solo = attempt.mode === "solo" ? ["--solo"] : [];
+  const start = resumed ? ["resume"] : ["run", definition.request, ...solo, ...checks];
   const child = spawn(process.execPath, [cli, ...start, "--yes", "--json", ...toFlags(settings)], {
     cwd: folder,
     env,
@@ -33,26 +30,12 @@ export async function runCase(definition, attempt, { work, folder, env, resumed 
   const crewboard = (command) => spawnSync(process.execPath, [cli, command], { cwd: folder, env });
   attempt.write("proposal.patch", crewboard("diff").stdout);
   crewboard("apply");
-  const tests = await tryHiddenTests(definition, folder, join(work, "original"));
-  return { status: result.status, passed: tests.every(({ passed }) => passed), tests };
+  const tests = await project.tryHiddenTests(workplace, attempt);
+  return { status: result.status, proof: result.proof.level, passed: tests.every(({ passed }) => passed), tests };
 }
 
 function toFlags({ provider, model, base_url, budget_usd, max_tokens }) {
   return Object.entries({ provider, model, "base-url": base_url, budget: budget_usd, "max-tokens": max_tokens })
     .filter(([, value]) => value !== undefined)
     .flatMap(([name, value]) => [`--${name}`, String(value)]);
-}
-
-async function tryHiddenTests(definition, folder, original) {
-  createProject(definition.project, original);
-  try {
-    installPackages(folder);
-  } catch (error) {
-    return [{ name: "installs", passed: false, error: error.message }];
-  }
-  const browser = await launchChromium();
-  const results = [];
-  for await (const result of hiddenTests(definition, { folder, original, browser })) results.push(result);
-  await browser.close();
-  return results;
 }

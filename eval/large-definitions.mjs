@@ -1,0 +1,41 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import * as z from "zod";
+
+const text = z.string().min(1);
+const commitId = z.string().regex(/^[0-9a-f]{40}$/, "must be a full commit id");
+
+/** A feature that was merged into a public project. */
+const LargeCase = z.looseObject({
+  repository: z.url(),
+  licence: text,
+  language: text,
+  /** Where the agents start. */
+  parent: commitId,
+  /** The feature as it was merged. */
+  commit: commitId,
+  request: text,
+  /** A shell command that installs the parent's dependencies. It runs outside the sandbox. */
+  install: text,
+  /** The project's quick tests, which are the check of the team and of the baseline. */
+  check: text,
+  /** The hidden tests, which are taken from `commit` and laid over the proposal. */
+  testFiles: z.array(text).min(1),
+  /** A shell command that runs the hidden tests. */
+  test: text,
+  keptAside: z.boolean().default(false),
+});
+
+/** Each `.mjs` file of the folder exports one case. */
+export function readLargeCases(folder) {
+  const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".mjs")) : [];
+  return Promise.all(
+    files.map(async (file) => {
+      const path = join(folder, file);
+      const { data, error } = LargeCase.safeParse((await import(pathToFileURL(path).href)).default);
+      if (error) throw new Error(`${path} is not a large case.\n${z.prettifyError(error)}`);
+      return { ...data, name: file.slice(0, -".mjs".length), large: true };
+    }),
+  );
+}

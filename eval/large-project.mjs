@@ -1,0 +1,99 @@
+// A large case's files: its clone, the installed parent, and the copies of that in which runs take place.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { findPrefix, run } from "../scripts/programs.mjs";
+import { commitAll, git } from "./projects.mjs";
+
+export const CACHE = findPrefix("large-cases");
+
+/** Gives a folder that `fill` has filled for this key, now or earlier. Several evaluations may do this at once. */
+export async function cacheFolder(name, key, fill) {
+  const digest = createHash("sha256").update(JSON.stringify(key)).digest("hex");
+  const folder = join(CACHE, `${name}-${digest.slice(0, 12)}`);
+  if (fs.existsSync(folder)) return folder;
+  fs.mkdirSync(CACHE, { recursive: true });
+  const draft = fs.realpathSync(fs.mkdtempSync(join(CACHE, "draft-")));
+  try {
+    await fill(draft);
+    fs.renameSync(draft, folder);
+  } catch (error) {
+    if (!fs.existsSync(folder)) throw error;
+  } finally {
+    fs.rmSync(draft, { recursive: true, force: true });
+  }
+  return folder;
+}
+
+async function findClone(repository, clones) {
+  if (!clones) return cacheFolder("clone", repository, (draft) => run("git", ["clone", "--bare", repository, draft]));
+  const [owner, name] = repository.split("/").slice(-2);
+  const candidates = [join(clones, `${owner}+${name}`), join(clones, name)];
+  const clone = candidates.find((path) => fs.existsSync(path));
+  if (!clone) throw new Error(`There is no clone of ${repository}. Put one at ${candidates.join(" or ")}.`);
+  return fs.realpathSync(clone);
+}
+
+/** Writes files of a commit into the folder, and changes nothing in the clone. */
+function exportFiles(gitFolder, commit, paths, folder) {
+  const temp = fs.mkdtempSync(join(tmpdir(), "crewboard-index-"));
+  const env = { ...process.env, GIT_DIR: gitFolder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(temp, "index") };
+  const inClone = (...args) => run("git", ["-c", "core.autocrlf=false", ...args], { cwd: folder, env, stdio: "pipe" });
+  try {
+    inClone("checkout", commit, "--", ...paths);
+  } finally {
+    fs.rmSync(temp, { recursive: true, force: true });
+  }
+}
+
+/** The new repository has one commit, so it holds nothing of the feature. */
+function installParent({ name, parent, install }, gitFolder, draft) {
+  console.error(`Installing ${name}: ${install}`);
+  const folder = join(draft, "project");
+  fs.mkdirSync(folder);
+  exportFiles(gitFolder, parent, ["."], folder);
+  commitAll(folder, "--force");
+  const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^(ANTHROPIC|OPENAI)_/.test(key)));
+  run(install, [], { cwd: folder, env, shell: true, stdio: ["ignore", 2, 2] });
+  // Installers write the project's path into their launchers. Git exits with 1 if there are none.
+  const search = ["grep", "--no-index", "-Ilz", "--fixed-strings", folder];
+  const launchers = spawnSync("git", search, { cwd: folder, encoding: "utf8" }).stdout.split("\0").filter(Boolean);
+  fs.writeFileSync(join(draft, "installed.json"), JSON.stringify({ at: folder, launchers }));
+}
+
+function copyInstalled(installed, folder) {
+  fs.cpSync(join(installed, "project"), folder, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+  const { at, launchers } = JSON.parse(fs.readFileSync(join(installed, "installed.json"), "utf8"));
+  for (const path of launchers.map((launcher) => join(folder, launcher))) {
+    fs.writeFileSync(path, fs.readFileSync(path, "utf8").split(at).join(folder));
+  }
+}
+
+const listChanges = (gitFolder, { parent, commit }, filter) =>
+  git(gitFolder, "diff", "--name-only", "-z", "--no-renames", `--diff-filter=${filter}`, parent, commit)
+    .split("\0")
+    .filter(Boolean);
+
+export async function openLargeProject(definition, clones) {
+  const { name, repository, parent, commit, install, testFiles } = definition;
+  const clone = await findClone(repository, clones);
+  const gitFolder = git(clone, "rev-parse", "--path-format=absolute", "--git-common-dir").trim();
+  const installed = await cacheFolder(name, [parent, install], (draft) => installParent(definition, gitFolder, draft));
+  return {
+    /** Where the feature's solution can be read. */
+    answers: [clone, gitFolder],
+    create: (folder) => copyInstalled(installed, folder),
+    addSolution(folder) {
+      for (const path of listChanges(gitFolder, definition, "D")) fs.rmSync(join(folder, path));
+      exportFiles(gitFolder, commit, ["."], folder);
+    },
+    addHiddenTests(folder) {
+      // Go compiles a package's tests together, so a new test with a hidden one's name would fail them all.
+      const added = git(folder, "ls-files", "-z", "--others", "--exclude-standard", "*_test.go");
+      for (const path of added.split("\0").filter(Boolean)) fs.rmSync(join(folder, path));
+      exportFiles(gitFolder, commit, testFiles, folder);
+    },
+  };
+}

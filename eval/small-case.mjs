@@ -1,0 +1,28 @@
+import { join } from "node:path";
+import { launchChromium } from "../scripts/chromium.mjs";
+import { installPackages } from "../scripts/npm-packages.mjs";
+import { hiddenTests } from "./hidden-tests.mjs";
+import { createProject } from "./projects.mjs";
+
+export function openSmallCase(definition, mode) {
+  return {
+    create: (folder) => createProject(definition.project, folder),
+    // With no planner to find the project's check, the baseline is given it.
+    checks: mode === "solo" && definition.project.folder ? ["npm test"] : [],
+    tryHiddenTests: ({ work, folder }) => tryHiddenTests(definition, folder, join(work, "original")),
+  };
+}
+
+async function tryHiddenTests(definition, folder, original) {
+  createProject(definition.project, original);
+  try {
+    installPackages(folder);
+  } catch (error) {
+    return [{ name: "installs", passed: false, error: error.message }];
+  }
+  const browser = await launchChromium();
+  const results = [];
+  for await (const result of hiddenTests(definition, { folder, original, browser })) results.push(result);
+  await browser.close();
+  return results;
+}
