@@ -1,4 +1,4 @@
-// `npm run package [-- --target TARGET]`: crewboard.vsix for this platform, or crewboard-TARGET.vsix.
+// `npm run package [-- --target TARGET --repository URL]`: crewboard.vsix for this platform, or crewboard-TARGET.vsix.
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,10 +11,10 @@ import { packExtension, stageExtension } from "./vsix.mjs";
 const TARGETS = ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64", "win32-x64", "win32-arm64"];
 const MAX_MEGABYTES = 6;
 
-function pack(name, target) {
+function pack(name, { target, repository }) {
   const folder = mkdtempSync(join(tmpdir(), "crewboard-package-"));
   try {
-    stageExtension(folder, { target });
+    stageExtension(folder, { target, repository });
     packExtension(folder, join(root, name), target);
   } finally {
     rmSync(folder, { recursive: true, force: true });
@@ -25,12 +25,13 @@ function pack(name, target) {
 }
 
 await main(() => {
-  const { target: asked = [] } = parseArgs({ options: { target: { type: "string", multiple: true } } }).values;
+  const options = { target: { type: "string", multiple: true }, repository: { type: "string" } };
+  const { target: asked = [], repository } = parseArgs({ options }).values;
   const targets = asked.includes("all") ? TARGETS : asked;
   const unknown = targets.find((target) => !TARGETS.includes(target));
   if (unknown !== undefined) throw new Error(`There is no target "${unknown}". Use all, or ${TARGETS.join(", ")}.`);
 
   installPackages();
-  if (targets.length === 0) pack("crewboard.vsix");
-  for (const target of targets) pack(`crewboard-${target}.vsix`, target);
+  if (targets.length === 0) pack("crewboard.vsix", { repository });
+  for (const target of targets) pack(`crewboard-${target}.vsix`, { target, repository });
 });

@@ -25,6 +25,22 @@ test.for([
   for (const name of ["@anthropic-ai/sdk", "@vscode/ripgrep", "preact"]) expect(notices).toContain(`\n${name} `);
 });
 
+test("with no repository, the extension's page has no picture or link that would be broken", () => {
+  const cwd = folder("page");
+  stageExtension(cwd, { bundles: folder("no bundles") });
+  const page = readFileSync(join(cwd, "README.md"), "utf8");
+  expect(page).not.toMatch(/\]\((?!https:)|pictures/);
+  expect(page).toContain("Getting started (`docs/getting-started.md`) follows one request");
+});
+
+test("with a repository, the page keeps them for vsce to point there", () => {
+  const cwd = folder("linked");
+  const url = "https://github.com/example/example";
+  stageExtension(cwd, { bundles: folder("none"), repository: url });
+  expect(readFileSync(join(cwd, "README.md"), "utf8")).toBe(readFileSync(join(root, "README.md"), "utf8"));
+  expect(JSON.parse(readFileSync(join(cwd, "package.json"), "utf8")).repository).toMatchObject({ url });
+});
+
 test("no lockfile names a registry, so each installs from whichever the user has", () => {
   const locks = run("git", ["ls-files", "*package-lock.json"], { stdio: "pipe" }).trim().split("\n");
   expect(locks.filter((path) => readFileSync(join(root, path), "utf8").includes('"resolved"'))).toEqual([]);
