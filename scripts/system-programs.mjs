@@ -38,10 +38,10 @@ export const TO_TEST = [
   { program: "cargo", apt: "cargo", conda: "rust", brew: "rust" },
   { program: "cc", apt: "gcc", conda: "c-compiler", brew: "gcc" },
   { program: "pgrep", apt: "procps", conda: "procps-ng" },
-  { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql" },
-  { program: "mysqld", find: findMysql, apt: "mariadb-server", conda: "mysql-server" },
-  { program: "mysql", apt: "mariadb-client", conda: "mysql-client" },
-  { program: "redis-server", apt: "redis-server", conda: "redis-server" },
+  { program: "initdb", find: findPostgres, apt: "postgresql", conda: "postgresql", brew: "postgresql" },
+  { program: "mysqld", find: findMysql, apt: "mariadb-server", conda: "mysql-server", brew: "mysql" },
+  { program: "mysql", apt: "mariadb-client", conda: "mysql-client", brew: "mysql" },
+  { program: "redis-server", apt: "redis-server", conda: "redis-server", brew: "redis" },
 ];
 
 /** rustup puts one on PATH that fails until its component is added. */
@@ -52,7 +52,9 @@ function findRustAnalyzer() {
 
 /** Installs the language servers that only their own tests use, and gives their folders. They stay off PATH. */
 export function installLanguageServers() {
-  installPrograms([{ program: "rust-analyzer", find: findRustAnalyzer, apt: "rust-web-analyzer" }]);
+  installPrograms([
+    { program: "rust-analyzer", find: findRustAnalyzer, apt: "rust-web-analyzer", brew: "rust-analyzer" },
+  ]);
   return ["gopls", "ty"].map((name) => {
     const path = fromCondaForge(name, name) ?? findProgram(name);
     if (!path) throw new Error(`Missing: ${name}. Install it, or micromamba, then try again.`);

@@ -11,18 +11,15 @@ import { installLanguageServers, installPrograms, TO_TEST } from "./system-progr
 import { readTestFiles } from "./test-report.mjs";
 
 const STATIC = ["lint", "typecheck", "lint:unused", "build"];
-const PORTABLE_SANDBOX_TESTS =
-  "test/sandbox/seatbelt test/sandbox/commands test/sandbox/services test/sandbox/view-page";
 const EDITOR = "test:editor";
 /**
- * The lists of a platform run side by side, since the editor's tests often wait and leave the cores to the others.
- * Most of the sandbox's own tests are written for Linux, and native Windows has no sandbox for a run's commands.
+ * The lists run side by side, since the editor's tests often wait and leave the cores to the others.
+ * Native Windows has no sandbox for a run's commands.
  */
-const STEP_LISTS = {
-  linux: [[...STATIC, "test:unit"], [EDITOR]],
-  darwin: [[...STATIC, "test:unit --exclude test/sandbox/**", `test:unit ${PORTABLE_SANDBOX_TESTS}`], [EDITOR]],
-  win32: [STATIC, ["test:unit test/run/ test/text/ test/models/ test/manifest test/package/installed"]],
-}[process.platform];
+const STEP_LISTS =
+  process.platform === "win32"
+    ? [STATIC, ["test:unit test/run/ test/text/ test/models/ test/manifest test/package/installed"]]
+    : [[...STATIC, "test:unit"], [EDITOR]];
 
 /** The editor's tests cannot catch up later, since they run one at a time, so every other step gives way to them. */
 const LOWER_PRIORITY = 5;
@@ -79,7 +76,7 @@ function printSummary(results, ms) {
 await main(async () => {
   installPackages();
   installPrograms(TO_TEST);
-  if (process.platform === "linux") installLanguageServers();
+  if (process.platform !== "win32") installLanguageServers();
   const startedAt = performance.now();
   const firstTries = await Promise.all(STEP_LISTS.map(runInOrder));
   const results = (await Promise.all(firstTries.flat().map(retryInEditor))).flat();

@@ -31,8 +31,9 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes bubblewrap socat postgresql
-          rustup component add rust-analyzer
           echo 'abi <abi/4.0>, profile crewboard-bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' | sudo apparmor_parser --replace
+      - run: rustup component add rust-analyzer
+        if: runner.os != 'Windows'
       - name: Install micromamba, which brings code-server
         if: runner.os != 'Windows'
         uses: mamba-org/setup-micromamba@v2
@@ -47,7 +48,7 @@ jobs:
         with:
           node-version: "20"
           cache: npm
-      - run: npm run package -- --target all
+      - run: npm run package -- --target all --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - run: npm pack
       - uses: actions/upload-artifact@v4
         with:

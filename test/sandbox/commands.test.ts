@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { copyAssets, KINDS, machine, processesWith, put } from "./support";
+import { copyAssets, KINDS, machine, ON_LINUX, processesWith, put } from "./support";
 
 const assets = copyAssets();
 const eventually = (look) => expect.poll(look, { timeout: 30_000 });
@@ -63,7 +63,7 @@ describe.each(KINDS)("%s", (kind) => {
     expect(fs.existsSync(join(temp, "made"))).toBe(true);
   });
 
-  test("a flood keeps its two ends, and little memory", async () => {
+  test.runIf(ON_LINUX)("a flood keeps its two ends, and little memory", async () => {
     const { run } = machine(kind, assets);
     await run("true");
     const status = () => fs.readFileSync(`/proc/${brokerOf(process.pid).pid}/status`, "utf8");

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import which from "which";
 import { quote } from "../../src/sandbox/shell";
-import { copyAssets, hostServer, machine, put } from "./support";
+import { copyAssets, hostServer, machine, ON_LINUX, put } from "./support";
 
 const assets = copyAssets();
 
@@ -64,12 +64,12 @@ test("the user's registry is reached, and a project cannot name another", async 
   expect(mine.requests).toHaveLength(1);
   put(join(cwd, ".npmrc"), `registry=http://${other.host}/`);
   put(join(cwd, "package.json"), "{}");
-  expect((await run("npm ping --fetch-retries=0")).output).toContain("ECONNREFUSED");
+  expect((await run("npm ping --fetch-retries=0")).output).toContain(ON_LINUX ? "ECONNREFUSED" : "EPERM");
   expect(other.requests).toEqual([]);
   expect(fs.existsSync(join(home, ".npm"))).toBe(false);
 });
 
-test("a command's own Unix sockets work, however long the path of its temporary folder", async () => {
+test.runIf(ON_LINUX)("a command's own Unix sockets work, however long the path of its temporary folder", async () => {
   const { run, state } = machine("confined", assets);
   const temp = join(state, "long".repeat(30));
   fs.mkdirSync(temp);
@@ -77,33 +77,36 @@ test("a command's own Unix sockets work, however long the path of its temporary 
   expect(await run(`python3 -c '${script}'`, { temp })).toMatchObject({ exit: 0, output: "42\n" });
 });
 
-test("the host's sockets are out of reach: hidden, abstract, or in a folder that may be read", async () => {
-  const { run, openSession, home } = machine("confined", assets);
-  const allowed = join(home, "data");
-  fs.mkdirSync(join(allowed, "deep"), { recursive: true });
-  const addresses = [join(home, "host.sock"), join(allowed, "listed.sock"), join(allowed, "old.sock"), `\0${home}`];
-  for (const address of addresses) {
-    const server = createServer((socket) => socket.end());
-    await once(server.listen(address), "listening");
-    onTestFinished(() => void server.close());
-  }
-  // The kernel does not list it under its new name.
-  addresses[2] = join(allowed, "deep/moved.sock");
-  fs.renameSync(join(allowed, "old.sock"), addresses[2]);
-  const script = `for (const address of ${JSON.stringify(addresses)})
+test.runIf(ON_LINUX)(
+  "the host's sockets are out of reach: hidden, abstract, or in a folder that may be read",
+  async () => {
+    const { run, openSession, home } = machine("confined", assets);
+    const allowed = join(home, "data");
+    fs.mkdirSync(join(allowed, "deep"), { recursive: true });
+    const addresses = [join(home, "host.sock"), join(allowed, "listed.sock"), join(allowed, "old.sock"), `\0${home}`];
+    for (const address of addresses) {
+      const server = createServer((socket) => socket.end());
+      await once(server.listen(address), "listening");
+      onTestFinished(() => void server.close());
+    }
+    // The kernel does not list it under its new name.
+    addresses[2] = join(allowed, "deep/moved.sock");
+    fs.renameSync(join(allowed, "old.sock"), addresses[2]);
+    const script = `for (const address of ${JSON.stringify(addresses)})
     net.connect(address, () => console.log("reached")).on("error", () => console.log("refused"))`;
-  for (const runIn of [run, openSession().run]) {
-    const { output } = await runIn(`node -e ${quote(script)}`, { allowedPaths: [allowed, addresses[1]] });
-    expect(output).toBe("refused\n".repeat(4));
-  }
-});
+    for (const runIn of [run, openSession().run]) {
+      const { output } = await runIn(`node -e ${quote(script)}`, { allowedPaths: [allowed, addresses[1]] });
+      expect(output).toBe("refused\n".repeat(4));
+    }
+  },
+);
 
-test.each([
+test.runIf(ON_LINUX).each([
   [{ "apt-get": "" }, /^The sandbox needs bubblewrap and socat\. Run `sudo apt-get install bubblewrap socat`\.$/],
   [{ dnf: "", bwrap: "" }, /^The sandbox needs socat\. Run `sudo dnf install socat`\.$/],
   [
     {
-      socat: `exec ${which.sync("socat")} "$@"`,
+      socat: `exec ${which.sync("socat", { nothrow: true })} "$@"`,
       bwrap: "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1",
     },
     /^The sandbox cannot start \(bwrap: setting up uid map: Permission denied\)\..*user namespaces.*sysctl/,

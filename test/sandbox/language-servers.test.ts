@@ -7,6 +7,7 @@ import { project } from "../support/project";
 import { all, call, edit, finish, write } from "../support/script.mjs";
 
 const PATH = [...installLanguageServers(), process.env.PATH].join(delimiter);
+const NATIVE_TYPESCRIPT = `@typescript/typescript-${process.platform}-${process.arch}`;
 const NO_CHECKS = { ".crewboard/config.json": '{ "checks": [] }', ".gitignore": "node_modules\n" };
 
 const TYPESCRIPT = {
@@ -28,7 +29,7 @@ const CASES = {
     ...TYPESCRIPT,
     packages: {
       typescript: "@typescript/native",
-      [`@typescript/typescript-linux-${process.arch}`]: `@typescript/typescript-linux-${process.arch}`,
+      [NATIVE_TYPESCRIPT]: NATIVE_TYPESCRIPT,
     },
   },
   Python: {

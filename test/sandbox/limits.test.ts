@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { describeExcess, withDefaultLimits } from "../../src/sandbox/broker/limits";
-import { copyAssets, KINDS, machine, processesWith } from "./support";
+import { copyAssets, KINDS, machine, ON_LINUX, processesWith } from "./support";
 
 const assets = copyAssets();
 
@@ -23,7 +23,7 @@ describe.each(KINDS)("%s", (kind) => {
   });
 });
 
-test.each(["/tmp", "/dev/shm", "/var/tmp"])("what a command keeps in %s is limited", async (folder) => {
+test.runIf(ON_LINUX).each(["/tmp", "/dev/shm", "/var/tmp"])("what a command keeps in %s is limited", async (folder) => {
   const { run } = machine("confined", assets);
   const result = await run(`head -c 20M /dev/zero > ${folder}/big; sleep 30`, { limits: { tmpMb: 10 } });
   expect(result).toMatchObject({ exit: 137, output: expect.stringMatching(/10 MB in \/tmp.*--max-tmp/) });

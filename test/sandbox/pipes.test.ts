@@ -1,6 +1,6 @@
 import { getPriority } from "node:os";
 import { expect, test } from "vitest";
-import { copyAssets, machine } from "./support";
+import { copyAssets, machine, ON_LINUX } from "./support";
 
 const assets = copyAssets();
 const NODE_FLOOD = `node -e 'setInterval(() => process.stdout.write("a\\n"), 1)'`;
@@ -40,7 +40,9 @@ test("in a check, a failure anywhere in a pipe fails it, but a reader that stops
     ['sh -ec "false | tail" | cat', 1],
     ["sh -c 'yes | head -1; echo \"$0\"' name", 0, "y\nname\n"],
   ];
-  for (const [command, exit, output = expect.any(String)] of cases) {
+  // The bash that comes with macOS has no `|&`.
+  const possible = cases.filter(([command]) => ON_LINUX || !command.includes("|&"));
+  for (const [command, exit, output = expect.any(String)] of possible) {
     expect.soft(await run(command, { strictPipes: true }), command).toMatchObject({ exit, output });
   }
   expect(await run("false | cat")).toMatchObject({ exit: 0 });
@@ -60,6 +62,6 @@ test("in a check, a package's script fails if it only shows a failure's output, 
 });
 
 test("a command runs at a lower priority than Crewboard", async () => {
-  const { output } = await machine("confined", assets).run("nice");
+  const { output } = await machine("confined", assets).run("node -p 'os.getPriority()'");
   expect(Number(output)).toBe(Math.min(getPriority() + 5, 19));
 });

@@ -5,7 +5,7 @@ import { buildFilePolicy, isHidden, toLibraryConfig } from "../../src/sandbox/br
 import { readBaseEnvironment } from "../../src/sandbox/host/base-environment";
 import { buildReadPolicy } from "../../src/sandbox/host/read-policy";
 import { quote } from "../../src/sandbox/shell";
-import { copyAssets, machine, put } from "./support";
+import { copyAssets, machine, ON_LINUX, put } from "./support";
 
 const assets = copyAssets();
 
@@ -81,7 +81,7 @@ test("mise's default versions are carried over, without its variables", async ()
   expect(output.trim()).toBe('[tools]\nnode = "22"');
 });
 
-test("outside the home folder, only the system's folders are readable", async () => {
+test.runIf(ON_LINUX)("outside the home folder, only the system's folders are readable", async () => {
   const elsewhere = fs.mkdtempSync("/var/tmp/other-project-");
   onTestFinished(() => fs.rmSync(elsewhere, { recursive: true }));
   const paths = ["/etc/passwd", "/usr/bin/env", elsewhere, "/var/log", join(process.cwd(), "package.json")];

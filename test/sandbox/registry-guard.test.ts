@@ -6,7 +6,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { findAuthorization } from "../../src/sandbox/broker/registry-guard";
-import { copyAssets, hostServer, machine, put } from "./support";
+import { copyAssets, hostServer, machine, ON_LINUX, put } from "./support";
 
 const assets = copyAssets();
 const PACKAGE = { name: "inhouse", "dist-tags": { latest: "4.2.0" }, versions: { "4.2.0": { version: "4.2.0" } } };
@@ -49,13 +49,13 @@ async function expectGuarded({ run, cwd }, registry, requests) {
   expect(new Set(requests.map(({ method }) => method))).toEqual(new Set(["GET"]));
 }
 
-test("a registry on localhost is read with the user's login, and takes no upload", async () => {
+test.runIf(ON_LINUX)("a registry on localhost is read with the user's login, and takes no upload", async () => {
   const { host, requests } = await hostServer(answerAsRegistry);
   const files = { ".npmrc": `registry=http://${host}/\n//${host}/:_authToken=marker\n` };
   await expectGuarded(machine("confined", assets, { files }), `http://${host}/`, requests);
 });
 
-test("so is one with a company's certificate, which no tunnel leads to", async () => {
+test.runIf(ON_LINUX)("so is one with a company's certificate, which no tunnel leads to", async () => {
   const { cert, requests, host, env } = await company();
   const registry = `https://${host}/`;
   const files = { ".npmrc": `registry=${registry}\ncafile=${cert}\n//${host}/:_authToken=\${TOKEN}\n` };

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BUILT_IN_SERVICES } from "../../src/sandbox/services";
-import { copyAssets, hostServer, KINDS, machine, processesWith } from "./support";
+import { copyAssets, hostServer, KINDS, machine, ON_LINUX, processesWith } from "./support";
 
 const assets = copyAssets();
 const eventually = (look) => expect.poll(look, { timeout: 30_000 });
@@ -40,7 +40,7 @@ describe.each(KINDS)("%s", (kind) => {
   });
 });
 
-test("a server is reached from its session alone, which reaches only its allowed hosts", async () => {
+test.runIf(ON_LINUX)("a server is reached from its session alone, which reaches only its allowed hosts", async () => {
   const { openSession, run: runAlone } = machine("confined", assets);
   const { host, requests } = await hostServer();
   const { start, run } = openSession();
@@ -75,7 +75,7 @@ test("a service that fails or hangs is reported, and tried again for the next co
   expect((await run("echo ran", { services: hanging, timeoutMs: 300 })).exit).toBeNull();
 });
 
-test("background commands stand still while the session is paused", async () => {
+test.runIf(ON_LINUX)("background commands stand still while the session is paused", async () => {
   const { openSession, cwd } = machine("confined", assets);
   const { start, run, whilePaused } = openSession();
   const readSize = () => fs.statSync(join(cwd, "ticks"), { throwIfNoEntry: false })?.size ?? 0;
@@ -90,10 +90,12 @@ test("background commands stand still while the session is paused", async () => 
   await eventually(readSize).toBeGreaterThan(size);
 });
 
-test("what was done while a background command woke itself is refused, and the command is ended", async () => {
-  const { openSession, cwd } = machine("confined", assets);
-  const { start, run, whilePaused } = openSession();
-  const source = `#include <signal.h>
+test.runIf(ON_LINUX)(
+  "what was done while a background command woke itself is refused, and the command is ended",
+  async () => {
+    const { openSession, cwd } = machine("confined", assets);
+    const { start, run, whilePaused } = openSession();
+    const source = `#include <signal.h>
     #include <stdio.h>
     #include <time.h>
     #include <unistd.h>
@@ -108,17 +110,18 @@ test("what was done while a background command woke itself is refused, and the c
       fclose(fopen("woke", "w"));
       sleep(600);
     }`;
-  fs.writeFileSync(join(cwd, "waker.c"), source);
-  expect(await run("cc waker.c -o waker -lrt")).toMatchObject({ exit: 0 });
-  const waker = await start("./waker");
-  await eventually(() => fs.existsSync(join(cwd, "started"))).toBe(true);
-  const reading = whilePaused(async () => {
-    fs.writeFileSync(join(cwd, "go"), "");
-    await eventually(() => fs.existsSync(join(cwd, "woke"))).toBe(true);
-  });
-  await expect(reading).rejects.toThrow("ran while it was suspended");
-  expect((await waker.result).exit).not.toBe(0);
-});
+    fs.writeFileSync(join(cwd, "waker.c"), source);
+    expect(await run("cc waker.c -o waker -lrt")).toMatchObject({ exit: 0 });
+    const waker = await start("./waker");
+    await eventually(() => fs.existsSync(join(cwd, "started"))).toBe(true);
+    const reading = whilePaused(async () => {
+      fs.writeFileSync(join(cwd, "go"), "");
+      await eventually(() => fs.existsSync(join(cwd, "woke"))).toBe(true);
+    });
+    await expect(reading).rejects.toThrow("ran while it was suspended");
+    expect((await waker.result).exit).not.toBe(0);
+  },
+);
 
 test("a busy server with threads and children outlasts many pauses", async () => {
   const { openSession, cwd } = machine("confined", assets);
@@ -131,22 +134,25 @@ test("a busy server with threads and children outlasts many pauses", async () =>
   await eventually(readSize).toBeGreaterThan(size);
 });
 
-test("a sandbox that was set up ahead runs a command as any other does, and only one that it fits", async () => {
-  const { openSession, cwd } = machine("confined", assets);
-  const { run, close } = openSession();
-  async function runWhenWaiting(command, more = {}) {
+test.runIf(ON_LINUX)(
+  "a sandbox that was set up ahead runs a command as any other does, and only one that it fits",
+  async () => {
+    const { openSession, cwd } = machine("confined", assets);
+    const { run, close } = openSession();
+    async function runWhenWaiting(command, more = {}) {
+      await eventually(() => processesWith(cwd).length).toBeGreaterThan(0);
+      return run(command, more);
+    }
+    // The text of the command is in its script's folder either way, but only a waiting script reads it in.
+    const tellsHow = 'grep -c "^exec < /dev/null" "$(tr "\\0" "\\n" < /proc/$PPID/cmdline | tail -n 1)"';
+    await run("");
+    expect(await runWhenWaiting(`cat; ${tellsHow}; exit 3`)).toMatchObject({ exit: 3, output: "1\n" });
+    expect(await runWhenWaiting("sleep 600", { timeoutMs: 1 })).toMatchObject({ exit: null });
+    expect(await runWhenWaiting(`${tellsHow}; echo $MODE`, { env: { MODE: "other" } })).toMatchObject({
+      output: "0\nother\n",
+    });
     await eventually(() => processesWith(cwd).length).toBeGreaterThan(0);
-    return run(command, more);
-  }
-  // The text of the command is in its script's folder either way, but only a waiting script reads it in.
-  const tellsHow = 'grep -c "^exec < /dev/null" "$(tr "\\0" "\\n" < /proc/$PPID/cmdline | tail -n 1)"';
-  await run("");
-  expect(await runWhenWaiting(`cat; ${tellsHow}; exit 3`)).toMatchObject({ exit: 3, output: "1\n" });
-  expect(await runWhenWaiting("sleep 600", { timeoutMs: 1 })).toMatchObject({ exit: null });
-  expect(await runWhenWaiting(`${tellsHow}; echo $MODE`, { env: { MODE: "other" } })).toMatchObject({
-    output: "0\nother\n",
-  });
-  await eventually(() => processesWith(cwd).length).toBeGreaterThan(0);
-  await close();
-  expect(processesWith(cwd)).toEqual([]);
-});
+    await close();
+    expect(processesWith(cwd)).toEqual([]);
+  },
+);

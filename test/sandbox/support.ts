@@ -10,6 +10,8 @@ import { openUnconfined } from "../../src/sandbox/unconfined";
 import { buildBundles } from "../support/build";
 
 export const KINDS = ["confined", "unconfined"];
+/** For tests of what only Linux has: bubblewrap, a loopback and a /tmp for each command, and /proc. */
+export const ON_LINUX = process.platform === "linux";
 
 const temporary = (prefix) => fs.realpathSync(fs.mkdtempSync(join(tmpdir(), prefix)));
 
