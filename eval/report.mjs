@@ -1,3 +1,5 @@
+import { PARTS } from "./modelled-time.mjs";
+
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const mean = (numbers) => sum(numbers) / numbers.length;
 const count = (results, holds) => results.filter(holds).length;
@@ -7,8 +9,8 @@ const FIGURES = {
   requests: ["requests", (n) => n.toFixed(0)],
   tokens: ["tokens", (n) => `${(n / 1000).toFixed(0)}k`],
   cost_usd: ["cost", (n) => `$${n.toFixed(2)}`],
-  seconds: ["time", (n) => `${n.toFixed(0)}s`],
-  longest_chain: ["chain", (n) => n.toFixed(0)],
+  seconds: ["wall time", (n) => `${n.toFixed(0)}s`],
+  modelled_seconds: ["modelled time", (n) => `${n.toFixed(0)}s`],
 };
 const HEADINGS = Object.values(FIGURES).map(([heading]) => heading);
 
@@ -28,6 +30,7 @@ function caseTotals(results) {
     passed: count(results, ({ passed }) => passed),
     ready: count(results, isReady),
     false_ready: count(results, (result) => isReady(result) && !result.passed),
+    false_proven: count(results, ({ proof, passed }) => proof === "proven" && !passed),
     ...totals(results),
   };
 }
@@ -42,19 +45,34 @@ function reviewTotals(results) {
   };
 }
 
-/** The team's chain over the solo run's, on the features with three layers that were run both ways. */
-function chainRatio(results) {
-  const chain = (runs, mode) => mean(runs.filter((run) => run.mode === mode).map((run) => run.longest_chain));
-  const pairs = groups(
-    results.filter(({ three_layers }) => three_layers),
-    ({ name }) => name,
-  )
-    .map(([, runs]) => [chain(runs, "team"), chain(runs, "solo")])
-    .filter((pair) => pair.every((length) => length > 0));
-  return pairs.length > 0 ? sum(pairs.map(([team]) => team)) / sum(pairs.map(([, solo]) => solo)) : null;
+const inMode = (results, mode) => results.filter((result) => result.mode === mode);
+
+function median(numbers) {
+  const sorted = numbers.toSorted((a, b) => a - b);
+  return mean(sorted.slice(Math.floor((sorted.length - 1) / 2), Math.floor(sorted.length / 2) + 1));
 }
 
-const inMode = (results, mode) => results.filter((result) => result.mode === mode);
+/** The team over one agent, at the median of the cases that were run both ways. Null if there are none. */
+function compare(results) {
+  const pairs = groups(results, ({ name }) => name)
+    .map(([, runs]) => [inMode(runs, "team"), inMode(runs, "solo")])
+    .filter((pair) => pair.every((runs) => runs.length > 0));
+  if (pairs.length === 0) return null;
+  const average = (runs, figure) => mean(runs.map((run) => run[figure] ?? Number.NaN));
+  const ratio = (figure) => median(pairs.map(([team, solo]) => average(team, figure) / average(solo, figure)));
+  const passed = (side) => sum(pairs.map((pair) => mean(pair[side].map(({ tests }) => count(tests, (t) => t.passed)))));
+  return {
+    cases: pairs.length,
+    time: ratio("modelled_seconds"),
+    cost: ratio("cost_usd"),
+    tests_passed: { team: passed(0), solo: passed(1) },
+  };
+}
+
+const compareBySize = (results) => ({
+  large: compare(results.filter(({ large }) => large)),
+  small: compare(results.filter(({ large }) => !large)),
+});
 
 /** The figures at the top level are those of `mode`, over all its cases. */
 export function summary(results, mode) {
@@ -64,7 +82,7 @@ export function summary(results, mode) {
     ...caseTotals(own),
     kept_aside: caseTotals(own.filter(({ kept_aside }) => kept_aside)),
     solo: caseTotals(inMode(results, "solo")),
-    chain_ratio: chainRatio(results),
+    team_over_solo: compareBySize(results),
     reviews: reviewTotals(inMode(results, "review")),
     results,
   };
@@ -125,6 +143,26 @@ function reviewTable(title, results) {
   ]);
 }
 
+function partsTable(results) {
+  const cells = (runs) =>
+    PARTS.map((part) =>
+      spread(
+        runs.map(({ modelled_parts }) => modelled_parts[part]),
+        (n) => `${n.toFixed(0)}s`,
+      ),
+    );
+  const rows = groups(results, ({ name, mode }) => `${name} (${mode})`).map(([key, runs]) => [key, ...cells(runs)]);
+  return table("The parts of the modelled time", [["case", ...PARTS], ...rows.sort()]);
+}
+
+function describeComparison([size, compared]) {
+  if (!compared) return [];
+  const { cases, time, cost, tests_passed } = compared;
+  const ratios = `time ${time.toFixed(2)}, cost ${Number.isNaN(cost) ? "unknown" : cost.toFixed(2)}`;
+  const tests = `hidden tests passed ${tests_passed.team} against ${tests_passed.solo}`;
+  return `Team over solo, at the median of ${cases} ${size} cases: ${ratios}; ${tests}`;
+}
+
 const TITLES = { team: "Team", solo: "Solo", review: "The reviewer's set" };
 
 /** Markdown, which also reads well in a terminal. */
@@ -135,11 +173,12 @@ export function report(results) {
       .sort(([a], [b]) => a.length - b.length)
       .map((group) => (mode === "review" ? reviewTable : caseTable)(...group)),
   );
-  const ratio = chainRatio(results);
-  const chains = ratio === null ? [] : [`Longest chain, team over solo, with three layers: ${ratio.toFixed(2)}`];
+  const cases = results.filter(({ mode }) => mode !== "review");
+  const parts = cases.length > 0 ? [partsTable(cases)] : [];
+  const comparisons = Object.entries(compareBySize(cases)).flatMap(describeComparison);
   const failures = results.flatMap(({ mode, name, repeat, tests = [] }) =>
     tests.filter(({ passed }) => !passed).map((test) => `- ${name} (${mode}, run ${repeat}): ${test.name}`),
   );
   const failed = failures.length > 0 ? [["Hidden tests that failed:", ...failures].join("\n")] : [];
-  return [...tables, ...chains, ...failed].join("\n\n");
+  return [...tables, ...parts, ...comparisons, ...failed].join("\n\n");
 }

@@ -1,6 +1,7 @@
 import type { Models, SelectedModel } from "../models/choose";
 import type { RunJournal } from "../run/journal";
 import type { AgentIdentity } from "../run/schema/agents";
+import type { ToolSpec } from "../run/schema/conversation";
 import type { EventBody, EventOf } from "../run/schema/events";
 import type { Budget } from "./budget";
 import type { Conversation } from "./conversation";
@@ -24,6 +25,12 @@ export interface Continuity {
   prompt(conversation: Conversation, moment: { newTurn: boolean }): Omit<Opening, "system">;
 }
 
+/** Another agent's conversation, for this one to go on from. */
+export interface Fork {
+  conversation: Conversation;
+  prompt(): Prompt;
+}
+
 /** All that the loop needs to run one pass of one agent. */
 export interface Agent<Context> {
   id: string;
@@ -38,6 +45,8 @@ export interface Agent<Context> {
   model: SelectedModel;
   models: Models;
   tools: readonly Tool<Context>[];
+  /** Its conversation lists these too, for the agents that will go on from it. */
+  toolsOfForks?: readonly ToolSpec[];
   /** Asked before each tool call, so that the first request need not wait for a copy. */
   context(): Promise<Context>;
   /** The tools that end its work, for reminders. */
@@ -45,6 +54,7 @@ export interface Agent<Context> {
   /** How a conversation starts, given the state as it is now. A compaction asks again. */
   opening(moment: { compacting: boolean }): Opening;
   continuity?: Continuity;
+  fork?: Fork;
   /** Asked after each reply's calls, with the files that they changed. Gives what it should know of their effect. */
   afterCalls?(changed: readonly string[]): Promise<string | undefined> | undefined;
   /** What has happened that it has not been told. */

@@ -10,6 +10,8 @@ export interface Conversation {
   system: string;
   tools: ToolSpec[];
   turns: Turn[];
+  /** In a fork, how many of the turns the other forks have too. */
+  sharedTurns?: number;
   /** The last reply's calls that have no result yet, in order. */
   unanswered: ToolCall[];
   /** The `seq` of the last reply. */
@@ -64,6 +66,8 @@ function extend(conversation: Conversation, event: RunEvent): void {
       conversation.tools = event.tools;
       conversation.turns = structuredClone(event.history ?? []);
       conversation.tokens = event.history_tokens ?? 0;
+      // The history's last turn holds the results of the last reply, and then the fork's own brief.
+      conversation.sharedTurns = event.forked ? conversation.turns.length - 1 : undefined;
       break;
     case "conversation_continued":
       closeOpenCalls(conversation);

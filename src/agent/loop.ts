@@ -38,8 +38,8 @@ async function runSteps<Context>(agent: Agent<Context>): Promise<Stop | undefine
     if (news) thread.record({ type: "prompted", agent: id, ...news });
     if (advice) thread.record({ type: "prompted", agent: id, text: advice });
 
-    const { system, tools, turns } = conversation;
-    const outcome = await request(agent, thread, { model, role, system, tools, turns, maxOutputTokens });
+    const { system, tools, turns, sharedTurns } = conversation;
+    const outcome = await request(agent, thread, { model, role, system, tools, turns, sharedTurns, maxOutputTokens });
     if ("reply" in outcome) {
       badReplies = 0;
       continue;

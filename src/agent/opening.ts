@@ -9,7 +9,7 @@ import { type Conversation, closeOpenCalls, openThread, type Thread } from "./co
 export function startConversation<Context>(agent: Agent<Context>, thread: Thread, summary?: string): void {
   const { id, identity, job, role } = agent;
   const { system, prompt, events = [] } = agent.opening({ compacting: summary !== undefined });
-  const tools = agent.tools.map((tool) => tool.spec());
+  const tools = [...agent.tools.map((tool) => tool.spec()), ...(agent.toolsOfForks ?? [])];
   const soFar = `# Your work so far\nYour conversation grew too long and was replaced by these notes. Your files are as you left them.\n\n${summary}`;
   const rest: EventBody[] = summary ? [{ type: "prompted", agent: id, text: soFar }] : events;
   agent.signal.throwIfAborted();
@@ -22,8 +22,21 @@ export function startConversation<Context>(agent: Agent<Context>, thread: Thread
 
 /** A conversation's tools are fixed, since its thinking blocks and its cache are bound to them. */
 function canContinue<Context>(agent: Agent<Context>, { turns, tools }: Conversation): boolean {
-  const names = (list: readonly { name: string }[]): string => list.map(({ name }) => name).join();
-  return turns.length > 0 && names(tools) === names(agent.tools);
+  return turns.length > 0 && agent.tools.every(({ name }) => tools.some((listed) => listed.name === name));
+}
+
+/** False if there is no other agent's conversation that this one can go on from. */
+function forkConversation<Context>(agent: Agent<Context>, thread: Thread): boolean {
+  const { id, identity, job, role, fork } = agent;
+  if (!fork || !canContinue(agent, fork.conversation)) return false;
+  const { system, tools, turns: history, tokens: history_tokens } = fork.conversation;
+  const inherited = { system, tools, history, history_tokens, forked: true };
+  agent.signal.throwIfAborted();
+  thread.record(
+    { type: "conversation_started", agent: id, identity, job, role, ...inherited },
+    { type: "prompted", agent: id, ...fork.prompt() },
+  );
+  return true;
 }
 
 /** False if there is no conversation that can go on. */
@@ -56,7 +69,7 @@ export function openJobThread<Context>(agent: Agent<Context>): Thread {
   const hasPast = lastJob === job || (lastJob !== undefined && continuity !== undefined);
   const thread = openThread(journal, id, hasPast ? journal.events() : []);
   if (lastJob === job) return thread;
-  const continued = continueConversation(agent, thread);
+  const continued = continueConversation(agent, thread) || forkConversation(agent, thread);
   if (!continued) startConversation(agent, thread);
   return thread;
 }

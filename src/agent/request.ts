@@ -7,11 +7,12 @@ import { Halted, type RunJournal } from "../run/journal";
 import type { Reply, Usage } from "../run/schema/conversation";
 import type { Stop } from "../run/schema/stops";
 import { findAgent } from "../run/state/queries";
+import { startStopwatch } from "../run/stopwatch";
 import type { Agent } from "./agent";
 import type { Thread } from "./conversation";
 import { readPartialField } from "./partial-input";
 
-export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns" | "maxOutputTokens"> {
+export interface Question extends Pick<ModelRequest, "system" | "tools" | "turns" | "sharedTurns" | "maxOutputTokens"> {
   model: SelectedModel;
   role: string;
   /** A summary is no part of the conversation, and is not shown as the agent's words. */
@@ -36,9 +37,9 @@ async function callAndCharge<Context>(
   { model: selected, role, isSummary }: Question,
   sent: ModelRequest,
 ): Promise<Outcome> {
-  const started = performance.now();
+  const elapsed = startStopwatch();
   function charge(usage: Usage, reply?: Reply): void {
-    const ms = Math.round(performance.now() - started);
+    const ms = elapsed();
     const cost_usd = selected.cost(usage);
     thread.record({ type: "model_called", agent: id, role, model: selected.model.id, ms, usage, cost_usd, reply });
   }
@@ -78,11 +79,12 @@ export async function request<Context>(
   question: Question,
 ): Promise<{ reply: Reply } | { failure: OwnFailure }> {
   const { id, identity, journal, budget, signal } = agent;
-  const { model, role, system, tools, turns, maxOutputTokens } = question;
+  const { model, role, system, tools, turns, sharedTurns, maxOutputTokens } = question;
   const wanted: ModelRequest = {
     system,
     tools,
     turns,
+    sharedTurns,
     maxOutputTokens,
     effort: model.effort,
     step: findAgent(journal.state, id)?.replies ?? 0,

@@ -12,7 +12,7 @@ interface Prefix {
 
 /**
  * A prompt can be read from the cache only once a request with it has begun to be answered. So of several that share a
- * system prompt and tools, one goes ahead and the rest wait for it, instead of all paying for the same prefix.
+ * system prompt, tools and first turns, one goes ahead and the rest wait for it, instead of all paying for the same prefix.
  */
 export function withCacheGate(model: Model): Model {
   const prefixes = new Map<string, Prefix>();
@@ -21,7 +21,7 @@ export function withCacheGate(model: Model): Model {
     contextTokens: model.contextTokens,
     maxOutputTokens: model.maxOutputTokens,
     async call(request, listener) {
-      const key = request.system + JSON.stringify(request.tools);
+      const key = JSON.stringify([request.system, request.tools, request.sharedTurns]);
       const known = prefixes.get(key);
       if (known && Date.now() - known.usedAt < CACHE_LIFE_MS) {
         known.usedAt = Date.now();

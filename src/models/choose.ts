@@ -13,6 +13,8 @@ import { isSecretKey, type KeySources, resolveService } from "./service";
 
 export interface SelectedModel {
   model: Model;
+  /** Equal for the same model at the same service. */
+  destination: string;
   effort?: Effort;
   /** What to ask for at first. A reply that is cut off may be given up to `model.maxOutputTokens`. */
   maxOutputTokens: number;
@@ -86,6 +88,7 @@ export async function openModels(sources: ModelSources): Promise<Models> {
       const price = Object.hasOwn(settings.prices, model.id) ? settings.prices[model.id] : undefined;
       return {
         model,
+        destination: destination.id,
         effort: destination.effort,
         maxOutputTokens: destination.maxOutputTokens ?? Math.min(USUAL_OUTPUT_TOKENS, model.maxOutputTokens),
         cost: (usage) => (price ? applyPrice(price, usage) : (usage.billed_usd ?? listing?.cost(usage) ?? null)),
@@ -114,7 +117,7 @@ async function openReplay(path: string): Promise<Models> {
   const model = await readRecording(path);
   return {
     keys: [],
-    pick: async () => ({ model, maxOutputTokens: model.maxOutputTokens, cost: () => 0 }),
+    pick: async () => ({ model, destination: path, maxOutputTokens: model.maxOutputTokens, cost: () => 0 }),
     diagnose: async () => [{ subject: "Model", ok: true, detail: `The replies come from the recording ${path}.` }],
   };
 }

@@ -6,6 +6,8 @@ export interface ModelRequest {
   tools: ToolSpec[];
   /** Starts and ends with a user turn. */
   turns: Turn[];
+  /** How many of the first turns other agents send too. The last of them is the model's. */
+  sharedTurns?: number;
   maxOutputTokens: number;
   effort?: Effort;
   /** Sent as `X-Crewboard-*` headers, for gateways that attribute cost. */

@@ -12,13 +12,14 @@ const MOST_FILES = 30;
 const MOST_NAMED_FILES = 5;
 const CHARACTERS = 60_000;
 
-/** The files that the remarks on a task are about, and else those that the planner chose for it. */
+/** The files that the remarks on a task are about, and else those that the planner chose for it or that it owns. */
 export function filesToShow({ spec, causes }: TaskState): string[] {
   const remarks = causes.flatMap((cause): { path?: string }[] => {
     if (cause.kind === "findings") return cause.findings;
     return cause.kind === "comments" ? cause.comments : [];
   });
-  const paths = remarks.length > 0 ? remarks.flatMap(({ path }) => path || []) : (spec.reads ?? []);
+  const ownedFiles = spec.owns.filter((glob) => !/[*?{]/.test(glob));
+  const paths = remarks.length > 0 ? remarks.flatMap(({ path }) => path || []) : [...(spec.reads ?? []), ...ownedFiles];
   return [...new Set(paths)].slice(0, MOST_FILES);
 }
 

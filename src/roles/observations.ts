@@ -1,31 +1,55 @@
 import * as z from "zod";
-import type { Turn } from "../run/schema/conversation";
-import type { Observation } from "../run/schema/events";
-import { fenced } from "../run/views/verdict-text";
+import { quoted } from "../board/quote";
+import type { ToolCall, ToolResult, Turn } from "../run/schema/conversation";
 import { truncateMiddle } from "../text/truncate";
 
-// What the planner learned by running things, such as a failing test's output, spares each worker from running them.
+// What the planner read and ran before its plan, which spares each worker from doing the same.
 
-const MOST_COMMANDS = 4;
-const OUTPUT_CHARACTERS = 3_000;
-const CommandInput = z.object({ command: z.string() });
+export interface Observation {
+  tool: string;
+  /** The path, the pattern or the command. */
+  subject: string;
+  text: string;
+  /** Set if the text is all of this file. */
+  wholeFile?: string;
+}
 
-/** The last commands that were run since the planner last handed something in. */
-export function listObservations(turns: readonly Turn[]): Observation[] {
+/** How much of each tool's result is passed on. */
+const CHARACTERS = new Map([
+  ["read_file", Number.POSITIVE_INFINITY],
+  ["search", 4_000],
+  ["run_command", 12_000],
+]);
+const Input = z.object({ path: z.string(), pattern: z.string(), command: z.string() }).partial();
+
+function toObservation({ name, input }: ToolCall, { text, failed, images }: ToolResult): Observation | undefined {
+  const characters = CHARACTERS.get(name);
+  const { path, pattern, command } = Input.safeParse(input).data ?? {};
+  const subject = command ?? pattern ?? path;
+  if (!characters || !subject || failed || images) return undefined;
+  const isWhole = name === "read_file" && text.startsWith("1\t") && !/\n\[.*\]$/.test(text);
+  return { tool: name, subject, text: truncateMiddle(text, characters), wholeFile: isWhole ? path : undefined };
+}
+
+/** The latest that fit in `room` characters, of those since the planner last handed in a change or an answer. */
+export function listObservations(turns: readonly Turn[], room: number): Observation[] {
   const results = new Map(
     turns.flatMap((turn) => (turn.role === "user" ? turn.results : [])).map((result) => [result.call, result]),
   );
-  let observations: Observation[] = [];
-  for (const { id, name, input } of turns.flatMap((turn) => (turn.role === "assistant" ? turn.calls : []))) {
-    const result = results.get(id);
+  const observations: Observation[] = [];
+  let left = room;
+  for (const call of turns.flatMap((turn) => (turn.role === "assistant" ? turn.calls : [])).reverse()) {
+    const result = results.get(call.id);
     if (!result) continue;
-    if ((name === "finish" || name === "submit_answer") && !result.failed) observations = [];
-    const command = name === "run_command" && CommandInput.safeParse(input).data?.command;
-    if (command) observations.push({ command, output: truncateMiddle(result.text, OUTPUT_CHARACTERS) });
+    if ((call.name === "finish" || call.name === "submit_answer") && !result.failed) break;
+    const observation = toObservation(call, result);
+    if (!observation || observation.text.length > left) continue;
+    left -= observation.text.length;
+    observations.unshift(observation);
   }
-  return observations.slice(-MOST_COMMANDS);
+  return observations;
 }
 
 export function observationsAsText(observations: readonly Observation[]): string {
-  return observations.map(({ command, output }) => fenced(`$ ${command}\n${output}`)).join("\n");
+  return observations.map(({ tool, subject, text }) => quoted(text, { [tool]: subject })).join("\n");
 }

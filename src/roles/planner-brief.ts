@@ -66,6 +66,7 @@ function workingSections(state: RunState, promptContext: PromptContext): Section
   return [
     localRules(promptContext, ["**"]),
     ["Roles", bullets(roles)],
+    ["Tasks that can run at once", String(state.settings.parallel)],
     recipeSection(promptContext),
     chosenCommands(state),
     ["Paths that nobody may write", promptContext.protectedGlobs.join(", ")],

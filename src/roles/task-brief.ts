@@ -1,12 +1,12 @@
 import { quoted, quotedEntry } from "../board/quote";
-import { INTEGRATOR, REVIEWER } from "../run/schema/agents";
+import { INTEGRATOR, PLANNER, REVIEWER } from "../run/schema/agents";
 import type { Cause } from "../run/schema/events";
 import { findAgent } from "../run/state/queries";
 import type { BoardEntry, RunState, TaskState } from "../run/state/state";
 import { fenced, findingAsText, formatLocation, nameFiles } from "../run/views/verdict-text";
 import { truncateMiddle } from "../text/truncate";
-import { bullets, type Handoff, type Section, sections } from "./handoff";
-import { observationsAsText } from "./observations";
+import { bullets, type Handoff, handoffAsText, type Section, sections } from "./handoff";
+import { type Observation, observationsAsText } from "./observations";
 import { probeReportAsText, probesAsText } from "./probe-brief";
 import {
   checkReport,
@@ -22,21 +22,29 @@ import worker from "./worker.md";
 const OFFERED_CHARACTERS = 30_000;
 const CHANGED_FILES = 100;
 const FAILED_PROBES = "These probes fail in the running app. Mend the code, and change a probe only if it is mistaken:";
+const FORK =
+  "The plan is approved, and this conversation now goes on once for each task. In this one you are no longer the planner, and cannot plan or answer. What you read above is in your copy, with the skeleton.";
 const NEW_COPY =
   "It was merged, and you have a new copy that holds all that has been merged. Your background commands have ended, and your services are empty.";
 
 /** The same for every worker of a run, so that they share it in the prompt cache. */
-export function workerSystem(state: RunState, promptContext: PromptContext): string {
+export function workerSystem(state: RunState, promptContext: PromptContext, observations: Observation[]): string {
   const shared = sections([
     ...projectSections(promptContext),
     ["Files when the run began", promptContext.guidance.map],
     ...requestSections(state),
     ...planSections(state),
     ["What the planner found out", state.plan?.notes],
-    ["What the planner ran", observationsAsText(state.observations)],
+    ["What the planner read and ran, so you need not", observationsAsText(observations)],
     ["The planner's skeleton, which is in your copy for you to build on", state.skeleton.join(", ")],
   ]);
   return `${worker}\n${shared}`;
+}
+
+/** What turns a copy of the planner's conversation into a worker's. The user may have edited the plan in it. */
+export function forkBrief(state: RunState, handoff: Handoff): string {
+  const edited = state.planAuthor === PLANNER ? "" : sections(planSections(state));
+  return [FORK, worker.trim(), edited, handoffAsText(handoff)].filter(Boolean).join("\n\n");
 }
 
 /** The entries that a task uses or has read. The integrator answers for every contract. */
@@ -92,6 +100,8 @@ export function causeSection(task: TaskState, cause: Cause): Section {
 export interface TaskFiles {
   /** The text of the files that it will work on. */
   excerpts?: string;
+  /** The files that have changed since the planner read them. */
+  outdated?: string[];
   /** The patch of the work that it is offered. */
   offered?: string;
 }
@@ -101,7 +111,7 @@ export function taskHandoff(
   task: TaskState,
   role: Role,
   promptContext: PromptContext,
-  { excerpts, offered }: TaskFiles,
+  { excerpts, outdated = [], offered }: TaskFiles,
 ): Handoff {
   const { id, title, description, acceptance, owns, depends_on, verify } = task.spec;
   const others = state.tasks.filter((other) => other !== task);
@@ -128,6 +138,7 @@ export function taskHandoff(
           ),
         ),
       ],
+      ["Files that have changed since the planner read them", nameFiles(outdated, CHANGED_FILES)],
       ["Files as they are in your copy, so you need not read them", excerpts],
       ["What the earlier attempt had written", offered && fenced(truncateMiddle(offered, OFFERED_CHARACTERS), "diff")],
     ],

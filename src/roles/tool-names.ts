@@ -2,7 +2,15 @@
 export const BUILDING = "*";
 export const WRITING_TOOLS = ["edit_file", "write_file", "delete_file", "move_file"];
 /** What makes an agent a member of the team, which a file that was written for another tool cannot know of. */
-export const TEAM_TOOLS = ["board_read", "board_write", "send_message", "ask_user", "request_scope", "wait_for"];
+export const TEAM_TOOLS = [
+  "board_read",
+  "board_write",
+  "send_message",
+  "ask_user",
+  "request_scope",
+  "take_drafts",
+  "wait_for",
+];
 
 /** The names that Claude Code and Copilot give their tools and tool sets. */
 const FOREIGN: [RegExp, string[]][] = [

@@ -31,7 +31,7 @@ test("a run stops at the budget, goes on with a larger one, and is caught as a f
   expect(stopped).toMatchObject({ exit: 1, figures: { cases: 0 } });
 
   const { figures, stderr } = await evaluate("titles");
-  expect(figures, stderr).toMatchObject({ cases: 1, passed: 0, false_ready: 1, requests: 4, longest_chain: 4 });
+  expect(figures, stderr).toMatchObject({ cases: 1, passed: 0, false_ready: 1, requests: 4 });
   expect(fake.from("limit")[1].news).toMatch(/No such file|not permitted/);
 
   expect((await evaluate("titles")).figures).toEqual(figures);

@@ -73,7 +73,7 @@ test.each([
 
   expect(api.system).toContain("tags (.claude/skills/tags/SKILL.md): How tags work");
   expect(api.system).toContain("money (.cursor/rules/money.mdc): How to round");
-  expect(api.prompt).not.toContain("See notes");
+  expect(shop.fake.from("planner")[0].prompt).not.toContain("See notes");
   expect(shop.results("planner")[0]).toEqual(gave(/See notes/));
   const settings = ignored ? refused(/./) : gave(/\{\}/);
   expect(shop.results("api").slice(0, 3)).toEqual([gave(/See notes/), gave(/lower case/), settings]);

@@ -22,7 +22,9 @@ function listNeededObjects(state: RunState): string[] {
     ...state.comments.map(({ head }) => head?.commit),
     state.writing?.base?.commit,
     state.writing?.restored?.head.commit,
-    ...allTasks(state).flatMap(({ partial, candidate, lastMerge }) => [
+    ...allTasks(state).flatMap(({ partial, candidate, lastMerge, draft, taken }) => [
+      draft?.commit,
+      ...taken.map(({ commit }) => commit),
       partial?.commit,
       candidate?.commit,
       lastMerge?.commit,

@@ -11,11 +11,11 @@ const BEFORE_ADAPTIVE_THINKING = /claude-(3|\w+-4(-[015])?([-@]\d{8}|$))/;
 type UserBlock = Anthropic.TextBlockParam | Anthropic.ImageBlockParam | Anthropic.ToolResultBlockParam;
 
 /**
- * There are two cache marks. One ends the system prompt, which follows the tools, so agents that share both share an
- * entry. The other ends the conversation, so that each step reads what the one before it wrote.
+ * One cache mark ends the system prompt, which follows the tools, so agents that share both share an entry. One ends
+ * the turns that forks share. One ends the conversation, so that each step reads what the one before it wrote.
  */
 export function buildMessagesBody(model: string, request: ModelRequest): Anthropic.MessageStreamParams {
-  const { system, tools, turns, effort } = request;
+  const { system, tools, turns, sharedTurns, effort } = request;
   // A request with no tools has no next step to read what it would pay to cache.
   const marked = tools.length > 0 ? turns.findLastIndex((turn) => turn.role === "user") : -1;
   const thinks = !BEFORE_ADAPTIVE_THINKING.test(model);
@@ -31,22 +31,25 @@ export function buildMessagesBody(model: string, request: ModelRequest): Anthrop
         ...(streams && { eager_input_streaming: true }),
       })),
     }),
-    messages: turns.map((turn, index) =>
-      turn.role === "user"
-        ? { role: "user", content: userBlocks(turn, index === marked) }
-        : { role: "assistant", content: assistantBlocks(turn) },
-    ),
+    messages: turns.map((turn, index) => {
+      const blocks = turn.role === "user" ? userBlocks(turn) : assistantBlocks(turn);
+      const isMarked = index === marked || index + 1 === sharedTurns;
+      return { role: turn.role, content: isMarked ? markLast(blocks) : blocks };
+    }),
     // What a model says between its calls comes as thinking, which is blank unless a summary is asked for.
     ...(thinks && { thinking: { type: "adaptive", display: "summarized" } }),
     ...(thinks && effort && { output_config: { effort } }),
   };
 }
 
-function userBlocks(turn: Turn & { role: "user" }, marked: boolean): UserBlock[] {
+function markLast(blocks: Anthropic.ContentBlockParam[]): Anthropic.ContentBlockParam[] {
+  return blocks.map((block, index) => (index === blocks.length - 1 ? { ...block, ...CACHED } : block));
+}
+
+function userBlocks(turn: Turn & { role: "user" }): UserBlock[] {
   // The API takes only text in a result that is an error, so its images follow the results.
   const images = [...turn.results.flatMap(({ failed, images = [] }) => (failed ? images : [])), ...turn.images];
-  const blocks = [...turn.results.map(resultBlock), ...images.map(imageBlock), ...listTexts(turn).map(textBlock)];
-  return blocks.map((block, index) => (marked && index === blocks.length - 1 ? { ...block, ...CACHED } : block));
+  return [...turn.results.map(resultBlock), ...images.map(imageBlock), ...listTexts(turn).map(textBlock)];
 }
 
 function assistantBlocks(reply: Reply): Anthropic.ContentBlockParam[] {

@@ -18,7 +18,7 @@ function runningProgress(state: RunState, id: string): Progress {
   const asleep = findTask(state, id)?.asleep;
   if (state.asks.some(({ agent, answer, kind }) => agent === id && answer === undefined && kind !== "plan"))
     return at(ASKING, "Waiting for you");
-  if (asleep?.on === "task") return at(WAITING, "Waiting", `Waiting for ${asleep.id}`);
+  if (asleep && asleep.on !== "ask") return at(WAITING, "Waiting", `Waiting for ${asleep.id}`);
   return at(BUSY, "Running", findAgent(state, id)?.doing ?? "Starting");
 }
 

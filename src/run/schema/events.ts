@@ -67,9 +67,9 @@ export const Attempts = z.object({
 });
 export type Attempts = z.infer<typeof Attempts>;
 
-/** A command that the planner ran, and what it printed. */
-export const Observation = z.object({ command: z.string(), output: z.string() });
-export type Observation = z.infer<typeof Observation>;
+/** What a task has written so far, as a commit, and the files in it that are its own work. */
+export const Draft = z.object({ commit: z.string(), files: z.array(z.string()) });
+export type Draft = z.infer<typeof Draft>;
 
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });
 export type KeyVersion = z.infer<typeof KeyVersion>;
@@ -82,6 +82,8 @@ const texts = z.array(text);
 /** `planner`, `reviewer`, `integrator` or a task's id. */
 const agent = text;
 const task = text;
+/** How long a job took. */
+const ms = z.number().optional();
 
 const RUN_EVENTS = [
   event("run_started", {
@@ -130,7 +132,7 @@ const RUN_EVENTS = [
   event("planner_took_task", { commands: Commands }),
   /** What the planner wrote before its plan is now in the head. */
   event("skeleton_merged", { head: Version, files: texts }),
-  event("plan_proposed", { plan: Plan, by: text, observations: z.array(Observation).optional() }),
+  event("plan_proposed", { plan: Plan, by: text }),
   event("plan_approved", { by: text }),
   event("plan_returned", { feedback: text }),
   /** A discarded plan awaits approval again. */
@@ -140,12 +142,12 @@ const RUN_EVENTS = [
   /** These two tell how the checks are getting on. Only `checks_ran` counts as their result. */
   event("check_started", { tree: text, command: text }),
   event("check_finished", { tree: text, result: CheckResult }),
-  event("checks_ran", { ...CheckRun.shape, setup_ms: z.number().optional() }),
+  event("checks_ran", { ...CheckRun.shape, setup_ms: ms, ms }),
   /** The head's tests were run on the base, to see which of them fail without the change. */
-  event("tests_tried", Trial.shape),
+  event("tests_tried", { ...Trial.shape, ms }),
   /** A probe replaces the one of its name. */
   event("probes_changed", { by: text, app: ProbedApp, probes: z.array(Probe), removed: texts }),
-  event("probes_ran", ProbeRun.shape),
+  event("probes_ran", { ...ProbeRun.shape, ms }),
   /** What the setup or the checks changed is now in the head, which is checked again. */
   event("rewrites_adopted", { head: Version, rewrites: z.array(Rewrite) }),
   event("changes_flagged", { tree: text, flags: z.array(Flag) }),
@@ -162,9 +164,12 @@ const RUN_EVENTS = [
 const TASK_EVENTS = [
   event("task_added", { spec: TaskSpec, by: text }),
   event("task_started", { task }),
-  event("task_slept", { task, on: z.enum(["task", "ask"]), id: text }),
+  event("task_slept", { task, on: z.enum(["task", "draft", "ask"]), id: text }),
   event("task_woke", { task }),
   event("scope_granted", { task, globs: texts }),
+  event("draft_shared", { task, ...Draft.shape }),
+  /** A source with no `commit` had ended, so what it merged was taken. */
+  event("drafts_taken", { task, sources: z.array(Draft.partial().extend({ task })) }),
   /** The task hands in its work, which the engine then merges or returns. */
   event("candidate_submitted", { task, commit: text, summary: text }),
   event("candidate_returned", { task }),
@@ -195,9 +200,11 @@ const AGENT_EVENTS = [
     role: text,
     system: text,
     tools: z.array(ToolSpec),
-    /** What was said in earlier turns, so that this journal needs no other. */
+    /** What was said before, such as in earlier turns, so that this journal needs no other. */
     history: z.array(Turn).optional(),
     history_tokens: z.number().optional(),
+    /** The history is another agent's, and others start from it too. */
+    forked: z.boolean().optional(),
   }),
   /** The agent's conversation goes on in a new job, with fresh limits. */
   event("conversation_continued", { agent, identity: AgentIdentity, job: text }),

@@ -9,7 +9,7 @@ export const TaskSpec = z.object({
   title: z.string(),
   description: z.string(),
   owns: z.array(z.string()).describe("Globs of the files it may write"),
-  reads: z.array(z.string()).optional().describe("Files that it is shown at the start"),
+  reads: z.array(z.string()).optional().describe("Files that it needs and that you have not read"),
   depends_on: z.array(z.string()).default([]),
   uses: z.array(z.string()).default([]).describe("Contract keys"),
   acceptance: z.array(z.string()).default([]),

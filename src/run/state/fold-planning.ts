@@ -103,8 +103,8 @@ export function foldPlanning(state: RunState, event: PlanningEvent): void {
       if (event.by === PLANNER || state.planStage === "drafting") restPlanner(state);
       if (event.by === PLANNER) forgetApproval(state);
       state.plan = event.plan;
+      state.planAuthor = event.by;
       state.planStage = "proposed";
-      state.observations = event.observations ?? state.observations;
       break;
     case "plan_approved":
       approve(state, event);

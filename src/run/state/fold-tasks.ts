@@ -26,11 +26,22 @@ export function moveTask(task: TaskState, status: TaskStatus): void {
   task.status = status;
   task.asleep = undefined;
   task.candidate = undefined;
+  task.draft = undefined;
 }
 
 export function newTask(spec: TaskSpec, author?: string): TaskState {
   const owned = { ...spec, owns: [...spec.owns] };
-  return { spec: owned, author, status: "pending", pass: 0, failures: 0, causes: [], merged: false, waived: false };
+  return {
+    spec: owned,
+    author,
+    status: "pending",
+    pass: 0,
+    failures: 0,
+    causes: [],
+    taken: [],
+    merged: false,
+    waived: false,
+  };
 }
 
 /** Gives a task that ended badly a fresh set of attempts, and tells it how the last one ended. */
@@ -61,6 +72,7 @@ function credit(state: RunState, task: string, files: string[]): void {
 function start(state: RunState, task: TaskState): void {
   moveTask(task, "running");
   task.pass++;
+  task.taken = [];
   if (task.spec.id === PLANNER) {
     wakePlanner(state);
     return;
@@ -113,6 +125,13 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       break;
     case "scope_granted":
       task.spec.owns.push(...event.globs);
+      break;
+    case "draft_shared":
+      task.draft = { commit: event.commit, files: event.files };
+      break;
+    case "drafts_taken":
+      for (const { task: id, commit, files } of event.sources)
+        if (commit && files) task.taken.push({ task: id, commit, files });
       break;
     case "candidate_submitted":
       task.candidate = { seq: event.seq, commit: event.commit, summary: event.summary };

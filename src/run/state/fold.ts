@@ -65,7 +65,6 @@ export function initialState(event: EventOf<"run_started">): RunState {
     changedFiles: [],
     planner: { awake: purpose?.kind !== "critique", round: 0, handIns: 0, hasEdits: false },
     skeleton: [],
-    observations: [],
     configured: {},
     planStage: "drafting",
     planFeedback: [],

@@ -1,16 +1,7 @@
 import type { AgentIdentity } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import type { Image, Usage } from "../schema/conversation";
-import type {
-  Attempts,
-  Cause,
-  Earlier,
-  FinishRefusal,
-  KeyVersion,
-  Observation,
-  Purpose,
-  RunStatus,
-} from "../schema/events";
+import type { Attempts, Cause, Draft, Earlier, FinishRefusal, KeyVersion, Purpose, RunStatus } from "../schema/events";
 import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
 import type { Probe, ProbedApp, ProbeRun } from "../schema/probes";
 import type { Decision, DroppedHunk, PendingWrites, Revision, SentComment, Version } from "../schema/revision";
@@ -35,7 +26,11 @@ export interface TaskState {
   failures: number;
   causes: Cause[];
   /** Set while it runs but holds no slot. */
-  asleep?: { on: "task" | "ask"; id: string };
+  asleep?: { on: "task" | "draft" | "ask"; id: string };
+  /** What it last shared in this pass, for other tasks to run their code against. */
+  draft?: Draft;
+  /** The drafts of other tasks that it has taken in this pass, oldest first. */
+  taken: (Draft & { task: string })[];
   /** The work that it has handed in, until that is merged or returned. */
   candidate?: { seq: number; commit: string; summary: string };
   /** Some work of it is in the head, whatever became of it since. */
@@ -162,8 +157,9 @@ export interface RunState {
   planner: PlannerState;
   /** The files that the planner wrote before its plan. */
   skeleton: string[];
-  observations: Observation[];
   plan?: Plan;
+  /** The planner, or the user who wrote or edited it. */
+  planAuthor?: string;
   /** What the project's config said when it was last read. */
   configured: Commands;
   /** Until there is a plan: the checks that the planner's own change would get, which can begin on the base. */

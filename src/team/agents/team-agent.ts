@@ -28,7 +28,8 @@ interface Brief {
   handoff?: Handoff;
 }
 
-export interface AgentSpec<Context> extends Pick<Agent<Context>, "id" | "context" | "continuity" | "afterCalls"> {
+export interface AgentSpec<Context>
+  extends Pick<Agent<Context>, "id" | "context" | "continuity" | "fork" | "toolsOfForks" | "afterCalls"> {
   role: Role;
   model: SelectedModel;
   tools: ToolSet<Context>;
@@ -74,6 +75,8 @@ export async function runTeamAgent<Context>(
     context: spec.context,
     opening,
     continuity: spec.continuity,
+    fork: spec.fork,
+    toolsOfForks: spec.toolsOfForks,
     afterCalls: spec.afterCalls,
     news: () => newsFor(journal.state, id),
   });

@@ -1,6 +1,6 @@
 import { Refusal } from "../../run/errors";
 import type { EventBody } from "../../run/schema/events";
-import { currentValue } from "../../run/state/queries";
+import { currentValue, findAgent } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
 import type { Writing } from "../../tools/context";
 import type { Change, Copy } from "../../workspace/workspace";
@@ -8,6 +8,7 @@ import type { RunContext } from "../context";
 import { getHead, writeContracts } from "../jobs/head";
 import { askToWriteOutside } from "../policy/outside-writes";
 import { protection, writeFault } from "../policy/write-scope";
+import { trackDrafts } from "./drafts";
 import { createEnvironment, type Environment } from "./environment";
 import { createReadAccess, type ReadAccess } from "./read-access";
 
@@ -23,9 +24,11 @@ export interface Worker extends Environment, ReadAccess, Writing {
   commit(changes: readonly Change[]): Promise<string>;
   /** The record of what an unfinished attempt has written, if anything. */
   keepPartialWork(): Promise<EventBody[]>;
-  /** Brings what others have merged into the copy, keeping all that was done there. Says how that went. */
+  /** Lets the other tasks take what it has written, if that has changed. */
+  shareDraft(): Promise<void>;
+  /** Brings what others have merged, and the drafts that it has taken, into the copy, keeping all that was done there. Says how that went. */
   update(): Promise<string>;
-  /** Merges the head into a commit and makes the copy hold the result, with markers where they conflict. */
+  /** Merges the head into a commit, with markers where they conflict. The copy then holds that, and the taken drafts. */
   catchUp(commit: string): Promise<{ commit: string; conflicts: string[] }>;
 }
 
@@ -36,6 +39,9 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
   const environment = createEnvironment(context, claimed);
   const { copy } = environment;
   const written = new Map<string, number>();
+  const drafts = trackDrafts(context, task);
+  /** Whether a tool may have written since its last draft. After a crash, nobody knows. */
+  let mayHaveWritten = Boolean(findAgent(state, task.spec.id)?.acted);
 
   async function isContractAsWritten({ path, after }: Change): Promise<boolean> {
     const contract = state.board.find((entry) => entry.path === path);
@@ -62,7 +68,19 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
       if (!protection(state, config, target.path)) await askToWriteOutside(journal, target.path, waiter);
       const fault = writeFault(state, config, task, target.path);
       if (fault) throw new Refusal(fault);
+      mayHaveWritten = true;
       return target;
+    },
+    // Code that its author tries is worth trying for the others too.
+    async run(request, waiter) {
+      await worker.shareDraft();
+      return environment.run(request, waiter);
+    },
+    async shareDraft() {
+      if (!mayHaveWritten || !drafts.isWanted()) return;
+      mayHaveWritten = false;
+      const { own } = await worker.listChanges();
+      if (own.length > 0) drafts.share({ commit: await worker.commit(own), files: own.map(({ path }) => path) });
     },
     async refreshContracts() {
       for (const entry of state.board) {
@@ -78,8 +96,10 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
     async listChanges() {
       const own: Change[] = [];
       const strays: Change[] = [];
+      const isFromDraft = await drafts.recognizeTaken();
       for (const change of await copy.capture()) {
         if (!writeFault(state, config, task, change.path)) own.push(change);
+        else if (isFromDraft(change)) continue;
         else if (!environment.isFromSetup(change) && !(await isContractAsWritten(change))) strays.push(change);
       }
       return { own, strays };
@@ -101,9 +121,11 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
       ];
     },
     async update() {
-      if (copy.base === getHead(state).commit) return "";
+      if (copy.base === getHead(state).commit && task.taken.length === 0) return "";
       const { own, strays } = await worker.listChanges();
-      const { conflicts } = await worker.catchUp(await worker.commit([...own, ...strays]));
+      // A formatter's change to another task's draft would conflict with that task's own work.
+      const kept = strays.filter(({ path }) => !task.taken.some(({ files }) => files.includes(path)));
+      const { conflicts } = await worker.catchUp(await worker.commit([...own, ...kept]));
       if (conflicts.length === 0) return " Your copy now holds all that has been merged.";
       return ` What has been merged conflicts with your work. Settle the markers in ${conflicts.join(", ")}.`;
     },
@@ -114,8 +136,9 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
       // On record before the markers are in the files, so that no crash can let them pass for the agent's work.
       if (conflicts.length > 0)
         journal.record({ type: "finish_refused", task: task.spec.id, reason: "conflict", files: conflicts });
-      if (!(await holdsExactly(version.commit, head))) {
-        await copy.moveTo(version.commit, head);
+      const withDrafts = await drafts.layOver(version.commit);
+      if (!(await holdsExactly(withDrafts, head))) {
+        await copy.moveTo(withDrafts, head);
         written.clear();
       }
       return { commit: version.commit, conflicts };

@@ -1,6 +1,6 @@
 import type { Continuity } from "../../agent/agent";
 import { recallTexts } from "../../agent/conversation";
-import { withUnheardMessages } from "../../board/news";
+import { withMessages, withUnheardMessages } from "../../board/news";
 import { filesToShow, readExcerpts } from "../../roles/excerpts";
 import { type Handoff, handoffAsText } from "../../roles/handoff";
 import { isGranted } from "../../roles/role";
@@ -8,6 +8,7 @@ import { roleNamed } from "../../roles/roster";
 import {
   entriesFor,
   findOfferedWork,
+  forkBrief,
   reopeningHandoff,
   type TaskFiles,
   taskHandoff,
@@ -17,6 +18,7 @@ import type { Stop } from "../../run/schema/stops";
 import { findAgent, getTask, listChecks } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
 import { copyOwner } from "../agents/environment";
+import { type Inheritance, inherit, listChangedSincePlan } from "../agents/inheritance";
 import { postHandoff, runTeamAgent } from "../agents/team-agent";
 import { openWorker, type Worker } from "../agents/worker";
 import { type JobContext, type RunContext, selectModel } from "../context";
@@ -34,12 +36,20 @@ function isLikelyToRunCommands({ journal, promptContext }: RunContext, { spec }:
   return Boolean(spec.verify) || (listChecks(journal.state).length > 0 && isGranted(role, "run_command", true));
 }
 
-async function readTaskFiles({ workspace }: RunContext, task: TaskState, opening: Promise<Worker>): Promise<TaskFiles> {
-  const named = filesToShow(task);
+async function readTaskFiles(
+  { journal: { state }, workspace }: RunContext,
+  task: TaskState,
+  { observations }: Inheritance,
+  opening: Promise<Worker>,
+): Promise<TaskFiles> {
+  const changed = listChangedSincePlan(state);
+  const seen = observations.flatMap(({ wholeFile }) => wholeFile ?? []);
+  const named = filesToShow(task).filter((path) => !seen.includes(path) || changed.includes(path));
+  const outdated = changed.filter((path) => observations.some(({ subject }) => subject === path));
   const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : undefined;
   const commit = findOfferedWork(task)?.commit;
   const patch = commit && (await workspace.objects.patch(`${commit}^`, commit, { exact: false }));
-  return { excerpts, offered: patch && Buffer.from(patch).toString() };
+  return { excerpts, outdated, offered: patch && Buffer.from(patch).toString() };
 }
 
 /** A task whose last pass was merged keeps its conversation. One that failed starts afresh, away from what misled it. */
@@ -72,16 +82,23 @@ async function runWorker(
 ): Promise<Stop | undefined> {
   const { journal, promptContext, images } = context;
   const { state } = journal;
-  const { id, model } = task.spec;
+  const { id } = task.spec;
   const role = roleNamed(promptContext.guidance.roles, task.spec.role);
   let opened: Worker | undefined;
-  const files = await readTaskFiles(context, task, opening);
+  const model = await selectModel(context, role, { model: task.spec.model, fallback: task.failures > 0 });
+  const inheritance = await inherit(context, task, role, model);
+  const files = await readTaskFiles(context, task, inheritance, opening);
+  const createHandoff = (): Handoff => taskHandoff(state, task, role, promptContext, files);
   return runTeamAgent(context, job, {
     id,
     role,
     tools: WORKER_TOOLS,
-    model: await selectModel(context, role, { model, fallback: task.failures > 0 }),
-    continuity: await createContinuity(context, task, () => taskHandoff(state, task, role, promptContext, files)),
+    model,
+    continuity: await createContinuity(context, task, createHandoff),
+    fork: inheritance.fork && {
+      conversation: inheritance.fork,
+      prompt: () => withMessages(state, id, forkBrief(state, createHandoff()), entriesFor(state, task)),
+    },
     async context() {
       opened = await opening;
       await opened.refreshContracts();
@@ -92,7 +109,7 @@ async function runWorker(
     brief({ compacting }) {
       const handoff = taskHandoff(state, task, role, promptContext, compacting ? {} : files);
       const brief = {
-        system: workerSystem(state, promptContext),
+        system: workerSystem(state, promptContext, compacting ? [] : inheritance.observations),
         text: handoffAsText(handoff),
         entries: entriesFor(state, task),
         images,

@@ -6,6 +6,7 @@ import type { Version } from "../../run/schema/revision";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { failsOnlyAsBefore, listFailures, subtract } from "../../run/state/evidence";
 import { checkResults, getCheckCommands, isActive, listChecks } from "../../run/state/queries";
+import { startStopwatch } from "../../run/stopwatch";
 import { nameFiles } from "../../run/views/verdict-text";
 import type { CommandContext, JobContext } from "../context";
 import { type OrderedCheck, orderChecks } from "./check-order";
@@ -59,6 +60,7 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
   // With no sandbox, approving the plan is what allows its checks. So they are not tried before that.
   if (state.planStage !== "approved" && !isOpen) return waiter.until(() => false);
 
+  const elapsed = startStopwatch();
   const { setup } = getCheckCommands(state);
   const surroundings = identifySurroundings(getCheckCommands(state));
   const stages = await planStages(context, commit);
@@ -116,6 +118,7 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
     const byproducts = isBase ? [] : tracker.listByproducts();
     if (byproducts.length > 0)
       notice(journal, `The checks created ${nameFiles(byproducts)}, which is left out of the proposal.`);
-    journal.record({ type: "checks_ran", tree, setup, surroundings, results, setup_ms: setupResult?.ms, ...rewrites });
+    const times = { setup_ms: setupResult?.ms, ms: elapsed() };
+    journal.record({ type: "checks_ran", tree, setup, surroundings, results, ...times, ...rewrites });
   });
 }

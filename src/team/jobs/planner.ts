@@ -7,12 +7,13 @@ import { ownSystem } from "../../roles/prompt-context";
 import { roleNamed } from "../../roles/roster";
 import { PLANNER } from "../../run/schema/agents";
 import { findAgent, findTask } from "../../run/state/queries";
+import { mayBeForked } from "../agents/inheritance";
 import { openPlanner, type Planner } from "../agents/planner";
 import { runTeamAgent } from "../agents/team-agent";
 import { type JobContext, type RunContext, selectModel } from "../context";
 import { chooseCommands } from "../tools/finish";
 import { preparePlannerFailure } from "../tools/give-up";
-import { PLANNER_TOOLS } from "../tools/tool-lists";
+import { PLANNER_TOOLS, TASK_TOOLS } from "../tools/tool-lists";
 
 function createContinuity(
   { journal: { state }, promptContext, images, readLastTurn }: RunContext,
@@ -62,8 +63,9 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
   expectCommands(context);
   const planner = await openPlanner(context, job.signal);
   try {
-    const [model, checkout] = await Promise.all([
+    const [model, hasForks, checkout] = await Promise.all([
       selectModel(context, role),
+      mayBeForked(context),
       readCheckout(context, planner.getContext),
     ]);
     const stop = await runTeamAgent(context, job, {
@@ -71,6 +73,7 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
       role,
       model,
       tools: PLANNER_TOOLS,
+      toolsOfForks: hasForks ? TASK_TOOLS.map((tool) => tool.spec()) : [],
       context: planner.getContext,
       afterCalls: (changed) => planner.getWorker()?.reportNewErrors(changed, job.signal),
       continuity: createContinuity(context, checkout),

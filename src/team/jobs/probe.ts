@@ -3,6 +3,7 @@ import type { Waiter } from "../../run/journal";
 import type { Probe, ProbedApp, ProbeRun } from "../../run/schema/probes";
 import type { Version } from "../../run/schema/revision";
 import { findProbeRun } from "../../run/state/probes";
+import { startStopwatch } from "../../run/stopwatch";
 import { planReplay, REPLAY_SECONDS, reportAll } from "../../sandbox/browser/probe-replay";
 import type { Copy } from "../../workspace/workspace";
 import type { CommandContext, JobContext } from "../context";
@@ -51,8 +52,9 @@ export async function probe(context: CommandContext, { tree, commit }: Version, 
   // With no sandbox each replay is a question to the user, so none is made while the probes may still change.
   if (!(await runner.isOpen())) await waiter.until(() => state.status === "checking");
 
+  const elapsed = startStopwatch();
   const replayed = await withSetUpCopy(context, commit, waiter, ({ copy }) => replayIn(context, copy, request, waiter));
   signal.throwIfAborted();
   const run = replayed ?? reportAll(probes, "not_run", "The setup failed.");
-  journal.record({ type: "probes_ran", tree, edition, ...run });
+  journal.record({ type: "probes_ran", tree, edition, ...run, ms: elapsed() });
 }

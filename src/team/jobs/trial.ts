@@ -4,6 +4,7 @@ import type { Version } from "../../run/schema/revision";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { listTestedChecks } from "../../run/state/evidence";
 import { listChecks } from "../../run/state/queries";
+import { startStopwatch } from "../../run/stopwatch";
 import type { Change, Objects } from "../../workspace/workspace";
 import type { CommandContext, JobContext } from "../context";
 import { type CheckCopy, createEngineWaiter, withSetUpCopy } from "./run-checks";
@@ -39,11 +40,12 @@ export async function tryTestsOnBase(context: CommandContext, head: Version, { s
   const { state } = journal;
   const { base } = state;
   if (!base) return;
+  const elapsed = startStopwatch();
   const commands = listTestedChecks(state);
   const trial = { type: "tests_tried", base: base.tree, head: head.tree, commands } as const;
   const changes = (await objects.changes(base.commit, head.commit)).filter(({ path }) => isTestFile(path));
   if (!changes.some(({ after }) => after)) {
-    journal.record({ ...trial, results: [] });
+    journal.record({ ...trial, results: [], ms: elapsed() });
     return;
   }
 
@@ -57,5 +59,5 @@ export async function tryTestsOnBase(context: CommandContext, head: Version, { s
       runTests(copy, listChecks(state), commands, only),
     );
   }
-  journal.record({ ...trial, tried: tried.tree, results: results ?? [] });
+  journal.record({ ...trial, tried: tried.tree, results: results ?? [], ms: elapsed() });
 }

@@ -80,7 +80,8 @@ function measureRemainingPaths(tasks: readonly TaskState[]): (task: TaskState) =
 function mayWake(state: RunState, { asleep }: TaskState): boolean {
   if (asleep?.on === "ask") return state.asks.some(({ id, answer }) => id === asleep.id && answer !== undefined);
   const awaited = asleep && findTask(state, asleep.id);
-  return awaited !== undefined && !isOpen(awaited);
+  if (!awaited) return false;
+  return !isOpen(awaited) || (asleep.on === "draft" && awaited.draft !== undefined);
 }
 
 function mayStart(state: RunState, task: TaskState): boolean {
@@ -116,7 +117,7 @@ export function scheduleTasks(state: RunState): Next | undefined {
   }
   // A wait that was sound when it began can close a cycle later, when a task is reopened. One task is then woken.
   const [first] = running;
-  const isDeadlocked = running.every(({ asleep }) => asleep?.on === "task");
+  const isDeadlocked = running.every(({ asleep }) => asleep !== undefined && asleep.on !== "ask");
   if (first && isDeadlocked) return record({ type: "task_woke", task: first.spec.id });
   return { status: "building", run: jobs };
 }

@@ -1,8 +1,6 @@
-import { foldConversation } from "../../agent/conversation";
 import { defineTool } from "../../agent/tool";
 import { refuseIfNoteIsUnread } from "../../board/news";
 import { bullets } from "../../roles/handoff";
-import { listObservations } from "../../roles/observations";
 import { Refusal } from "../../run/errors";
 import { PLANNER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
@@ -63,10 +61,9 @@ export const submitPlan = defineTool({
       throw new Refusal("The plan was not taken: an earlier call of this reply failed. Read its result first.");
 
     const skeleton = await mergeSkeleton(worker);
-    const observations = listObservations(foldConversation(journal.events(), PLANNER).turns);
     refuseIfNoteIsUnread(state, call.agent);
     const notices = skeleton.flatMap((event) => (event.type === "noticed" ? [event.text] : []));
-    const proposed: EventBody = { type: "plan_proposed", plan, by: call.agent, observations };
+    const proposed: EventBody = { type: "plan_proposed", plan, by: call.agent };
     return call.conclude([...withdrawWaitingPlan(state), ...skeleton, proposed], {
       text: ["The plan goes to the user.", ...notices].join(" "),
       ends: true,

@@ -31,7 +31,7 @@ import { runProbes } from "./run-probes";
 import { submitAnswer } from "./submit-answer";
 import { submitPlan } from "./submit-plan";
 import { type Reviewer, submitReview } from "./submit-review";
-import { waitFor } from "./wait-for";
+import { takeDrafts, waitFor } from "./wait-for";
 
 /** What one kind of agent could have. */
 export interface ToolSet<Context> {
@@ -73,6 +73,9 @@ export const PLANNER_TOOLS: ToolSet<Planner> = {
   closing: [submitAnswer, finishOwnChange, submitPlan, giveUpAsPlanner],
 };
 
+/** The workers' tools that the planner has no use for. */
+export const TASK_TOOLS = [requestScope, takeDrafts, waitFor, proposeTask];
+
 export const WORKER_TOOLS: ToolSet<Worker> = {
   optional: [
     ...READING,
@@ -83,9 +86,7 @@ export const WORKER_TOOLS: ToolSet<Worker> = {
     ...WRITING,
     boardWrite,
     sendMessage,
-    requestScope,
-    waitFor,
-    proposeTask,
+    ...TASK_TOOLS,
   ],
   closing: [finish, giveUp],
 };

@@ -1,0 +1,56 @@
+import type { Draft } from "../../run/schema/events";
+import type { StoredFile } from "../../run/schema/revision";
+import { findTask, isOpen } from "../../run/state/queries";
+import type { TaskState } from "../../run/state/state";
+import type { Change } from "../../workspace/workspace";
+import type { RunContext } from "../context";
+
+// A task runs its code against others' unmerged files. Those lie in its copy, and are never part of its own work.
+
+export interface Drafts {
+  /** Whether another task could still take one. */
+  isWanted(): boolean;
+  share(draft: Draft): void;
+  /** Gives a test of whether a change in the copy came with a draft that was taken. */
+  recognizeTaken(): Promise<(change: Change) => boolean>;
+  /** The commit with the latest taken draft of each task that is still at work. */
+  layOver(commit: string): Promise<string>;
+}
+
+const toSignature = (path: string, file: StoredFile | null): string => `${file?.blob} ${file?.mode} ${path}`;
+
+export function trackDrafts({ journal, workspace: { objects } }: RunContext, task: TaskState): Drafts {
+  const { state } = journal;
+  const known = new Map<string, [string, StoredFile | null][]>();
+
+  /** Null stands for a file that the draft removes. */
+  async function listFiles({ commit, files }: Draft): Promise<[string, StoredFile | null][]> {
+    if (!known.has(commit)) {
+      const found = await objects.find(commit, files);
+      known.set(
+        commit,
+        files.map((path) => [path, found.get(path) ?? null]),
+      );
+    }
+    return known.get(commit) ?? [];
+  }
+
+  return {
+    isWanted: () => state.tasks.includes(task) && state.tasks.some((other) => other !== task && isOpen(other)),
+    share(draft) {
+      if (task.status === "running") journal.record({ type: "draft_shared", task: task.spec.id, ...draft });
+    },
+    async recognizeTaken() {
+      const files = (await Promise.all(task.taken.map(listFiles))).flat();
+      const signatures = new Set(files.map(([path, file]) => toSignature(path, file)));
+      return ({ path, after }) => signatures.has(toSignature(path, after));
+    },
+    async layOver(commit) {
+      const latest = new Map(task.taken.map((draft) => [draft.task, draft]));
+      const unmerged = [...latest.values()].filter((draft) => findTask(state, draft.task)?.draft !== undefined);
+      if (unmerged.length === 0) return commit;
+      const files = (await Promise.all(unmerged.map(listFiles))).flat();
+      return (await objects.commit(commit, new Map(files))).commit;
+    },
+  };
+}
