@@ -171,7 +171,7 @@ test("the demo shows its cost, offers nothing that its recording cannot play, an
   await editor.command("Crewboard: Run Demo");
   await sees("A replay cannot answer you");
   await phaseIs(AWAITS);
-  await sees("$0.00", editor.webview.locator("header"));
+  await sees(/Replay\s+~\$0\.[1-9]/, editor.webview.locator("header"));
   await tab("Plan").click();
   await sees("CONTRACTS");
   expect(await composer().count()).toBe(0);
