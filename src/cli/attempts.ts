@@ -1,8 +1,7 @@
 import type { Project, Run, RunRequest, SettingsInput } from "../engine/index";
 import { UserError } from "../run/errors";
 import { LIMITS } from "../run/limits";
-import { type AttemptSummary, rankAttempts, summarizeAttempt } from "../run/views/attempts";
-import { LEVEL_WORDS } from "../run/views/proof-text";
+import { type AttemptSummary, describeVerdicts, rankAttempts, summarizeAttempt } from "../run/views/attempts";
 import { addCosts, dollarsText, STATUS_WORDS } from "../run/views/wording";
 import { eventLines } from "./event-text";
 import { type DriveOptions, toSettings } from "./options";
@@ -42,9 +41,9 @@ function showEvents(run: Run, number: number, json: boolean): void {
 
 const formatCost = (usd: number | null): string => (usd === null ? "cost unknown" : dollarsText(usd));
 
-function describeAttempt({ run, model, status, level, score, cost_usd }: AttemptSummary): string {
-  const review = score === null ? "not reviewed" : `${score}/10`;
-  return [run, model, STATUS_WORDS[status], LEVEL_WORDS[level], review, formatCost(cost_usd)]
+function describeAttempt(attempt: AttemptSummary): string {
+  const { run, model, status, cost_usd } = attempt;
+  return [run, model, STATUS_WORDS[status], describeVerdicts(attempt), formatCost(cost_usd)]
     .filter(Boolean)
     .join(" · ");
 }

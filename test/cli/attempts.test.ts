@@ -43,6 +43,12 @@ test("checks rank the attempts, the reviewer breaks a tie, and the best is what 
   expect(ofType("run_started").map(({ settings }) => settings.budget_usd)).toEqual([2, 2, 2]);
   expect(new Set(ofType("snapshot_taken").map(({ base }) => base.tree)).size).toBe(1);
   expect((await shop.cli(["diff", result.attempts[1].run])).stdout).toContain("+good\n");
+  const listed = await (await shop.engine()).list();
+  expect(listed.map(({ id }) => id)).toEqual(result.attempts.map(({ run }) => run));
+  expect(new Set(listed.map(({ conversation }) => conversation)).size).toBe(1);
+
+  await shop.cli(["apply", result.attempts[1].run]);
+  await shop.cli(["undo"]);
   await shop.cli(["apply"]);
   expect(shop.read("a.txt")).toBe(texts.best);
 });

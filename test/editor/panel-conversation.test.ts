@@ -193,6 +193,37 @@ describe("several at once", () => {
   });
 });
 
+test("several attempts are one conversation, end on the best, and can each be opened and accepted", async () => {
+  const slow = gate();
+  const build = (request) => {
+    const change = all(write("which.txt", request.model), call("finish", { summary: "Done.", checks: ["true"] }));
+    return request.model === "careful" ? slow.hold(change)(request) : change;
+  };
+  const judge = ({ model }) =>
+    call("submit_review", { approved: true, score: model === "careful" ? 10 : 7, summary: "" });
+  queue("planner", build, build);
+  queue("reviewer", judge, judge);
+  await editor.command("Crewboard: New Conversation");
+  await editor.webview.getByRole("textbox", { name: NEW }).fill("Try it twice");
+  await button("Send as several attempts").click();
+  await editor.pick("On different models…");
+  await editor.answer("quick, careful");
+  const attempts = editor.webview.getByRole("region", { name: "Attempts" });
+  await sees(/Attempt 1 of 2.*1: quick\s+Ready · Checked · 7\/10 · 1 file.*2: careful\s+Working/s, attempts);
+  slow.open();
+  await sees(/Attempt 2 of 2.*2: careful\s+Best\s+Ready · Checked · 10\/10/s, attempts);
+  await expectSound();
+
+  await attempts.getByRole("button", { name: /1: quick/ }).click();
+  await sees("Attempt 1 of 2", attempts);
+  await editor.command("Crewboard: Accept All");
+  await sees(/1: quick\s+Accepted/, attempts);
+  expect(onDisk("which.txt")).toBe("quick");
+  await showList();
+  await sees("Ready", conversation("Try it twice"));
+  expect(await conversation("Try it twice").count()).toBe(1);
+});
+
 test("Review My Changes puts each finding on its line in the user's file, with a fix to take", async () => {
   const fix = { old_text: "43", new_text: "4300" };
   queue("reviewer", reject(finding("shop.js", "Prices are in cents.", { line: 2, fix })));

@@ -64,12 +64,17 @@ export function registerTurnCommands({ conversations, planDrafts }: WindowState)
     if (!turn) return false;
     return action(turn);
   };
+  /** The other attempts at a request would go on spending out of sight. */
+  async function stop(turn: Turn): Promise<void> {
+    const { attempts } = conversations;
+    const others = attempts.includes(turn)
+      ? attempts.filter((other) => other !== turn && other.driver !== "nobody")
+      : [];
+    await Promise.all([turn, ...others].map(({ run }) => run.stop()));
+  }
   return vscode.Disposable.from(
     command("crewboard.approvePlan", () => planDrafts.approve(conversations.current)),
-    command(
-      "crewboard.stop",
-      onTurn(({ run }) => run.stop()),
-    ),
+    command("crewboard.stop", onTurn(stop)),
     command("crewboard.resume", onTurn(resume)),
     command("crewboard.rereadConfig", onTurn(rereadConfig)),
     vscode.workspace.onDidSaveTextDocument((document) => offerNewConfig(conversations.current, document)),

@@ -6,6 +6,7 @@ import type { SettingsInput } from "../../run/schema/settings";
 import { serial } from "../../run/serial";
 import { isActive } from "../../run/state/queries";
 import { logFault } from "../messages";
+import { findBestAttempt } from "./attempts";
 import type { Projects } from "./projects";
 import { readSettings } from "./settings";
 import { Turn, type TurnListener } from "./turn";
@@ -18,6 +19,19 @@ interface Shown {
   history: History;
   /** The turn whose proposal was open when this one came on show. */
   proposing: Turn;
+  /** Every attempt at its request, itself included, or none. */
+  attempts: Turn[];
+  /** The user opened this attempt, so no better one takes its place. */
+  isPicked: boolean;
+}
+
+/** What to lay over the user's settings: once for a run, or once for each of several attempts. */
+type Overrides = SettingsInput | SettingsInput[];
+
+async function createRuns(project: Project, request: RunRequest, overrides: Overrides = {}): Promise<Run[]> {
+  const withUsers = (settings: SettingsInput): SettingsInput => ({ ...readSettings(project.folder), ...settings });
+  if (Array.isArray(overrides)) return project.createAttempts(request, overrides.map(withUsers));
+  return [await project.create(request, withUsers(overrides))];
 }
 
 /** The conversations of this window. One is on show, and the others go on out of sight. */
@@ -44,7 +58,10 @@ export class Conversations implements vscode.Disposable {
   private readonly listeners: vscode.Disposable;
   private readonly turnListener: TurnListener = {
     onEvent: (turn, event) => {
-      if (event.type === "status_changed") turn.endedUnseen = turn !== this.current && !isActive(event.status);
+      if (event.type === "status_changed") {
+        turn.endedUnseen = turn !== this.current && !this.attempts.includes(turn) && !isActive(event.status);
+        if (this.attempts.includes(turn)) this.showBestAttempt().catch(logFault);
+      }
       this.events.fire({ turn, event });
     },
     onStreamed: (turn, streamed) => this.streams.fire({ turn, streamed }),
@@ -82,29 +99,40 @@ export class Conversations implements vscode.Disposable {
     return this.current?.state.planStage === "approved" ? this.current : this.shown?.proposing;
   }
 
+  /** Every attempt at the request on show, if it has several. */
+  get attempts(): Turn[] {
+    return this.shown?.attempts ?? [];
+  }
+
   /** Those on show, at work, or waiting for the user. */
   get followed(): Turn[] {
     return [...this.turns.values()];
   }
 
-  /** Starts a conversation, shows it, and leaves it going. `settings` are laid over the user's. */
-  async start(project: Project, request: RunRequest, settings?: SettingsInput): Promise<void> {
+  /** Starts a conversation, shows it, and leaves it going. */
+  async start(project: Project, request: RunRequest, overrides?: Overrides): Promise<void> {
     await this.restored;
-    const run = await project.create(request, { ...readSettings(project.folder), ...settings });
-    await this.launch(project, run, run.id);
+    await this.launch(project, await createRuns(project, request, overrides));
   }
 
   /** Starts the turn that follows this one. */
-  async followUp(last: Turn, request: RunRequest): Promise<void> {
+  async followUp(last: Turn, request: RunRequest, overrides?: Overrides): Promise<void> {
     const { project, conversation } = last;
     await last.waitUntilReleased();
-    const run = await project.create({ ...request, after: last.run.id }, readSettings(project.folder));
-    await this.launch(project, run, conversation);
+    await this.launch(project, await createRuns(project, { ...request, after: last.run.id }, overrides), conversation);
   }
 
   /** Shows a turn, and stops nothing. */
   open(project: Project, summary: Pick<RunSummary, "id" | "conversation">): Promise<void> {
     return this.inOrder(async () => this.show(await this.load(project, summary)));
+  }
+
+  openAttempt(id: string): Promise<void> {
+    return this.inOrder(async () => {
+      const attempt = this.attempts.find(({ run }) => run.id === id);
+      if (attempt) await this.show(attempt);
+      if (attempt && this.shown) this.shown.isPicked = true;
+    });
   }
 
   /** Follows a turn out of sight, for as long as it is at work or waits for the user. */
@@ -131,12 +159,26 @@ export class Conversations implements vscode.Disposable {
     if (project && latest) await this.open(project, latest);
   }
 
-  private launch(project: Project, run: Run, conversation: string): Promise<void> {
+  private launch(project: Project, runs: Run[], conversation = runs[0]?.id ?? ""): Promise<void> {
     return this.inOrder(async () => {
-      const turn = this.track(project, run, conversation);
-      await this.show(turn);
-      turn.start();
+      const turns = runs.map((run) => this.track(project, run, conversation));
+      if (turns[0]) await this.show(turns[0]);
+      for (const turn of turns) turn.start();
     });
+  }
+
+  private showBestAttempt(): Promise<void> {
+    return this.inOrder(async () => {
+      const best = findBestAttempt(this.attempts);
+      if (best && !this.shown?.isPicked) await this.show(best);
+    });
+  }
+
+  /** An attempt that has been pruned is left out. */
+  private async loadAttempts({ project, conversation, state }: Turn): Promise<Turn[]> {
+    const ids = state.attempts?.runs ?? [];
+    const loaded = await Promise.allSettled(ids.map((id) => this.load(project, { id, conversation })));
+    return loaded.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
   }
 
   private async load(project: Project, { id, conversation }: Pick<RunSummary, "id" | "conversation">): Promise<Turn> {
@@ -154,7 +196,8 @@ export class Conversations implements vscode.Disposable {
     const { project, run, conversation } = turn;
     const [earlier, proposingId] = await Promise.all([project.turns(run.id), project.findProposingTurn(run.id)]);
     const proposing = await this.load(project, { id: proposingId, conversation });
-    this.shown = { turn, history: { conversation, earlier }, proposing };
+    const attempts = await this.loadAttempts(turn);
+    this.shown = { turn, history: { conversation, earlier }, proposing, attempts, isPicked: false };
     this.project = project;
     for (const other of this.followed) if (other.conversation === conversation) other.endedUnseen = false;
     this.releaseIdleTurns();
@@ -165,7 +208,7 @@ export class Conversations implements vscode.Disposable {
 
   private releaseIdleTurns(): void {
     for (const turn of this.followed) {
-      const isShown = turn === this.shown?.turn || turn === this.shown?.proposing;
+      const isShown = turn === this.shown?.turn || turn === this.shown?.proposing || this.attempts.includes(turn);
       if (isShown || turn.needsUser || turn.run.driver() !== "nobody") continue;
       turn.dispose();
       this.turns.delete(turn.run.id);

@@ -3,6 +3,7 @@ import { UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { PLANNER } from "../../run/schema/agents";
 import type { Image } from "../../run/schema/conversation";
+import type { SettingsInput } from "../../run/schema/settings";
 import { hasEnded } from "../../run/views/phase";
 import { withAttachments } from "./attachments";
 import type { Conversations } from "./conversations";
@@ -13,6 +14,8 @@ export interface UserMessage {
   images?: Image[];
   /** Attach the editor's. */
   selection?: boolean;
+  /** The settings of each attempt, if there are to be several. */
+  attempts?: SettingsInput[];
 }
 
 export function refuseIfReplay(turn: Turn): void {
@@ -23,22 +26,23 @@ export function refuseIfReplay(turn: Turn): void {
 export async function startConversation(
   conversations: Conversations,
   project: Project,
-  { text, images, selection }: UserMessage,
+  { text, images, selection, attempts }: UserMessage,
 ): Promise<void> {
   const request = await withAttachments(text, { selection, folder: project.folder });
-  await conversations.start(project, { request, images });
+  await conversations.start(project, { request, images }, attempts);
 }
 
 /** The message joins the turn if that is still going on, and else starts the next one. */
 export async function sendToPlanner(conversations: Conversations, turn: Turn, message: UserMessage): Promise<void> {
-  const { text, images = [], selection } = message;
+  const { text, images = [], selection, attempts } = message;
   const { folder } = turn.project;
   refuseIfReplay(turn);
   if (hasEnded(turn.state)) {
     const request = await withAttachments(text, { selection, folder });
-    return conversations.followUp(turn, { request, images });
+    return conversations.followUp(turn, { request, images }, attempts);
   }
   const room = LIMITS.messageCharacters;
+  if (attempts) throw new UserError("Several attempts can only start a turn. Send it when this turn has ended.");
   if (images.length > 0)
     throw new UserError("An image can only start a turn. Remove it, or send it when this turn has ended.");
   if (text.length > room)

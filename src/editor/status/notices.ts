@@ -16,6 +16,7 @@ import {
   showMessage,
   unlinked,
 } from "../messages";
+import { findBestAttempt } from "../session/attempts";
 import type { Turn } from "../session/turn";
 import type { WindowState } from "../session/window-state";
 import type { Panel } from "../webview/register";
@@ -86,8 +87,15 @@ export function registerNotices({ conversations, session }: WindowState, panel: 
     }
   }
 
+  function notifyAttemptsEnded(last: Turn, attempts: Turn[]): void {
+    if (panel.visible() || !findBestAttempt(attempts)) return;
+    showMessage("info", `Crewboard has made ${attempts.length} attempts at ${quoteRequest(last)}.`, createShow(last));
+  }
+
   async function notifyEnd(turn: Turn, { status, stop }: EventOf<"status_changed">): Promise<void> {
     if (panel.visible() && turn === conversations.current) return;
+    const attempts = conversations.followed.filter(({ run }) => turn.state.attempts?.runs.includes(run.id));
+    if (attempts.length > 1) return notifyAttemptsEnded(turn, attempts);
     if (stop?.name === "account") {
       const remedy = stop.message.includes(KEY_ADVICE) ? SET_KEY : CHOOSE_MODEL;
       return showMessage("error", explain(stop), remedy, createResume(turn));

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
 import type { ToHost } from "../../run/protocol/panel-messages";
+import { askForAttempts } from "../session/attempts";
 import { sendToPlanner, startConversation } from "../session/sending";
 import type { WindowState } from "../session/window-state";
 import { openScreenshot } from "./exports";
@@ -23,9 +24,13 @@ export async function act(state: WindowState, action: Action, run: string | unde
   if (action.type === "draft_message") return messageDrafts.set(action.draft);
   if (action.type === "list_conversations") return list.refresh();
   if (action.type === "open_conversation") return list.open(action.id);
+  if (action.type === "open_attempt") return conversations.openAttempt(action.id);
+  const wantsAttempts = action.type === "send" && action.attempts;
+  const attempts = wantsAttempts ? await askForAttempts() : undefined;
+  if (wantsAttempts && !attempts) return false;
   if (action.type === "send" && action.is_new) {
     const project = await projects.choose();
-    return project !== undefined && startConversation(conversations, project, action);
+    return project !== undefined && startConversation(conversations, project, { ...action, attempts });
   }
 
   const turn = conversations.current;
@@ -35,7 +40,7 @@ export async function act(state: WindowState, action: Action, run: string | unde
   switch (action.type) {
     case "send":
       await planDrafts.save(turn);
-      return sendToPlanner(conversations, turn, action);
+      return sendToPlanner(conversations, turn, { ...action, attempts });
     case "steer":
       return turn.steer(action.command);
     case "draft_plan":

@@ -1,9 +1,11 @@
 import * as vscode from "vscode";
 import { UserError } from "../../run/errors";
 import { Envelope, ToHost, type ToPanel } from "../../run/protocol/panel-messages";
+import type { RunEvent } from "../../run/schema/events";
 import { serial } from "../../run/serial";
 import { attempt, logFault } from "../messages";
 import { countProblems, findSelection } from "../session/attachments";
+import { listAttemptRows } from "../session/attempts";
 import { nameModel } from "../session/settings";
 import type { WindowState } from "../session/window-state";
 import { act } from "./actions";
@@ -13,6 +15,7 @@ import { createFileFinder } from "./file-finder";
 import { renderPage } from "./page";
 
 const EDITOR_DELAY_MS = 150;
+const CHANGES_ATTEMPT: RunEvent["type"][] = ["status_changed", "model_called", "task_merged", "files_written"];
 
 function parse(message: unknown): ToHost {
   const parsed = ToHost.safeParse(message);
@@ -44,11 +47,15 @@ export class Connection implements vscode.Disposable {
       conversations.onDidShow(() => this.sendRun().catch(logFault)),
       conversations.onEvent(({ turn, event }) => {
         if (turn === conversations.current) this.feed?.addEvent(event);
+        if (CHANGES_ATTEMPT.includes(event.type) && conversations.attempts.includes(turn)) this.sendAttempts();
       }),
       conversations.onStreamed(({ turn, streamed }) => {
         if (turn === conversations.current) this.feed?.addStreamed(streamed);
       }),
-      conversations.onDidChangeDriver(() => this.feed?.flush()),
+      conversations.onDidChangeDriver(() => {
+        this.feed?.flush();
+        this.sendAttempts();
+      }),
       session.onDidChangeProposal(() => this.sendChanges().catch(logFault)),
       list.onDidChange(() => this.post({ type: "conversations", rows: list.rows })),
       messageDrafts.onDidChange((draft) => this.post({ type: "message_draft", draft })),
@@ -122,7 +129,13 @@ export class Connection implements vscode.Disposable {
     this.feed = current && new Feed(current.run, (message) => this.post(message), history);
     if (!current) this.post({ type: "run", driver: "nobody" });
     this.sendPlanDraft();
+    this.sendAttempts();
     await Promise.all([this.feed?.loadChat(), this.sendChanges()]);
+  }
+
+  private sendAttempts(): void {
+    const { attempts } = this.state.conversations;
+    if (attempts.length > 0) this.post({ type: "attempts", rows: listAttemptRows(attempts) });
   }
 
   private sendPlanDraft(): void {

@@ -7,7 +7,7 @@ import { collectTaskRecords, type TaskRecord } from "../../roles/track-record";
 import { UserError } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { isActive, openAsks } from "../../run/state/queries";
-import { rankAttempts } from "../../run/views/attempts";
+import { compareMerits, listMerits, rankAttempts } from "../../run/views/attempts";
 import { type TurnSummary, toTurnSummary } from "../../run/views/turn";
 import { journalFile } from "../../store/journal-file";
 import type { RunSummary } from "../api";
@@ -23,11 +23,15 @@ interface Digest {
   /** The run that it follows. */
   after?: string;
   session?: string;
+  /** For one of several attempts: the first one's id, and how this one ranks. */
+  attempt?: { first?: string; merits: number[] };
   hasOpenAsk: boolean;
   records: TaskRecord[];
 }
 
-const DIGEST_VERSION = 3;
+type LoadedDigest = Omit<Digest, "version" | "journal_bytes">;
+
+const DIGEST_VERSION = 4;
 const RUNS_ON_RECORD = 20;
 
 /** Ids sort by time. */
@@ -75,6 +79,7 @@ export async function saveDigest({ dir, state, foldedBytes }: RunRecord): Promis
     turn: toTurnSummary(state),
     after: state.after?.run,
     session: state.session,
+    attempt: state.attempts && { first: state.attempts.runs[0], merits: listMerits(state) },
     hasOpenAsk: openAsks(state).length > 0,
     records: collectTaskRecords(state),
   };
@@ -94,7 +99,7 @@ function savedDigest(dir: string): Digest | undefined {
 }
 
 /** A run that cannot be read is listed with the reason in place of its request. */
-async function loadDigest(dir: string): Promise<Omit<Digest, "version" | "journal_bytes">> {
+async function loadDigest(dir: string): Promise<LoadedDigest> {
   try {
     const digest = savedDigest(dir) ?? (await saveDigest(openRecord(dir)));
     const wasInterrupted = isActive(digest.turn.status) && !isLocked(dir);
@@ -115,14 +120,27 @@ async function loadDigest(dir: string): Promise<Omit<Digest, "version" | "journa
   }
 }
 
+/** Newest first, and of the attempts at one request, the best first. */
+async function loadDigests(project: ProjectContext): Promise<(LoadedDigest & { id: string })[]> {
+  const byRequest = new Map<string, (LoadedDigest & { id: string })[]>();
+  for (const id of runIds(project)) {
+    const digest = await loadDigest(join(runsDir(project), id));
+    const key = digest.attempt?.first ?? id;
+    byRequest.set(key, [...(byRequest.get(key) ?? []), { ...digest, id }]);
+  }
+  return [...byRequest.values()].flatMap((attempts) =>
+    attempts.sort((one, other) => compareMerits(one.attempt?.merits ?? [], other.attempt?.merits ?? [])),
+  );
+}
+
+/** The attempts at one request are in one conversation. */
 export async function listRuns(project: ProjectContext): Promise<RunSummary[]> {
   const summaries = new Map<string, RunSummary>();
-  for (const id of runIds(project).reverse()) {
-    const { turn, after, session, hasOpenAsk } = await loadDigest(join(runsDir(project), id));
+  for (const { id, turn, after, session, attempt, hasOpenAsk } of (await loadDigests(project)).reverse()) {
     const { request, status, startedAt, cost_usd } = turn;
     summaries.set(id, {
       id,
-      conversation: after === undefined ? id : (summaries.get(after)?.conversation ?? after),
+      conversation: after === undefined ? (attempt?.first ?? id) : (summaries.get(after)?.conversation ?? after),
       session: session ?? (after && summaries.get(after)?.session),
       request: request.slice(0, LIMITS.listedRequestCharacters),
       status,

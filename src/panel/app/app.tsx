@@ -8,6 +8,7 @@ import { Dock } from "../composer/dock";
 import { Button } from "../ui/button";
 import { BAD } from "../ui/icon";
 import { Remark } from "../ui/layout";
+import { Attempts } from "./attempts";
 import { ConversationList } from "./conversation-list";
 import { Header } from "./header";
 import { send } from "./host";
@@ -23,6 +24,7 @@ function ConversationPage({ state }: { state: RunState }): VNode {
     <>
       <Header state={state} />
       <main>
+        {store.attempts && <Attempts rows={store.attempts} shown={state.id} />}
         <Tabs state={state} current={view} />
         <div key={view.id} id="view" class="view" role="tabpanel" aria-labelledby={`tab-${view.id}`}>
           <view.Body state={state} />

@@ -40,6 +40,9 @@ export function receive(message: ToPanel): void {
     case "conversations":
       store.conversations = message.rows;
       break;
+    case "attempts":
+      store.attempts = message.rows;
+      break;
     case "files":
       store.files = message;
       break;

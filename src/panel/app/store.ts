@@ -1,4 +1,12 @@
-import type { Changes, ConversationRow, Delta, Driver, History, ToPanel } from "../../run/protocol/panel-messages";
+import type {
+  AttemptRow,
+  Changes,
+  ConversationRow,
+  Delta,
+  Driver,
+  History,
+  ToPanel,
+} from "../../run/protocol/panel-messages";
 import type { Plan } from "../../run/schema/plan";
 import { fold } from "../../run/state/fold";
 import type { RunState } from "../../run/state/state";
@@ -15,6 +23,7 @@ interface Store {
   /** How far the host's clock is ahead of this one, as it may be over a remote connection. */
   skew: number;
   chat?: Chat;
+  attempts?: AttemptRow[];
   changes?: Changes & { run?: string };
   planDraft?: Plan;
   transcript?: Transcript;
@@ -33,6 +42,7 @@ export function replaceRun({ state, history, driver }: Extract<ToPanel, { type: 
   store.history = history;
   store.driver = driver;
   store.chat = undefined;
+  if (!store.attempts?.some(({ id }) => id === state?.id)) store.attempts = undefined;
   store.changes = undefined;
   store.planDraft = undefined;
   store.transcript = undefined;

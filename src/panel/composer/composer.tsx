@@ -4,6 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { typedPart } from "../../run/protocol/panel-messages";
 import { PLANNER } from "../../run/schema/agents";
 import type { RunState } from "../../run/state/state";
+import { hasEnded } from "../../run/views/phase";
 import { isReplay } from "../app/status";
 import { store } from "../app/store";
 import { Button } from "../ui/button";
@@ -57,6 +58,7 @@ export function Composer({ state }: { state?: RunState }): VNode {
   const label = describeSending(state, to);
   const selection = to.kind === PLANNER && store.editor.selection !== deselected ? store.editor.selection : undefined;
   const canSend = !sending && !gone && text.trim() !== "";
+  const startsTurn = to.kind === PLANNER && (!state || hasEnded(state));
 
   const setText = (typed: string): void => updateDraft({ text: typed, to: typed ? to : undefined });
   const trackCaret = (): void => setCaret(input.current?.selectionStart ?? 0);
@@ -71,11 +73,11 @@ export function Composer({ state }: { state?: RunState }): VNode {
   }
   const mentions = useMentions(text.slice(0, caret), replace);
 
-  async function submit(): Promise<void> {
+  async function submit({ attempts = false } = {}): Promise<void> {
     if (!canSend) return;
     setSending(true);
     setImageFault(undefined);
-    await deliverDraft(state, to, selection !== undefined);
+    await deliverDraft(state, to, { selection: selection !== undefined, attempts });
     setSending(false);
   }
 
@@ -148,7 +150,15 @@ export function Composer({ state }: { state?: RunState }): VNode {
             hidden
             onChange={() => attach(picker.current?.files)}
           />
-          <Button icon={sending ? "loading~spin" : "send"} label="Send" disabled={!canSend} onClick={submit} />
+          {startsTurn && (
+            <Button
+              icon="layers"
+              label="Send as several attempts"
+              disabled={!canSend}
+              onClick={() => submit({ attempts: true })}
+            />
+          )}
+          <Button icon={sending ? "loading~spin" : "send"} label="Send" disabled={!canSend} onClick={() => submit()} />
         </div>
         {mentions.list}
       </div>

@@ -12,7 +12,11 @@ function sendText(to: Exclude<Recipient, { kind: typeof PLANNER }>, text: string
 }
 
 /** Sends the draft on show, which keeps its text until the host has recorded it. Without `state`, it starts a conversation. */
-export async function deliverDraft(state: RunState | undefined, to: Recipient, selection: boolean): Promise<void> {
+export async function deliverDraft(
+  state: RunState | undefined,
+  to: Recipient,
+  options: { selection: boolean; attempts: boolean },
+): Promise<void> {
   const key = getDraftKey();
   const draft = getDraft(key);
   const text = draft.text.trim();
@@ -20,7 +24,7 @@ export async function deliverDraft(state: RunState | undefined, to: Recipient, s
     if (await sendText(to, text)) removeSent(key, { ...draft, images: [] });
     return;
   }
-  if (!(await send({ type: "send", text, images: draft.images, selection, is_new: !state }))) return;
+  if (!(await send({ type: "send", text, images: draft.images, is_new: !state, ...options }))) return;
   removeSent(key, draft);
   if (!state && store.history) moveNewDraftTo(store.history.conversation);
   // That is where the reply comes.

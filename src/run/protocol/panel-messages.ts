@@ -59,7 +59,14 @@ export type MessageDraft = z.infer<typeof MessageDraft>;
 export const ToHost = z.discriminatedUnion("type", [
   message("ready", {}),
   /** To the planner of the run on show, or with `is_new` of a new conversation. `selection` attaches the editor's. */
-  message("send", { text: z.string(), images: z.array(Image), selection: z.boolean(), is_new: z.boolean() }),
+  message("send", {
+    text: z.string(),
+    images: z.array(Image),
+    selection: z.boolean(),
+    is_new: z.boolean(),
+    /** Asks the user which attempts to make at it. */
+    attempts: z.boolean().optional(),
+  }),
   message("draft_message", { draft: MessageDraft }),
   /** Without a plan, the edits are dropped. */
   message("draft_plan", { plan: PlanDraft.optional() }),
@@ -71,6 +78,7 @@ export const ToHost = z.discriminatedUnion("type", [
   message("open_config", {}),
   message("open_screenshot", { file: z.string().regex(/^[\w-]+\.jpg$/) }),
   message("open_conversation", { id: z.string() }),
+  message("open_attempt", { id: z.string() }),
   message("list_conversations", {}),
   message("find_files", { query: z.string() }),
   /** Asks for an agent's transcript and what it streams from now on. Without an agent, that ends. */
@@ -123,6 +131,17 @@ export const ConversationRow = z.object({
 });
 export type ConversationRow = z.infer<typeof ConversationRow>;
 
+/** One of several attempts at the request on show. */
+export const AttemptRow = z.object({
+  id: z.string(),
+  title: z.string(),
+  phase: Phase,
+  detail: z.string(),
+  cost_usd: z.number().nullable(),
+  standing: z.enum(["Best", "Accepted"]).optional(),
+});
+export type AttemptRow = z.infer<typeof AttemptRow>;
+
 /** The conversation that a run belongs to. */
 export const History = z.object({ conversation: z.string(), earlier: z.array(TurnSummary) });
 export type History = z.infer<typeof History>;
@@ -145,6 +164,7 @@ export const ToPanel = z.discriminatedUnion("type", [
   message("transcript", { transcript: Transcript }),
   message("timeline", { timeline: Timeline }),
   message("conversations", { rows: z.array(ConversationRow) }),
+  message("attempts", { rows: z.array(AttemptRow) }),
   message("files", { query: z.string(), paths: z.array(z.string()) }),
   /** `selection` names the editor's, as in `app.js:4-9`. `model` is what a new conversation would use. */
   message("editor", { selection: z.string().optional(), problems: count, model: z.string().optional() }),
