@@ -21,6 +21,7 @@ const LAYERS = [
   { name: "language", never: folder("models") },
   { name: "store" },
   { name: "agent", never: folder("workspace") },
+  { name: "remote", never: folder("models") },
   { name: "tools" },
   { name: "board" },
   { name: "roles" },

@@ -40,8 +40,16 @@ const builds = [
     format: "esm",
     // What `import()` loads is a file of its own, so a run pays only for the providers and tools that it uses.
     splitting: true,
-    // Puppeteer loads the last three only to download a browser, or to drive Firefox.
-    external: ["vscode", "@vscode/ripgrep", "@puppeteer/browsers", "chromium-bidi", "*/bidi/bidi.js"],
+    external: [
+      "vscode",
+      "@vscode/ripgrep",
+      // It has native code, and whoever runs a worker installs it.
+      "@temporalio/worker",
+      // Puppeteer loads these only to download a browser, or to drive Firefox.
+      "@puppeteer/browsers",
+      "chromium-bidi",
+      "*/bidi/bidi.js",
+    ],
     mainFields: ["module", "main"],
     loader: { ".md": "text" },
     // Bundled CommonJS packages call `require` for Node's own modules.

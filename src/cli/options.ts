@@ -32,6 +32,9 @@ export interface DriveOptions extends ModelOptions {
   maxTmp?: number;
   allowMcp?: string[];
   shareSecret?: string[];
+  shareSecretRemote?: string[];
+  temporal?: string | false;
+  queue?: string;
   sandbox?: boolean;
   replay?: string;
 }
@@ -93,6 +96,10 @@ export function withSettingOptions(command: Command): Command {
     .option("--max-tmp <mb>", "the cap on one command's /tmp (a quarter of the machine's memory)", count)
     .option("--allow-mcp <name>", "an MCP server of the project that may start unasked; repeatable", repeated)
     .option("--share-secret <glob>", "secret files that commands may read; repeatable", repeated)
+    .option("--temporal <address>", "run commands on workers, through this Temporal server")
+    .option("--no-temporal", "run commands on this machine, whatever the run or the settings said")
+    .option("--queue <name>", "the queue that those workers serve (crewboard)")
+    .option("--share-secret-remote <glob>", "secret files that are sent to workers; repeatable", repeated)
     .option("--no-sandbox", "run commands unconfined")
     .option("--replay <file>", "take the model's replies from a recording");
 }
@@ -129,6 +136,9 @@ export function toSettings(options: DriveOptions, previous?: Settings): Settings
     max_processes: options.maxProcesses,
     max_tmp_mb: options.maxTmp,
     share_secrets: options.shareSecret,
+    share_secrets_remote: options.shareSecretRemote,
+    temporal: options.temporal === false ? undefined : options.temporal,
+    queue: options.queue,
     unattended: options.yes,
     allow_mcp: options.allowMcp,
     sandbox: options.sandbox === false ? false : undefined,
@@ -144,6 +154,7 @@ export function toSettings(options: DriveOptions, previous?: Settings): Settings
     settings.model = undefined;
     settings.models = {};
   }
+  if (options.temporal === false) settings.temporal = undefined;
   if (options.model) settings.models = {};
   return { ...settings, ...flags };
 }

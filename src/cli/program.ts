@@ -14,6 +14,7 @@ import { addReviewCommand } from "./commands/review";
 import { addRunCommands } from "./commands/run";
 import { addShowCommands } from "./commands/show";
 import { addSteerCommands } from "./commands/steer";
+import { addWorkerCommand } from "./commands/worker";
 import { oneLine } from "./output";
 
 const EXAMPLES = `
@@ -43,6 +44,7 @@ const COMMANDS = [
   addLoginCommand,
   addDoctorCommand,
   addAcpCommand,
+  addWorkerCommand,
 ];
 
 /** At a terminal, no command means the conversation. Elsewhere it means the help. */

@@ -71,6 +71,8 @@ function readSurefireFile(xml: string): TestOutcome[] {
     });
 }
 
+export const SUREFIRE_REPORTS = "**/target/surefire-reports/TEST-*.xml";
+
 /** Maven's reports, from every module of a copy. */
 export async function readSurefireReports(files: Files): Promise<TestOutcome[]> {
   const outcomes: TestOutcome[][] = [];

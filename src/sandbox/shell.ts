@@ -36,6 +36,22 @@ export interface BlockedPath {
   folder?: string;
 }
 
+/** Files besides the copy's own that must travel with a command, if it runs on another machine. */
+export interface Exchange {
+  /** Files and folders at the top of `temp`, which the engine writes before the command or reads after it. */
+  paths: string[];
+  /** A glob, from the copy's root, of files that the engine reads after it although git ignores them. */
+  ignored?: string;
+}
+
+/** The worker that held a copy is gone, and with it the copy's processes and all that git ignores. */
+export class WorkerLost extends Error {
+  /** `wasStarted` is false only if the command is known not to have begun. */
+  constructor(readonly wasStarted: boolean) {
+    super("The worker that held this copy was lost.");
+  }
+}
+
 export interface Command {
   command: string;
   /** The task's copy: the working folder, and writable. */
@@ -64,6 +80,9 @@ export interface Command {
   limits?: ResourceLimits;
   /** How many characters of long output to keep, where a program reads it and not a model. */
   keptAtEachEnd?: number;
+  exchange?: Exchange;
+  /** Marks the project's setup, whose result a worker keeps for copies with the same inputs. */
+  setup?: { inputs: string[]; isOnSnapshot: boolean };
   timeoutMs: number;
   signal: AbortSignal;
   onOutput?(text: string): void;

@@ -7,7 +7,7 @@ export function openUnconfined({ env, assets = ASSETS }: { env: NodeJS.ProcessEn
   return createBrokeredShell(async () => (await import("./launch")).unconfinedLaunch(env, assets));
 }
 
-export function shellName(): string {
-  if (process.platform === "win32") return "Git Bash on Windows";
-  return process.platform === "darwin" ? "bash on macOS" : "bash on Linux";
+export function shellName(platform: NodeJS.Platform): string {
+  if (platform === "win32") return "Git Bash on Windows";
+  return platform === "darwin" ? "bash on macOS" : "bash on Linux";
 }

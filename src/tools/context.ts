@@ -1,7 +1,7 @@
 import type { Position, SymbolPlaces } from "../language/analyzer";
 import type { RunJournal, Waiter } from "../run/journal";
 import type { Image } from "../run/schema/conversation";
-import type { CommandResult } from "../sandbox/shell";
+import type { CommandResult, Exchange } from "../sandbox/shell";
 import type { Copy, Files, History } from "../workspace/workspace";
 
 // What tools need of the agent that has them. Approval and confinement happen behind these, once.
@@ -62,7 +62,9 @@ export interface CommandRequest {
   stop?: number;
   /** For a check, a verify command or setup: it has a loopback and services of its own, a failure anywhere in a pipe fails it, and it is run again once the user has allowed a path that it lacked. */
   isCheck?: boolean;
+  isSetup?: boolean;
   keptAtEachEnd?: number;
+  exchange?: Exchange;
   /** Gives variables to add, from those that the command has otherwise. */
   addEnv?(env: Record<string, string>): Record<string, string>;
   /** Called when the command is about to start: after setup, and after any permission. */

@@ -45,7 +45,7 @@ export const viewPage = defineTool({
         "No server is running. Give the command that starts the app as `start`, or run it in the background.",
       );
     }
-    const request = { command: visit.command, seconds: SECONDS };
+    const request = { command: visit.command, exchange: visit.exchange, seconds: SECONDS };
     const { exit, output, remarks } = await runOnce(request, context, call);
     const data = await visit.takeScreenshot();
     const timedOut = exit === null && `The page did not finish in ${SECONDS} s.`;

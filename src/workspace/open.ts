@@ -6,6 +6,7 @@ import { releaseSlots } from "./copies/pool";
 import { revParse } from "./git/git";
 import { blame, log } from "./git/history";
 import { createObjects } from "./git/objects";
+import { createPacks } from "./git/packs";
 import { makeExactPatch, makeReadablePatch } from "./git/patches";
 import { prune } from "./git/prune";
 import { openStore } from "./git/store";
@@ -85,6 +86,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
         return Buffer.from(maskPatch(await makeReadablePatch(store.git, from, to, prefix), await scanSecrets()));
       },
     },
+    packs: createPacks(store),
     live,
     readIgnored: (path) => readIgnoredFile(userFolder, path),
     history: {

@@ -1,4 +1,6 @@
 import type { StoredFile, Version } from "../run/schema/revision";
+import type { Mirror } from "./copies/mirror";
+import type { Packs } from "./git/packs";
 import type { Masker } from "./secrets/masker";
 
 // Paths are relative to the project folder and use `/`. In a monorepo's package, those in the rest of the repository
@@ -98,6 +100,8 @@ export interface Copy extends Files {
   readonly temp: string;
   /** The commit that its changes are measured against. */
   readonly base: string;
+  /** For commands that run on another machine. */
+  readonly mirror: Mirror;
   /** Where a write to `path` would land once links are followed, and whether a file is there. */
   resolve(path: string, options?: { followLastLink: boolean }): Promise<{ path: string; exists: boolean }>;
   /** Whole or not at all. Keeps the mode, and makes folders. Takes a path from `resolve`, as do the next two. */
@@ -122,6 +126,8 @@ export interface Copy extends Files {
    * If it is stopped, the next call goes on from there. `envFiles` are committed ones that the user has allowed.
    */
   prepareForCommands(signal?: AbortSignal, envFiles?: readonly string[]): Promise<CommandNeeds>;
+  /** Where commands run on another machine, gives up its place there. The files here stay. */
+  leaveWorker?(): Promise<void>;
   /** Returns it to the pool. */
   release(): Promise<void>;
 }
@@ -154,6 +160,7 @@ export interface Workspace {
   /** The way to the folder from the top of its monorepo, or empty if it stands alone. */
   readonly prefix: string;
   readonly objects: Objects;
+  readonly packs: Packs;
   /** The user's folder as it is now, unsaved text included, under the same rules as a snapshot. */
   readonly live: Files;
   readonly history: History;

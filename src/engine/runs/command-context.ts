@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { createServerPool } from "../../language/pool";
 import type { Recipe } from "../../recipe/recipe";
-import type { RunJournal } from "../../run/journal";
+import { UserError } from "../../run/errors";
+import { Halted, type RunJournal } from "../../run/journal";
 import type { ProjectConfig } from "../../run/schema/config";
 import { getConfiguredCommands } from "../../run/schema/plan";
 import { openSandbox } from "../../sandbox/confined";
@@ -17,6 +18,8 @@ import { openProjectAccess } from "../../team/policy/project-access";
 import { gitIn, records, revParse, withoutGitVariables } from "../../workspace/git/git";
 import type { Workspace } from "../../workspace/workspace";
 import type { ProjectContext } from "../setup/project-context";
+import { loadRecipe } from "../setup/recipe";
+import { connectToPool, readPoolSettings } from "./pool";
 
 export function createSandbox(project: ProjectContext): Sandbox {
   return openSandbox({ env: project.env, ripgrep: project.ripgrep, findProjectPaths: () => findProjectPaths(project) });
@@ -40,20 +43,40 @@ async function listWorktrees(folder: string, env: NodeJS.ProcessEnv): Promise<st
   return records(listing).flatMap((line) => /^worktree (.*)/s.exec(line)?.[1] ?? []);
 }
 
+interface ContextParts {
+  journal: RunJournal;
+  workspace: Workspace;
+  config: ProjectConfig;
+  keys: string[];
+  recipe?: Recipe;
+  /** Whether the run is being driven, and so can pause while its workers cannot be reached. */
+  canPause?: boolean;
+}
+
 /** Does work that may run commands. No process of it outlives this call. */
 export async function withCommandContext<Result>(
   project: ProjectContext,
-  parts: { journal: RunJournal; workspace: Workspace; config: ProjectConfig; keys: string[]; recipe?: Recipe },
+  parts: ContextParts,
   work: (context: CommandContext) => Promise<Result>,
 ): Promise<Result> {
-  const { workspace, config, keys, recipe } = parts;
-  const masker = await workspace.loadMasker();
-  masker.add(keys);
+  const { config, keys, recipe } = parts;
+  const poolOptions = await readPoolSettings(project, parts.journal.state.settings);
+  const masker = await parts.workspace.loadMasker();
+  masker.add([...keys, ...[poolOptions?.apiKey, poolOptions?.sharedKey].flatMap((key) => key ?? [])]);
   const journal = maskJournal(parts.journal, masker);
   const commands = getConfiguredCommands(config);
   if (JSON.stringify(commands) !== JSON.stringify(journal.state.configured))
     journal.record({ type: "commands_configured", commands });
-  const sandbox = createSandbox(project);
+
+  function onOutage(message: string): never {
+    if (!parts.canPause) throw new UserError(message);
+    if (!journal.state.halt) journal.record({ type: "run_halted", stop: { name: "service_down", message } });
+    throw new Halted();
+  }
+  const remote = poolOptions && { recipe: recipe ?? (await loadRecipe(project, parts.workspace)), onOutage };
+  const { workspace, sandbox } = poolOptions
+    ? await connectToPool(project, poolOptions, { journal, workspace: parts.workspace, onOutage })
+    : { workspace: parts.workspace, sandbox: createSandbox(project) };
   const unconfined = openUnconfined({ env: project.env });
   const consents = openConsents(join(project.dir, "consents.jsonl"));
   const card = createConsentCard(journal, consents);
@@ -80,6 +103,7 @@ export async function withCommandContext<Result>(
         sandbox,
         unconfined,
         scanSecrets,
+        remote,
       }),
     });
   } finally {

@@ -39,7 +39,8 @@ export async function driveRun(
   const services = listServices(environment);
   const [first] = journal.events();
 
-  await withCommandContext(project, { journal, workspace, config, keys: models.keys, recipe }, (commandContext) => {
+  const parts = { journal, workspace, config, keys: models.keys, recipe, canPause: true };
+  await withCommandContext(project, parts, (commandContext) => {
     const keys = [...models.keys, ...PROVIDERS.flatMap(({ keyVariable = "" }) => project.env[keyVariable] || [])];
     const servers = openMcpServers(commandContext, { definitions, roles: guidance.roles, env: project.env, keys });
     const context: RunContext = {
@@ -56,7 +57,7 @@ export async function driveRun(
         recipe,
         notes: notesForPrompt(memoryFile(project)),
         records: trackRecords(project),
-        shell: shellName(),
+        shell: shellName(settings.temporal ? "linux" : process.platform),
         prefix: state.prefix,
         services: services.map(({ name }) => name),
         variables: [environment, ...services].flatMap(({ env }) => Object.keys(env)),

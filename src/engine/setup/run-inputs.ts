@@ -10,6 +10,7 @@ import { TOOL_NAMES } from "../../team/tools/tool-lists";
 import { createSecretFileRule } from "../../workspace/guard/secrets";
 import { gitProblem } from "../../workspace/open";
 import type { Workspace } from "../../workspace/workspace";
+import { readPoolSettings } from "../runs/pool";
 import { readConfig } from "./config";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
 import { loadRecipe } from "./recipe";
@@ -42,10 +43,12 @@ export function loadGuidance(
 
 export async function loadRunInputs(project: ProjectContext, settings: Settings, prefix: string): Promise<RunInputs> {
   const config = readConfig(project, prefix);
-  const workspace = await openProjectWorkspace(project, prefix, settings.share_secrets);
+  const isRemote = (await readPoolSettings(project, settings)) !== undefined;
+  const shared = [...settings.share_secrets, ...(isRemote ? settings.share_secrets_remote : [])];
+  const workspace = await openProjectWorkspace(project, prefix, shared);
   // These run together, since they are all that stands before the first request. Faults are told in this order.
   const problem = gitProblem(project.env);
-  const guidance = loadGuidance(project, workspace, settings.share_secrets);
+  const guidance = loadGuidance(project, workspace, shared);
   const recipe = loadRecipe(project, workspace);
   for (const loading of [guidance, recipe]) loading.catch(() => {});
   const [models] = await Promise.all([openModels({ ...project, settings }), workspace.loadMasker()]);

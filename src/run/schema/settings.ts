@@ -50,6 +50,11 @@ export const Settings = z.object({
   checks: z.array(z.string().trim().min(1)).optional(),
   /** Globs of the secret files that commands may see. */
   share_secrets: z.array(z.string()).default([]),
+  /** The same, for commands on workers, which get no other secret file. */
+  share_secrets_remote: z.array(z.string()).default([]),
+  /** The Temporal server through which commands go to workers, and their queue. */
+  temporal: z.string().optional(),
+  queue: z.string().optional(),
   /** Hosts that commands may reach, besides the package registries. */
   allow_hosts: z.array(z.string()).default([]),
   /** Files and folders that commands may read, besides the system's and the toolchains. */

@@ -11,12 +11,19 @@ export interface AppFiles {
   appFailed: string;
 }
 
+export const DRIVERS = ["page-driver.js", "probe-driver.js"] as const;
+type Driver = (typeof DRIVERS)[number];
+
+/** The words that start a driver on this machine. */
+export function formatDriver(bundle: Driver): string {
+  return [process.execPath, "--no-warnings", join(ASSETS, bundle)].map(quote).join(" ");
+}
+
 /** Starts the app, if it is given, and then the driver, whose one argument is `job` as JSON. */
-export function formatDriverCommand(bundle: string, job: { files: AppFiles }, start: string | undefined): string {
+export function formatDriverCommand(bundle: Driver, job: { files: AppFiles }, start: string | undefined): string {
   const { appFailed, appOutput } = job.files;
   const app = start ? `{ (eval ${quote(start)}) || touch ${quote(appFailed)}; } &> ${quote(appOutput)} &\n` : "";
-  const driver = [process.execPath, "--no-warnings", join(ASSETS, bundle), JSON.stringify(job)].map(quote).join(" ");
-  return `${app}ELECTRON_RUN_AS_NODE=1 ${driver}`;
+  return `${app}ELECTRON_RUN_AS_NODE=1 ${formatDriver(bundle)} ${quote(JSON.stringify(job))}`;
 }
 
 /** A file that a driver left. The app can write to its folder too, so it may be missing, a link, a pipe or endless. */

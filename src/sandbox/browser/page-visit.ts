@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { LIMITS } from "../../run/limits";
+import type { Exchange } from "../shell";
 import { type AppFiles, formatDriverCommand, readLeftFile } from "./driver-command";
 
 export type Step = { click: string } | { fill: string; value: string } | { press: string };
@@ -22,6 +23,7 @@ export const OUTCOME = { seen: 0, unfinished: 1, seenWithFailedRequests: 3 };
 export interface PlannedVisit {
   /** Starts the browser, and the app if it was given, and prints what the page shows. */
   command: string;
+  exchange: Exchange;
   /** Gives the JPEG that the command left, in base64, and removes its files. */
   takeScreenshot(): Promise<string | undefined>;
 }
@@ -35,6 +37,7 @@ export function planVisit(
   const visit: Visit = { ...wanted, files, login: join(temp, "browser-login.json") };
   return {
     command: formatDriverCommand("page-driver.js", visit, start),
+    exchange: { paths: [files.screenshot] },
     async takeScreenshot() {
       const screenshot = await readLeftFile(files.screenshot, LIMITS.imageBytes);
       await Promise.all(Object.values(files).map((path) => rm(path, { force: true, recursive: true })));

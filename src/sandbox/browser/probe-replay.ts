@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import { LIMITS } from "../../run/limits";
 import { type Probe, type ProbedApp, ProbeReport, type ProbeResult } from "../../run/schema/probes";
-import { type CommandResult, formatExports, quote } from "../shell";
+import { type CommandResult, type Exchange, formatExports, quote } from "../shell";
 import { type AppFiles, formatDriverCommand, readLeftFile } from "./driver-command";
 
 export const REPLAY_SECONDS = 600;
@@ -23,6 +23,7 @@ export interface Replay {
 export interface PlannedReplay {
   /** Starts the app once, and replays every probe on it in order. */
   command: string;
+  exchange: Exchange;
   /** Gives what the command left, and removes its files. `seeded` is an archive of the data that the seeds entered. */
   collect(result: CommandResult): Promise<{ report: ProbeReport; seeded?: Uint8Array }>;
 }
@@ -77,6 +78,7 @@ export async function planReplay(
   ];
   return {
     command: lines.join("\n"),
+    exchange: { paths: [folder] },
     async collect(result) {
       const json = await readLeftFile(files.report, LIMITS.probes * LIMITS.imageBytes);
       const report = ProbeReport.safeParse(parse(json?.toString() ?? "")).data ?? reportUnfinished(probes, result);

@@ -2,12 +2,11 @@ import { Refusal } from "../../run/errors";
 import { matcher } from "../../run/glob";
 import type { Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
-import { getSetup } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
-import type { CommandResult } from "../../sandbox/shell";
+import { type CommandResult, WorkerLost } from "../../sandbox/shell";
 import { truncateMiddle } from "../../text/truncate";
 import type { CommandRequest, Navigating, Ran, Recording, Running } from "../../tools/context";
-import type { Change, Copy, Objects } from "../../workspace/workspace";
+import type { Change, Copy } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
 import { trackBackgroundCommands } from "./background";
 import { type ErrorNews, trackNewErrors } from "./error-news";
@@ -29,6 +28,9 @@ export interface Environment extends Recording, Running, Navigating {
 }
 
 const SETUP_OUTPUT_CHARACTERS = 4_000;
+const MOVED =
+  "The worker that ran your commands was lost, and another takes over. Your files are as the last finished command and your edits left them. Background commands, services' data and files that git ignores are gone.";
+const CUT_OFF = `This command was cut off, and its output is lost. It was not run again, and none of its changes to files were kept. ${MOVED}`;
 
 export function copyOwner({ id }: RunState, job: string): string {
   return `${id}/${job}`;
@@ -38,12 +40,11 @@ const toSignature = ({ path, after }: Change): string => `${after?.blob} ${after
 
 /** Whether a copy of `commit` needs the setup, which last ran there on `setUpAt`, or else in the user's folder. */
 export async function isSetupDue(
-  state: RunState,
-  objects: Objects,
+  { journal: { state }, workspace: { objects }, runner }: CommandContext,
   commit: string,
   setUpAt?: string,
 ): Promise<boolean> {
-  const { setup, setup_done, setup_inputs = ["**"] } = getSetup(state);
+  const { setup, setup_done, setup_inputs = ["**"] } = runner.getSetup();
   const last = setUpAt ?? (setup_done === setup ? state.base?.commit : undefined);
   if (last === undefined) return true;
   if (last === commit) return false;
@@ -66,14 +67,15 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
 
   async function needsSetup(): Promise<boolean> {
     if (failedWithHosts !== undefined && failedWithHosts < journal.state.allowedHosts.length) return true;
-    return isSetupDue(journal.state, workspace.objects, copy.base, setUpAt);
+    return isSetupDue(context, copy.base, setUpAt);
   }
 
   async function setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined> {
-    const command = getSetup(journal.state).setup?.trim();
+    const command = runner.getSetup().setup?.trim();
     if (!command || !(await needsSetup())) return undefined;
     const before = new Set((await copy.capture()).map(toSignature));
-    const result = await runner.run(copy, { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput }, waiter);
+    const request = { command, seconds: LIMITS.commandSeconds, isCheck: true, isSetup: true, onOutput };
+    const result = await runner.run(copy, request, waiter);
     for (const signature of (await copy.capture()).map(toSignature))
       if (!before.has(signature)) fromSetup.add(signature);
     setUpAt = copy.base;
@@ -100,6 +102,46 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
     return request.background ? background.add(request, waiter) : session.run(request, waiter);
   }
 
+  async function setUpAndRun(request: CommandRequest, waiter: Waiter): Promise<Ran> {
+    const remarks: string[] = [];
+    const failed = await setUp(waiter, request.onOutput).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      remarks.push("[Setup was not allowed to run.]");
+      return undefined;
+    });
+    if (failed) {
+      remarks.push(
+        `[Before this command, the project's setup failed:\n${truncateMiddle(failed.output, SETUP_OUTPUT_CHARACTERS)}]`,
+      );
+      remarks.push(...(await hostRemarks(failed, waiter)));
+    }
+    const result = await execute(request, waiter).catch((error: unknown) => {
+      // A check is the engine's, and safe to repeat. Whether to repeat any other command is for the agent to say.
+      if (!(error instanceof WorkerLost) || !error.wasStarted || request.isCheck) throw error;
+      setUpAt = undefined;
+      throw new Refusal(CUT_OFF);
+    });
+    remarks.push(...(await hostRemarks(result, waiter)));
+    if (request.isCheck) return { ...result, remarks };
+    const news = await background.takeNews();
+    remarks.push(...news.remarks);
+    for (const ended of news.results) remarks.push(...(await hostRemarks(ended, waiter)));
+    return { ...result, remarks };
+  }
+
+  async function run(request: CommandRequest, waiter: Waiter): Promise<Ran> {
+    let hasMoved = false;
+    const ran = await runner.repeatIfLost(() =>
+      setUpAndRun(request, waiter).catch((error: unknown) => {
+        if (!(error instanceof WorkerLost)) throw error;
+        hasMoved = true;
+        setUpAt = undefined;
+        throw error;
+      }),
+    );
+    return hasMoved ? { ...ran, remarks: [`[Before this command: ${MOVED}]`, ...ran.remarks] } : ran;
+  }
+
   return {
     journal,
     copy,
@@ -113,27 +155,7 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
     mayHaveServer: session.mayHaveServer,
     setUp,
     isFromSetup: (change) => fromSetup.has(toSignature(change)),
-    async run(request, waiter) {
-      const remarks: string[] = [];
-      const failed = await setUp(waiter, request.onOutput).catch((error: unknown) => {
-        if (!(error instanceof Refusal)) throw error;
-        remarks.push("[Setup was not allowed to run.]");
-        return undefined;
-      });
-      if (failed) {
-        remarks.push(
-          `[Before this command, the project's setup failed:\n${truncateMiddle(failed.output, SETUP_OUTPUT_CHARACTERS)}]`,
-        );
-        remarks.push(...(await hostRemarks(failed, waiter)));
-      }
-      const result = await execute(request, waiter);
-      remarks.push(...(await hostRemarks(result, waiter)));
-      if (request.isCheck) return { ...result, remarks };
-      const news = await background.takeNews();
-      remarks.push(...news.remarks);
-      for (const ended of news.results) remarks.push(...(await hostRemarks(ended, waiter)));
-      return { ...result, remarks };
-    },
+    run,
     async changedLately() {
       const now = await copy.capture();
       const known = new Set((lastLook ?? now).map(toSignature));

@@ -27,6 +27,7 @@ export function guardCopy(
     root: copy.root,
     folder: copy.folder,
     temp: copy.temp,
+    mirror: copy.mirror,
     get base() {
       return copy.base;
     },

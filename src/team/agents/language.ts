@@ -39,7 +39,9 @@ export function openCopyLanguages(
   let notedCommit = copy.base;
 
   function choose(path: string): ServerChoice | undefined {
-    if (!journal.state.settings.sandbox) return undefined;
+    const { sandbox, temporal } = journal.state.settings;
+    // A server would run the project's code on this machine, which a run on workers must not do.
+    if (!sandbox || temporal) return undefined;
     return chooseServer({ roots: [workspace.folder, copy.folder], prefix: workspace.prefix, env: languages.env }, path);
   }
 

@@ -29,7 +29,8 @@ async function replayIn(
   const [archive] = baseData ? await objects.readBlobs([baseData]) : [];
   const replay = await planReplay(app, probes, copy.temp, archive);
   try {
-    const ran = await runner.run(copy, { command: replay.command, seconds: REPLAY_SECONDS, isCheck: true }, waiter);
+    const { command, exchange } = replay;
+    const ran = await runner.run(copy, { command, exchange, seconds: REPLAY_SECONDS, isCheck: true }, waiter);
     const { report, seeded } = await replay.collect(ran);
     const [data = baseData] = isBase && seeded ? await objects.writeBlobs([seeded]) : [];
     const output = `${ran.output}\n${report.app_output}`;

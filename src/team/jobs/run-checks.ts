@@ -53,15 +53,24 @@ export function createEngineWaiter({ journal }: CommandContext, signal: AbortSig
 }
 
 /** The setup command, if a copy of this commit needs it. */
-export async function findDueSetup(
-  { journal: { state }, workspace }: CommandContext,
-  commit: string,
-): Promise<string | undefined> {
-  const setup = state.plan?.setup?.trim();
-  return setup && (await isSetupDue(state, workspace.objects, commit)) ? setup : undefined;
+export async function findDueSetup(context: CommandContext, commit: string): Promise<string | undefined> {
+  const { plan, settings } = context.journal.state;
+  // Until there is a plan, checks run only where the user's folder is set up. A worker has no such folder.
+  const setup = plan || settings.temporal ? context.runner.getSetup().setup?.trim() : undefined;
+  return setup && (await isSetupDue(context, commit)) ? setup : undefined;
 }
 
-export async function withCheckCopy<Result>(
+/** If the copy's worker is lost, the work begins again in a new copy, since a check may need what earlier ones built. */
+export function withCheckCopy<Result>(
+  context: CommandContext,
+  commit: string,
+  waiter: Waiter,
+  work: (checks: CheckCopy) => Promise<Result>,
+): Promise<Result> {
+  return context.runner.repeatIfLost(() => workInCheckCopy(context, commit, waiter, work));
+}
+
+async function workInCheckCopy<Result>(
   context: CommandContext,
   commit: string,
   waiter: Waiter,
@@ -74,7 +83,14 @@ export async function withCheckCopy<Result>(
     const report = step === "check" ? await prepareReport(copy, only) : undefined;
     const started = performance.now();
     try {
-      const request = { command, seconds: LIMITS.commandSeconds, isCheck: true, onOutput, ...report?.options };
+      const request = {
+        command,
+        seconds: LIMITS.commandSeconds,
+        isCheck: true,
+        isSetup: step === "setup",
+        onOutput,
+        ...report?.options,
+      };
       const ran = await runner.run(copy, request, waiter);
       const ms = performance.now() - started;
       const { output, tests } = (await report?.read(ran.output)) ?? { output: ran.output };

@@ -3,9 +3,17 @@ import { notice, type RunJournal, type Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
 import { CONFIG_FILE, getServiceName, type ProjectConfig } from "../../run/schema/config";
 import type { Commands } from "../../run/schema/plan";
+import { getSetup } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { findBuiltInService } from "../../sandbox/services";
-import type { Command, CommandResult, Sandbox, Service, Shell } from "../../sandbox/shell";
+import {
+  type Command,
+  type CommandResult,
+  type Sandbox,
+  type Service,
+  type Shell,
+  WorkerLost,
+} from "../../sandbox/shell";
 import type { Consents } from "../../store/consents";
 import { escapeTags, restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
@@ -27,10 +35,15 @@ export interface CommandRunner {
   isOpen(): Promise<boolean>;
   /** Starts the sandbox's own process, which every first command would wait for. */
   warm(): void;
+  /** The setup that copies need. */
+  getSetup(): Commands;
+  /** Does the work again if its worker is lost, so it must be safe to repeat. The run pauses if that keeps happening. */
+  repeatIfLost<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
 const PATHS_ASKED = 3;
 const MAX_RERUNS = 10;
+const MAX_LOSSES = 4;
 
 interface Parts {
   journal: RunJournal;
@@ -42,6 +55,8 @@ interface Parts {
   sandbox: Sandbox;
   unconfined: Shell;
   scanSecrets(): Promise<Masker>;
+  /** Set if `sandbox` is a pool of workers. */
+  remote?: { recipe: Commands; onOutage(message: string): never };
 }
 
 type CommandEnvironment = Pick<ProjectConfig, "services" | "env">;
@@ -77,20 +92,45 @@ export function createCommandRunner({
   sandbox,
   unconfined,
   scanSecrets,
+  remote,
 }: Parts): CommandRunner {
   const { settings } = journal.state;
+  const wantsSandbox = settings.sandbox || remote !== undefined;
   const getEnvironment = (): CommandEnvironment => getCommandEnvironment(journal.state, config, recipe);
 
+  /** The user's installed packages do not travel, so a worker also runs the setup that their folder has had. */
+  function findSetup(): Commands {
+    const named = getSetup(journal.state);
+    if (!remote) return named;
+    const { setup, setup_inputs } = named.setup?.trim() || !remote.recipe.setup_done ? named : remote.recipe;
+    return { setup, setup_inputs };
+  }
+
+  function describeSetup({ base }: Copy): Command["setup"] {
+    return { inputs: findSetup().setup_inputs ?? ["**"], isOnSnapshot: base === journal.state.base?.commit };
+  }
+
+  async function repeatIfLost<Result>(work: () => Promise<Result>): Promise<Result> {
+    for (let losses = 1; ; losses++) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof WorkerLost)) throw error;
+        if (losses === MAX_LOSSES) remote?.onOutage(`${losses} workers in a row were lost while they ran one command.`);
+      }
+    }
+  }
+
   async function isOpen(): Promise<boolean> {
-    const problem = settings.sandbox
+    const problem = wantsSandbox
       ? await sandbox.problem()
       : "The sandbox is turned off, so commands run with your rights.";
     if (problem) notice(journal, problem);
-    return !problem || !settings.sandbox;
+    return !problem || !wantsSandbox;
   }
 
   async function shellFor(command: string, waiter: Waiter): Promise<Shell> {
-    if (await isOpen()) return settings.sandbox ? sandbox : unconfined;
+    if (await isOpen()) return wantsSandbox ? sandbox : unconfined;
     await permitUnconfined(journal, consents, command, waiter);
     const source = isDeepStrictEqual(getEnvironment(), { services: config.services, env: config.env })
       ? CONFIG_FILE
@@ -117,7 +157,7 @@ export function createCommandRunner({
   /** Does all that must come before a command, such as asking for permission. */
   async function admit(
     copy: Copy,
-    { command: text, seconds, isCheck, keptAtEachEnd, addEnv, onStart, onOutput }: CommandRequest,
+    { command: text, seconds, isCheck, isSetup, keptAtEachEnd, exchange, addEnv, onStart, onOutput }: CommandRequest,
     waiter: Waiter,
   ): Promise<Admitted> {
     refuseMasks(text, "a command");
@@ -137,6 +177,8 @@ export function createCommandRunner({
       ...surroundings,
       env: { ...surroundings.env, ...addEnv?.(surroundings.env) },
       keptAtEachEnd,
+      exchange,
+      setup: isSetup ? describeSetup(copy) : undefined,
       command: restoreTags(text),
       hosts,
       strictPipes: isCheck,
@@ -195,7 +237,7 @@ export function createCommandRunner({
   function openSession(copy: Copy): CommandSession {
     return openCommandSession(copy, {
       sandbox,
-      wantsSandbox: settings.sandbox,
+      warms: settings.sandbox && !remote,
       access,
       listServices: () => listServices(getEnvironment()),
       describeSurroundings: (needs) => describeSurroundings(copy, needs),
@@ -208,5 +250,12 @@ export function createCommandRunner({
     if (settings.sandbox) sandbox.problem().catch(() => {});
   }
 
-  return { isOpen, warm, openSession, run: (copy, request, waiter) => run(copy, request, waiter, (shell) => shell) };
+  return {
+    isOpen,
+    warm,
+    openSession,
+    getSetup: findSetup,
+    repeatIfLost,
+    run: (copy, request, waiter) => run(copy, request, waiter, (shell) => shell),
+  };
 }

@@ -32,7 +32,8 @@ export interface Admitted {
 /** What a session needs of the runner, which decides what may run. */
 export interface SessionParts {
   sandbox: Sandbox;
-  wantsSandbox: boolean;
+  /** Whether a sandbox is got ready before the first command. On a worker, that would hold a slot for nothing. */
+  warms: boolean;
   access: ProjectAccess;
   listServices(): Service[];
   describeSurroundings(needs: CommandNeeds): Omit<Command, "command" | "hosts" | "timeoutMs" | "signal">;
@@ -101,7 +102,7 @@ export function openCommandSession(copy: Copy, parts: SessionParts): CommandSess
       };
     },
     warm(signal) {
-      if (parts.wantsSandbox) warming = warm(AbortSignal.any([signal, closing.signal])).catch(() => {});
+      if (parts.warms) warming = warm(AbortSignal.any([signal, closing.signal])).catch(() => {});
     },
     async connect(command, signal) {
       // Another agent's need of a server can stop this one, and that must not stop a command's preparation.
@@ -123,6 +124,8 @@ export function openCommandSession(copy: Copy, parts: SessionParts): CommandSess
     async close() {
       closing.abort();
       await preparing;
+      // Giving up the copy's place on a worker ends its processes there, and takes a bounded time.
+      await copy.leaveWorker?.();
       await session?.close();
     },
   };

@@ -61,6 +61,8 @@ export function openProjectAccess({ journal, config, workspace, consents, card }
   }
 
   async function listUnsharedEnvFiles(): Promise<string[]> {
+    // Workers get only the files that the user names for them.
+    if (state.settings.temporal) return [];
     const isShared = matcher(state.settings.share_secrets);
     return (await workspace.listCommittedEnvFiles()).filter((path) => !isShared(path));
   }

@@ -20,7 +20,8 @@ export const runProbes = defineTool({
     const { app, probes } = state.probing;
     if (!app || !hasProbes(state)) throw new Refusal("There are no probes. Hand them in with add_probes.");
     const replay = await planReplay(app, probes, worker.copy.temp);
-    const ran = await runOnce({ command: replay.command, seconds: REPLAY_SECONDS, isCheck: true }, worker, call);
+    const { command, exchange } = replay;
+    const ran = await runOnce({ command, exchange, seconds: REPLAY_SECONDS, isCheck: true }, worker, call);
     const { report } = await replay.collect(ran);
     const failures = report.results.filter(hasFailed);
     return {

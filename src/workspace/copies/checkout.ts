@@ -30,7 +30,7 @@ function isIntact({ root, index }: Slot): boolean {
   return Boolean(entryAt(root)?.isDirectory() && entryAt(index)?.isFile());
 }
 
-function gitOnCheckout(checkout: Checkout): Git {
+export function gitOnCheckout(checkout: Checkout): Git {
   if (!isIntact(checkout)) throw new Error(`The copy in ${checkout.dir} was removed or replaced while in use.`);
   return checkout.store.gitOn(checkout.root, checkout.index);
 }
@@ -50,12 +50,12 @@ export function isUsable(checkout: Checkout): Promise<boolean> {
   return succeeds(() => gitOnCheckout(checkout)(["ls-files", "--unmerged"]));
 }
 
-function excludeInstalled(checkout: Checkout): string[] {
+export function excludeInstalled(checkout: Checkout): string[] {
   return (readSlotState(checkout).installed ?? []).map((path) => `--exclude=${exactPattern(path)}`);
 }
 
 /** Git does not look into a repository that a command made inside the copy, so that becomes an ordinary folder. */
-async function listUntracked(checkout: Checkout): Promise<string[]> {
+export async function listUntracked(checkout: Checkout): Promise<string[]> {
   const args = ["ls-files", "-z", "--others", "--exclude-standard", ...excludeInstalled(checkout)];
   const listed = records(await gitOnCheckout(checkout)(args));
   const { rest } = splitEnvironments(listed);
@@ -115,7 +115,7 @@ export async function findUncaptured(checkout: Checkout, written: readonly strin
   return reasons.flatMap(([reason, paths]) => paths.map((path) => ({ path, reason })));
 }
 
-async function diffIndex(git: Git, commit: string): Promise<Change[]> {
+export async function diffIndex(git: Git, commit: string): Promise<Change[]> {
   return parseChanges(await git(["diff-index", "--cached", "--raw", "-z", "--no-renames", commit]));
 }
 

@@ -17,6 +17,7 @@ import { filterYielding } from "../yielding";
 import { type Checkout, capture, findUncaptured, isUsable, listFiles, resetTo, switchTo } from "./checkout";
 import { resetCommandRepository } from "./command-repository";
 import { shareEnvFiles } from "./env-files";
+import { createMirror } from "./mirror";
 import { atEntry } from "./open-folder";
 import { claimSlot, findSlot, GO_CACHE, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
@@ -120,6 +121,7 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
     get base() {
       return base;
     },
+    mirror: createMirror(checkout, owner, () => base),
     capture: () => capture(checkout, base),
     clearCaches: () => removeWithin(checkout.temp, GO_CACHE),
     hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,

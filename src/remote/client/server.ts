@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import {
+  type ActivityHandle,
+  type ActivityOptions,
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+} from "@temporalio/client";
+import type { PoolOptions } from "../options";
+import { decodeMessage, encodeMessage } from "../protocol";
+import { createDataConverter, type Storage } from "../storage";
+
+/** One standalone activity, which is tried once. */
+export interface Activity {
+  result(signal: AbortSignal): Promise<unknown>;
+  /** `details` is the message of its latest heartbeat. */
+  describe(signal: AbortSignal): Promise<{ isOpen: boolean; wasStarted: boolean; details?: unknown }>;
+  /** Never fails: what cannot be cancelled times out. */
+  cancel(): Promise<void>;
+}
+
+type Placement = Pick<ActivityOptions, "taskQueue" | "scheduleToStartTimeout" | "heartbeatTimeout">;
+
+/** The Temporal server, as a client of the pool uses it. */
+export interface Server {
+  start(name: "lease" | "call" | "ping", message: unknown, placement: Placement): Promise<Activity>;
+  close(): Promise<void>;
+}
+
+const REQUEST_MS = 10_000;
+const CANCEL_MS = 1_500;
+/** Heartbeats tell when an activity has died, so this only has to be longer than any task. */
+const LONGEST_ACTIVITY = "30 days";
+/** About four seconds in all. */
+const REQUEST_ATTEMPTS = 6;
+const GRPC_STATUS = { permissionDenied: 7, unimplemented: 12, unauthenticated: 16 };
+
+/** The errors behind an error, outermost first. */
+export function listCauses(error: unknown): Error[] {
+  return error instanceof Error ? [error, ...listCauses(error.cause)] : [];
+}
+
+/** Whether the server answered, and will not serve this client however long it waits. */
+export function isRefusedByServer(error: unknown): boolean {
+  const { permissionDenied, unimplemented, unauthenticated } = GRPC_STATUS;
+  return listCauses(error).some(
+    (cause) =>
+      cause.name === "NamespaceNotFoundError" ||
+      (isGrpcServiceError(cause) && [permissionDenied, unimplemented, unauthenticated].includes(cause.code)),
+  );
+}
+
+export function connectToServer(options: PoolOptions, storage: Storage | undefined): Server {
+  const { address, tls, apiKey, namespace, isLoopback } = options;
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const retry = defaultGrpcRetryOptions({ maxAttempts: REQUEST_ATTEMPTS });
+  const connection = Connection.lazy({
+    address,
+    tls,
+    apiKey,
+    interceptors: [makeGrpcRetryInterceptor(retry)],
+    channelArgs: { "grpc.max_reconnect_backoff_ms": 1000, "grpc.enable_http_proxy": isLoopback ? 0 : 1 },
+  });
+  const client = new Client({ connection, namespace, dataConverter: createDataConverter(options, storage) });
+
+  /** Rejects as soon as the signal aborts, even between two attempts of a request. */
+  function request<Result>(given: AbortSignal, send: () => Promise<Result>): Promise<Result> {
+    const own = new AbortController();
+    const signals = [given, closing.signal];
+    const abort = (): void => own.abort(signals.find(({ aborted }) => aborted)?.reason);
+    return new Promise<Result>((resolve, reject) => {
+      for (const signal of signals) signal.throwIfAborted();
+      for (const signal of signals) signal.addEventListener("abort", abort);
+      own.signal.addEventListener("abort", () => reject(own.signal.reason));
+      connection.withAbortSignal(own.signal, send).then(resolve, reject);
+    }).finally(() => {
+      for (const signal of signals) signal.removeEventListener("abort", abort);
+    });
+  }
+
+  function within<Result>(ms: number, signal: AbortSignal, send: () => Promise<Result>): Promise<Result> {
+    return request(signal, () => connection.withDeadline(Date.now() + ms, send));
+  }
+
+  function toActivity(handle: ActivityHandle<Uint8Array>): Activity {
+    return {
+      result: (signal) => request(signal, () => handle.result()).then(decodeMessage),
+      async describe(signal) {
+        const found = await within(REQUEST_MS, signal, () => handle.describe({ includeHeartbeatDetails: true }));
+        const details = found.hasHeartbeatDetails ? await found.getHeartbeatDetails<Uint8Array>() : undefined;
+        return {
+          isOpen: found.status === "RUNNING",
+          wasStarted: found.lastStartedTime !== undefined,
+          details: details && decodeMessage(details),
+        };
+      },
+      cancel: () => request(AbortSignal.timeout(CANCEL_MS), () => handle.cancel("No longer wanted.")).catch(() => {}),
+    };
+  }
+
+  return {
+    async start(name, message, placement) {
+      const activity: ActivityOptions = {
+        ...placement,
+        id: `crewboard-${name}-${randomUUID()}`,
+        args: [encodeMessage(message)],
+        startToCloseTimeout: LONGEST_ACTIVITY,
+        retry: { maximumAttempts: 1 },
+      };
+      return toActivity(await within(REQUEST_MS, closing.signal, () => client.activity.start(name, activity)));
+    },
+    async close() {
+      closing.abort();
+      await connection.close();
+    },
+  };
+}
