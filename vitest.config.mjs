@@ -13,7 +13,7 @@ const FAST = [
 ];
 
 /** These start first, so that no core is left idle while the last of them ends. */
-const LONGEST = ["package/installed", "engine/crashes", "eval/", "package/demo", "cli/", "sandbox/"];
+const LONGEST = ["package/installed", "remote/", "engine/crashes", "eval/", "package/demo", "cli/", "sandbox/"];
 
 class LongestFirst extends BaseSequencer {
   async sort(files) {

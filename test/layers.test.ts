@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 
 const LAYERS =
-  "run text disk network models workspace proposal sandbox recipe reports language store agent tools board roles team engine acp cli editor panel";
+  "run text disk network models workspace proposal sandbox recipe reports language store agent remote tools board roles team engine acp cli editor panel";
 
 test("lint refuses every import that breaks the layers, and no other of these", () => {
   const layers = LAYERS.split(" ");
