@@ -12,6 +12,9 @@ const FAST = [
   "test/team/{approval,scheduler,together}.test.ts",
 ];
 
+/** Workers run only on Linux. */
+const NOT_HERE = process.platform === "linux" ? [] : ["test/remote/**"];
+
 /** These start first, so that no core is left idle while the last of them ends. */
 const LONGEST = ["package/installed", "remote/", "engine/crashes", "eval/", "package/demo", "cli/", "sandbox/"];
 
@@ -55,7 +58,7 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     projects: [
       ...splitByIsolation("fast", FAST),
-      ...splitByIsolation("slow", ["test/**/*.test.ts"], [...FAST, "test/editor/**"]),
+      ...splitByIsolation("slow", ["test/**/*.test.ts"], [...FAST, "test/editor/**", ...NOT_HERE]),
     ],
   },
 });

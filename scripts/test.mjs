@@ -8,6 +8,7 @@ import { main } from "./main.mjs";
 import { installPackages } from "./npm-packages.mjs";
 import { root, start } from "./programs.mjs";
 import { installLanguageServers, installPrograms, TO_TEST } from "./system-programs.mjs";
+import { findTemporal } from "./temporal.mjs";
 import { readTestFiles } from "./test-report.mjs";
 
 const STATIC = ["lint", "typecheck", "lint:unused", "build"];
@@ -77,6 +78,7 @@ await main(async () => {
   installPackages();
   installPrograms(TO_TEST);
   if (process.platform !== "win32") installLanguageServers();
+  if (process.platform === "linux") findTemporal();
   const startedAt = performance.now();
   const firstTries = await Promise.all(STEP_LISTS.map(runInOrder));
   const results = (await Promise.all(firstTries.flat().map(retryInEditor))).flat();

@@ -22,7 +22,7 @@ interface TlsOptions {
   clientCertPair?: { crt: Buffer; key: Buffer };
 }
 
-export const DEFAULT_QUEUE = "crewboard";
+const DEFAULT_QUEUE = "crewboard";
 const SHORTEST_KEY = 32;
 const ADDRESS = /^(\[[0-9a-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?$/i;
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/i;

@@ -154,7 +154,7 @@ export const Request = z.object({
 
 /** What a `call` activity is given. A request that is too large is put in parts first, under the id that it then names. */
 export const Call = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("request"), lease: z.string(), request: Bytes }),
+  z.object({ type: z.literal("request"), lease: z.string(), id: z.string(), request: Bytes }),
   z.object({ type: z.literal("putPart"), lease: z.string(), id: z.string(), index: Count.max(1024), part: Bytes }),
   z.object({ type: z.literal("requestInParts"), lease: z.string(), id: z.string() }),
   z.object({ type: z.literal("takePart"), lease: z.string(), id: z.string(), index: Count }),

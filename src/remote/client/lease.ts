@@ -134,8 +134,8 @@ export function openLease(server: Server, holder: Activity, lease: string, { que
 
   async function sendRequest(request: Uint8Array, options: CallOptions): ReturnType<typeof send> {
     const parts = splitIntoParts(request, partBytes);
-    if (parts.length === 1) return send({ type: "request", lease, request }, options);
     const id = randomUUID();
+    if (parts.length === 1) return send({ type: "request", lease, id, request }, options);
     const { signal } = options;
     await mapInGroups(parts, (part, index) => send({ type: "putPart", lease, id, index, part }, { signal }));
     return send({ type: "requestInParts", lease, id }, options);

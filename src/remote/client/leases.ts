@@ -111,10 +111,8 @@ export function createLeases(
 
   function explain(error: unknown): never {
     const causes = listCauses(error);
-    const detail = causes
-      .at(-1)
-      ?.message.split("\n")[0]
-      ?.replace(/\.? *(Resolution note:.*)?$/, "");
+    const [firstLine = ""] = causes.at(-1)?.message.split("\n") ?? [];
+    const detail = firstLine.replace(/^.*Last error: (Error: )?/, "").replace(/\.? *(Resolution note:.*)?$/, "");
     if (error instanceof UserError) listener.onOutage(error.message);
     if (error instanceof NoWorker)
       listener.onOutage(

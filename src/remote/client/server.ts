@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
+  ActivityExecutionAlreadyStartedError,
   type ActivityHandle,
   type ActivityOptions,
   Client,
   Connection,
-  defaultGrpcRetryOptions,
   isGrpcServiceError,
-  makeGrpcRetryInterceptor,
+  isRetryableError,
 } from "@temporalio/client";
 import type { PoolOptions } from "../options";
 import { decodeMessage, encodeMessage } from "../protocol";
@@ -34,8 +35,7 @@ const REQUEST_MS = 10_000;
 const CANCEL_MS = 1_500;
 /** Heartbeats tell when an activity has died, so this only has to be longer than any task. */
 const LONGEST_ACTIVITY = "30 days";
-/** About four seconds in all. */
-const REQUEST_ATTEMPTS = 6;
+const RETRY_MS = [100, 300, 600, 1_000, 2_000];
 const GRPC_STATUS = { permissionDenied: 7, unimplemented: 12, unauthenticated: 16 };
 
 /** The errors behind an error, outermost first. */
@@ -53,33 +53,43 @@ export function isRefusedByServer(error: unknown): boolean {
   );
 }
 
+function isTransient(error: unknown): boolean {
+  return listCauses(error).some((cause) => isGrpcServiceError(cause) && isRetryableError(cause));
+}
+
 export function connectToServer(options: PoolOptions, storage: Storage | undefined): Server {
   const { address, tls, apiKey, namespace, isLoopback } = options;
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const retry = defaultGrpcRetryOptions({ maxAttempts: REQUEST_ATTEMPTS });
   const connection = Connection.lazy({
     address,
     tls,
     apiKey,
-    interceptors: [makeGrpcRetryInterceptor(retry)],
+    interceptors: [],
     channelArgs: { "grpc.max_reconnect_backoff_ms": 1000, "grpc.enable_http_proxy": isLoopback ? 0 : 1 },
   });
   const client = new Client({ connection, namespace, dataConverter: createDataConverter(options, storage) });
 
-  /** Rejects as soon as the signal aborts, even between two attempts of a request. */
-  function request<Result>(given: AbortSignal, send: () => Promise<Result>): Promise<Result> {
+  /** The SDK's own retries cannot be stopped, and one that comes after the connection is closed ends the process. */
+  async function request<Result>(given: AbortSignal, send: () => Promise<Result>): Promise<Result> {
     const own = new AbortController();
     const signals = [given, closing.signal];
-    const abort = (): void => own.abort(signals.find(({ aborted }) => aborted)?.reason);
-    return new Promise<Result>((resolve, reject) => {
-      for (const signal of signals) signal.throwIfAborted();
-      for (const signal of signals) signal.addEventListener("abort", abort);
-      own.signal.addEventListener("abort", () => reject(own.signal.reason));
-      connection.withAbortSignal(own.signal, send).then(resolve, reject);
-    }).finally(() => {
+    const abort = (): void => own.abort();
+    for (const signal of signals) signal.addEventListener("abort", abort);
+    try {
+      for (let attempt = 0; ; attempt++) {
+        for (const signal of signals) signal.throwIfAborted();
+        try {
+          return await connection.withAbortSignal(own.signal, send);
+        } catch (error) {
+          const wait = RETRY_MS[attempt];
+          if (wait === undefined || !isTransient(error)) throw error;
+          await sleep(wait, undefined, { signal: own.signal });
+        }
+      }
+    } finally {
       for (const signal of signals) signal.removeEventListener("abort", abort);
-    });
+    }
   }
 
   function within<Result>(ms: number, signal: AbortSignal, send: () => Promise<Result>): Promise<Result> {
@@ -110,8 +120,15 @@ export function connectToServer(options: PoolOptions, storage: Storage | undefin
         args: [encodeMessage(message)],
         startToCloseTimeout: LONGEST_ACTIVITY,
         retry: { maximumAttempts: 1 },
+        idReusePolicy: "REJECT_DUPLICATE",
       };
-      return toActivity(await within(REQUEST_MS, closing.signal, () => client.activity.start(name, activity)));
+      const starting = within(REQUEST_MS, closing.signal, () => client.activity.start(name, activity));
+      const handle = await starting.catch((error: unknown) => {
+        // An earlier try got through, and only its answer was lost.
+        if (error instanceof ActivityExecutionAlreadyStartedError) return client.activity.getHandle(activity.id);
+        throw error;
+      });
+      return toActivity(handle);
     },
     async close() {
       closing.abort();

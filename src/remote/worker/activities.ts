@@ -47,6 +47,8 @@ interface OpenLease {
   /** The parts of requests that are arriving, and of answers that are being fetched. */
   parts: Map<string, Uint8Array[]>;
   calls: Set<Promise<unknown>>;
+  /** A server that has lost its state, or is not honest, can deliver a request twice. */
+  seenRequests: Set<string>;
   lapse: NodeJS.Timeout;
   ended: AbortSignal;
 }
@@ -80,16 +82,18 @@ async function answerRequest(lease: OpenLease, bytes: Uint8Array, context: CallC
 }
 
 async function answerCall(lease: OpenLease, call: Call, context: CallContext): Promise<Answer> {
-  if (call.type === "request") return answerRequest(lease, call.request, context);
   const parts = lease.parts.get(call.id) ?? [];
   switch (call.type) {
+    case "request":
+    case "requestInParts":
+      if (lease.seenRequests.has(call.id)) return { type: "ended", wasStarted: true };
+      lease.seenRequests.add(call.id);
+      lease.parts.delete(call.id);
+      return answerRequest(lease, call.type === "request" ? call.request : Buffer.concat(parts), context);
     case "putPart":
       parts[call.index] = call.part;
       lease.parts.set(call.id, parts);
       return { type: "bytes", bytes: new Uint8Array() };
-    case "requestInParts":
-      lease.parts.delete(call.id);
-      return answerRequest(lease, Buffer.concat(parts), context);
     case "takePart": {
       const bytes = parts[call.index] ?? new Uint8Array();
       delete parts[call.index];
@@ -124,6 +128,7 @@ export function createActivities({ machine, sandbox, slots, queue, storage, log 
       partBytes: grant.sharesStorage ? PART_BYTES.throughStorage : PART_BYTES.throughServer,
       parts: new Map(),
       calls: new Set(),
+      seenRequests: new Set(),
       lapse: setTimeout(() => ending.abort("lapsed"), LAPSE_MS),
       ended: ending.signal,
     };
