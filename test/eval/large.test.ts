@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { commitAll, git } from "../../eval/projects.mjs";
 import { root } from "../../scripts/programs.mjs";
@@ -50,7 +51,7 @@ const SUMS = {
 
 async function evaluate(definition, args, modelEnv = {}) {
   writeFileSync(join(folder("cases"), "sums.mjs"), `export default ${JSON.stringify(definition)};`);
-  const flags = ["--cases", folder("cases"), "--clones", folder("clones"), "--out", folder("out")];
+  const flags = ["--cases", folder("cases"), "--out", folder("out")];
   const options = { cwd: root, env: { ...env, ...modelEnv } };
   return node(["eval/main.mjs", ...args, ...flags, "--dist", await buildBundles()], options);
 }
@@ -65,7 +66,7 @@ test("a large case starts with no later history, and its commit's tests judge th
     }),
   );
   onTestFinished(() => fake.close());
-  const { stdout, stderr } = await evaluate(SUMS, ["sums", "--solo", "--json"], fake.env);
+  const { stdout, stderr } = await evaluate(SUMS, ["sums", "--solo", "--json", "--clones", folder("clones")], fake.env);
   const [result] = lastJson(stdout).results;
   expect(result, stderr).toMatchObject({ large: true, kept_aside: true, status: "ready", passed: false });
   expect(result.proof).toBe("checked");
@@ -78,8 +79,9 @@ test("a large case starts with no later history, and its commit's tests judge th
   expect(fake.from("solo")[1].news).toMatch(/(No such file|not permitted).*\n0\b/);
 });
 
-test("--verify refuses a case whose hidden tests pass on the parent", async () => {
-  const { exit, stderr } = await evaluate({ ...SUMS, test: "node sums.js" }, ["--verify"]);
+test("--verify clones a case, and refuses it if its hidden tests pass on the parent", async () => {
+  const faulty = { ...SUMS, repository: pathToFileURL(clone).href, test: "node sums.js" };
+  const { exit, stderr } = await evaluate(faulty, ["--verify"]);
   expect(stderr).toContain("`node sums.js` must fail on the parent");
   expect(exit).toBe(1);
 });
