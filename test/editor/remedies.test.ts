@@ -1,35 +1,59 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, expect, test } from "vitest";
 import { buildBundles } from "../support/build.ts";
 import { startFakeAnthropic } from "../support/fake-anthropic.mjs";
-import { all, finish, plan, script, task, write } from "../support/script.mjs";
+import { all, answer, call, finish, plan, script, shell, task, write } from "../support/script.mjs";
+import { startProtectedServer } from "../tools/protected-server.ts";
 import { reviewPage } from "./review-page.ts";
 import { createShop } from "./review-shop.ts";
 import { useEditorWindow } from "./support/fixtures.ts";
 
-// One run that meets one obstacle after another, in a window that has only the key and the address.
+// One run that meets one obstacle after another, in a window that has only the key, the address and a proxy.
+
+/** A proxy that itself answers for the one host that it knows, in a tunnel too. */
+const DOCS = "docs.company.test";
+const proxy = createServer(({ headers }, response) =>
+  headers.host === DOCS ? response.end("The company's page") : response.writeHead(502).end(),
+).on("connect", ({ url }, socket) => {
+  socket.on("error", () => {});
+  if (url !== `${DOCS}:80`) return socket.destroy();
+  socket.write("HTTP/1.1 200 OK\r\n\r\n");
+  proxy.emit("connection", socket);
+});
+await once(proxy.listen(0, "127.0.0.1"), "listening");
 
 const shop = createShop();
 shop.put("broken.json", "{ nope }\n");
 const fake = await startFakeAnthropic(
   script({
-    planner: [plan([task("api", "backend", ["api/**"])], { checks: ['test -n "$SHOP_URL" || exit 127'] })],
+    planner: [
+      plan([task("api", "backend", ["api/**"])], { checks: ['test -n "$SHOP_URL" || exit 127'] }),
+      all(call("fetch_url", { url: `http://${DOCS}/` }), shell(`curl -sS http://${DOCS}/`)),
+      answer("It is up."),
+    ],
     api: [all(write("api/new.js", "export {};\n"), finish())],
   }),
 );
 const editor = useEditorWindow({
   folder: shop.folder,
   fake,
-  settings: { "crewboard.maxTokens": 1 },
+  settings: {
+    "crewboard.maxTokens": 1,
+    "crewboard.allowHosts": [DOCS],
+    "http.proxy": `http://127.0.0.1:${proxy.address().port}`,
+  },
 });
-const { clickInToast, status, tab } = reviewPage(editor);
+const { clickInToast, status, tab, toast } = reviewPage(editor);
 const button = (name: string | RegExp) => editor.webview.getByRole("button", { name });
 const press = (key: string) => editor.page.keyboard.press(key);
 
 afterAll(async () => {
   await fake.close();
+  proxy.close().closeAllConnections();
   shop.remove();
 });
 
@@ -97,4 +121,28 @@ test("a run from the terminal keeps its own check when the editor resumes it", a
   await editor.command("Crewboard: Resume");
   await status("Checking");
   await status("Needs attention");
+});
+
+test("fetch_url and commands go through the editor's proxy", async () => {
+  await editor.command("Crewboard: Build a Feature");
+  await editor.answer("Are the docs up?");
+  await editor.webview.getByText("Resume with a larger budget").waitFor();
+  await editor.command("Crewboard: Resume");
+  await editor.answer("1000000");
+  await editor.webview.getByText("It is up.").first().waitFor();
+  const page = { failed: false, text: expect.stringContaining("company's page") };
+  expect(fake.from("planner").at(-1).results).toEqual([page, page]);
+});
+
+test("Sign In to MCP Server asks for an input, and opens the server's page in a browser", async () => {
+  // code-server would open a page of 127.0.0.1 through a proxy of its own, without the query.
+  const { url, grants } = await startProtectedServer("login.localhost");
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is a placeholder of MCP's files.
+  const tickets = { roles: ["planner"], url: "${input:address}" };
+  shop.put(".crewboard/config.json", JSON.stringify({ mcp: { tickets } }));
+  await editor.command("Crewboard: Sign In to MCP Server");
+  await editor.pick("tickets");
+  await editor.answer(url);
+  await toast("Signed in to tickets.").waitFor();
+  expect(grants).toEqual(["authorization_code"]);
 });

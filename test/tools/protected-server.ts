@@ -4,8 +4,8 @@ import { createMcpHandler } from "@modelcontextprotocol/server";
 import { hostServer } from "../sandbox/support";
 import { createGreeter } from "./modern-server.mjs";
 
-/** An MCP server over HTTP with an authorization server of its own, whose user agrees at once. */
-export async function startProtectedServer() {
+/** An MCP server over HTTP with an authorization server of its own, whose user agrees at once on a page at `pageHost`. */
+export async function startProtectedServer(pageHost = "127.0.0.1") {
   const mcp = createMcpHandler(createGreeter, { legacy: "reject" });
   const grants = [];
   let challenge: string;
@@ -23,14 +23,14 @@ export async function startProtectedServer() {
   }
 
   async function respond(request: Request) {
-    const { origin, pathname, searchParams } = new URL(request.url);
+    const { origin, port, pathname, searchParams } = new URL(request.url);
     switch (pathname) {
       case "/about":
         return Response.json({ resource: `${origin}/mcp`, authorization_servers: [origin] });
       case "/.well-known/oauth-authorization-server":
         return Response.json({
           issuer: origin,
-          authorization_endpoint: `${origin}/authorize`,
+          authorization_endpoint: `http://${pageHost}:${port}/authorize`,
           token_endpoint: `${origin}/token`,
           registration_endpoint: `${origin}/register`,
           response_types_supported: ["code"],
