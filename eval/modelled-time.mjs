@@ -14,14 +14,14 @@ function timeCall({ input, cache_write, output }, rates) {
   return rates.callSeconds + (input + cache_write) / rates.inputPerSecond + output / rates.outputPerSecond;
 }
 
-/** Each agent, and each kind of evidence, has a lane in which one thing follows another. */
+/** Each agent, and each kind of evidence, has a lane in which one thing follows another. What follows `@` is not shown. */
 function createLanes() {
   const moments = new Map();
   const spans = [];
   const now = (lane) => moments.get(lane) ?? START;
   function spend(lane, part, seconds, kind) {
     const start = toSeconds(now(lane));
-    if (seconds > 0) spans.push({ lane, kind, start, end: start + seconds });
+    if (seconds > 0) spans.push({ lane: lane.split("@")[0], kind, start, end: start + seconds });
     moments.set(lane, after(now(lane), part, Math.max(0, seconds)));
   }
   return {
@@ -139,7 +139,7 @@ function followEvidence(lanes) {
     },
     // A trial ends when the head moves, so each has a lane of its own.
     tests_tried({ head: tree, tried, ms }) {
-      const lane = `new tests on the base ${tree}`;
+      const lane = `new tests on the base@${tree}`;
       gather(lane, tree, ms, now("base checks"), trials.get(tried));
       if (tried) trials.set(tried, now(lane));
     },
