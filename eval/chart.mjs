@@ -1,7 +1,11 @@
 // One picture of two runs' modelled timelines, on the same scale.
 
 const COLOURS = { model: "#2f6fd0", tools: "#e08a1e", waiting: "#c4c9d0" };
-const LEGEND = { model: "The model reads and writes", tools: "Commands and checks", waiting: "Waiting for another task" };
+const LEGEND = {
+  model: "The model reads and writes",
+  tools: "Commands and checks",
+  waiting: "Waiting for another task",
+};
 const [WIDTH, LABELS, MARGIN, ROW] = [760, 170, 16, 18];
 const TICK_SECONDS = 60;
 

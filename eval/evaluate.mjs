@@ -1,9 +1,11 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root, run } from "../scripts/programs.mjs";
 import { attemptsIn, openAttempt } from "./attempts.mjs";
+import { drawTimelines } from "./chart.mjs";
 import { openLargeCase, verifyLargeCases } from "./large-case.mjs";
 import { measure } from "./measure.mjs";
+import { modelTime } from "./modelled-time.mjs";
 import { evaluateProof } from "./proof.mjs";
 import { report, summary } from "./report.mjs";
 import { runCase } from "./run-case.mjs";
@@ -41,14 +43,21 @@ async function makeAttempt(definition, attempt, dist, options) {
   if (outcome || attempt.events().length === 0) workplace.remove();
   if (!outcome) throw new Error(`${name} did not finish. Once the cause is gone, the same command goes on from there.`);
   const kind =
-    mode === "review"
-      ? { faulty: Boolean(definition.fault) }
-      : { large, kept_aside: Boolean(definition.keptAside), three_layers: Boolean(definition.threeLayers) };
-  const result = { mode, name, repeat, ...kind, ...measure(attempt.events()), ...outcome };
+    mode === "review" ? { faulty: Boolean(definition.fault) } : { large, kept_aside: Boolean(definition.keptAside) };
+  const result = { mode, name, repeat, ...kind, ...outcome };
   attempt.write("result.json", JSON.stringify(result, null, 2));
 }
 
 const outcomeText = ({ verdict, status, passed }) => verdict ?? `${status}, hidden tests ${passed ? "pass" : "FAIL"}`;
+
+function writeChart({ out, chart: name, rates }) {
+  const timelines = Object.entries({ solo: "One agent", team: "The team" }).map(([mode, title]) => {
+    const attempt = openAttempt(out, { mode, name, repeat: 1 });
+    if (!attempt.result()) throw new Error(`There is no ${mode} run of ${name} to draw. Run it first.`);
+    return { title, ...modelTime(attempt.events(), rates) };
+  });
+  writeFileSync(join(out, "timelines.svg"), drawTimelines(timelines));
+}
 
 export async function evaluate(options) {
   if (options.proof) return evaluateProof(options.dist ?? build());
@@ -74,8 +83,11 @@ export async function evaluate(options) {
       console.error(`${heading}: ${outcomeText(attempt.result())}${earlier ? " (an earlier result)" : ""}`);
     }
   } finally {
-    const results = attemptsIn(out).flatMap((attempt) => attempt.result() ?? []);
+    const results = attemptsIn(out)
+      .filter((attempt) => attempt.result())
+      .map((attempt) => ({ ...attempt.result(), ...measure(attempt.events(), options.rates) }));
     console.log(`\n${report(results)}\n\nEvents, proposals and results are in ${out}`);
     if (options.json) console.log(JSON.stringify(summary(results, options.mode)));
   }
+  if (options.chart) writeChart(options);
 }

@@ -3,12 +3,14 @@ import { Command, InvalidArgumentError } from "commander";
 import { root } from "../scripts/programs.mjs";
 import { CASES, CHANGES } from "./cases.mjs";
 import { readLargeCases } from "./large-definitions.mjs";
+import { RATES } from "./modelled-time.mjs";
 
 const positive = (isValid, what) => (text) => {
   if (isValid(Number(text)) && Number(text) > 0) return Number(text);
   throw new InvalidArgumentError(`Give ${what} above zero.`);
 };
 const whole = positive(Number.isInteger, "a whole number");
+const rate = positive(Number.isFinite, "a number");
 const joinNames = (list) => list.map(({ name }) => name).join(", ");
 
 /** Each model and address has a folder of its own, so that one's results are never taken for another's. */
@@ -59,6 +61,10 @@ export async function readOptions() {
       "the results folder, all of which is reported (default: one for each model in .cache/eval)",
     )
     .option("--dist <folder>", "a build of Crewboard to evaluate (default: a new build of this checkout)")
+    .option("--call-seconds <n>", "modelled time: what every call takes", rate, RATES.callSeconds)
+    .option("--input-rate <n>", "modelled time: uncached tokens read in a second", rate, RATES.inputPerSecond)
+    .option("--output-rate <n>", "modelled time: tokens written in a second", rate, RATES.outputPerSecond)
+    .option("--chart <case>", "draw that case's two timelines as timelines.svg in the results folder")
     .option("--again", "forget the earlier results of what is run")
     .option("--report", "run nothing, and only report")
     .option("--json", "end with the figures as one line of JSON")
@@ -83,6 +89,7 @@ export async function readOptions() {
     out: absolute(options.out) ?? defaultOut(options),
     dist: absolute(options.dist),
     cases,
+    rates: { callSeconds: options.callSeconds, inputPerSecond: options.inputRate, outputPerSecond: options.outputRate },
     clones: absolute(options.clones),
     chosen: options.report ? [] : chosen,
     mode: options.solo ? "solo" : "team",

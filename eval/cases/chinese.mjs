@@ -7,7 +7,6 @@ const names = async (app, q) =>
 
 export default {
   project: SHOP,
-  threeLayers: true,
   keptAside: true,
   request: `给客户加上手机号。新建客户时可以选填，接口字段叫 phone，必须是 11 位数字，否则返回 400；\
 表单里这一项的标签写“手机号”，列表里也要显示出来。再在列表上方加一个标签为“搜索”的输入框，\

@@ -13,7 +13,6 @@ async function signedUp(app, account) {
 
 export default {
   project: NOTES,
-  threeLayers: true,
   request: `Add accounts, so that each person sees only their own notes. POST /api/signup and POST /api/login take \
 { email, password } and set a session cookie, and POST /api/logout ends the session. Sign-up answers 201, or 409 for \
 an email that is taken, or 400 for a password under 8 characters; a wrong login gets 401. The notes routes answer 401 \

@@ -6,7 +6,6 @@ const titles = async (app, query = "") => (await app.get(`/api/notes${query}`)).
 
 export default {
   project: NOTES,
-  threeLayers: true,
   request: `Replace pinning with a priority of low, normal or high. Notes that are pinned today become high and the \
 rest normal, and nothing else about them may change. In the API the field priority takes the place of pinned (normal \
 by default, 400 for any other value), the list goes from high to low and is newest first within each, and \

@@ -13,7 +13,6 @@ const total = async (app) => (await app.get("/api/customers")).body[0].total_cen
 
 export default {
   project: SHOP,
-  threeLayers: true,
   request: `We need to record refunds; the money itself is handed back at the till. GET /api/customers/:id/payments \
 should give an array of that customer's payments, each with id, amount_cents, paid_at and refunded (true or false). \
 POST /api/payments/:id/refund marks one as refunded: 200, or 409 the second time, or 404. Refunded payments no longer \

@@ -26,7 +26,7 @@ export interface Continuity {
 }
 
 /** Another agent's conversation, for this one to go on from. */
-export interface Fork {
+interface Fork {
   conversation: Conversation;
   prompt(): Prompt;
 }

@@ -63,6 +63,9 @@ const UNSENT = new Set([
   "exclusiveMinimum",
   "maxLength",
   "minLength",
+  "minItems",
+  "maxItems",
+  "propertyNames",
   "pattern",
 ]);
 

@@ -27,7 +27,7 @@ async function askIfChangedOften(
 export const boardWrite = defineTool({
   name: "board_write",
   description:
-    "Post a fact that other tasks need, under a key such as notes/dates, or change a contract. Give the whole value. To replace an entry, name the version that you saw.",
+    "Post a fact that other tasks need, or change a contract. Give the whole value. To replace an entry, name the version that you saw.",
   input: z.object({ key: BoardKey, value: BoardValue, expected_version: z.number().int().optional() }),
   label: ({ key }) => `Posting ${key}`,
   async run({ key, value, expected_version }, { journal }: Recording, call): Promise<Output | string> {

@@ -97,7 +97,7 @@ async function extractText({ url, type, bytes }: Page): Promise<string> {
 
 export const fetchUrl = defineTool({
   name: "fetch_url",
-  description: "Read a web page as text. The user is asked about a host that they have not named or allowed.",
+  description: "Read a web page as text. The user is asked about any new host.",
   input: z.object({ url: z.string().trim(), offset: z.number().int().nonnegative().default(0) }),
   label: ({ url }) => `Fetching ${url}`,
   async run({ url, offset }, context: Fetching, call) {

@@ -43,7 +43,7 @@ async function quotePlaces(files: Files, places: readonly Place[]): Promise<stri
 export const findSymbol = defineTool({
   name: "find_symbol",
   description:
-    "Ask the language server where a symbol is defined and used. Give a file that has its name, and the line if the name could mean several things there.",
+    "Find where a symbol is defined and used. Give a file that has its name, and the line if it is ambiguous there.",
   input: z.object({
     path: z.string(),
     name: z.string().regex(/[\p{L}\p{N}_$]/u, "expected an identifier"),

@@ -62,8 +62,7 @@ async function showPicture(path: string, bytes: Uint8Array): Promise<Output> {
 
 export const readFile = defineTool({
   name: "read_file",
-  description:
-    "Read a text file, a notebook or a picture. Each line is shown after its number and a tab, which are not part of the file.",
+  description: "Read a text file, a notebook or a picture. The number and tab before each line are not in the file.",
   input: z.object({
     path: z.string(),
     offset: z.number().int().nonnegative().optional().describe("First line, from 1"),

@@ -6,8 +6,7 @@ const MOST_LINES = 120;
 
 export const search = defineTool({
   name: "search",
-  description:
-    "Find the lines that match a regular expression, in files that git does not ignore. Use it to find where a name is defined or used.",
+  description: "Find the lines that match a regular expression, in files that git does not ignore.",
   input: z.object({ pattern: z.string().min(1), path: z.string().optional(), glob: z.string().optional() }),
   readsOnly: true,
   label: ({ pattern }) => `Searching for ${pattern}`,

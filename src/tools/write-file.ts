@@ -6,7 +6,7 @@ import { save } from "./save";
 
 export const writeFile = defineTool({
   name: "write_file",
-  description: "Create a file and its folders, or replace all of one. For part of a file, use edit_file.",
+  description: "Create a file and its folders, or replace all of one. To change a file, prefer edit_file.",
   input: z.object({ path: z.string(), content: z.string() }),
   label: ({ path }) => `Writing ${path}`,
   run: ({ path, content }, context: Reading & Writing, call) =>

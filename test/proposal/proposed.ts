@@ -40,7 +40,16 @@ export async function proposed(files: Tree, work: Tree | string, setup = "") {
     events.push(event);
     fold(state, { ...JSON.parse(JSON.stringify(event)), seq: state.seq + 1, at: 0 });
   }
-  const context = { folder, env: project.env, objects, buffers, state, record, findProtection: () => undefined };
+  const context = {
+    folder,
+    prefix: "",
+    env: project.env,
+    objects,
+    buffers,
+    state,
+    record,
+    findProtection: () => undefined,
+  };
 
   /** Opens a new revision: `work` done on top of `from`. */
   async function revise(base, from, more: Tree | string) {

@@ -8,12 +8,12 @@ export const TaskSpec = z.object({
   role: z.string(),
   title: z.string(),
   description: z.string(),
-  owns: z.array(z.string()).describe("Globs of the files it may write"),
+  owns: z.array(z.string()),
   reads: z.array(z.string()).optional().describe("Files that it needs and that you have not read"),
   depends_on: z.array(z.string()).default([]),
-  uses: z.array(z.string()).default([]).describe("Contract keys"),
+  uses: z.array(z.string()).default([]),
   acceptance: z.array(z.string()).default([]),
-  verify: z.string().optional().describe("A command that must pass before it can finish"),
+  verify: z.string().optional().describe("A command"),
   /** Only the user sets this, by editing the plan. */
   model: z.string().optional(),
 });

@@ -10,7 +10,7 @@ import type { Recording } from "../../tools/context";
 export const addProbes = defineTool({
   name: "add_probes",
   description:
-    'Hand in probes of what a user sees or calls. Crewboard starts the app once and replays them in order, on the code as it was and on the result, where each must pass. A step has one action: {open: path}, {click}, {fill, value} or {press} as in view_page, or {request: "POST /path", body, headers}. It can expect a status, and text to see or not_see in the page or the answer. {{id}} is that field of an earlier JSON answer. A probe replaces the one of its name.',
+    'Hand in probes of what a user sees or calls. Crewboard starts the app once and replays them in order, on the code as it was and on the result, where each must pass. A step has one action: {open: path}, {click}, {fill, value} or {press} as in view_page, or {request: "POST /path", body, headers}. It can expect a status, and text to see or not_see in the page or the answer. {{id}} is that field of an earlier JSON answer. Probes are replaced and removed by name.',
   input: z.object({
     start: z
       .string()
@@ -19,7 +19,7 @@ export const addProbes = defineTool({
       .describe("Builds and serves the app on $PORT, with its data files in $DATA_DIR. Needed only the first time"),
     port: z.number().int().min(1).max(65_535).optional().describe("Only if the app cannot use $PORT"),
     probes: z.array(Probe).default([]),
-    remove: z.array(z.string()).default([]).describe("Names of probes that no longer apply"),
+    remove: z.array(z.string()).default([]),
   }),
   label: ({ probes }) => (probes.length > 0 ? `Handing in ${counted(probes.length, "probe")}` : "Changing the probes"),
   run(input, { journal: { state } }: Recording, call) {

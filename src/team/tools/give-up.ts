@@ -11,7 +11,7 @@ import type { Worker } from "../agents/worker";
 
 const DEFINITION = {
   name: "give_up",
-  description: "End your work as failed, when it cannot be done. Nothing is merged, and the user gets your reason.",
+  description: "End your work as failed. Nothing is merged, and the user gets your reason.",
   input: z.object({ reason: z.string().trim().min(1).max(LIMITS.messageCharacters) }),
   label: () => "Giving up",
 };

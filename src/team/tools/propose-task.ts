@@ -25,7 +25,7 @@ export function refuseFaultyTasks({ plan, tasks, roles }: RunState, added: TaskS
 export const proposeTask = defineTool({
   name: "propose_task",
   description: "Add a task for work that the request needs and no task covers.",
-  input: z.object({ task: TaskDraft }),
+  input: z.object({ task: TaskDraft.omit({ reads: true }) }),
   label: ({ task }) => `Proposing ${task.id}`,
   async run({ task: spec }, { journal }: Worker, call) {
     const { state } = journal;

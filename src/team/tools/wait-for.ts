@@ -73,8 +73,7 @@ function describeSource(source: TaskState, taker: TaskState): string {
 
 export const takeDrafts = defineTool({
   name: "take_drafts",
-  description:
-    "Get what other tasks have written so far into your copy, to run your code with. Sleeps until each has written its part. Their files stay theirs.",
+  description: "Sleep until these tasks have written their parts, and get those into your copy to run with.",
   input: z.object({ tasks: z.array(z.string()).min(1) }),
   label: ({ tasks }) => `Taking the drafts of ${tasks.join(", ")}`,
   async run({ tasks }, worker: Worker, call) {
