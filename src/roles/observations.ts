@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { quoted } from "../board/quote";
 import type { ToolCall, ToolResult, Turn } from "../run/schema/conversation";
-import { truncateMiddle } from "../text/truncate";
 
 // What the planner read and ran before its plan, which spares each worker from doing the same.
 
@@ -14,21 +13,15 @@ export interface Observation {
   wholeFile?: string;
 }
 
-/** How much of each tool's result is passed on. */
-const CHARACTERS = new Map([
-  ["read_file", Number.POSITIVE_INFINITY],
-  ["search", 4_000],
-  ["run_command", 12_000],
-]);
+const PASSED_ON = ["read_file", "search", "run_command"];
 const Input = z.object({ path: z.string(), pattern: z.string(), command: z.string() }).partial();
 
 function toObservation({ name, input }: ToolCall, { text, failed, images }: ToolResult): Observation | undefined {
-  const characters = CHARACTERS.get(name);
   const { path, pattern, command } = Input.safeParse(input).data ?? {};
   const subject = command ?? pattern ?? path;
-  if (!characters || !subject || failed || images) return undefined;
+  if (!PASSED_ON.includes(name) || !subject || failed || images) return undefined;
   const isWhole = name === "read_file" && text.startsWith("1\t") && !/\n\[.*\]$/.test(text);
-  return { tool: name, subject, text: truncateMiddle(text, characters), wholeFile: isWhole ? path : undefined };
+  return { tool: name, subject, text, wholeFile: isWhole ? path : undefined };
 }
 
 /** The latest that fit in `room` characters, of those since the planner last handed in a change or an answer. */

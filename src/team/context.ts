@@ -3,10 +3,11 @@ import type { Conversation } from "../agent/conversation";
 import type { AgentSlots } from "../agent/slots";
 import type { ServerPool } from "../language/pool";
 import type { Models, SelectedModel } from "../models/choose";
+import type { Recipe } from "../recipe/recipe";
 import type { PromptContext } from "../roles/prompt-context";
 import type { Role } from "../roles/role";
 import type { RunJournal } from "../run/journal";
-import type { CheckSpec, ProjectConfig } from "../run/schema/config";
+import type { ProjectConfig } from "../run/schema/config";
 import type { Image } from "../run/schema/conversation";
 import type { RunState } from "../run/state/state";
 import type { Workspace } from "../workspace/workspace";
@@ -22,8 +23,7 @@ export interface CommandContext {
   config: ProjectConfig;
   card: ConsentCard;
   access: ProjectAccess;
-  /** What the recipe knows of the project's own checks. */
-  detectedChecks: CheckSpec[];
+  recipe?: Recipe;
   runner: CommandRunner;
   /** The run's cap on language servers, and the user's variables, by which they are found. */
   languages: { pool: ServerPool; env: NodeJS.ProcessEnv };

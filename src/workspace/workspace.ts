@@ -117,8 +117,10 @@ export interface Copy extends Files {
   listDropped(captured: readonly Change[], written: readonly string[]): Promise<DroppedFile[]>;
   /** Whether a command has left work in the stash of the copy's own git, where no capture sees it. */
   hasStash(): boolean;
-  /** Removes the build caches that earlier owners left, in which a command could have planted a result. */
-  clearCaches(): Promise<void>;
+  /** Puts the kept build caches in place of those that earlier owners left, in which a result could be planted. */
+  resetCaches(): Promise<void>;
+  /** Keeps its build caches for later copies. Only for a copy in which nothing of an agent's has run since the reset. */
+  keepCaches(): Promise<void>;
   /** Makes the files those of `commit`, keeping what is ignored, and sets the base. Survives a crash. */
   moveTo(commit: string, base: string): Promise<void>;
   /**

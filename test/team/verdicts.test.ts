@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { listConcerns } from "../../src/run/views/outcome";
 import { resultOf } from "../../src/run/views/result";
 import { builds, eventsOf, ONE_TASK, part, project, proposed, refused } from "../support/project";
-import { approve, call, finish, plan, shell, write } from "../support/script.mjs";
+import { approve, call, finish, gate, plan, shell, write } from "../support/script.mjs";
 
 const planned = (more) => ({ ...ONE_TASK, planner: [plan([part("api")], more)], integrator: [finish()] });
 const concerns = (run) =>
@@ -55,6 +55,23 @@ test("a check finds nothing that an agent put in Go's build cache", async () => 
     api: [plant, ...builds("api")],
   });
   expect((await shop.run()).state.status).toBe("ready");
+});
+
+test.each([
+  ["the user's check", true],
+  ["a check that an agent named", false],
+])("what %s compiled on the snapshot is there for later copies: %s", async (_, isKept) => {
+  const compile = 'mkdir -p "$GOCACHE"; ls "$GOCACHE"; test -e api || touch "$GOCACHE/compiled"; echo test';
+  const baseChecked = gate();
+  const shop = await project({
+    ...planned({ checks: [compile] }),
+    api: [baseChecked.hold(shell('ls "$GOCACHE" || true')), ...builds("api")],
+  });
+  const run = await shop.create(isKept ? { checks: [compile] } : {});
+  run.subscribe({ onEvent: ({ type }) => type === "checks_ran" && baseChecked.open() });
+  await run.drive();
+  const outputs = [shop.results("api")[0].text, eventsOf(run, "checks_ran").at(-1).results[0].output];
+  expect(outputs.map((output) => output.includes("compiled"))).toEqual([isKept, isKept]);
 });
 
 test("a review must judge every requirement, and one that is not met reopens the work", async () => {

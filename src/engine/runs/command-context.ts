@@ -92,7 +92,7 @@ export async function withCommandContext<Result>(
       card,
       access,
       languages: { pool: createServerPool(), env: project.env },
-      detectedChecks: recipe?.checkSpecs ?? [],
+      recipe,
       runner: createCommandRunner({
         journal,
         config,

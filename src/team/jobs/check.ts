@@ -30,15 +30,28 @@ function toSkipped(command: string): CheckResult {
 }
 
 async function planStages(context: CommandContext, commit: string): Promise<OrderedCheck[][]> {
-  const { journal, workspace, config, detectedChecks } = context;
+  const { journal, workspace, config, recipe } = context;
   const { base, settings } = journal.state;
   const changes = base ? await workspace.objects.changes(base.commit, commit) : [];
   return orderChecks(listChecks(journal.state), {
     // A check that the user names for this run always runs.
     configured: settings.checks ? [] : (config.checks ?? []),
-    detected: detectedChecks,
+    detected: recipe?.checkSpecs ?? [],
     changed: changes.map(({ path }) => path),
   });
+}
+
+/** Whether the user or the project's own files, and no agent, chose all that the checks run with. */
+function hasOnlyOwnCommands({ journal: { state }, config, recipe }: CommandContext, setup?: string): boolean {
+  const own = [
+    ...(state.settings.checks ?? []),
+    ...(config.checks ?? []).map(({ command }) => command),
+    ...(recipe?.checks ?? []),
+  ];
+  const isOwnSetup = [undefined, config.setup, recipe?.setup].includes(setup);
+  const surroundings = identifySurroundings(getCheckCommands(state));
+  const areOwnSurroundings = [{}, recipe ?? {}].map(identifySurroundings).includes(surroundings);
+  return isOwnSetup && areOwnSurroundings && listChecks(state).every((check) => own.includes(check));
 }
 
 /** Even after an error it waits for every check, since their copy is released next. */
@@ -115,6 +128,7 @@ export async function check(context: CommandContext, { tree, commit }: Version, 
         await tracker.noteChanges(due.map(({ command }) => command).join(" & "), "check");
     }
     const rewrites = failedSetup ? {} : await tracker.commit();
+    if (isBase && hasOnlyOwnCommands(context, dueSetup)) await copy.keepCaches();
     const byproducts = isBase ? [] : tracker.listByproducts();
     if (byproducts.length > 0)
       notice(journal, `The checks created ${nameFiles(byproducts)}, which is left out of the proposal.`);

@@ -108,7 +108,7 @@ async function workInCheckCopy<Result>(
   }
 
   try {
-    await copy.clearCaches();
+    await copy.resetCaches();
     return await work({ copy, run });
   } finally {
     await copy.release();

@@ -14,14 +14,15 @@ import { isInstalled } from "../source/installed";
 import type { UserFolder } from "../source/user-folder";
 import type { Copy, Files } from "../workspace";
 import { filterYielding } from "../yielding";
+import { keepBuildCache, resetBuildCache, seedBuildCache } from "./build-cache";
 import { type Checkout, capture, findUncaptured, isUsable, listFiles, resetTo, switchTo } from "./checkout";
 import { resetCommandRepository } from "./command-repository";
 import { shareEnvFiles } from "./env-files";
 import { createMirror } from "./mirror";
 import { atEntry } from "./open-folder";
-import { claimSlot, findSlot, GO_CACHE, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
+import { claimSlot, findSlot, readSlotState, releaseSlots, type Slot, updateState } from "./pool";
 import { commandNeeds, prepare } from "./prepare";
-import { removeEmptyParents, removeWithin } from "./remove";
+import { removeEmptyParents } from "./remove";
 import { findSideCommitChanges } from "./side-commits";
 
 /** What every copy of a project is made with. */
@@ -123,7 +124,8 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
     },
     mirror: createMirror(checkout, owner, () => base),
     capture: () => capture(checkout, base),
-    clearCaches: () => removeWithin(checkout.temp, GO_CACHE),
+    resetCaches: () => resetBuildCache(context.pool, checkout),
+    keepCaches: () => keepBuildCache(context.pool, checkout),
     hasStash: () => entryAt(join(checkout.root, ".git/refs/stash")) !== undefined,
     async listDropped(captured, written) {
       const kept = new Set(captured.map(({ path }) => path));
@@ -150,6 +152,7 @@ function createCopy(checkout: Checkout, context: CopyContext, owner: string, fir
         });
         await preparing;
       }
+      await inTurn(() => seedBuildCache(context.pool, checkout));
       if (envFiles.length > 0) {
         const committed = [...(await context.loadEnvFiles())].filter(([path]) => envFiles.includes(path));
         await inTurn(() => shareEnvFiles(checkout, owner, committed));
