@@ -36,7 +36,7 @@ async function makeAttempt(definition, attempt, dist, options) {
   const settings = settingsFor(attempt, options);
   const { mode, name, repeat } = attempt;
   const { large = false } = definition;
-  const project = large ? await openLargeCase(definition, { ...options, dist }) : openSmallCase(definition, mode);
+  const project = large ? await openLargeCase(definition, { ...options, dist }) : openSmallCase(definition);
   const workplace = openWorkplace(attempt, project, options);
   const runAttempt = mode === "review" ? runReview : runCase;
   const outcome = await runAttempt(definition, attempt, workplace, { dist, settings, project });

@@ -11,25 +11,31 @@ function listPassed({ command, outcome, tests }) {
   return [...new Set(tests.passed)].filter((name) => !tests.failed.includes(name));
 }
 
-/** Throws unless the check passes on the parent, and the hidden tests fail there and pass on the commit. */
-async function verify({ name, check, test }, project, options) {
+/** Runs every one of them, and fails if any does. */
+function findTestCommand({ name, test }, { ownChecks }) {
+  if (test) return test;
+  const commands = ownChecks.filter((command) => /test/.test(command));
+  if (commands.length === 0) throw new Error(`${name}: Crewboard finds no test command. Give the case a \`test\`.`);
+  return `failed=0; ${commands.map((command) => `(${command}) || failed=1`).join("; ")}; exit $failed`;
+}
+
+/** Throws unless some hidden test fails on the parent and passes on the commit. */
+async function verify(definition, project, options) {
+  const { name, unfairTests } = definition;
   console.error(`Verifying ${name}`);
   const workplace = createWorkplace(project, options);
-  async function expectOutcome(command, shouldPass, where) {
-    const result = await runSandboxedCheck({ command }, workplace, options.dist);
-    if ((result.outcome === "passed") === shouldPass) return result;
-    throw new Error(`${name}: \`${command}\` must ${shouldPass ? "pass" : "fail"} on the ${where}.\n${result.output}`);
-  }
+  const command = findTestCommand(definition, project);
   try {
-    const checked = await expectOutcome(check, true, "parent");
     project.addHiddenTests(workplace.folder);
-    const before = await expectOutcome(test, false, "parent");
+    const before = await runSandboxedCheck({ command }, workplace, options.dist);
     project.addSolution(workplace.folder);
-    const after = await expectOutcome(test, true, "commit");
-    const names = listPassed(after);
-    if (names.length === 0) throw new Error(`${name}: \`${test}\` skips every test on the commit.\n${after.output}`);
+    const after = await runSandboxedCheck({ command }, workplace, options.dist);
+    const names = listPassed(after).filter((passed) => !unfairTests.some((part) => passed.includes(part)));
     const passedBefore = listPassed(before).filter((passed) => names.includes(passed));
-    return { names, passedBefore, checkMs: checked.ms, testMs: after.ms };
+    if (names.length > passedBefore.length) return { names, passedBefore, testMs: after.ms };
+    throw new Error(
+      `${name}: no test of \`${command}\` fails on the parent and passes on the commit.\n${after.output}`,
+    );
   } finally {
     workplace.remove();
   }
@@ -37,21 +43,28 @@ async function verify({ name, check, test }, project, options) {
 
 /** Installs and verifies the case if that has not been done, so that no model is paid for a case that cannot work. */
 export async function openLargeCase(definition, options) {
-  const { name, parent, commit, install, check, testFiles, test } = definition;
-  const project = await openLargeProject(definition, options.clones);
-  const folder = await cacheFolder(`${name}-tests`, [parent, commit, install, check, testFiles, test], async (draft) =>
-    writeFileSync(join(draft, "tests.json"), JSON.stringify(await verify(definition, project, options))),
+  const { name, parent, commit, install, check, testFiles, unfairTests, test } = definition;
+  const project = await openLargeProject(definition, options);
+  const folder = await cacheFolder(
+    `${name}-tests`,
+    [parent, commit, install, testFiles, unfairTests, test],
+    async (draft) =>
+      writeFileSync(join(draft, "tests.json"), JSON.stringify(await verify(definition, project, options))),
   );
   const { names, passedBefore } = JSON.parse(readFileSync(join(folder, "tests.json"), "utf8"));
   return {
     ...project,
-    checks: [check],
+    checks: check ? [check] : [],
     async tryHiddenTests(workplace, attempt) {
       project.addHiddenTests(workplace.folder);
       // If the proposal needed its setup, as for a new dependency, so do the hidden tests.
       const lastChecks = attempt.events().findLast(({ type }) => type === "checks_ran");
       const setup = lastChecks?.setup_ms === undefined ? undefined : lastChecks.setup;
-      const result = await runSandboxedCheck({ command: test, setup }, workplace, options.dist);
+      const result = await runSandboxedCheck(
+        { command: findTestCommand(definition, project), setup },
+        workplace,
+        options.dist,
+      );
       attempt.write("hidden-tests.log", result.output);
       const passed = listPassed(result);
       return names.map((id) => ({ name: id, passed: passed.includes(id), passed_before: passedBefore.includes(id) }));
@@ -62,10 +75,10 @@ export async function openLargeCase(definition, options) {
 export async function verifyLargeCases(definitions, options) {
   const seconds = (ms) => `${(ms / 1000).toFixed(0)} s`;
   for (const definition of definitions) {
-    const project = await openLargeProject(definition, options.clones);
-    const { names, passedBefore, checkMs, testMs } = await verify(definition, project, options);
+    const project = await openLargeProject(definition, options);
+    const { names, passedBefore, testMs } = await verify(definition, project, options);
     console.log(
-      `${definition.name}: the check passes on the parent in ${seconds(checkMs)}. Of ${names.length} hidden tests, ` +
+      `${definition.name}: of ${names.length} hidden tests, ` +
         `${passedBefore.length} pass on the parent, and all pass on the commit in ${seconds(testMs)}.`,
     );
   }

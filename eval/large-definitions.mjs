@@ -16,14 +16,14 @@ const LargeCase = z.looseObject({
   /** The feature as it was merged. */
   commit: commitId,
   request: text,
-  /** A shell command that installs the parent's dependencies. It runs outside the sandbox. */
-  install: text,
-  /** The project's quick tests, which are the check of the team and of the baseline. */
-  check: text,
   /** The hidden tests, which are taken from `commit` and laid over the proposal. */
   testFiles: z.array(text).min(1),
-  /** A shell command that runs the hidden tests. */
-  test: text,
+  /** Parts of the names of tests that a correct solution could fail. */
+  unfairTests: z.array(text).default([]),
+  /** These three shell commands come from Crewboard's recipe for the project, unless they are given. */
+  install: text.optional(),
+  check: text.optional(),
+  test: text.optional(),
   keptAside: z.boolean().default(false),
 });
 

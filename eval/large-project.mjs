@@ -8,6 +8,7 @@ import { findPrefix, run } from "../scripts/programs.mjs";
 import { commitAll, git } from "./projects.mjs";
 
 export const CACHE = findPrefix("large-cases");
+const TEST_FILE = /(^|\/)test_[^/]*$|[._](test|spec)\.\w+$/;
 
 /** Gives a folder that `fill` has filled for this key, now or earlier. Several evaluations may do this at once. */
 export async function cacheFolder(name, key, fill) {
@@ -48,24 +49,42 @@ function exportFiles(gitFolder, commit, paths, folder) {
   }
 }
 
+/** What `crewboard init` would write for the project as it is now. */
+function readRecipe(draft, dist) {
+  const [folder, home] = [join(draft, "project"), join(draft, "runs")];
+  run(process.execPath, [join(dist, "cli.js"), "init"], {
+    cwd: folder,
+    env: { ...process.env, CREWBOARD_HOME: home },
+    stdio: "pipe",
+  });
+  const file = join(folder, ".crewboard", "config.json");
+  const recipe = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : {};
+  for (const path of [join(folder, ".crewboard"), home]) fs.rmSync(path, { recursive: true, force: true });
+  return recipe;
+}
+
 /** The new repository has one commit, so it holds nothing of the feature. */
-function installParent({ name, parent, install }, gitFolder, draft) {
-  console.error(`Installing ${name}: ${install}`);
+function installParent({ name, parent, install: given }, gitFolder, draft, dist) {
   const folder = join(draft, "project");
   fs.mkdirSync(folder);
   exportFiles(gitFolder, parent, ["."], folder);
   commitAll(folder, "--force");
   const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^(ANTHROPIC|OPENAI)_/.test(key)));
-  run(install, [], { cwd: folder, env, shell: true, stdio: ["ignore", 2, 2] });
+  const install = given ?? readRecipe(draft, dist).setup;
+  console.error(`Installing ${name}: ${install ?? "it needs nothing"}`);
+  if (install) run(install, [], { cwd: folder, env, shell: true, stdio: ["ignore", 2, 2] });
+  const { checks = [] } = readRecipe(draft, dist);
   // Installers write the project's path into their launchers. Git exits with 1 if there are none.
   const search = ["grep", "--no-index", "-Ilz", "--fixed-strings", folder];
   const launchers = spawnSync("git", search, { cwd: folder, encoding: "utf8" }).stdout.split("\0").filter(Boolean);
-  fs.writeFileSync(join(draft, "installed.json"), JSON.stringify({ at: folder, launchers }));
+  fs.writeFileSync(join(draft, "installed.json"), JSON.stringify({ at: folder, launchers, checks }));
 }
+
+const readInstalled = (installed) => JSON.parse(fs.readFileSync(join(installed, "installed.json"), "utf8"));
 
 function copyInstalled(installed, folder) {
   fs.cpSync(join(installed, "project"), folder, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
-  const { at, launchers } = JSON.parse(fs.readFileSync(join(installed, "installed.json"), "utf8"));
+  const { at, launchers } = readInstalled(installed);
   for (const path of launchers.map((launcher) => join(folder, launcher))) {
     fs.writeFileSync(path, fs.readFileSync(path, "utf8").split(at).join(folder));
   }
@@ -76,18 +95,23 @@ const listChanges = (gitFolder, { parent, commit }, filter) =>
     .split("\0")
     .filter(Boolean);
 
-export async function openLargeProject(definition, clones) {
+export async function openLargeProject(definition, { clones, dist }) {
   const { name, repository, parent, commit, install, testFiles } = definition;
   const clone = await findClone(repository, clones);
   const gitFolder = git(clone, "rev-parse", "--path-format=absolute", "--git-common-dir").trim();
-  const installed = await cacheFolder(name, [parent, install], (draft) => installParent(definition, gitFolder, draft));
+  const installed = await cacheFolder(name, [parent, install], (draft) =>
+    installParent(definition, gitFolder, draft, dist),
+  );
   return {
     /** Where the feature's solution can be read. */
     answers: [clone, gitFolder],
+    ownChecks: readInstalled(installed).checks,
     create: (folder) => copyInstalled(installed, folder),
     addSolution(folder) {
       for (const path of listChanges(gitFolder, definition, "D")) fs.rmSync(join(folder, path));
-      exportFiles(gitFolder, commit, ["."], folder);
+      // Its other tests stay as they were, since no proposal will have them.
+      const sources = listChanges(gitFolder, definition, "d").filter((path) => !TEST_FILE.test(path));
+      exportFiles(gitFolder, commit, sources, folder);
     },
     addHiddenTests(folder) {
       // Go compiles a package's tests together, so a new test with a hidden one's name would fail them all.

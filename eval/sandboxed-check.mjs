@@ -21,6 +21,9 @@ export async function runSandboxedCheck({ command, setup }, { work, folder, env 
   let stopped;
   run.subscribe({
     onEvent(event) {
+      // As in an unattended run, nothing gets consent.
+      if (event.type === "asked" && event.ask.kind !== "plan")
+        void Promise.resolve().then(() => run.steer({ type: "answer", id: event.ask.id, answer: "Refuse" }));
       if (event.type !== "checks_ran") return;
       [result] = event.results;
       stopped = Promise.resolve().then(() => run.stop());

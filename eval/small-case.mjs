@@ -4,11 +4,10 @@ import { installPackages } from "../scripts/npm-packages.mjs";
 import { hiddenTests } from "./hidden-tests.mjs";
 import { createProject } from "./projects.mjs";
 
-export function openSmallCase(definition, mode) {
+export function openSmallCase(definition) {
   return {
     create: (folder) => createProject(definition.project, folder),
-    // With no planner to find the project's check, the baseline is given it.
-    checks: mode === "solo" && definition.project.folder ? ["npm test"] : [],
+    checks: [],
     tryHiddenTests: ({ work, folder }) => tryHiddenTests(definition, folder, join(work, "original")),
   };
 }

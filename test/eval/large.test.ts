@@ -35,7 +35,13 @@ const SUMS = {
   repository: "https://example.com/someone/sums",
   licence: "MIT",
   language: "JavaScript",
-  parent: commit({ ".gitignore": "node_modules\n", "sums.js": ADD, "test/sums.test.js": OLD_TESTS }),
+  parent: commit({
+    ".gitignore": "node_modules\n",
+    ".env.ci": "MODE=ci\n",
+    "package.json": '{ "scripts": { "test": "node --test" } }',
+    "sums.js": ADD,
+    "test/sums.test.js": OLD_TESTS,
+  }),
   commit: commit({
     "sums.js": `${ADD}exports.double = (n) => n * 2;\nexports.half = (n) => n / 2;\n`,
     "test/sums.test.js": OLD_TESTS + NEW_TESTS,
@@ -79,9 +85,11 @@ test("a large case starts with no later history, and its commit's tests judge th
   expect(fake.from("solo")[1].news).toMatch(/(No such file|not permitted).*\n0\b/);
 });
 
-test("--verify clones a case, and refuses it if its hidden tests pass on the parent", async () => {
-  const faulty = { ...SUMS, repository: pathToFileURL(clone).href, test: "node sums.js" };
-  const { exit, stderr } = await evaluate(faulty, ["--verify"]);
-  expect(stderr).toContain("`node sums.js` must fail on the parent");
+test("--verify clones a case, finds its commands, and refuses it if its hidden tests pass on the parent", async () => {
+  const { install: _, check: __, test: ___, ...bare } = { ...SUMS, repository: pathToFileURL(clone).href };
+  const sound = await evaluate({ ...bare, unfairTests: ["cannot read"] }, ["--verify"]);
+  expect(sound.stdout, sound.stderr).toContain("of 3 hidden tests, 1 pass on the parent");
+  const { exit, stderr } = await evaluate({ ...bare, unfairTests: ["doubles", "halves"] }, ["--verify"]);
+  expect(stderr).toContain("fails on the parent and passes on the commit");
   expect(exit).toBe(1);
 });
