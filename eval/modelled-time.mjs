@@ -146,8 +146,13 @@ function followEvidence(lanes) {
     conversation_started({ agent }) {
       if (agent === "reviewer") startAfter(agent, whenKnown());
     },
+    evidence_told: () => startAfter("reviewer", whenKnown()),
     task_reopened({ task, cause }) {
-      const causes = { checks: whenKnown(), findings: now("reviewer"), contract: now(contractWriter) };
+      const causes = {
+        checks: whenKnown(),
+        findings: latest(now("reviewer"), whenKnown()),
+        contract: now(contractWriter),
+      };
       startAfter(task, causes[cause?.kind] ?? now("planner"));
     },
   };

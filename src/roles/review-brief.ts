@@ -7,7 +7,7 @@ import type { RunState, TaskState } from "../run/state/state";
 import { describeTests, getChoiceProof, nameTests } from "../run/views/proof-text";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
 import { truncateMiddle } from "../text/truncate";
-import { bullets, type Handoff } from "./handoff";
+import { bullets, type Handoff, type Section } from "./handoff";
 import { probeEvidenceAsText, probesAsText } from "./probe-brief";
 import {
   checkReport,
@@ -20,6 +20,10 @@ import {
 
 const CRITIQUE =
   "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
+const STILL_CHECKING: Section = [
+  "Checks",
+  "They are running now, so do not run them. Review as if they pass and the new tests fail without the change. If that turns out otherwise, submit_review tells you.",
+];
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
 
@@ -57,13 +61,25 @@ function describeUnchecked({ recipe }: PromptContext): string {
   return `None has run, so nothing has been verified.${known}`;
 }
 
+export function checkSections(state: RunState, promptContext: PromptContext): Section[] {
+  const results = checkResults(state, state.head?.tree) ?? [];
+  const proof = getChoiceProof(state);
+  return [
+    ["Checks", checkReport(results, checkResults(state, state.base?.tree)) || describeUnchecked(promptContext)],
+    [
+      "Proof: what Crewboard found by running the tests on the code as it was",
+      describeTests(proof, NAMED_TESTS).join("\n") ||
+        (proof.level !== "unverified" && "No test fails without the change."),
+    ],
+    ["Tests that passed before, and are now gone or skipped", nameTests(proof.lost_tests, NAMED_TESTS)],
+  ];
+}
+
 export function reviewHandoff(
   state: RunState,
   promptContext: PromptContext,
   diff: { patch: string; files: string[]; room: number },
 ): Handoff {
-  const results = checkResults(state, state.head?.tree) ?? [];
-  const proof = getChoiceProof(state);
   const unread = new Set(
     state.tasks.flatMap(({ spec }) => listUnheardMessages(state, spec.id).map(({ index }) => index)),
   );
@@ -94,18 +110,12 @@ export function reviewHandoff(
           .join("\n"),
       ],
       ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
-      ["Checks", checkReport(results, checkResults(state, state.base?.tree)) || describeUnchecked(promptContext)],
-      [
-        "Proof: what Crewboard found by running the tests on the code as it was",
-        describeTests(proof, NAMED_TESTS).join("\n") ||
-          (proof.level !== "unverified" && "No test fails without the change."),
-      ],
+      ...(state.status === "checking" ? [STILL_CHECKING] : checkSections(state, promptContext)),
       ["Probes", probesAsText(state)],
       [
         "Proof: what Crewboard found by replaying the probes. The pictures are of the result",
         probeEvidenceAsText(state),
       ],
-      ["Tests that passed before, and are now gone or skipped", nameTests(proof.lost_tests, NAMED_TESTS)],
       ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
       ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
       [

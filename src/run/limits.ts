@@ -28,6 +28,7 @@ export const LIMITS = {
   verifyRefusals: 3,
   repairs: 3,
   reviews: 3,
+  slowChecksMs: 10_000,
   approvalScore: 7,
   commandSeconds: 1_800,
 } as const;

@@ -92,8 +92,8 @@ export const Review = z.object({
       z.object({
         requirement: z.string(),
         met: z.boolean(),
-        evidence: z.string().optional(),
-        tests: z.array(z.string()).optional().describe("The tests of the proof that show it, by their exact ids"),
+        evidence: z.string().optional().describe("Only where no test or probe says it"),
+        tests: z.array(z.string()).optional().describe("The tests that show it, by their exact names"),
         probes: z.array(z.string()).optional().describe("The probes of the proof that show it, by their exact names"),
         needs_no_test: z.boolean().optional().describe("True for docs and pure refactoring"),
       }),

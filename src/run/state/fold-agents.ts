@@ -1,4 +1,4 @@
-import { PLANNER } from "../schema/agents";
+import { PLANNER, REVIEWER } from "../schema/agents";
 import type { EventOf, RunEvent } from "../schema/events";
 import { ensureAgent, markSeen } from "./fold-board";
 import { identifyAgent } from "./queries";
@@ -33,6 +33,7 @@ function startJob(
   agent.job = event.job;
   agent.doing = THINKING;
   if (agent.identity.kind === PLANNER) state.changedFiles = [];
+  if (agent.identity.kind === REVIEWER) state.isReviewEarly = state.status === "checking";
 }
 
 function countReply(state: RunState, agent: AgentState, model: string): void {

@@ -56,12 +56,23 @@ function findProvingTests(
   return { tests: [...failedInTrial, ...mended, ...import_only], import_only };
 }
 
+/** A reviewer that has only the diff knows a test's own name, and not the file, suite or parameters in its id. */
+function hasOwnName(id: string, name: string): boolean {
+  const at = id.lastIndexOf(name);
+  return name !== "" && at >= 0 && !/\w$/.test(id.slice(0, at)) && /^($|[[/(]| \()/.test(id.slice(at + name.length));
+}
+
 /** The reviewer only points at a test or a probe. Whether that proves anything is not its to say. */
-export function listRequirements(state: RunState, evidence: Evidence): Requirement[] {
-  const judged = currentReview(state)?.requirements ?? [];
+export function listRequirements(
+  state: RunState,
+  evidence: Evidence,
+  judged = currentReview(state)?.requirements ?? [],
+): Requirement[] {
+  const passed = new Set((checkResults(state, state.head?.tree) ?? []).flatMap(({ tests }) => tests?.passed ?? []));
+  const isCitedBy = (name: string, id: string): boolean => (passed.has(name) ? id === name : hasOwnName(id, name));
   const reviewed = judged.map((verdict): Requirement => {
     const cited = [...(verdict.tests ?? []), ...(verdict.probes ?? [])];
-    const tests = [...new Set(evidence.tests)].filter((id) => cited.includes(id));
+    const tests = [...new Set(evidence.tests)].filter((id) => cited.some((name) => isCitedBy(name, id)));
     const probes = evidence.probes.filter((name) => cited.includes(name));
     const common = { requirement: verdict.requirement, remark: verdict.evidence, tests, probes };
     if (!verdict.met) return { ...common, status: "unmet" };

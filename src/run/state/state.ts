@@ -207,6 +207,8 @@ export interface RunState {
   flags: Flag[];
   /** `routed`: its blocking findings have gone to their tasks. */
   reviews: (Review & { tree: string; stale: boolean; routed?: boolean })[];
+  /** The review under way began beside the checks, and has not been told their results. */
+  isReviewEarly?: boolean;
   /** Reviews since the limits were last reset. */
   reviewRounds: number;
   /** The user's requests for changes. Those in `unrouted` have not reached a task yet. */

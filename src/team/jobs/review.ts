@@ -3,6 +3,7 @@ import { handoffAsText } from "../../roles/handoff";
 import { ownSystem } from "../../roles/prompt-context";
 import { reviewHandoff } from "../../roles/review-brief";
 import { roleNamed } from "../../roles/roster";
+import { until } from "../../run/journal";
 import { REVIEWER } from "../../run/schema/agents";
 import type { Image } from "../../run/schema/conversation";
 import { compareProbes } from "../../run/state/probes";
@@ -48,7 +49,7 @@ export async function review(context: RunContext, job: JobContext): Promise<void
   const opening = workspace
     .claimCopy(copyOwner(state, "review"), commit)
     .then((copy) => createEnvironment(context, copy))
-    .then((environment) => ({ ...environment, ...createReadAccess(context, environment.copy), tree }));
+    .then((environment) => ({ ...environment, ...createReadAccess(context, environment.copy), tree, promptContext }));
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
   opening.catch(() => {});
   try {
@@ -68,12 +69,11 @@ export async function review(context: RunContext, job: JobContext): Promise<void
         };
       },
     });
-    if (stop)
-      journal.record({
-        type: "stage_failed",
-        agent: REVIEWER,
-        stop: { ...stop, message: `There is no review. ${stop.message}` },
-      });
+    if (!stop) return;
+    // A failing check may yet replace this head, and the next one gets a review of its own.
+    await until(journal, () => state.status === "reviewing" || !state.isReviewEarly, job.signal);
+    const message = `There is no review. ${stop.message}`;
+    journal.record({ type: "stage_failed", agent: REVIEWER, stop: { ...stop, message } });
   } finally {
     const reviewer = await opening;
     await reviewer.close();

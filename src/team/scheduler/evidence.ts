@@ -8,7 +8,9 @@ import type { Job } from "./next";
 
 // The jobs that gather evidence. A head is compared with the base, whose part is done early, beside other work.
 
-const RUNS_TESTS = /\b(test|tests|pytest|unittest|jest|vitest|verify)\b(?! +[-!"'$])/;
+const NAMES_TESTS = /\b(test|tests|pytest|unittest|jest|vitest|verify)\b/;
+/** The shell's own `test`, which only looks at a file or a text. */
+const SHELL_TEST = /(^|[;&|(!]|\b(if|then|do)\b)\s*test\b/g;
 
 export function checkJob(state: RunState, version: Version): Job {
   const commands = getCheckCommands(state);
@@ -55,7 +57,7 @@ export function listProbeJobs(state: RunState): Job[] {
 
 /** The base's tests run early only where the checks look as if they will have some. */
 export function listEarlyTestJobs(state: RunState): Job[] {
-  const hasTests = listChecks(state).some((command) => RUNS_TESTS.test(command));
+  const hasTests = listChecks(state).some((command) => NAMES_TESTS.test(command.replace(SHELL_TEST, "")));
   const job = hasTests && state.settings.sandbox ? findBaseJob(state) : undefined;
   return job ? [job] : [];
 }

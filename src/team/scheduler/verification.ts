@@ -31,8 +31,22 @@ function scheduleTrial(state: RunState, base: Version, head: Version, results: C
   return job && { status: "checking", run: [job] };
 }
 
-function scheduleReview({ epoch }: RunState): Next {
-  return { status: "reviewing", run: [{ kind: "review", key: `review:${epoch}`, lane: REVIEWER }] };
+const reviewJob = ({ epoch }: RunState): Job => ({ kind: "review", key: `review:${epoch}`, lane: REVIEWER });
+
+function scheduleReview(state: RunState): Next {
+  return { status: "reviewing", run: [reviewJob(state)] };
+}
+
+/**
+ * The reviewer starts beside slow checks, and its verdict waits for them. A failing check wastes that review, so quick
+ * checks go first. So do the probes, whose pictures it is shown.
+ */
+function withEarlyReview(state: RunState, next: Next): Next {
+  if (!("run" in next) || next.status !== "checking" || currentReview(state) || state.stageFailure) return next;
+  const checkMs = checkResults(state, state.base?.tree)?.reduce((sum, { ms }) => sum + ms, 0);
+  const isEarly =
+    checkMs !== undefined && checkMs >= LIMITS.slowChecksMs && next.run.every(({ kind }) => kind !== "probe");
+  return isEarly ? { ...next, run: [...next.run, reviewJob(state)] } : next;
 }
 
 /** A planner that is dealing with a message may be changing files, so no task is reopened until it is done. */
@@ -124,13 +138,16 @@ export function scheduleVerification(state: RunState, base: Version, head: Versi
     return { end: "failed", stop: describeUnfinished(state) ?? ALL_DROPPED };
   const results = checkResults(state, head.tree);
   const early = base.tree === head.tree ? [] : listEarlyTestJobs(state);
-  if (!results) return { status: "checking", run: [checkJob(state, head), ...listProbeJobs(state), ...early] };
+  if (!results) {
+    const run = [checkJob(state, head), ...listProbeJobs(state), ...early];
+    return withEarlyReview(state, { status: "checking", run });
+  }
   const beforeReview =
     adoptRewrites(state, head) ??
     scheduleProbes(state, early) ??
     scheduleRepair(state, base, head, results) ??
     scheduleTrial(state, base, head, results);
-  if (beforeReview) return beforeReview;
+  if (beforeReview) return withEarlyReview(state, beforeReview);
 
   const review = currentReview(state);
   if (!review && !state.stageFailure) return scheduleReview(state);

@@ -1,10 +1,14 @@
 import { posix } from "node:path";
 import { defineTool } from "../../agent/tool";
 import { refuseIfNoteIsUnread } from "../../board/news";
-import { bullets } from "../../roles/handoff";
+import { bullets, sections } from "../../roles/handoff";
+import type { PromptContext } from "../../roles/prompt-context";
+import { checkSections } from "../../roles/review-brief";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
+import { getProof, listRequirements } from "../../run/state/proof";
+import type { RunState } from "../../run/state/state";
 import { restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
 import type { Environment } from "../agents/environment";
@@ -13,6 +17,18 @@ import type { ReadAccess } from "../agents/read-access";
 export interface Reviewer extends Environment, ReadAccess {
   /** The tree under review. */
   tree: string;
+  promptContext: PromptContext;
+}
+
+/** Whether the checks came out as a reviewer that began beside them was told to assume. */
+function isAsAssumed(state: RunState, review: Review): boolean {
+  const proof = getProof(state);
+  const hasEvidence = proof.tests.length + proof.probes.length > 0;
+  const cites = (verdict?: Review["requirements"][number]): boolean => Boolean(verdict?.tests?.length);
+  const isMistaken = listRequirements(state, proof, review.requirements).some(
+    ({ status }, at) => status === "unshown" && cites(review.requirements[at]),
+  );
+  return proof.level !== "unverified" && proof.lost_tests.length === 0 && hasEvidence && !isMistaken;
 }
 
 export const submitReview = defineTool({
@@ -20,13 +36,18 @@ export const submitReview = defineTool({
   description: "Hand in your review. The score is from 1 to 10.",
   input: Review,
   label: () => "Submitting the review",
-  run(given, { journal: { state }, tree }: Reviewer, call) {
+  async run(given, { journal: { state }, tree, promptContext }: Reviewer, call) {
     refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
     const unjudged = listUnjudged(state.plan?.requirements ?? [], given.requirements);
     if (unjudged.length > 0)
       throw new Refusal(
         `The review was not taken. Say in \`requirements\` whether each of these is met too:\n${bullets(unjudged)}`,
       );
+    await call.until(() => state.status === "reviewing" || !state.isReviewEarly);
+    if (state.isReviewEarly && !isAsAssumed(state, given)) {
+      const text = `Not taken: the checks have ended, and not as you assumed. Submit your review again.\n\n${sections(checkSections(state, promptContext))}`;
+      return call.conclude([{ type: "evidence_told" }], { text, failed: true });
+    }
     refuseIfNoteIsUnread(state, call.agent);
     const findings = given.findings.map((finding) => ({
       ...finding,

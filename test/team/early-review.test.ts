@@ -1,0 +1,56 @@
+// A review that begins beside slow checks.
+import { expect, test, vi } from "vitest";
+import { getProof } from "../../src/run/state/proof";
+import { eventsOf, ONE_TASK, project, refused } from "../support/project";
+import { all, call, finish, gate, write } from "../support/script.mjs";
+
+vi.mock("../../src/run/limits", async (original) => {
+  const { LIMITS } = await original();
+  return { LIMITS: { ...LIMITS, slowChecksMs: 0 } };
+});
+
+const TESTS = `const { describe, test } = require("node:test");
+describe("files", () => {
+  test("has the file", () => require("node:fs").accessSync("api/index.js"));
+  test("adds up", () => {});
+});
+`;
+const citing = (name) =>
+  call("submit_review", {
+    approved: true,
+    score: 9,
+    summary: "Fine.",
+    requirements: [{ requirement: "It is there.", met: true, tests: [name] }],
+  });
+
+/** The worker ends once the base has been checked, so the head's checks are known to be slow. */
+async function runWith(parts, files = ["api/index.js"]) {
+  const baseChecked = gate();
+  const writes = [write("api/a.test.js", TESTS), ...files.map((path) => write(path, ""))];
+  const shop = await project({ ...ONE_TASK, api: [baseChecked.hold(all(...writes, finish()))], ...parts });
+  const run = await shop.create({ checks: ["node --test"] });
+  run.subscribe({ onEvent: ({ type }) => type === "checks_ran" && baseChecked.open() });
+  await run.drive();
+  return { shop, run };
+}
+
+test("a verdict that the checks bear out stands, and is recorded only after them", async () => {
+  const { shop, run } = await runWith({ reviewer: [citing("has the file")] });
+  expect(shop.fake.from("reviewer").map(({ prompt }) => prompt)).toEqual([expect.stringContaining("running now")]);
+  const order = [...run.events()].map(({ type }) => type);
+  expect(order.indexOf("review_submitted")).toBeGreaterThan(order.lastIndexOf("checks_ran"));
+  expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "proven"]);
+});
+
+test("a reviewer that relied on a test which proves nothing is told, and judges again", async () => {
+  const { shop, run } = await runWith({ reviewer: [citing("adds up"), citing("adds up")] });
+  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed.*has the file/s)]);
+  expect([eventsOf(run, "review_submitted").length, getProof(run.state).level]).toEqual([1, "checked"]);
+});
+
+test("a verdict on a head whose check fails is dropped, and the repair gets a review of its own", async () => {
+  const integrator = [all(write("api/index.js", ""), finish())];
+  const { run } = await runWith({ integrator, reviewer: () => citing("has the file") }, []);
+  expect(eventsOf(run, "review_submitted").map(({ tree }) => tree)).toEqual([run.state.head.tree]);
+  expect(run.state.status).toBe("ready");
+});
