@@ -29,7 +29,7 @@ const Step = z
 export const viewPage = defineTool({
   name: "view_page",
   description:
-    "See a page in a browser: screenshot, accessibility tree, errors. Logins last. Run the app in the background, or for this call only with start. url may be a file's path. A step is {click}, {fill, value} or {press: key}; name an element by label, text or CSS selector.",
+    "See a page in a browser: screenshot, accessibility tree, errors. Logins last. Run the app in the background, or for this call with start. url may be a file's path. A step is {click}, {fill, value} or {press: key or Back}; name an element by label, text or CSS selector.",
   input: z.object({
     start: z.string().optional(),
     url: z.string().trim().min(1),

@@ -71,6 +71,15 @@ test("a step that fails is named, and the page is still shown", async () => {
   expect([failed, images.length]).toEqual([true, 1]);
 });
 
+test("pressing Back returns to the page before", async () => {
+  const page = '<title>List</title><a href="?page=2">Next</a><a href="?page=3">Last</a>';
+  const { text } = await view(
+    { url: "index.html", steps: [{ click: "Next" }, { click: "Last" }, { press: "Back" }] },
+    { page },
+  );
+  expect(text).toMatch(/^"List" at \S+\?page=2\n/);
+});
+
 test("a field is found by its label without the marks, or by its placeholder", async () => {
   const page = `<title>New</title><h1>Title</h1><label>Subtitle <input></label>
     <label for="t">Title <span>*</span></label><input id="t"> <label>Body: <textarea placeholder="Say more..."></textarea></label>`;

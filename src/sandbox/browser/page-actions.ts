@@ -11,8 +11,13 @@ export function waitForQuietNetwork(page: Page): Promise<void> {
   return page.waitForNetworkIdle(QUIET).catch(() => {});
 }
 
+async function press(page: Page, key: string): Promise<void> {
+  if (key === "Back") await page.goBack();
+  else await page.keyboard.press(key as KeyInput);
+}
+
 export async function perform(page: Page, step: Step): Promise<void> {
-  if ("press" in step) return page.keyboard.press(step.press as KeyInput);
+  if ("press" in step) return press(page, step.press);
   const element = await find(page, "click" in step ? step.click : step.fill, "fill" in step);
   const locator = element.asLocator().setTimeout(FIND_MS);
   if ("click" in step) return locator.click();

@@ -2,7 +2,7 @@ import { identifySurroundings } from "../../run/schema/plan";
 import type { Version } from "../../run/schema/revision";
 import { findTrial, listTestedChecks } from "../../run/state/evidence";
 import { findProbeRun, hasProbes } from "../../run/state/probes";
-import { checkResults, getCheckCommands, listChecks } from "../../run/state/queries";
+import { allTasks, checkResults, getCheckCommands, isOpen, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Job } from "./next";
 
@@ -27,7 +27,8 @@ export function findBaseJob(state: RunState): Job | undefined {
   if (!checkResults(state, base.tree)) return checkJob(state, base);
   const commands = listTestedChecks(state);
   const hasChange = base.tree !== head.tree && tasks.some(({ merged }) => merged);
-  if (!hasChange || commands.length === 0 || findTrial(state)) return undefined;
+  // A trial of half the work would take the machine from the tasks, and be needed again.
+  if (!hasChange || allTasks(state).some(isOpen) || commands.length === 0 || findTrial(state)) return undefined;
   const key = `trial:${JSON.stringify([base.tree, head.tree, epoch, commands])}`;
   return { kind: "trial", key, lane: "base", version: head };
 }
