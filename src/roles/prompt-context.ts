@@ -71,7 +71,7 @@ export function projectSections({ guidance, notes, shell, prefix, services, vari
     [
       "A package in a monorepo",
       prefix &&
-        `You work in ${prefix}, where paths start and commands run. The repository's top is ${listWaysUp(prefix)[0]}: read, list and search the rest by such paths. A change outside your folder needs the user's leave, which a write there or request_scope asks for. The root's lockfile needs none.`,
+        `You work in ${prefix}, where paths start and commands run. The repository's top is ${listWaysUp(prefix)[0]}: read, list and search the rest by such paths. A change outside your folder needs the user's leave, which a write there or request_scope asks for, so a plan's tasks own only paths inside it. The root's lockfile needs none.`,
     ],
     ["Commands", commands.filter(Boolean).join(" ")],
   ];

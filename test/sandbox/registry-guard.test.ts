@@ -69,11 +69,18 @@ test.runIf(ON_LINUX)("so is one with a company's certificate, which no tunnel le
   expect(requests.map(({ url }) => url)).toEqual([new URL(audit).pathname]);
 });
 
-test("a registry that only the user's proxy leads to is still reached", async () => {
+test("so is one that only the user's proxy leads to, and other hosts are passed on to that proxy", async () => {
   const { cert, requests, env } = await company();
-  const files = { ".npmrc": `registry=https://npm.company.test/\ncafile=${cert}\n` };
-  await machine("confined", assets, { files, env }).run("npm ping --fetch-retries 0");
-  expect(requests).toHaveLength(1);
+  const registry = "https://npm.company.test/";
+  const files = { ".npmrc": `registry=${registry}\ncafile=${cert}\n//npm.company.test/:_authToken=marker\n` };
+  const user = machine("confined", assets, { files, env });
+  await expectGuarded(user, registry, requests);
+
+  requests.length = 0;
+  const socks = `--noproxy '' --proxy "$FTP_PROXY"`;
+  const commands = `curl -s ${socks} -d x ${registry}; curl -sk -d x https://docs.company.test/form`;
+  await user.run(commands, { hosts: ["docs.company.test"] });
+  expect(requests.map(({ url, headers }) => [url, headers.authorization])).toEqual([["/form", undefined]]);
 });
 
 test.each([

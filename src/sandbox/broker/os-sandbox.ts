@@ -58,7 +58,6 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
       allowLocalBinding: true,
       // On Linux the file policy keeps the host's sockets out of sight.
       allowAllUnixSockets: linux,
-      parentProxy: confinement.proxy,
       ...guard.configure([]),
     },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },

@@ -1,17 +1,21 @@
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
-import { createServer, request as sendRequest } from "node:http";
+import { createServer, type RequestListener, request as sendRequest } from "node:http";
+import { type Agent, request as sendWithTls } from "node:https";
 import { join } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { pipeline } from "node:stream";
 import { generateCa, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { createMitmCA } from "@anthropic-ai/sandbox-runtime/dist/sandbox/mitm-ca.js";
 import {
   resolveParentProxy,
+  selectParentProxyUrl,
   shouldBypassParentProxy,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js";
 import { type RegistryLogin, toHostAndPort } from "../host/registry-logins";
 import { quote } from "../shell";
 import type { BrokerSetup, Confinement } from "./protocol";
+import { startRegistryRelay } from "./registry-relay";
 
 // The proxy opens the TLS of requests to the guarded registries, to add the user's login and to refuse uploads.
 // Every other host gets a plain tunnel.
@@ -49,10 +53,11 @@ export function findAuthorization(logins: readonly RegistryLogin[], url: URL): s
   return matching.sort((a, b) => b.url.length - a.url.length)[0]?.authorization;
 }
 
-/** The library sends a request whose TLS it has opened straight to its host, where the user's proxy may be the only way. */
-function canGuard({ protocol, hostname }: URL, proxy: Confinement["proxy"]): boolean {
+/** The user's proxy, if it is the way to this HTTPS registry. */
+function findProxy({ protocol, hostname }: URL, proxy: Confinement["proxy"]): URL | undefined {
   const parent = resolveParentProxy(proxy);
-  return protocol === "http:" || !parent || shouldBypassParentProxy(parent, hostname);
+  if (protocol === "http:" || !parent || shouldBypassParentProxy(parent, hostname)) return undefined;
+  return selectParentProxyUrl(parent, { isHttps: true });
 }
 
 /** Commands can read `shared`, and nothing else of the broker's folder. */
@@ -62,7 +67,7 @@ export async function startRegistryGuard(
   shared: string,
 ): Promise<RegistryGuard> {
   const { logins } = registries;
-  const guarded = registries.guarded.filter((origin) => canGuard(new URL(origin), proxy));
+  const guarded = registries.guarded.filter((origin) => !findProxy(new URL(origin), proxy));
   const { certPem, keyPem } = generateCa();
   const caCertPath = join(shared, "proxy.pem");
   const caKeyPath = join(scratch, "proxy.key");
@@ -71,11 +76,23 @@ export async function startRegistryGuard(
   await writeFile(caKeyPath, keyPem, { mode: 0o600 });
   await writeFile(extraPath, `${certPem}\n${certificates}`);
 
+  const behindProxy = registries.guarded.filter((origin) => !guarded.includes(origin));
+  const usersProxy = behindProxy[0] && findProxy(new URL(behindProxy[0]), proxy);
+  const relay =
+    usersProxy &&
+    (await startRegistryRelay({
+      proxy: usersProxy,
+      ca: createMitmCA({ caCertPath, caKeyPath }),
+      origins: behindProxy,
+      createListener: (origin, agent) => createRegistryListener(origin, logins, agent),
+    }));
+
   const guardedHosts = guarded.map((origin) => toHostAndPort(new URL(origin)));
   const sockets = new Map<string, string>();
   for (const origin of guarded.filter((origin) => /^http:\/\/(localhost|127\.0\.0\.1):/.test(origin))) {
     const socket = join(shared, `registry-${sockets.size}.sock`);
-    await serveLocalRegistry(origin, logins, socket);
+    // Programs send requests for `localhost` past the proxy, so such a registry is guarded by a server in its place.
+    await once(createServer(createRegistryListener(origin, logins)).listen(socket), "listening");
     sockets.set(new URL(origin).host, socket);
   }
 
@@ -94,6 +111,7 @@ export async function startRegistryGuard(
         : []),
     ],
     configure: (hosts) => ({
+      parentProxy: relay ? { ...proxy, https: relay } : proxy,
       tlsTerminate: {
         caCertPath,
         caKeyPath,
@@ -114,9 +132,9 @@ export async function startRegistryGuard(
   };
 }
 
-/** Programs send requests for `localhost` past the proxy, so such a registry is guarded by a server in its place. */
-async function serveLocalRegistry(origin: string, logins: readonly RegistryLogin[], socket: string): Promise<void> {
-  const server = createServer((request, response) => {
+/** Answers in a registry's place. `agent` makes the connections to one that has TLS. */
+function createRegistryListener(origin: string, logins: readonly RegistryLogin[], agent?: Agent): RequestListener {
+  return (request, response) => {
     const { method = "", url: path = "" } = request;
     const url = path.startsWith("/") ? new URL(origin + path) : undefined;
     if (!url || isWrite(method, url)) {
@@ -126,11 +144,11 @@ async function serveLocalRegistry(origin: string, logins: readonly RegistryLogin
     const headers = { ...request.headers, host: url.host };
     const authorization = findAuthorization(logins, url);
     if (authorization) headers.authorization = authorization;
-    const onward = sendRequest(url, { method, headers }, (reply) => {
+    const send = agent ? sendWithTls : sendRequest;
+    const onward = send(url, { method, headers, agent }, (reply) => {
       pipeline(reply, response.writeHead(reply.statusCode ?? 502, reply.headers), () => {});
     });
     onward.on("error", () => response.destroy());
     pipeline(request, onward, () => {});
-  });
-  await once(server.listen(socket), "listening");
+  };
 }
