@@ -58,8 +58,13 @@ function findProvingTests(
 
 /** A reviewer that has only the diff knows a test's own name, and not the file, suite or parameters in its id. */
 function hasOwnName(id: string, name: string): boolean {
-  const at = id.lastIndexOf(name);
-  return name !== "" && at >= 0 && !/\w$/.test(id.slice(0, at)) && /^($|[[/(]| \()/.test(id.slice(at + name.length));
+  if (id === name) return true;
+  if (id.includes(" > ")) return id.endsWith(` > ${name}`);
+  const [, goTest] = /^\S+ ((?:Test|Example|Fuzz)\S*)$/.exec(id) ?? [];
+  if (goTest) return `/${goTest}/`.includes(`/${name}/`);
+  const withoutParameters = id.replace(/ ?[[(].*/s, "");
+  if (/\s/.test(withoutParameters)) return false;
+  return [id, withoutParameters].some((whole) => whole.endsWith(`::${name}`) || whole.endsWith(`.${name}`));
 }
 
 /** The reviewer only points at a test or a probe. Whether that proves anything is not its to say. */
