@@ -72,6 +72,8 @@ test.each([
   await run.drive();
   const outputs = [shop.results("api")[0].text, eventsOf(run, "checks_ran").at(-1).results[0].output];
   expect(outputs.map((output) => output.includes("compiled"))).toEqual([isKept, isKept]);
+  // Without this file, Go would repeat the snapshot's test results.
+  expect(outputs.map((output) => output.includes("testexpire.txt"))).toEqual([isKept, isKept]);
 });
 
 test("a review must judge every requirement, and one that is not met reopens the work", async () => {

@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import { cp } from "node:fs/promises";
+import { cp, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { withLock } from "../../disk/lock";
 import { renamePatiently } from "../../disk/rename";
@@ -11,6 +11,13 @@ import { removeTree, removeWithin } from "./remove";
 // written, on the user's own code, and a copy that has none starts from that.
 
 const getKeptFolder = (pool: string): string => join(pool, "kept");
+
+/** Go would repeat a test's last pass, though a script or a program that the test runs has changed since. */
+async function expireTestResults(cache: string): Promise<void> {
+  // This is all that `go clean -testcache` does.
+  await removeWithin(cache, "testexpire.txt");
+  await writeFile(join(cache, "testexpire.txt"), `${Date.now()}000000\n`);
+}
 
 export async function seedBuildCache(pool: string, { dir, temp }: Slot): Promise<void> {
   const kept = join(getKeptFolder(pool), GO_CACHE);
@@ -27,7 +34,9 @@ export async function seedBuildCache(pool: string, { dir, temp }: Slot): Promise
   const staged = join(dir, GO_CACHE);
   await withLock(getKeptFolder(pool), async () => {
     await removeTree(staged);
-    if (entryAt(kept)) await cp(kept, staged, options);
+    if (!entryAt(kept)) return;
+    await cp(kept, staged, options);
+    await expireTestResults(staged);
   });
   if (entryAt(staged) && !entryAt(own)) await renamePatiently(staged, own);
 }
