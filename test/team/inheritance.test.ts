@@ -63,3 +63,17 @@ test("a second attempt, and a role with fewer tools, start a conversation of the
   expect(firstRequests.map(({ tools }) => tools.includes("submit_plan"))).toEqual([true, false, false]);
   for (const { prompt } of firstRequests) expect(prompt).toContain("OLD-HUB");
 });
+
+test("in a follow-up, a worker is not given a file as the planner read it before the last turn changed it", async () => {
+  const tasks = [part("api", { reads: ["api/routes.js"] })];
+  const shop = await project(
+    {
+      planner: [read("api/routes.js"), plan(tasks), plan(tasks)],
+      api: [all(write("api/routes.js", "NEW-ROUTES\n"), finish()), ...builds("api")],
+    },
+    FILES,
+  );
+  await shop.run({}, { request: "And more", after: (await shop.run()).id });
+  const { prompt } = shop.fake.from("api")[1];
+  expect([count(prompt, "THE-ROUTES"), count(prompt, "NEW-ROUTES")]).toEqual([0, 1]);
+});

@@ -4,8 +4,8 @@ import { listObservations, type Observation } from "../../roles/observations";
 import type { Role } from "../../roles/role";
 import { roleNamed } from "../../roles/roster";
 import { BUILDING } from "../../roles/tool-names";
-import type { RunJournal } from "../../run/journal";
 import { PLANNER } from "../../run/schema/agents";
+import type { RunEvent } from "../../run/schema/events";
 import type { RunState, TaskState } from "../../run/state/state";
 import { type RunContext, selectModel } from "../context";
 
@@ -16,6 +16,8 @@ export interface Inheritance {
   /** The planner's conversation, if the worker can go on from it. */
   fork?: Conversation;
   observations: Observation[];
+  /** The files that may no longer be as the planner read them. */
+  changed: string[];
 }
 
 /** Every request of every worker carries what it inherits. */
@@ -43,18 +45,23 @@ export async function mayBeForked(context: RunContext): Promise<boolean> {
 }
 
 /** The same for every task of a plan, whatever the planner has been told since. */
-function readConversationAtPlan(journal: RunJournal): Conversation {
-  const events = [...journal.events()];
+function listEventsUntilPlan(events: RunEvent[]): RunEvent[] {
   const planned = events.findLastIndex((event) => event.type === "plan_proposed" && event.by === PLANNER);
   // The result of submit_plan is the next event.
-  const conversation = foldConversation(planned < 0 ? [] : events.slice(0, planned + 2), PLANNER);
-  closeOpenCalls(conversation);
-  return conversation;
+  return planned < 0 ? [] : events.slice(0, planned + 2);
 }
 
-/** The files that may no longer be as the planner read them. */
-export function listChangedSincePlan({ skeleton, changedFiles, authors }: RunState): string[] {
-  return [...new Set([...skeleton, ...changedFiles, ...authors.map(({ path }) => path)])];
+/** The part of the planner's conversation that earlier runs left. What it read there may have changed in any of them. */
+function countEarlierTurns(events: RunEvent[]): number {
+  const starts = events.filter((event) => event.type === "conversation_started");
+  return starts.findLast(({ agent }) => agent === PLANNER)?.history?.length ?? 0;
+}
+
+function listChangedFiles({ skeleton, authors }: RunState, events: RunEvent[]): string[] {
+  // The planner's reading began with the first snapshot.
+  const snapshots = events.filter((event) => event.type === "snapshot_taken").slice(1);
+  const byUser = snapshots.flatMap(({ changed = [] }) => changed);
+  return [...new Set([...skeleton, ...byUser, ...authors.map(({ path }) => path)])];
 }
 
 /** A second attempt, and the integrator, start away from whatever misled the first. */
@@ -64,11 +71,16 @@ export async function inherit(
   role: Role,
   model: SelectedModel,
 ): Promise<Inheritance> {
-  const conversation = readConversationAtPlan(context.journal);
+  const events = [...context.journal.events()];
+  const planning = listEventsUntilPlan(events);
+  const conversation = foldConversation(planning, PLANNER);
+  closeOpenCalls(conversation);
+  const changed = listChangedFiles(context.journal.state, events);
   const mostTokens = Math.min(MOST_TOKENS, model.model.contextTokens / 3);
-  const observations = listObservations(conversation.turns, mostTokens * CHARACTERS_PER_TOKEN);
+  const ownTurns = conversation.turns.slice(countEarlierTurns(planning));
+  const observations = listObservations(ownTurns, mostTokens * CHARACTERS_PER_TOKEN);
   const fits = conversation.turns.length > 0 && conversation.tokens <= mostTokens;
   const isFresh = task.causes.length === 0 && hasEveryTool(role);
   const mayFork = fits && isFresh && isSameModel(model, await selectPlannersModel(context));
-  return { observations, fork: mayFork ? conversation : undefined };
+  return { observations, changed, fork: mayFork ? conversation : undefined };
 }

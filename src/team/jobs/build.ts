@@ -18,7 +18,7 @@ import type { Stop } from "../../run/schema/stops";
 import { findAgent, getTask, listChecks } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
 import { copyOwner } from "../agents/environment";
-import { type Inheritance, inherit, listChangedSincePlan } from "../agents/inheritance";
+import { type Inheritance, inherit } from "../agents/inheritance";
 import { postHandoff, runTeamAgent } from "../agents/team-agent";
 import { openWorker, type Worker } from "../agents/worker";
 import { type JobContext, type RunContext, selectModel } from "../context";
@@ -37,12 +37,11 @@ function isLikelyToRunCommands({ journal, promptContext }: RunContext, { spec }:
 }
 
 async function readTaskFiles(
-  { journal: { state }, workspace }: RunContext,
+  { workspace }: RunContext,
   task: TaskState,
-  { observations }: Inheritance,
+  { observations, changed }: Inheritance,
   opening: Promise<Worker>,
 ): Promise<TaskFiles> {
-  const changed = listChangedSincePlan(state);
   const seen = observations.flatMap(({ wholeFile }) => wholeFile ?? []);
   const named = filesToShow(task).filter((path) => !seen.includes(path) || changed.includes(path));
   const outdated = changed.filter((path) => observations.some(({ subject }) => subject === path));
