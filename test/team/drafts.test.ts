@@ -70,3 +70,37 @@ test("the draft of a task that fails is never proposed, and one that cannot come
   expect(statuses(run)).toEqual({ api: "failed", web: "done", docs: "done" });
   expect(await run.files()).toEqual(["docs/index.js", "web/b"]);
 });
+
+test("a draft holds what its author's commands wrote", async () => {
+  const [shared, took] = [gate(), gate()];
+  const shop = await project({
+    planner: [plan([part("api"), part("web")])],
+    api: [
+      all(write("api/schema", ""), shell("echo generated > api/types"), take("web")),
+      opensThenWaits(shared, took, finish()),
+    ],
+    web: [all(write("web/b", ""), shell("true")), shared.hold(take("api")), took.opens(finish())],
+  });
+  await shop.run();
+  expect(shop.results("web").at(-1)).toEqual(gave(/api\/schema, api\/types/));
+});
+
+test("a draft of an attempt that failed leaves the copy, though the next attempt has one", async () => {
+  const [took, sharedAgain, looked] = [gate(), gate(), gate()];
+  const shop = await project({
+    planner: [plan([part("api"), part("web")])],
+    api: [
+      all(write("api/first", ""), shell("true")),
+      () => took.opened.then(refuse),
+      all(write("api/second", ""), shell("true")),
+      opensThenWaits(sharedAgain, looked, finish()),
+    ],
+    web: [
+      all(write("web/b", ""), take("api")),
+      opensThenWaits(took, sharedAgain, all(call("request_scope", { paths: ["c"], reason: "" }), read("api/first"))),
+      looked.opens(finish()),
+    ],
+  });
+  await shop.run();
+  expect(shop.results("web").at(-1)).toEqual(refused(/api\/first/));
+});

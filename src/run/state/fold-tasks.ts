@@ -131,7 +131,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       break;
     case "drafts_taken":
       for (const { task: id, commit, files } of event.sources)
-        if (commit && files) task.taken.push({ task: id, commit, files });
+        if (commit && files) task.taken.push({ task: id, pass: getTask(state, id).pass, commit, files });
       break;
     case "candidate_submitted":
       task.candidate = { seq: event.seq, commit: event.commit, summary: event.summary };

@@ -29,8 +29,8 @@ export interface TaskState {
   asleep?: { on: "task" | "draft" | "ask"; id: string };
   /** What it last shared in this pass, for other tasks to run their code against. */
   draft?: Draft;
-  /** The drafts of other tasks that it has taken in this pass, oldest first. */
-  taken: (Draft & { task: string })[];
+  /** The drafts of other tasks that it has taken in this pass, oldest first, each with its author's pass. */
+  taken: (Draft & { task: string; pass: number })[];
   /** The work that it has handed in, until that is merged or returned. */
   candidate?: { seq: number; commit: string; summary: string };
   /** Some work of it is in the head, whatever became of it since. */

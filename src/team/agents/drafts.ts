@@ -10,10 +10,11 @@ import type { RunContext } from "../context";
 export interface Drafts {
   /** Whether another task could still take one. */
   isWanted(): boolean;
-  share(draft: Draft): void;
+  /** Does nothing if the last draft is the same. */
+  share(draft: Draft): Promise<void>;
   /** Gives a test of whether a change in the copy came with a draft that was taken. */
   recognizeTaken(): Promise<(change: Change) => boolean>;
-  /** The commit with the latest taken draft of each task that is still at work. */
+  /** The commit with the latest taken draft of each task that is still in the pass that shared it. */
   layOver(commit: string): Promise<string>;
 }
 
@@ -37,7 +38,9 @@ export function trackDrafts({ journal, workspace: { objects } }: RunContext, tas
 
   return {
     isWanted: () => state.tasks.includes(task) && state.tasks.some((other) => other !== task && isOpen(other)),
-    share(draft) {
+    async share(draft) {
+      const last = task.draft;
+      if (last && (await objects.changes(last.commit, draft.commit)).length === 0) return;
       if (task.status === "running") journal.record({ type: "draft_shared", task: task.spec.id, ...draft });
     },
     async recognizeTaken() {
@@ -47,7 +50,10 @@ export function trackDrafts({ journal, workspace: { objects } }: RunContext, tas
     },
     async layOver(commit) {
       const latest = new Map(task.taken.map((draft) => [draft.task, draft]));
-      const unmerged = [...latest.values()].filter((draft) => findTask(state, draft.task)?.draft !== undefined);
+      const unmerged = [...latest.values()].filter((taken) => {
+        const author = findTask(state, taken.task);
+        return author?.status === "running" && author.pass === taken.pass;
+      });
       if (unmerged.length === 0) return commit;
       const files = (await Promise.all(unmerged.map(listFiles))).flat();
       return (await objects.commit(commit, new Map(files))).commit;

@@ -40,7 +40,7 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
   const { copy } = environment;
   const written = new Map<string, number>();
   const drafts = trackDrafts(context, task);
-  /** Whether a tool may have written since its last draft. After a crash, nobody knows. */
+  /** Whether a file tool may have written since its last draft. After a crash, nobody knows. */
   let mayHaveWritten = Boolean(findAgent(state, task.spec.id)?.acted);
 
   async function isContractAsWritten({ path, after }: Change): Promise<boolean> {
@@ -73,14 +73,14 @@ export function openWorker(context: RunContext, task: TaskState, claimed: Copy):
     },
     // Code that its author tries is worth trying for the others too.
     async run(request, waiter) {
-      await worker.shareDraft();
+      if (mayHaveWritten) await worker.shareDraft();
       return environment.run(request, waiter);
     },
     async shareDraft() {
-      if (!mayHaveWritten || !drafts.isWanted()) return;
+      if (!drafts.isWanted()) return;
       mayHaveWritten = false;
       const { own } = await worker.listChanges();
-      if (own.length > 0) drafts.share({ commit: await worker.commit(own), files: own.map(({ path }) => path) });
+      if (own.length > 0) await drafts.share({ commit: await worker.commit(own), files: own.map(({ path }) => path) });
     },
     async refreshContracts() {
       for (const entry of state.board) {
