@@ -1,6 +1,8 @@
 // A review that begins beside slow checks.
 import { expect, test, vi } from "vitest";
+import { foldAll } from "../../src/run/state/fold";
 import { getProof } from "../../src/run/state/proof";
+import { isUnderReview } from "../../src/run/state/queries";
 import { eventsOf, ONE_TASK, project, refused } from "../support/project";
 import { all, call, finish, gate, write } from "../support/script.mjs";
 
@@ -40,6 +42,8 @@ test("a verdict that the checks bear out stands, and is recorded only after them
   const order = [...run.events()].map(({ type }) => type);
   expect(order.indexOf("review_submitted")).toBeGreaterThan(order.lastIndexOf("checks_ran"));
   expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "proven"]);
+  const beside = foldAll([...run.events()].slice(0, order.lastIndexOf("conversation_started") + 1));
+  expect([beside.status, isUnderReview(beside)]).toEqual(["checking", true]);
 });
 
 test("a reviewer that relied on a test which proves nothing is told, and judges again", async () => {
@@ -53,4 +57,12 @@ test("a verdict on a head whose check fails is dropped, and the repair gets a re
   const { run } = await runWith({ integrator, reviewer: () => citing("has the file") }, []);
   expect(eventsOf(run, "review_submitted").map(({ tree }) => tree)).toEqual([run.state.head.tree]);
   expect(run.state.status).toBe("ready");
+  const events = [...run.events()];
+  const repairing = foldAll(
+    events.slice(
+      0,
+      events.findLastIndex(({ type }) => type === "task_merged"),
+    ),
+  );
+  expect(repairing.agents.filter(({ doing }) => doing).map(({ id }) => id)).toEqual(["integrator"]);
 });

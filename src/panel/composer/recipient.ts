@@ -1,7 +1,7 @@
 import type { Recipient } from "../../run/protocol/panel-messages";
 import { PLANNER, REVIEWER } from "../../run/schema/agents";
 import type { Ask } from "../../run/schema/asks";
-import { findTask, openAsks } from "../../run/state/queries";
+import { findTask, isUnderReview, openAsks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { awaitsApproval, hasEnded } from "../../run/views/phase";
 import { authorText } from "../../run/views/wording";
@@ -14,7 +14,7 @@ export function toQuestion({ id: run }: RunState, { agent, id }: Ask): Recipient
 }
 
 function takesNotes(state: RunState, agent: string): boolean {
-  if (agent === REVIEWER) return state.status === "reviewing";
+  if (agent === REVIEWER) return isUnderReview(state);
   // A note to a task that ended badly goes with its retry.
   const status = findTask(state, agent)?.status;
   return status !== undefined && status !== "done" && status !== "skipped";

@@ -3,7 +3,7 @@ import type { Changes } from "../../run/protocol/panel-messages";
 import { REVIEWER } from "../../run/schema/agents";
 import type { CheckResult, Finding } from "../../run/schema/verdicts";
 import { failedBefore } from "../../run/state/evidence";
-import { checkResults, isActive, listChecks } from "../../run/state/queries";
+import { checkResults, isActive, isUnderReview, listChecks } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { whyUnverified } from "../../run/views/outcome";
 import { describeFailures } from "../../run/views/proof-text";
@@ -115,7 +115,7 @@ function FindingView({ finding, index, offered }: FindingProps): VNode {
 /** With `brief`, an approval is one line that opens. */
 export function Review({ state, brief }: { state: RunState; brief?: boolean }): VNode {
   const review = state.reviews.at(-1);
-  if (state.status === "reviewing" && (!review || review.stale)) {
+  if (isUnderReview(state) && (!review || review.stale)) {
     const { mark, line } = reviewerProgress(state);
     return (
       <Section title="Review">

@@ -1,5 +1,5 @@
 import { PLANNER, REVIEWER } from "../../run/schema/agents";
-import { findAgent, findTask } from "../../run/state/queries";
+import { findAgent, findTask, isUnderReview } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 import { ASKING, isWorking, PAUSED } from "../app/status";
 import { BAD, BUSY, GOOD, IDLE, type Mark, WARN } from "../ui/icon";
@@ -50,7 +50,7 @@ export function plannerProgress(state: RunState): Progress {
 
 export function reviewerProgress(state: RunState): Progress {
   const review = state.reviews.at(-1);
-  if (state.status === "reviewing") return runningProgress(state, REVIEWER);
+  if (isUnderReview(state)) return runningProgress(state, REVIEWER);
   if (!review) return state.stageFailure ? at(BAD, "Failed", state.stageFailure.message) : at(IDLE, "Pending");
   if (review.stale) return at(IDLE, "Pending", "Will look again");
   const verdict = review.approved ? "Approved" : "Not approved";

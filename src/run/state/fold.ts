@@ -1,4 +1,4 @@
-import { INTEGRATOR, PLANNER } from "../schema/agents";
+import { INTEGRATOR, PLANNER, REVIEWER } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import type { EventOf, RunEvent, RunStatus } from "../schema/events";
 import { configured, type TaskSpec } from "../schema/plan";
@@ -10,7 +10,7 @@ import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
 import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
 import { foldVerdict } from "./fold-verdicts";
 import { restPlanner, wakePlanner } from "./planner-rounds";
-import { allTasks, hasApplied, isActive, isCritique } from "./queries";
+import { allTasks, findAgent, hasApplied, isActive, isCritique } from "./queries";
 import type { RunState } from "./state";
 
 const INTEGRATION: TaskSpec = {
@@ -131,6 +131,9 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
   if (!MOVES[state.status].includes(status)) throw new Error(`A run cannot go from ${state.status} to ${status}.`);
   state.status = status;
   state.stop = stop;
+  // A review ends without a verdict when a task is set to work.
+  const reviewer = findAgent(state, REVIEWER);
+  if (reviewer && status === "building") reviewer.doing = undefined;
   if (isActive(status)) return;
   state.checking = undefined;
   state.halt = undefined;

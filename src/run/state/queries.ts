@@ -144,6 +144,12 @@ export function currentReview(state: RunState): RunState["reviews"][number] | un
   return review?.stale ? undefined : review;
 }
 
+/** Whether the reviewer is at work, which it may be beside the checks. */
+export function isUnderReview(state: RunState): boolean {
+  if (state.status === "checking") return findAgent(state, REVIEWER)?.doing !== undefined;
+  return state.status === "reviewing";
+}
+
 /** Whether the user has taken anything of the latest revision. */
 export function hasApplied({ decisions, revisions }: RunState): boolean {
   return decisions.some(

@@ -89,6 +89,7 @@ export function foldTimeline(timeline: Timeline, event: RunEvent): void {
     case "status_changed": {
       const running = isActive(event.status) && event.status !== "awaiting_approval";
       if (running !== timeline.running) setClock(timeline, running, event.at);
+      if (event.status === "building" && timeline.lanes.some(({ agent }) => agent === REVIEWER)) become(REVIEWER);
       break;
     }
     case "plan_proposed":
