@@ -21,7 +21,7 @@ interface Shown {
   proposing: Turn;
   /** Every attempt at its request, itself included, or none. */
   attempts: Turn[];
-  /** The user opened this attempt, so no better one takes its place. */
+  /** The user opened this attempt, or all had ended, so no better one takes its place. */
   isPicked: boolean;
 }
 
@@ -170,7 +170,9 @@ export class Conversations implements vscode.Disposable {
   private showBestAttempt(): Promise<void> {
     return this.inOrder(async () => {
       const best = findBestAttempt(this.attempts);
-      if (best && !this.shown?.isPicked) await this.show(best);
+      if (!best || this.shown?.isPicked) return;
+      await this.show(best);
+      if (this.shown) this.shown.isPicked = true;
     });
   }
 
@@ -197,7 +199,8 @@ export class Conversations implements vscode.Disposable {
     const [earlier, proposingId] = await Promise.all([project.turns(run.id), project.findProposingTurn(run.id)]);
     const proposing = await this.load(project, { id: proposingId, conversation });
     const attempts = await this.loadAttempts(turn);
-    this.shown = { turn, history: { conversation, earlier }, proposing, attempts, isPicked: false };
+    const isPicked = findBestAttempt(attempts) !== undefined;
+    this.shown = { turn, history: { conversation, earlier }, proposing, attempts, isPicked };
     this.project = project;
     for (const other of this.followed) if (other.conversation === conversation) other.endedUnseen = false;
     this.releaseIdleTurns();
