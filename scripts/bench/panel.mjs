@@ -104,7 +104,7 @@ export async function panel(runs) {
       onPage(streaming),
     );
     const journal = tempDir();
-    createJournal(journal, run.journal);
+    await createJournal(journal, run.journal);
     run.events = openRecord(journal).events;
     await report("Opening, with those events in a journal on disk", runs, () => onPage(opening));
   } finally {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { renamePatiently } from "../disk/rename";
 import { UserError } from "../run/errors";
 
 // A journal is a folder. `journal.jsonl` holds a header line and then one entry a line; `values/` holds the
@@ -110,11 +111,11 @@ function encodeBatch(dir: string, entries: readonly Entry[]): string {
 }
 
 /** The journal appears with its first entries in it, or not at all. */
-export function createJournal(dir: string, entries: readonly Entry[]): void {
+export async function createJournal(dir: string, entries: readonly Entry[]): Promise<void> {
   fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
   const draft = `${journalFile(dir)}.new`;
   fs.writeFileSync(draft, `${JSON.stringify({ format: FORMAT })}\n${encodeBatch(dir, entries)}`);
-  fs.renameSync(draft, journalFile(dir));
+  await renamePatiently(draft, journalFile(dir));
 }
 
 export interface JournalWriter {

@@ -14,7 +14,7 @@ const entriesIn = (dir) => [...readBatches(dir)].flatMap(({ entries }) => entrie
 test("a journal that is cut at any byte keeps its whole batches, and takes the next", async () => {
   const { root: dir } = await project({});
   const batches = [[{ a: "é\n文" }, { long: "x".repeat(20_000), b: 1 }], [{ c: 1 }], [{ d: 1 }, { e: 1 }]];
-  createJournal(dir, []);
+  await createJournal(dir, []);
   const header = fs.statSync(journalFile(dir)).size;
   const writer = openJournal(dir, header);
   const ends = batches.map((batch) => writer.append(batch, { flush: false }));

@@ -10,9 +10,9 @@ vi.mock("node:fs", async (original) => {
   return { ...real, fdatasyncSync: (descriptor) => synced.push(real.fstatSync(descriptor).ino) };
 });
 
-test("only a flushed append waits for the disk, and for the values before it first", () => {
+test("only a flushed append waits for the disk, and for the values before it first", async () => {
   const { dir } = fixture();
-  createJournal(dir, []);
+  await createJournal(dir, []);
   const writer = openJournal(dir, fs.statSync(journalFile(dir)).size);
   writer.append([{ long: "x".repeat(20_000) }], { flush: false });
   expect(synced).toEqual([]);

@@ -107,7 +107,7 @@ async function givenPlan(
 
 interface PreparedRun {
   inputs: RunInputs;
-  record(id: string, attempts?: Attempts): CreatedRun;
+  record(id: string, attempts?: Attempts): Promise<CreatedRun>;
 }
 
 export interface CreatedRun {
@@ -132,7 +132,7 @@ async function prepareRun(project: ProjectContext, asked: RunRequest, given: Set
   const planned = await givenPlan({ ...asked, request }, inputs, after);
   return {
     inputs,
-    record(run, attempts) {
+    async record(run, attempts) {
       const started: EventBody = {
         type: "run_started",
         run,
@@ -148,7 +148,7 @@ async function prepareRun(project: ProjectContext, asked: RunRequest, given: Set
         attempts,
       };
       const dir = join(runsDir(project), run);
-      createJournal(dir, stamp([started, ...planned], 0));
+      await createJournal(dir, stamp([started, ...planned], 0));
       return { record: openRecord(dir), inputs };
     },
   };
@@ -181,5 +181,5 @@ export async function createAttempts(
   const snapshot = await first.inputs.workspace.snapshot();
   const id = newRunId();
   const runs = prepared.map((_, index) => `${id}-${index + 1}`);
-  return prepared.map((run, index) => run.record(`${id}-${index + 1}`, { runs, snapshot }));
+  return Promise.all(prepared.map((run, index) => run.record(`${id}-${index + 1}`, { runs, snapshot })));
 }
