@@ -1,6 +1,6 @@
 // How long a run would take with a model of a known speed: the longest path through its journal.
 
-export const RATES = { callSeconds: 1.5, inputPerSecond: 10_000, outputPerSecond: 60 };
+export const RATES = { callSeconds: 1.5, inputPerSecond: 10_000, outputPerSecond: 60, commandSpeed: 1 };
 export const PARTS = ["planning", "building", "waiting", "checks", "review"];
 
 // A moment is the longest path that leads to it, as seconds for each part.
@@ -9,6 +9,8 @@ const toSeconds = (moment) => PARTS.reduce((sum, part) => sum + moment[part], 0)
 const after = (moment, part, seconds) => ({ ...moment, [part]: moment[part] + seconds });
 const latest = (...moments) =>
   moments.reduce((one, other) => (other && toSeconds(other) > toSeconds(one) ? other : one), START);
+
+const timeCommand = (ms, rates) => ms / 1000 / rates.commandSpeed;
 
 function timeCall({ input, cache_write, output }, rates) {
   return rates.callSeconds + (input + cache_write) / rates.inputPerSecond + output / rates.outputPerSecond;
@@ -57,7 +59,7 @@ function followAgents(lanes, rates, hasPlanner) {
     },
     call_finished({ agent, ms, result }) {
       if (awaitedByCall.has(result.call) && !result.failed) waitUntil(agent, now(awaitedByCall.get(result.call)));
-      spend(agent, findPart(agent), ms / 1000, "tools");
+      spend(agent, findPart(agent), timeCommand(ms, rates), "tools");
     },
     plan_proposed({ plan, by }) {
       for (const spec of plan.tasks) addTask(spec, by);
@@ -87,7 +89,7 @@ function followAgents(lanes, rates, hasPlanner) {
 }
 
 /** Follows the head, the evidence about it, and who is set to work because of that. */
-function followEvidence(lanes) {
+function followEvidence(lanes, rates) {
   const { now, spend, startAfter } = lanes;
   const trees = new Map();
   const trials = new Map();
@@ -107,7 +109,7 @@ function followEvidence(lanes) {
   function gather(lane, tree, ms, ...needs) {
     const side = tree === base ? "base" : "head";
     startAfter(lane, trees.get(tree), ...needs);
-    spend(lane, "checks", ms / 1000, "tools");
+    spend(lane, "checks", timeCommand(ms, rates), "tools");
     known = { ...known, [side]: latest(known[side], now(lane)) };
   }
 
@@ -118,7 +120,8 @@ function followEvidence(lanes) {
     snapshot_taken(event) {
       base = event.base.tree;
     },
-    planner_expects: startBase,
+    // The base's checks begin with a plan, or with the planner's first edit.
+    call_finished: ({ changed }) => changed?.length && startBase(),
     planner_took_task: startBase,
     plan_proposed: startBase,
     skeleton_merged: (event) => moveHead(event.head, now("planner")),
@@ -165,7 +168,7 @@ function followEvidence(lanes) {
 export function modelTime(events, rates = RATES) {
   const lanes = createLanes();
   const hasPlanner = events.some(({ type, by }) => type === "plan_proposed" && by === "planner");
-  const evidence = followEvidence(lanes);
+  const evidence = followEvidence(lanes, rates);
   const followers = [followAgents(lanes, rates, hasPlanner), evidence];
   for (const event of events) for (const follower of followers) follower[event.type]?.(event);
   const agents = events.flatMap(({ type, agent }) => (type === "model_called" ? [agent] : []));

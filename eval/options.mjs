@@ -64,6 +64,7 @@ export async function readOptions() {
     .option("--call-seconds <n>", "modelled time: what every call takes", rate, RATES.callSeconds)
     .option("--input-rate <n>", "modelled time: uncached tokens read in a second", rate, RATES.inputPerSecond)
     .option("--output-rate <n>", "modelled time: tokens written in a second", rate, RATES.outputPerSecond)
+    .option("--command-speed <n>", "modelled time: how many times faster commands run", rate, RATES.commandSpeed)
     .option("--chart <case>", "draw that case's two timelines as timelines.svg in the results folder")
     .option("--again", "forget the earlier results of what is run")
     .option("--report", "run nothing, and only report")
@@ -89,7 +90,12 @@ export async function readOptions() {
     out: absolute(options.out) ?? defaultOut(options),
     dist: absolute(options.dist),
     cases,
-    rates: { callSeconds: options.callSeconds, inputPerSecond: options.inputRate, outputPerSecond: options.outputRate },
+    rates: {
+      callSeconds: options.callSeconds,
+      inputPerSecond: options.inputRate,
+      outputPerSecond: options.outputRate,
+      commandSpeed: options.commandSpeed,
+    },
     clones: absolute(options.clones),
     chosen: options.report ? [] : chosen,
     mode: options.solo ? "solo" : "team",

@@ -3,7 +3,7 @@ import { modelTime } from "../../eval/modelled-time.mjs";
 import { report, summary } from "../../eval/report.mjs";
 
 // At these rates a call takes as many seconds as it has output tokens.
-const RATES = { callSeconds: 0, inputPerSecond: 1000, outputPerSecond: 1 };
+const RATES = { callSeconds: 0, inputPerSecond: 1000, outputPerSecond: 1, commandSpeed: 1 };
 const writes = (agent, output, reply?) => ({
   type: "model_called",
   agent,
