@@ -38,6 +38,8 @@ export interface WorkspaceOptions {
   shareSecrets: readonly string[];
   /** Folders that are no part of the project even if they lie inside it. */
   exclude: readonly string[];
+  /** Which fixtures with a secret file's name are ordinary files. By default, those that the folder's git tracks. */
+  isTrackedFixture?(path: string): boolean;
 }
 
 function once<T>(create: () => Promise<T>): () => Promise<T> {
@@ -50,7 +52,7 @@ function once<T>(create: () => Promise<T>): () => Promise<T> {
 
 /** Starts no process and writes nothing: each part is made when it is first used. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<Workspace> {
-  const { env, ripgrep, prefix = "" } = options;
+  const { env, ripgrep, prefix = "", isTrackedFixture } = options;
   const folder = resolve(options.folder);
   const [wayToTop = "."] = listWaysUp(prefix);
   const root = resolve(realPath(folder), wayToTop);
@@ -62,7 +64,9 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
   const exclude = [dir, ...options.exclude.map(realPath)];
   const openedFolder = openUserFolder({ ...options, folder, root: realPath(folder), exclude }, store);
   const shareSecrets = options.shareSecrets.map((glob) => toRepositoryPath(prefix, glob));
-  const userFolder = prefix ? openUserFolder({ folder: root, root, env, shareSecrets, exclude }, store) : openedFolder;
+  const userFolder = prefix
+    ? openUserFolder({ folder: root, root, env, shareSecrets, exclude, isTrackedFixture }, store)
+    : openedFolder;
   const changesContext = { userFolder: openedFolder, store, buffers: options.buffers };
   const live = liveFiles(userFolder, ripgrep, buffers);
   const pool = join(dir, "copies");

@@ -23,8 +23,9 @@ const FILES = {
   ".env": "KEY=marker-secret\n",
 };
 
-async function open(kind, { files = FILES, env = {}, sharedSecrets = [] } = {}) {
+async function open(kind, { files = FILES, env = {}, sharedSecrets = [], isTracked = false } = {}) {
   const place = fixture(files);
+  if (isTracked) place.sh("git init -q && git add -A");
   const local = await place.open({ shareSecrets: [".env"] });
   const { commit } = (await local.snapshot()).version;
   const findProjectPaths = async () => ({ folder: place.folder, checkouts: [], private: [place.dir] });
@@ -97,6 +98,13 @@ describe.each(["local", "remote"])("%s", (kind) => {
     expect(await run("echo slow; sleep 600", { timeoutMs: 1_000 })).toMatchObject({ exit: null });
   });
 
+  test("a command can change a fixture with a secret file's name, if git tracks it", async () => {
+    const { copy, run } = await open(kind, { files: { "fixtures/app.env": "A=1\n" }, isTracked: true });
+    await run("echo B=2 >> fixtures/app.env; echo C=3 > fixtures/new.env");
+    expect(await captured(copy)).toEqual(["M fixtures/app.env"]);
+    expect(await copy.listDropped([], [])).toEqual([{ path: "fixtures/new.env", reason: "counts as a secret file" }]);
+  });
+
   test("commands run side by side, and files in the temporary folder go with them", async () => {
     const { copy, runAlone } = await open(kind);
     const folder = join(copy.temp, "reports");
@@ -163,11 +171,31 @@ test("a setup's result serves the project's later copies, and another project se
   expect((await other.run("cat out/*")).output).not.toBe(made);
 });
 
+test("a setup's kept result never replaces source files that have changed since", async () => {
+  const setup = { setup: { inputs: ["a.txt"], isOnSnapshot: true } };
+  const generate = "cp b.txt dir/c.txt";
+  const { runAlone, claim, workspace, commit } = await open("remote");
+  await runAlone(generate, setup);
+  expect((await (await claim("run/same")).runAlone(generate, setup)).output).toMatch(/had the result/);
+
+  const newer = await commitFiles(workspace, commit, { "b.txt": "newer\n", "dir/c.txt": "newer\n" });
+  const later = await claim("run/later", newer.commit);
+  await later.runAlone(generate, setup);
+  expect(await read(later.copy, "dir/c.txt")).toBe("newer\n");
+
+  const build = "mkdir -p data/out; touch data/out/built";
+  await (await claim("run/build")).runAlone(build, setup);
+  const withData = await claim("run/data", (await commitFiles(workspace, commit, { "data/seed": "1\n" })).commit);
+  await withData.runAlone(build, setup);
+  expect(await captured(withData.copy)).toEqual([]);
+});
+
 test("what comes back is judged here: links that lead out, secret files, paths and contents", async () => {
   const { copy, run, workspace } = await open("remote");
-  await run("ln -s /etc absolute; ln -s ../.. dir/up; ln -s ../a.txt dir/fine");
-  expect(await captured(copy)).toEqual(["A dir/fine"]);
-  expect((await copy.listDropped([], [])).map(({ path }) => path)).toEqual(["absolute", "dir/up"]);
+  await run("ln -s /etc absolute; ln -s ../.. dir/up; ln -s ../a.txt dir/fine; ln -s .. dir/top");
+  await run("ln -s top/.. dir/via");
+  expect(await captured(copy)).toEqual(["A dir/fine", "A dir/top"]);
+  expect((await copy.listDropped([], [])).map(({ path }) => path)).toEqual(["absolute", "dir/up", "dir/via"]);
 
   const [blob] = await workspace.objects.writeBlobs([bytes("x")]);
   const edit = (path, id = blob) => ({ list: [{ path, file: { blob: id, mode: "100644" }, bytes: 1 }], blobs: [] });
@@ -176,5 +204,5 @@ test("what comes back is judged here: links that lead out, secret files, paths a
   const route = { workspace, lease: { call: async () => [bytes("y")] } };
   expect(await receiveEdits(route, copy.mirror, edit(".env"))).toMatchObject([{ path: ".env" }]);
   await expect(receiveEdits(route, copy.mirror, edit("new", "1".repeat(40)))).rejects.toThrow(/other files/);
-  expect(await captured(copy)).toEqual(["A dir/fine"]);
+  expect(await captured(copy)).toEqual(["A dir/fine", "A dir/top"]);
 });

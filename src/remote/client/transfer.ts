@@ -57,7 +57,10 @@ async function fetchBlobs({ workspace: { objects, packs }, lease, signal }: Rout
 
 function leadsOutside(path: string, target: string): boolean {
   const isAbsolute = /^([\\/]|[a-z]:)/i.test(target);
-  return isAbsolute || /^\.\.(\/|$)/.test(posix.join(posix.dirname(path), target.replaceAll("\\", "/")));
+  const steps = target.split(/[\\/]/).filter((step) => step !== "" && step !== ".");
+  // A name may be another link, so there is no telling where a ".." after it leads.
+  const goesUpAfterName = steps.some((step, at) => step === ".." && at > 0 && steps[at - 1] !== "..");
+  return isAbsolute || goesUpAfterName || /^\.\.(\/|$)/.test(posix.join(posix.dirname(path), ...steps));
 }
 
 async function findEscapingLinks({ workspace }: Route, edits: readonly Edit[]): Promise<Set<string>> {

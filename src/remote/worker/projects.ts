@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
 import { listSlots } from "../../workspace/copies/pool";
 import { removeTree } from "../../workspace/copies/remove";
+import { isSecretLikeFixture } from "../../workspace/guard/secrets";
 import { openWorkspace } from "../../workspace/open";
 import { entryAt } from "../../workspace/paths";
 import type { Workspace } from "../../workspace/workspace";
@@ -36,7 +37,9 @@ export async function openWorkerProject(machine: WorkerMachine, id: string, pref
   const { env, ripgrep } = machine;
   // Keeps git from taking a repository around the worker's home for the user's.
   await writeWhole(join(dir, "empty/.git"), "");
-  const workspace = await openWorkspace({ folder, prefix, dir, env, ripgrep, shareSecrets: [], exclude: [] });
+  // Only the client knows which fixtures the user's git tracks. It refuses the others.
+  const rules = { shareSecrets: [], exclude: [], isTrackedFixture: isSecretLikeFixture };
+  const workspace = await openWorkspace({ folder, prefix, dir, env, ripgrep, ...rules });
   const file = join(dir, "commits");
   const listCommits = (): string[] => (existsSync(file) && readFileSync(file, "utf8").match(/^\w{40}$/gm)) || [];
   return {

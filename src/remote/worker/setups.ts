@@ -8,7 +8,7 @@ import { fromRepositoryPath } from "../../run/package-paths";
 import type { CommandResult } from "../../sandbox/shell";
 import { copyInstalled } from "../../workspace/copies/dependencies";
 import { removeTree, removeWithin } from "../../workspace/copies/remove";
-import { entryAt, isBeyondLink } from "../../workspace/paths";
+import { entryAt, isBeyondLink, listParents } from "../../workspace/paths";
 import type { Copy } from "../../workspace/workspace";
 import type { Input, Job } from "../protocol";
 import type { WorkerProject } from "./projects";
@@ -32,6 +32,15 @@ export interface SetupRun {
   whilePaused(work: () => Promise<void>): Promise<void>;
 }
 
+interface KeptResult {
+  /** The files that git sees and that the setup changed. */
+  changed: string[];
+  /** The other files and whole folders that it made. */
+  made: string[];
+  /** Set if the setup changed source files. These would replace newer ones in a copy that has another source. */
+  onlyForSource?: string;
+}
+
 const RESULTS_KEPT = 4;
 const REUSED: CommandResult = { exit: 0, output: "The worker had the result of this setup already.", blockedHosts: [] };
 /** In a copy's temporary folder. Installers put programs and caches in the first. */
@@ -44,19 +53,23 @@ export function createInputRule(prefix: string, { inputs }: Setup): (path: strin
   return (path) => matches(fromRepositoryPath(prefix, path));
 }
 
-/** A base that holds agents' work may change the result through files that are no inputs. That stays with its run. */
-async function findNames({ project, copy, job, setup }: SetupRun): Promise<{ shared: string; own: string }> {
+const toDigest = (value: unknown): string =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+
+/**
+ * A base that holds agents' work may change the result through files that are no inputs. That stays with its run.
+ * `source` stands for all the copy's files.
+ */
+async function findNames(parts: SetupRun): Promise<{ shared: string; own: string; source: string }> {
+  const { project, copy, job, setup } = parts;
   const { prefix } = project.workspace;
   const isInput = createInputRule(prefix, setup);
   const files = await copy.mirror.listFiles();
   const inputs = files.filter(({ path }) => isInput(path));
-  const toName = (scope: string): string =>
-    createHash("sha256")
-      .update(JSON.stringify([scope, prefix, job.command, job.env, job.services, inputs]))
-      .digest("hex")
-      .slice(0, 24);
+  const toName = (scope: string): string => toDigest([scope, prefix, job.command, job.env, job.services, inputs]);
   const shared = toName("");
-  return { shared, own: setup.isOnSnapshot || inputs.length === files.length ? shared : toName(setup.scope) };
+  const own = setup.isOnSnapshot || inputs.length === files.length ? shared : toName(setup.scope);
+  return { shared, own, source: toDigest(files) };
 }
 
 async function copyPaths(from: string, to: string, paths: string[], { copy, signal }: SetupRun): Promise<void> {
@@ -71,27 +84,36 @@ async function copyPaths(from: string, to: string, paths: string[], { copy, sign
   }
 }
 
-async function keep(folder: string, parts: SetupRun): Promise<void> {
-  const { copy } = parts;
-  const paths = [...(await parts.listChanged()), ...(await copy.mirror.listUnmirrored())];
+async function keep(folder: string, source: string, parts: SetupRun): Promise<void> {
+  const { project, copy, setup } = parts;
+  const changed = await parts.listChanged();
+  const made = await copy.mirror.listUnmirrored();
+  const onlyForSource = changed.every(createInputRule(project.workspace.prefix, setup)) ? undefined : source;
   const result = join(folder, "result");
   await removeTree(result);
   await mkdir(result);
   // Paths in scripts are rewritten to this folder, so it cannot be made elsewhere and moved.
-  await copyPaths(copy.root, join(result, "work"), paths, parts);
+  await copyPaths(copy.root, join(result, "work"), [...changed, ...made], parts);
   await copyPaths(copy.temp, join(result, "tmp"), TEMP_FOLDERS, parts);
   const draft = join(result, randomUUID());
-  await writeFile(draft, JSON.stringify(paths));
+  await writeFile(draft, JSON.stringify({ changed, made, onlyForSource } satisfies KeptResult));
   await rename(draft, join(result, "paths.json"));
 }
 
-async function restore(folder: string, parts: SetupRun): Promise<boolean> {
+async function wouldReplaceSource({ made, onlyForSource }: KeptResult, source: string, copy: Copy): Promise<boolean> {
+  if (onlyForSource !== undefined) return onlyForSource !== source;
+  const held = new Set((await copy.mirror.listFiles()).flatMap(({ path }) => [...listParents(path), path]));
+  return made.some((path) => held.has(path));
+}
+
+async function restore(folder: string, source: string, parts: SetupRun): Promise<boolean> {
   const result = join(folder, "result");
   if (!existsSync(join(result, "paths.json"))) return false;
+  const kept: KeptResult = JSON.parse(await readFile(join(result, "paths.json"), "utf8"));
+  if (await wouldReplaceSource(kept, source, parts.copy)) return false;
   await utimes(result, new Date(), new Date());
-  const paths: string[] = JSON.parse(await readFile(join(result, "paths.json"), "utf8"));
   await parts.whilePaused(async () => {
-    await copyPaths(join(result, "work"), parts.copy.root, paths, parts);
+    await copyPaths(join(result, "work"), parts.copy.root, [...kept.changed, ...kept.made], parts);
     await copyPaths(join(result, "tmp"), parts.copy.temp, TEMP_FOLDERS, parts);
   });
   return true;
@@ -115,15 +137,16 @@ export async function setUpOnce(parts: SetupRun): Promise<CommandResult> {
   const { project, signal, isClean } = parts;
   const setups = join(project.dir, "setups");
   const names = await findNames(parts);
+  const { source } = names;
   const shared = join(setups, names.shared);
   const own = join(setups, names.own);
-  if (await withLock(shared, () => restore(shared, parts), signal)) return REUSED;
-  if (!isClean) return (await withLock(own, () => restore(own, parts), signal)) ? REUSED : parts.run();
+  if (await withLock(shared, () => restore(shared, source, parts), signal)) return REUSED;
+  if (!isClean) return (await withLock(own, () => restore(own, source, parts), signal)) ? REUSED : parts.run();
 
   async function restoreOrRun(): Promise<CommandResult> {
-    if (await restore(own, parts)) return REUSED;
+    if (await restore(own, source, parts)) return REUSED;
     const result = await parts.run();
-    if (result.exit === 0) await parts.whilePaused(() => keep(own, parts));
+    if (result.exit === 0) await parts.whilePaused(() => keep(own, source, parts));
     return result;
   }
   const result = await withLock(own, restoreOrRun, signal);

@@ -97,6 +97,7 @@ export function openUserFolder(
     env: NodeJS.ProcessEnv;
     shareSecrets: readonly string[];
     exclude: readonly string[];
+    isTrackedFixture?(path: string): boolean;
   },
   store: Store,
 ): UserFolder {
@@ -104,7 +105,8 @@ export function openUserFolder(
   const excluded = options.exclude.flatMap((path) => inside(root, path) || []);
   const isExcluded = (path: string): boolean => excluded.some((own) => isUnder(own, path));
   const fixturesByScope = new Map<string, Set<string>>();
-  const isTrackedFixture = (path: string): boolean => [...fixturesByScope.values()].some((paths) => paths.has(path));
+  const isListedFixture = (path: string): boolean => [...fixturesByScope.values()].some((paths) => paths.has(path));
+  const { isTrackedFixture = isListedFixture } = options;
   const isSecret = createSecretFileRule(root, shareSecrets, isTrackedFixture);
   const top = (): Promise<IgnoreScope> => openIgnoreScope(root, "", store, env);
 
