@@ -14,6 +14,8 @@ const BENCHMARKS = {
   apply: () => import("./apply.mjs"),
   editor: () => import("./editor.mjs"),
   panel: () => import("./panel.mjs"),
+  pool: () => import("./pool.mjs"),
+  workers: () => import("./pool.mjs"),
 };
 
 await main(async () => {
