@@ -16,6 +16,6 @@ export async function serveAsWorker({ address, queue, ...rest }: WorkerRequest):
   const options = readPoolOptions(address, queue, rest.env);
   mkdirSync(resolveHome(rest.env), { recursive: true, mode: 0o700 });
   const home = realpathSync.native(resolveHome(rest.env));
-  const [{ serve }, { rgPath }] = await Promise.all([import("../remote/worker/serve"), import("@vscode/ripgrep")]);
-  await serve({ ...rest, options, home, ripgrep: rgPath });
+  const { serve } = await import("../remote/worker/serve");
+  await serve({ ...rest, options, home });
 }

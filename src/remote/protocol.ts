@@ -45,6 +45,7 @@ const Nothing = z.object({});
 /** Inside a copy, and outside its `.git`. */
 const Path = z.string().max(4096).refine(isPlainPath, "not a path inside the copy");
 const StoredFile = z.object({ blob: ObjectId, mode: z.enum(["100644", "100755", "120000"]) });
+const Place = z.object({ path: z.string(), glob: z.string().optional() });
 const FileContent = z.object({ path: Path, content: Bytes });
 
 const Edits = z.object({
@@ -102,7 +103,7 @@ export const OPERATIONS = {
   putPack: { input: Bytes, output: Nothing },
   getBlobs: { input: z.array(ObjectId), output: z.array(Bytes) },
   checkOut: {
-    input: z.object({ commit: ObjectId, secretFiles: z.array(FileContent) }),
+    input: z.object({ commit: ObjectId, secretFiles: z.array(FileContent), clearsCaches: z.boolean() }),
     /** `drivers` has the command that starts each of Crewboard's own programs there. */
     output: z.object({ root: z.string().min(1), temp: z.string().min(1), drivers: Variables }),
   },
@@ -112,7 +113,7 @@ export const OPERATIONS = {
       session: Count.optional(),
       edits: Edits,
       since: Count,
-      /** `scope` is set if the result may serve only the run that made it. */
+      /** `scope` stands for the run. A result that is made away from its snapshot serves only that run. */
       setup: z.object({ inputs: z.array(z.string()), scope: z.string(), isOnSnapshot: z.boolean() }).optional(),
       exchange: z.object({ names: z.array(Path), entries: z.array(TempEntry), ignored: z.string().optional() }),
     }),
@@ -131,6 +132,12 @@ export const OPERATIONS = {
   takeOutput: { input: Count, output: z.string() },
   stop: { input: Count, output: Nothing },
   closeSession: { input: Count, output: Nothing },
+  read: { input: z.string(), output: Bytes },
+  list: { input: Place, output: z.array(z.string()) },
+  search: {
+    input: Place.extend({ pattern: z.string(), limit: Count, firstInEachFile: z.boolean().optional() }),
+    output: z.array(z.object({ path: z.string(), line: Count, text: z.string() })),
+  },
   listDropped: {
     input: z.array(z.object({ path: z.string(), before: StoredFile.nullable(), after: StoredFile.nullable() })),
     output: z.array(z.object({ path: z.string().max(4096), reason: z.string().max(500) })),

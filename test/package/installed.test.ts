@@ -71,6 +71,13 @@ describe.for([
     expect(readFileSync(join(cwd, "greet.js"), "utf8")).toContain("hello");
   });
 
+  test.runIf(process.platform === "linux")("a worker names the package that it lacks", async () => {
+    const args = [join(installed, "dist", "cli.js"), "worker", "--temporal", "127.0.0.1:1"];
+    const { exit, stderr } = await node(args, { cwd: user, env });
+    expect(stderr).toMatch(/npm install --global @temporalio\/worker@\d/);
+    expect(exit).toBe(2);
+  });
+
   test("a script type-checks against the API, and drives a run with it", async () => {
     const fake = await fakeTeam();
     const cwd = project("api");

@@ -5,7 +5,7 @@ import { eventually, gave, ONE_TASK, part, project, refused } from "../support/p
 import { jsonLines, processesWith } from "../support/project-folder.mjs";
 import { all, call, finish, plan, shell, task, write } from "../support/script.mjs";
 import { startGateway } from "./gateway";
-import { holds, useCluster } from "./support";
+import { hasNoLease, holds, useCluster } from "./support";
 
 const { address, worker, addWorker } = await useCluster();
 const RUN = ["run", "Add tags", "--yes", "--json"];
@@ -46,7 +46,7 @@ test("setup, commands, pages, probes and checks run on a worker, which gets no k
   });
   expect(shop.read("index.html")).toBe("<h1>Tags</h1>");
   expect(shop.kept(/node_modules/)).toEqual([]);
-  await eventually(() => worker.log().match(/began/g).length === worker.log().match(/ended/g)?.length);
+  await eventually(() => hasNoLease(worker));
   for (const secret of ["marker-secret", shop.env.ANTHROPIC_API_KEY]) expect(holds(worker.home, secret)).toBe(false);
 });
 

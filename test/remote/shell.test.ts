@@ -12,7 +12,7 @@ import { openSandbox } from "../../src/sandbox/confined";
 import { eventually } from "../support/project";
 import { processesWith } from "../support/project-folder.mjs";
 import { bytes, captured, commitFiles, fixture, read } from "../workspace/fixture";
-import { holds, useCluster } from "./support";
+import { hasNoLease, holds, useCluster } from "./support";
 
 const { address, dist, worker } = await useCluster();
 const FILES = {
@@ -69,6 +69,10 @@ describe.each(["local", "remote"])("%s", (kind) => {
     expect(await captured(copy)).toEqual(["D b.txt", "A dir", "D dir/c.txt", "A link"]);
     expect((await copy.capture()).map(({ after }) => after?.mode)).toEqual([undefined, "100755", undefined, "120000"]);
 
+    expect(await read(copy, "out/built")).toBe("1\n");
+    await copy.remove("a.txt");
+    await expect(copy.read("a.txt")).rejects.toThrow(/a\.txt/);
+
     const next = (await commitFiles(workspace, commit, { "merged.txt": "merged\n" })).commit;
     await copy.moveTo(next, next);
     expect((await run("cat merged.txt b.txt out/built; git status --short")).output).toBe("merged\nb\n1\n");
@@ -76,6 +80,16 @@ describe.each(["local", "remote"])("%s", (kind) => {
     await run("echo stashed > a.txt; git stash -q");
     expect(copy.hasStash()).toBe(true);
     expect(await copy.listDropped([], [])).toEqual([{ path: "a.txt", reason: "only in the stash" }]);
+  });
+
+  test("a copy for checks finds nothing that an earlier one left in Go's build cache", async () => {
+    const { copy, run, claim } = await open(kind);
+    const folder = (await run('mkdir -p "$GOCACHE"; touch "$GOCACHE/planted"; pwd')).output;
+    await copy.release();
+    if (kind === "remote") await eventually(() => hasNoLease(worker));
+    const checks = await claim("run/checks");
+    await checks.copy.clearCaches();
+    expect((await checks.run('pwd; ls "$GOCACHE" 2> /dev/null')).output).toBe(folder);
   });
 
   test("a background process lasts, and what it writes can be read", async () => {
@@ -132,19 +146,16 @@ test.each([
 });
 
 test("a worker gets a secret file only if it is shared for remote use, and keeps none", async () => {
-  expect((await (await open("remote")).run("cat .env")).exit).toBe(1);
+  const unshared = await open("remote");
+  expect((await unshared.run("cat .env")).exit).toBe(1);
+  await unshared.copy.release();
+  await eventually(() => hasNoLease(worker));
   const { copy, run } = await open("remote", { sharedSecrets: [".env"] });
   expect((await run("cat .env")).output).toBe("KEY=marker-secret\n");
   expect(holds(worker.home, "marker-secret")).toBe(true);
   await copy.release();
-  await eventually(() => {
-    try {
-      return !holds(worker.home, "marker-secret");
-    } catch {
-      // A file went while the folder was read.
-      return false;
-    }
-  });
+  await eventually(() => hasNoLease(worker));
+  expect(holds(worker.home, "marker-secret")).toBe(false);
 });
 
 test("a setup's result serves the project's later copies, and another project sees nothing of it", async () => {

@@ -32,6 +32,8 @@ export async function useCluster() {
   };
 }
 
+export const hasNoLease = ({ log }) => log().split(" began.").length === log().split(" ended: ").length;
+
 /** Whether any file below a folder holds the text as it is. */
 export function holds(folder, text) {
   const entries = fs.readdirSync(folder, { recursive: true, withFileTypes: true });

@@ -5,6 +5,8 @@ import { EXIT, out, plain, printJson } from "../output";
 
 export function addDoctorCommand(program: Command): void {
   withModelOptions(program.command("doctor").description("test git, the sandbox and the model's settings"))
+    .option("--temporal <address>", "test the workers behind this Temporal server, in place of the sandbox")
+    .option("--queue <name>", "the queue that they serve (crewboard)")
     .option("--json", "one JSON object per line")
     .action(async (options: ModelOptions & { json?: boolean }) => {
       const findings = await (await openCurrentProject()).doctor(toSettings(options));

@@ -17,6 +17,7 @@ import { rememberRecipe } from "../setup/recipe";
 import type { RunInputs } from "../setup/run-inputs";
 import { withCommandContext } from "./command-context";
 import { trackRecords } from "./list";
+import { POOL_KEY_VARIABLES } from "./pool";
 import { readLastTurn } from "./turns";
 
 /** Sets the team to work. `retry` is absent for a run that has just been created. */
@@ -41,7 +42,8 @@ export async function driveRun(
 
   const parts = { journal, workspace, config, keys: models.keys, recipe, canPause: true };
   await withCommandContext(project, parts, (commandContext) => {
-    const keys = [...models.keys, ...PROVIDERS.flatMap(({ keyVariable = "" }) => project.env[keyVariable] || [])];
+    const keyVariables = [...PROVIDERS.map(({ keyVariable = "" }) => keyVariable), ...POOL_KEY_VARIABLES];
+    const keys = [...models.keys, ...keyVariables.flatMap((name) => project.env[name] || [])];
     const servers = openMcpServers(commandContext, { definitions, roles: guidance.roles, env: project.env, keys });
     const context: RunContext = {
       ...commandContext,

@@ -7,10 +7,19 @@ import type { ProjectContext } from "../setup/project-context";
 
 // `remote/` is loaded only for a run that names a server.
 
+export const POOL_KEY_VARIABLES = ["CREWBOARD_TEMPORAL_KEY", "TEMPORAL_API_KEY"];
+
 /** Nothing if commands run on this machine. Throws if the address, the key or a certificate is wrong. */
-export async function readPoolSettings({ env }: ProjectContext, settings: Settings): Promise<PoolOptions | undefined> {
+export async function readPoolSettings(
+  { env }: ProjectContext,
+  settings: Pick<Settings, "temporal" | "queue">,
+): Promise<PoolOptions | undefined> {
   if (settings.temporal === undefined) return undefined;
   return (await import("../../remote/options")).readPoolOptions(settings.temporal, settings.queue, env);
+}
+
+export async function requireWorker(options: PoolOptions): Promise<void> {
+  await (await import("../../remote/client/pool")).requireWorker(options);
 }
 
 export async function connectToPool(

@@ -9,6 +9,7 @@ import { findPackagePrefix } from "../../workspace/monorepo/find-package";
 import { gitProblem } from "../../workspace/open";
 import type { Diagnosis } from "../api";
 import { createSandbox } from "../runs/command-context";
+import { readPoolSettings, requireWorker } from "../runs/pool";
 import { readConfig } from "./config";
 import { readServers } from "./mcp-files";
 import { openProjectWorkspace, type ProjectContext } from "./project-context";
@@ -31,13 +32,20 @@ function passUnless(problem: string | undefined, detail: string): string {
   return detail;
 }
 
-export async function doctor(project: ProjectContext, given: SettingsInput): Promise<Diagnosis[]> {
+async function tryCommands(project: ProjectContext, { temporal, queue }: SettingsInput): Promise<string> {
+  const pool = await readPoolSettings(project, { temporal: temporal || undefined, queue });
+  if (pool) {
+    await requireWorker(pool);
+    return `One answers on the queue ${pool.queue} at ${pool.address}.`;
+  }
   const sandbox = createSandbox(project);
+  return passUnless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it.");
+}
+
+export async function doctor(project: ProjectContext, given: SettingsInput): Promise<Diagnosis[]> {
   const findings = await Promise.all([
     examine("git", async () => passUnless(await gitProblem(project.env), "It is installed, and new enough.")),
-    examine("sandbox", async () =>
-      passUnless(await sandbox.problem().finally(() => sandbox.close()), "A real command ran inside it."),
-    ),
+    examine(given.temporal ? "workers" : "sandbox", () => tryCommands(project, given)),
     examine("project", async () => {
       const prefix = await findPackagePrefix(project.folder, project.env);
       const config = readConfig(project, prefix);

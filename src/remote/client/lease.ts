@@ -39,7 +39,6 @@ export interface Lease {
   release(): Promise<void>;
 }
 
-export const HEARTBEAT_TIMEOUT_MS = 8_000;
 const RENEW_MS = LAPSE_MS / 4;
 const PROGRESS_MS = 250;
 /** How long a stop or a release waits to hear that the processes are gone. */
@@ -73,7 +72,6 @@ async function followProgress(
 /** `holder` is the lease's own activity, which ends when the worker dies. */
 export function openLease(server: Server, holder: Activity, lease: string, { queue, sharesStorage }: Grant): Lease {
   const partBytes = sharesStorage ? PART_BYTES.throughStorage : PART_BYTES.throughServer;
-  const placement = { taskQueue: queue, scheduleToStartTimeout: LAPSE_MS, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
   const ending = new AbortController();
   setMaxListeners(0, ending.signal);
   const renewal = setInterval(() => call("renew", {}).catch(() => {}), RENEW_MS);
@@ -100,7 +98,7 @@ export function openLease(server: Server, holder: Activity, lease: string, { que
   async function execute(message: Call, { signal, onProgress }: CallOptions): Promise<unknown> {
     signal?.throwIfAborted();
     if (ending.signal.aborted) throw new WorkerLost(false);
-    const activity = await server.start("call", message, placement).catch(() => {
+    const activity = await server.start("call", message, queue, LAPSE_MS).catch(() => {
       void end();
       throw new WorkerLost(true);
     });

@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { TimeoutFailure } from "@temporalio/common";
 import { UserError } from "../../run/errors";
-import { WRONG_KEY } from "../encryption";
 import type { PoolOptions } from "../options";
-import { Grant, LAPSE_MS, LeaseEnd, type LeaseRequest, toPingQueue, VERSION } from "../protocol";
-import { HEARTBEAT_TIMEOUT_MS, type Lease, openLease } from "./lease";
-import { type Activity, isRefusedByServer, listCauses, type Server } from "./server";
+import { Grant, LAPSE_MS, LeaseEnd, type LeaseRequest, VERSION } from "../protocol";
+import { type Lease, openLease } from "./lease";
+import { explainOutage, ping } from "./outages";
+import { type Activity, findTimeout, type Server } from "./server";
 
 export interface PoolListener {
   /** There is no server or no worker. It throws what the command is to fail with. */
@@ -21,7 +20,6 @@ export interface Leases {
   releaseAll(): Promise<void>;
 }
 
-const NO_WORKER_MS = 10_000;
 const PING_EVERY_MS = 2_000;
 const LOOK_MS = { first: 15, longest: 200 };
 const BUSY_NOTICE_MS = 10_000;
@@ -29,14 +27,13 @@ const STALLED_MS = 5_000;
 /** A request that a dead client left in the queue goes after this. A live client asks again. */
 const QUEUED_MS = 60 * 60 * 1000;
 
-class NoWorker extends Error {}
-
 export function createLeases(
   server: Server,
-  { address, queue }: PoolOptions,
+  options: PoolOptions,
   wanted: Omit<LeaseRequest, "version" | "lease">,
   listener: PoolListener,
 ): Leases {
+  const { queue } = options;
   const held = new Set<Lease>();
   let lastBorrowed = 0;
 
@@ -53,15 +50,9 @@ export function createLeases(
   /** Rejects when no worker answers. */
   async function watchForWorkers(signal: AbortSignal): Promise<never> {
     const since = performance.now();
-    const placement = { taskQueue: toPingQueue(queue), scheduleToStartTimeout: NO_WORKER_MS };
     for (let wait = PING_EVERY_MS / 4; ; wait = PING_EVERY_MS) {
       await sleep(wait, undefined, { signal });
-      const ping = await server.start("ping", {}, { ...placement, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS });
-      await ping.result(signal).catch((error: unknown) => {
-        const timeout = listCauses(error).find((cause) => cause instanceof TimeoutFailure);
-        if (!timeout) throw error;
-        if (timeout.timeoutType === "SCHEDULE_TO_START") throw new NoWorker();
-      });
+      await ping(server, options, signal);
       if (performance.now() - since > BUSY_NOTICE_MS)
         listener.onNotice(`Every worker of the queue ${queue} is busy, so commands wait for a free slot.`);
     }
@@ -76,7 +67,7 @@ export function createLeases(
       if (isOpen && !wasStarted && mayBorrow && findLender()) return undefined;
       if (isOpen) continue;
       const end = await holder.result(signal).catch((error: unknown) => {
-        if (listCauses(error).some((cause) => cause instanceof TimeoutFailure)) return {};
+        if (findTimeout(error)) return {};
         throw error;
       });
       const { refusal } = LeaseEnd.parse(end);
@@ -88,11 +79,7 @@ export function createLeases(
   async function ask(lender: Lease | undefined, signal: AbortSignal): Promise<Lease | undefined> {
     if (lender) lastBorrowed = performance.now();
     const request: LeaseRequest = { ...wanted, version: VERSION, lease: randomUUID() };
-    const holder = await server.start("lease", request, {
-      taskQueue: lender?.queue ?? queue,
-      scheduleToStartTimeout: lender ? LAPSE_MS : QUEUED_MS,
-      heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
-    });
+    const holder = await server.start("lease", request, lender?.queue ?? queue, lender ? LAPSE_MS : QUEUED_MS);
     let grant: Grant | undefined;
     try {
       grant = await awaitGrant(holder, !lender, signal);
@@ -109,21 +96,6 @@ export function createLeases(
     return lease;
   }
 
-  function explain(error: unknown): never {
-    const causes = listCauses(error);
-    const [firstLine = ""] = causes.at(-1)?.message.split("\n") ?? [];
-    const detail = firstLine.replace(/^.*Last error: (Error: )?/, "").replace(/\.? *(Resolution note:.*)?$/, "");
-    if (error instanceof UserError) listener.onOutage(error.message);
-    if (error instanceof NoWorker)
-      listener.onOutage(
-        `No worker serves the queue ${queue} at ${address}. Start one with \`crewboard worker --temporal ${address}\`.`,
-      );
-    if (causes.some(({ message }) => message.includes(WRONG_KEY))) listener.onOutage(WRONG_KEY);
-    if (isRefusedByServer(error))
-      listener.onOutage(`The Temporal server at ${address} refuses this client (${detail}).`);
-    listener.onOutage(`The Temporal server at ${address} cannot be reached (${detail}).`);
-  }
-
   return {
     async acquire(signal) {
       const done = new AbortController();
@@ -137,7 +109,7 @@ export function createLeases(
         const withdrawing = asking.then((lease) => lease.release()).catch(() => {});
         await Promise.race([withdrawing, sleep(LOOK_MS.longest)]);
         signal.throwIfAborted();
-        return explain(error);
+        return listener.onOutage(explainOutage(error, options));
       } finally {
         done.abort();
       }

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "../../disk/lock";
 import { writeWhole } from "../../disk/whole-file";
+import { UserError } from "../../run/errors";
 import { toRepositoryPath } from "../../run/package-paths";
 import { serial } from "../../run/serial";
 import { type Command, type Sandbox, type Session, WorkerLost } from "../../sandbox/shell";
@@ -10,6 +11,8 @@ import type { Copy, Workspace } from "../../workspace/workspace";
 import type { PoolOptions } from "../options";
 import { openStorage } from "../storage";
 import { createLeases, type PoolListener } from "./leases";
+import { explainOutage, ping } from "./outages";
+import { readFromBoth } from "./reading";
 import { connectToServer } from "./server";
 import { openTwin, type Twin } from "./twin";
 
@@ -43,6 +46,18 @@ function loadProjectId(dir: string): Promise<string> {
   });
 }
 
+/** Throws a `UserError` that says why, unless a worker answers. */
+export async function requireWorker(options: PoolOptions): Promise<void> {
+  const server = connectToServer(options, undefined);
+  try {
+    await ping(server, options, new AbortController().signal);
+  } catch (cause) {
+    throw new UserError(explainOutage(cause, options), { cause });
+  } finally {
+    await server.close();
+  }
+}
+
 /** Connects when a first command needs a worker. */
 export async function openPool(parts: PoolParts): Promise<Pool> {
   const { options, workspace } = parts;
@@ -71,6 +86,7 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
   function toRemoteCopy(copy: Copy): Copy {
     const { root } = copy;
     const inTurn = serial();
+    let clearsCaches = false;
 
     async function leaveWorker(): Promise<void> {
       const twin = twins.get(root);
@@ -79,7 +95,8 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
     }
 
     async function prepare(signal: AbortSignal): Promise<void> {
-      if (!twins.has(root)) twins.set(root, openTwin(copy, await leases.acquire(signal), twinParts));
+      if (!twins.has(root))
+        twins.set(root, openTwin(copy, await leases.acquire(signal), { ...twinParts, clearsCaches }));
       await withTwin(root, (twin) => twin.prepare(signal)).catch((error: unknown) => {
         throw error instanceof WorkerLost ? new WorkerLost(false) : error;
       });
@@ -87,6 +104,7 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
 
     return {
       ...copy,
+      ...readFromBoth(copy, () => twins.get(root)?.lease),
       get base() {
         return copy.base;
       },
@@ -94,6 +112,9 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
         await inTurn(() => prepare(AbortSignal.any([closing.signal, ...(signal ? [signal] : [])])));
         // The worker adds what its own copy needs.
         return { env: {}, path: [], readable: [], envFiles: [] };
+      },
+      async clearCaches() {
+        clearsCaches = true;
       },
       hasStash: () => twins.get(root)?.hasStash() ?? false,
       async listDropped(captured, written) {

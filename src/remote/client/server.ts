@@ -9,6 +9,7 @@ import {
   Connection,
   isGrpcServiceError,
   isRetryableError,
+  TimeoutFailure,
 } from "@temporalio/client";
 import type { PoolOptions } from "../options";
 import { decodeMessage, encodeMessage } from "../protocol";
@@ -23,14 +24,15 @@ export interface Activity {
   cancel(): Promise<void>;
 }
 
-type Placement = Pick<ActivityOptions, "taskQueue" | "scheduleToStartTimeout" | "heartbeatTimeout">;
-
 /** The Temporal server, as a client of the pool uses it. */
 export interface Server {
-  start(name: "lease" | "call" | "ping", message: unknown, placement: Placement): Promise<Activity>;
+  /** It fails unless a worker takes it from the queue within `waitMs`. */
+  start(name: "lease" | "call" | "ping", message: unknown, queue: string, waitMs: number): Promise<Activity>;
   close(): Promise<void>;
 }
 
+/** A worker that is silent for this long counts as dead. */
+const HEARTBEAT_TIMEOUT_MS = 8_000;
 const REQUEST_MS = 10_000;
 const CANCEL_MS = 1_500;
 /** Heartbeats tell when an activity has died, so this only has to be longer than any task. */
@@ -41,6 +43,10 @@ const GRPC_STATUS = { permissionDenied: 7, unimplemented: 12, unauthenticated: 1
 /** The errors behind an error, outermost first. */
 export function listCauses(error: unknown): Error[] {
   return error instanceof Error ? [error, ...listCauses(error.cause)] : [];
+}
+
+export function findTimeout(error: unknown): TimeoutFailure | undefined {
+  return listCauses(error).find((cause) => cause instanceof TimeoutFailure);
 }
 
 /** Whether the server answered, and will not serve this client however long it waits. */
@@ -113,9 +119,11 @@ export function connectToServer(options: PoolOptions, storage: Storage | undefin
   }
 
   return {
-    async start(name, message, placement) {
+    async start(name, message, queue, waitMs) {
       const activity: ActivityOptions = {
-        ...placement,
+        taskQueue: queue,
+        scheduleToStartTimeout: waitMs,
+        heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
         id: `crewboard-${name}-${randomUUID()}`,
         args: [encodeMessage(message)],
         startToCloseTimeout: LONGEST_ACTIVITY,

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { Refusal } from "../../run/errors";
 import { matcher } from "../../run/glob";
 import { fromRepositoryPath } from "../../run/package-paths";
 import { serial } from "../../run/serial";
@@ -29,6 +30,8 @@ export interface TwinParts {
   sharedSecrets: readonly string[];
   /** Tells this run's setups from those of other runs. */
   scope: string;
+  /** Whether the build caches of the worker's earlier copies must go, as for checks. */
+  clearsCaches: boolean;
 }
 
 function toJob(command: Command, { toWorker }: PathTranslator): Job {
@@ -48,7 +51,8 @@ function reportNewOutput({ onOutput }: Command): ((progress: Progress) => void) 
   };
 }
 
-export function openTwin(copy: Copy, lease: Lease, { workspace, sharedSecrets, scope }: TwinParts): Twin {
+export function openTwin(copy: Copy, lease: Lease, parts: TwinParts): Twin {
+  const { workspace, sharedSecrets, scope, clearsCaches } = parts;
   const { mirror } = copy;
   const inTurn = serial();
   const refused = new Map<string, string>();
@@ -65,7 +69,7 @@ export function openTwin(copy: Copy, lease: Lease, { workspace, sharedSecrets, s
     if (checkedOut?.base === base) return checkedOut.paths;
     checkedOut = undefined;
     const [secretFiles] = await Promise.all([mirror.readSecretFiles(sharedSecrets), sendCommit(toRoute(signal), base)]);
-    const remote = await lease.call("checkOut", { commit: base, secretFiles }, { signal });
+    const remote = await lease.call("checkOut", { commit: base, secretFiles, clearsCaches }, { signal });
     await mirror.restart();
     refused.clear();
     checkedOut = { base, paths: createPathTranslator(copy, remote) };
@@ -128,7 +132,10 @@ export function openTwin(copy: Copy, lease: Lease, { workspace, sharedSecrets, s
         setup: setup && { ...setup, scope },
         exchange: { names, entries, ignored: exchange?.ignored },
       };
-      const ran = await lease.call("run", request, { signal, onProgress });
+      const ran = await lease.call("run", request, { signal, onProgress }).catch((error: unknown) => {
+        // From a check, a refusal means that the user did not allow it, and the check is then passed over.
+        throw error instanceof Refusal && command.strictPipes ? new Error(error.message) : error;
+      });
       onProgress?.(ran.progress);
       await writeTempEntries(copy.temp, names, ran.entries.map(paths.entryFromWorker));
       return exchange ? { ...ran, result: { ...ran.result, output: paths.fromWorker(ran.result.output) } } : ran;

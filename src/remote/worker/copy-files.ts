@@ -1,14 +1,14 @@
-import type { Edit, SecretFile } from "../../workspace/copies/mirror";
+import type { Edit } from "../../workspace/copies/mirror";
 import { removeTree } from "../../workspace/copies/remove";
 import type { Copy } from "../../workspace/workspace";
 import { withSmallContents } from "../edits";
-import type { Edits, News } from "../protocol";
+import type { Edits, Input, News } from "../protocol";
 import type { WorkerProject } from "./projects";
 
 /** The files of a leased copy. No process of the copy may run during a call, or it could lead one out by a link. */
 export interface CopyFiles {
   getCopy(): Copy;
-  checkOut(commit: string, secretFiles: readonly SecretFile[]): Promise<Copy>;
+  checkOut(input: Input<"checkOut">): Promise<Copy>;
   hasSecretFiles(): boolean;
   apply(edits: Edits): Promise<void>;
   /** Notes what commands have changed since the last call, and gives those paths. */
@@ -41,9 +41,10 @@ export function createCopyFiles({ workspace, noteCommit }: WorkerProject, owner:
     getCopy,
     noteChanges,
     hasSecretFiles: () => hasSecretFiles,
-    async checkOut(commit, secretFiles) {
+    async checkOut({ commit, secretFiles, clearsCaches }) {
       if (copy) await copy.moveTo(commit, commit);
       else copy = await workspace.claimCopy(owner, commit);
+      if (clearsCaches) await copy.clearCaches();
       await Promise.all([copy.prepareForCommands(), copy.mirror.restart(), noteCommit(commit)]);
       hasSecretFiles ||= secretFiles.length > 0;
       await copy.mirror.writeSecretFiles(secretFiles);

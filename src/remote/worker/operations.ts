@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Slot } from "../../agent/slots";
+import { toRepositoryPath } from "../../run/package-paths";
 import { serial } from "../../run/serial";
 import { DRIVERS, formatDriver } from "../../sandbox/browser/driver-command";
 import type { BackgroundProcess, Command, CommandResult, Session, Shell } from "../../sandbox/shell";
+import { notFound } from "../../workspace/search/reading";
+import type { Copy } from "../../workspace/workspace";
 import type { Edits, Input, Job, Operation, Output, Progress } from "../protocol";
 import { readPlainFile, readTempEntries, writeTempEntries } from "../temp-files";
 import { createCopyFiles } from "./copy-files";
@@ -66,9 +69,21 @@ export function openLeasedCopy({ project, owner, sandbox, slot }: Parts): Leased
   /** Only a session's processes can be suspended, so no other command may be running. */
   function whilePaused<Result>(work: () => Promise<Result>): Promise<Result> {
     if (running > 0) throw new Error("The copy's files cannot be touched while a command runs there.");
-    let wrapped = work;
-    for (const session of sessions.values()) wrapped = session.whilePaused.bind(session, wrapped) as typeof work;
-    return wrapped();
+    const pauseAll = ([first, ...rest]: Session[]): Promise<Result> =>
+      first ? first.whilePaused(() => pauseAll(rest)) : work();
+    return pauseAll([...sessions.values()]);
+  }
+
+  function look<Result>(work: (copy: Copy) => Promise<Result>): Promise<Result> {
+    return inTurn(() => whilePaused(() => work(files.getCopy())));
+  }
+
+  /** A mirrored file that the client lacks has been removed there, and goes here with the next edits. */
+  function lookAtUnmirrored<Result>(path: string, work: (copy: Copy) => Promise<Result>): Promise<Result> {
+    return look(async (copy) => {
+      if (await copy.mirror.holds(toRepositoryPath(workspace.prefix, path))) throw notFound(path);
+      return work(copy);
+    });
   }
 
   async function applyEdits(edits: Edits): Promise<void> {
@@ -147,8 +162,8 @@ export function openLeasedCopy({ project, owner, sandbox, slot }: Parts): Leased
     },
     putPack: (pack) => workspace.packs.add(pack).then(() => ({})),
     getBlobs: (ids) => workspace.objects.readBlobs(ids),
-    async checkOut({ commit, secretFiles }) {
-      const { root, temp } = await inTurn(() => whilePaused(() => files.checkOut(commit, secretFiles)));
+    async checkOut(input) {
+      const { root, temp } = await inTurn(() => whilePaused(() => files.checkOut(input)));
       return { root, temp, drivers: Object.fromEntries(DRIVERS.map((name) => [name, formatDriver(name)])) };
     },
     async run(input, context) {
@@ -185,7 +200,10 @@ export function openLeasedCopy({ project, owner, sandbox, slot }: Parts): Leased
       sessions.delete(id);
       return {};
     },
-    listDropped: (captured) => inTurn(() => whilePaused(() => files.getCopy().listDropped(captured, []))),
+    read: (path) => lookAtUnmirrored(path, (copy) => copy.read(path)),
+    list: (query) => lookAtUnmirrored(query.path, (copy) => copy.list(query)),
+    search: (query, { signal }) => lookAtUnmirrored(query.path, (copy) => copy.search({ ...query, signal })),
+    listDropped: (captured) => look((copy) => copy.listDropped(captured, [])),
   };
 
   return {

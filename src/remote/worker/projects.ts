@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync } from "node:fs";
 import { mkdir, readdir, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { writeWhole } from "../../disk/whole-file";
@@ -26,7 +26,7 @@ export interface WorkerMachine {
 }
 
 const COMMITS_KEPT = 50;
-const UNUSED_MS = 7 * 24 * 60 * 60 * 1000;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
 export async function openWorkerProject(machine: WorkerMachine, id: string, prefix: string): Promise<WorkerProject> {
   const dir = join(machine.dir, id);
@@ -63,9 +63,20 @@ export async function removeCopies(machine: WorkerMachine): Promise<void> {
   }
 }
 
+/** A store only grows, so an old one goes too, at a quiet time. Its project's next run fills it again. */
+function isDue(dir: string): boolean {
+  const unusedMs = Date.now() - (entryAt(dir)?.mtimeMs ?? Date.now());
+  const ageMs = Date.now() - (entryAt(join(dir, "git/HEAD"))?.mtimeMs ?? Date.now());
+  return unusedMs > 7 * DAY_MS || (ageMs > 30 * DAY_MS && unusedMs > DAY_MS / 24);
+}
+
 export async function removeUnusedProjects(machine: WorkerMachine, isInUse: (id: string) => boolean): Promise<void> {
+  const removed = join(machine.dir, "removed");
+  await removeTree(removed);
   for (const id of await listProjects(machine)) {
-    const dir = join(machine.dir, id);
-    if (!isInUse(id) && Date.now() - (entryAt(dir)?.mtimeMs ?? 0) > UNUSED_MS) await removeTree(dir);
+    if (isInUse(id) || !isDue(join(machine.dir, id))) continue;
+    // In one step, so that a lease which begins meanwhile does not find half a store.
+    renameSync(join(machine.dir, id), removed);
+    await removeTree(removed);
   }
 }

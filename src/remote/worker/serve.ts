@@ -20,7 +20,6 @@ export interface WorkerParts {
   /** Crewboard's own folder, which commands cannot see. */
   home: string;
   env: NodeJS.ProcessEnv;
-  ripgrep: string;
   log(line: string): void;
   /** Ends the worker, and with it every lease and process. */
   signal: AbortSignal;
@@ -82,11 +81,14 @@ async function runAll(workers: readonly Temporal.Worker[], signal: AbortSignal):
 
 /** Serves the pool's queue until the signal aborts. */
 export async function serve(parts: WorkerParts): Promise<void> {
-  const { options, slots, home, env, ripgrep, log, signal } = parts;
+  const { options, slots, home, env, log, signal } = parts;
   const { address, namespace, queue } = options;
   if (process.platform !== "linux") throw new UserError("A worker runs only on Linux.");
+  const temporal = await loadTemporal();
+  const { rgPath: ripgrep } = await import("@vscode/ripgrep");
   const storage = await openStorage(options);
-  const hidden = storage ? [home, storage.folder] : [home];
+  // The key may be in a folder that commands can read, such as /etc.
+  const hidden = [home, storage?.folder, env.TEMPORAL_TLS_CLIENT_KEY_PATH].flatMap((path) => path || []);
   const findProjectPaths = async () => ({ folder: home, checkouts: [], private: hidden });
   const sandbox = openSandbox({ env, ripgrep, findProjectPaths });
   const { dir, lock } = claimFolder(home);
@@ -94,9 +96,8 @@ export async function serve(parts: WorkerParts): Promise<void> {
   let connection: Temporal.NativeConnection | undefined;
   let tidying: NodeJS.Timeout | undefined;
   try {
-    const problems = Promise.all([gitProblem(env), sandbox.problem()]);
-    const [temporal] = await Promise.all([loadTemporal(), problems, removeCopies(machine)]);
-    const problem = (await problems).find(Boolean);
+    const [problems] = await Promise.all([Promise.all([gitProblem(env), sandbox.problem()]), removeCopies(machine)]);
+    const problem = problems.find(Boolean);
     if (problem) throw new UserError(`A worker always needs git and the sandbox. ${problem}`);
     connection = await connect(temporal, parts);
 

@@ -40,6 +40,8 @@ export interface Mirror {
   apply(edits: readonly Edit[]): Promise<void>;
   /** The files that both hold, as of the last call. */
   listFiles(): Promise<{ path: string; version: string }[]>;
+  /** Whether this is one of those files, or a folder with one. */
+  holds(path: string): Promise<boolean>;
   /** The files here that the twin lacks and that match the glob, outside `node_modules`. */
   findUnmirrored(glob: string): Promise<string[]>;
   /** All that commands have made here and the twin lacks. A whole folder is one entry. */
@@ -128,6 +130,7 @@ export function createMirror(checkout: Checkout, owner: string, getBase: () => s
         return { path: entry.slice(tab + 1), version: entry.slice(0, tab) };
       });
     },
+    holds: async (path) => (await gitOnCheckout(mirrored)(["--literal-pathspecs", "ls-files", "--", path])).length > 0,
     findUnmirrored: (glob) => listOthers("--exclude=node_modules", "--", `:(glob)${glob}`),
     async listUnmirrored() {
       const { envFiles = [], shared = [] } = readSlotState(checkout);
