@@ -52,9 +52,10 @@ async function measureAddedTime(server) {
   const [here, there] = [await timeSteps(runArgs), await timeSteps(onPool(server))];
   return {
     "A command on this machine, ms": here.plain,
+    "On a worker, ms": there.plain,
     "Added to a command, ms": there.plain - here.plain,
     "Added when a file goes each way, ms": there.editing - here.editing,
-    "Added to a project's first command, ms": there.first - here.first,
+    "A project's first command on a worker, ms": there.first,
   };
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { version as SDK_VERSION } from "@temporalio/common/package.json";
 import type * as Temporal from "@temporalio/worker";
-import { devDependencies } from "../../../package.json";
 import { hasCode } from "../../disk/error-code";
 import { type Lock, tryLock } from "../../disk/lock";
 import { errorMessage, UserError } from "../../run/errors";
@@ -37,7 +37,7 @@ async function loadTemporal(): Promise<typeof Temporal> {
   } catch (cause) {
     if (!hasCode(cause, "ERR_MODULE_NOT_FOUND")) throw cause;
     throw new UserError(
-      `A worker needs the package ${PACKAGE}. Install it beside Crewboard: \`npm install --global ${PACKAGE}@${devDependencies[PACKAGE]}\`, or without --global if Crewboard is in a folder's own node_modules.`,
+      `A worker needs the package ${PACKAGE}. Install it beside Crewboard: \`npm install --global ${PACKAGE}@${SDK_VERSION}\`, or without --global if Crewboard is in a folder's own node_modules.`,
       { cause },
     );
   }
@@ -58,7 +58,9 @@ async function connect(temporal: typeof Temporal, { options, log }: WorkerParts)
   const { address, tls, apiKey } = options;
   temporal.Runtime.install({
     shutdownSignals: [],
-    logger: new temporal.DefaultLogger("WARN", ({ message }) => log(`Temporal: ${message}`)),
+    logger: new temporal.DefaultLogger("WARN", ({ message }) => {
+      if (!message.startsWith("No workflows registered")) log(`Temporal: ${message}`);
+    }),
     telemetryOptions: { logging: { filter: { core: "ERROR", other: "ERROR" }, forward: {} } },
   });
   try {
