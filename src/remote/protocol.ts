@@ -12,7 +12,7 @@ import { isGitFolder } from "../workspace/paths";
 // Errors travel as results, since Temporal would not encrypt a failure's message.
 
 /** Raised whenever a message changes. */
-export const VERSION = 1;
+export const VERSION = 2;
 
 /** A lease that its client has not used or renewed for this long is ended. */
 export const LAPSE_MS = 15_000;
@@ -103,7 +103,7 @@ export const OPERATIONS = {
   putPack: { input: Bytes, output: Nothing },
   getBlobs: { input: z.array(ObjectId), output: z.array(Bytes) },
   checkOut: {
-    input: z.object({ commit: ObjectId, secretFiles: z.array(FileContent), clearsCaches: z.boolean() }),
+    input: z.object({ commit: ObjectId, secretFiles: z.array(FileContent), resetsCaches: z.boolean() }),
     /** `drivers` has the command that starts each of Crewboard's own programs there. */
     output: z.object({ root: z.string().min(1), temp: z.string().min(1), drivers: Variables }),
   },

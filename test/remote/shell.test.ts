@@ -88,7 +88,7 @@ describe.each(["local", "remote"])("%s", (kind) => {
     await copy.release();
     if (kind === "remote") await eventually(() => hasNoLease(worker));
     const checks = await claim("run/checks");
-    await checks.copy.clearCaches();
+    await checks.copy.resetCaches();
     expect((await checks.run('pwd; ls "$GOCACHE" 2> /dev/null')).output).toBe(folder);
   });
 

@@ -86,7 +86,7 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
   function toRemoteCopy(copy: Copy): Copy {
     const { root } = copy;
     const inTurn = serial();
-    let clearsCaches = false;
+    let resetsCaches = false;
 
     async function leaveWorker(): Promise<void> {
       const twin = twins.get(root);
@@ -96,7 +96,7 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
 
     async function prepare(signal: AbortSignal): Promise<void> {
       if (!twins.has(root))
-        twins.set(root, openTwin(copy, await leases.acquire(signal), { ...twinParts, clearsCaches }));
+        twins.set(root, openTwin(copy, await leases.acquire(signal), { ...twinParts, resetsCaches }));
       await withTwin(root, (twin) => twin.prepare(signal)).catch((error: unknown) => {
         throw error instanceof WorkerLost ? new WorkerLost(false) : error;
       });
@@ -113,9 +113,11 @@ export async function openPool(parts: PoolParts): Promise<Pool> {
         // The worker adds what its own copy needs.
         return { env: {}, path: [], readable: [], envFiles: [] };
       },
-      async clearCaches() {
-        clearsCaches = true;
+      async resetCaches() {
+        resetsCaches = true;
       },
+      // Nothing was built on this machine, and what an earlier owner left here must not be kept.
+      async keepCaches() {},
       hasStash: () => twins.get(root)?.hasStash() ?? false,
       async listDropped(captured, written) {
         const found = await Promise.all([copy.listDropped(captured, written), twins.get(root)?.listDropped(captured)]);

@@ -31,7 +31,7 @@ export interface TwinParts {
   /** Tells this run's setups from those of other runs. */
   scope: string;
   /** Whether the build caches of the worker's earlier copies must go, as for checks. */
-  clearsCaches: boolean;
+  resetsCaches: boolean;
 }
 
 function toJob(command: Command, { toWorker }: PathTranslator): Job {
@@ -52,7 +52,7 @@ function reportNewOutput({ onOutput }: Command): ((progress: Progress) => void) 
 }
 
 export function openTwin(copy: Copy, lease: Lease, parts: TwinParts): Twin {
-  const { workspace, sharedSecrets, scope, clearsCaches } = parts;
+  const { workspace, sharedSecrets, scope, resetsCaches } = parts;
   const { mirror } = copy;
   const inTurn = serial();
   const refused = new Map<string, string>();
@@ -69,7 +69,7 @@ export function openTwin(copy: Copy, lease: Lease, parts: TwinParts): Twin {
     if (checkedOut?.base === base) return checkedOut.paths;
     checkedOut = undefined;
     const [secretFiles] = await Promise.all([mirror.readSecretFiles(sharedSecrets), sendCommit(toRoute(signal), base)]);
-    const remote = await lease.call("checkOut", { commit: base, secretFiles, clearsCaches }, { signal });
+    const remote = await lease.call("checkOut", { commit: base, secretFiles, resetsCaches }, { signal });
     await mirror.restart();
     refused.clear();
     checkedOut = { base, paths: createPathTranslator(copy, remote) };

@@ -41,10 +41,10 @@ export function createCopyFiles({ workspace, noteCommit }: WorkerProject, owner:
     getCopy,
     noteChanges,
     hasSecretFiles: () => hasSecretFiles,
-    async checkOut({ commit, secretFiles, clearsCaches }) {
+    async checkOut({ commit, secretFiles, resetsCaches }) {
       if (copy) await copy.moveTo(commit, commit);
       else copy = await workspace.claimCopy(owner, commit);
-      if (clearsCaches) await copy.clearCaches();
+      if (resetsCaches) await copy.resetCaches();
       await Promise.all([copy.prepareForCommands(), copy.mirror.restart(), noteCommit(commit)]);
       hasSecretFiles ||= secretFiles.length > 0;
       await copy.mirror.writeSecretFiles(secretFiles);

@@ -22,7 +22,7 @@ export interface Edit {
   bytes: number;
 }
 
-export interface SecretFile {
+interface SecretFile {
   path: string;
   content: Uint8Array;
 }
