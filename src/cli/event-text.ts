@@ -1,7 +1,7 @@
 import { PLANNER, REVIEWER } from "../run/schema/agents";
 import type { RunEvent } from "../run/schema/events";
 import { USER } from "../run/schema/plan";
-import { explain } from "../run/schema/stops";
+import { explain, isOutage } from "../run/schema/stops";
 import { findTask } from "../run/state/queries";
 import type { RunState } from "../run/state/state";
 import { describeOutcome, describeRewrites, nameFiles } from "../run/views/verdict-text";
@@ -81,7 +81,7 @@ export function eventLines(event: RunEvent, state: RunState, to: Output, { steps
     case "noticed":
       return [to.paint("yellow", event.text)];
     case "status_changed":
-      return event.stop?.name === "service_down" ? [to.paint("yellow", oneLine(explain(event.stop), 300))] : [];
+      return isOutage(event.stop) ? [to.paint("yellow", oneLine(explain(event.stop), 300))] : [];
     default:
       return [];
   }

@@ -4,6 +4,7 @@ import type { Driver } from "../../run/protocol/panel-messages";
 import type { RunEvent, Streamed } from "../../run/schema/events";
 import { Settings, type SettingsInput } from "../../run/schema/settings";
 import type { Steer } from "../../run/schema/steering";
+import { isOutage } from "../../run/schema/stops";
 import type { CheckResult } from "../../run/schema/verdicts";
 import { findEntry, isActive } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
@@ -151,7 +152,7 @@ export class Turn implements vscode.Disposable {
     if (TAKES_SETTINGS.includes(event.type) && this.run.driver() === "here") this.rememberSettings();
     if (event.type !== "status_changed" || !this.driving) return;
     // A run that an outage has paused is still driven, and tries again by itself.
-    this.isWindingDown = !isActive(event.status) && event.stop?.name !== "service_down";
+    this.isWindingDown = !isActive(event.status) && !isOutage(event.stop);
   }
 
   private drive(options: Parameters<Run["drive"]>[0]): void {

@@ -70,7 +70,7 @@ export async function withCommandContext<Result>(
 
   function onOutage(message: string): never {
     if (!parts.canPause) throw new UserError(message);
-    if (!journal.state.halt) journal.record({ type: "run_halted", stop: { name: "service_down", message } });
+    if (!journal.state.halt) journal.record({ type: "run_halted", stop: { name: "pool_down", message } });
     throw new Halted();
   }
   const remote = poolOptions && { recipe: recipe ?? (await loadRecipe(project, parts.workspace)), onOutage };

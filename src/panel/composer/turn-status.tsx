@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { isOutage } from "../../run/schema/stops";
 import type { RunState } from "../../run/state/state";
 import { awaitsApproval, describePhase } from "../../run/views/phase";
 import { runCommand } from "../app/host";
@@ -34,7 +35,7 @@ export function ModelChoice(): VNode {
 
 /** A run that an outage has paused keeps trying by itself, until it is stopped. */
 export function canStop(state: RunState): boolean {
-  return isWorking(state) ? !awaitsApproval(state) : state.stop?.name === "service_down" && isDriven();
+  return isWorking(state) ? !awaitsApproval(state) : isOutage(state.stop) && isDriven();
 }
 
 export function StopButton({ state }: { state: RunState }): VNode | null {

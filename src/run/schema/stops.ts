@@ -8,6 +8,7 @@ export const Stop = z.object({
     "budget",
     "account",
     "service_down",
+    "pool_down",
     "crashed",
     "step_limit",
     "time_limit",
@@ -40,6 +41,7 @@ const NEXT_STEPS: Record<Stop["name"], string> = {
   budget: "Resume with a larger budget.",
   account: "Then resume.",
   service_down: "Resume when the service is back.",
+  pool_down: "Resume when the pool is back.",
   crashed: "Resume once the cause is gone.",
   step_limit: "Resume with a higher step limit, or ask for less at once.",
   time_limit: "Resume with a higher time limit, or ask for less at once.",
@@ -62,4 +64,9 @@ const NEXT_STEPS: Record<Stop["name"], string> = {
 
 export function explain(stop: Stop): string {
   return `${stop.message} ${NEXT_STEPS[stop.name]}`;
+}
+
+/** A run that pauses for this tries again by itself. */
+export function isOutage(stop: Stop | undefined): stop is Stop {
+  return stop?.name === "service_down" || stop?.name === "pool_down";
 }

@@ -1,4 +1,5 @@
 import { Halted, type RunJournal, until } from "../../run/journal";
+import { isOutage } from "../../run/schema/stops";
 
 const FIRST_WAIT_MS = 10_000;
 const LONGEST_WAIT_MS = 300_000;
@@ -23,7 +24,7 @@ export async function retryThroughOutages(journal: RunJournal, work: () => Promi
   for (;;) {
     await work();
     const { settings, roles, stop } = state;
-    if (stop?.name !== "service_down") return;
+    if (!isOutage(stop)) return;
 
     // A reply since the last pause means that this is another outage.
     const replies = state.agents.reduce((sum, agent) => sum + agent.replies, 0);

@@ -6,6 +6,7 @@ import type { EventBody } from "../../run/schema/events";
 import { EVERYONE, USER } from "../../run/schema/plan";
 import { planFaults } from "../../run/schema/plan-rules";
 import type { Steer } from "../../run/schema/steering";
+import { isOutage } from "../../run/schema/stops";
 import { findTask, isActive, isOpen, openAsks } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 
@@ -67,7 +68,7 @@ export function steer(state: RunState, command: Steer): EventBody | undefined {
     case "allow_host":
       return state.allowedHosts.includes(command.host) ? undefined : { type: "host_allowed", host: command.host };
     case "stop_run":
-      return isActive(state.status) || state.stop?.name === "service_down"
+      return isActive(state.status) || isOutage(state.stop)
         ? { type: "run_halted", stop: { name: "stopped", message: "The run was stopped." } }
         : undefined;
     case "stop_task": {
