@@ -46,6 +46,17 @@ test("the network is closed but for the hosts of each command, and refusals are 
   await expect(run("true", { hosts: ["*"] })).rejects.toThrow('"*" cannot be an allowed host');
 });
 
+test.runIf(process.platform === "linux")(
+  "an app can listen on port 1080, and the SOCKS proxy still works",
+  async () => {
+    const { run } = machine("confined", assets);
+    const { host } = await hostServer((_, response) => response.end("through SOCKS"));
+    const listen = `node -e 'require("net").createServer().listen(1080, "127.0.0.1", () => process.exit())'`;
+    const command = `${listen} && curl -fsS --noproxy '' --proxy "$FTP_PROXY" http://${host} && echo " localhost:1080"`;
+    expect((await run(command, { hosts: [host] })).output).toContain("through SOCKS localhost:1080");
+  },
+);
+
 test("a refused host is reported though many refusals follow it", async () => {
   const { run } = machine("confined", assets);
   const first = (await hostServer()).host;

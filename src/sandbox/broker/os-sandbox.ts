@@ -32,6 +32,8 @@ interface Own {
 const SHORT_TEMP = "/tmp/task-tmp";
 /** Where the library puts its proxy on a command's own loopback. */
 const LINUX_PROXY_PORT = 3128;
+/** The library's SOCKS port is one that apps such as MailDev listen on, so it is moved. */
+const SOCKS_PORT = { named: /(?<=(-LISTEN|localhost)\\*:)1080\b/g, moved: "21080" };
 
 /** The broker's side of the OS sandbox. The library keeps its state in its module, so a process has only one. */
 export interface OsSandbox {
@@ -87,7 +89,8 @@ export async function startOsSandbox(setup: BrokerSetup, confinement: Confinemen
     });
     if (!linux) return extendProfile(wrapped, userPorts, [...setup.registryHosts, ...job.hosts]);
     // The library's mask makes a file unreadable. Package managers stop at such a settings file, but accept an empty one.
-    return wrapped.replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
+    const masked = wrapped.replaceAll(" --ro-bind /dev/null ", ` --ro-bind ${quote(emptyFile)} `);
+    return masked.replace(SOCKS_PORT.named, SOCKS_PORT.moved);
   }
 
   function buildPreamble(job: Job, policy: FilePolicy): string[] {
