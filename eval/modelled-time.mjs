@@ -98,6 +98,7 @@ function followEvidence(lanes, rates) {
   /** What is known of the base, and of the head as it is now. */
   let known = { base: START, head: START };
   let contractWriter;
+  let baseProbed = START;
   let probes = { written: START, needBase: false };
 
   function moveHead({ tree }, moment) {
@@ -136,9 +137,11 @@ function followEvidence(lanes, rates) {
       probes = { written: latest(probes.written, now(by)), needBase };
     },
     checks_ran: ({ tree, ms }) => gather(tree === base ? "base checks" : "checks", tree, ms),
-    probes_ran({ tree, ms }) {
-      const onBase = probes.needBase ? now("base probes") : START;
-      gather(tree === base ? "base probes" : "probes", tree, ms, probes.written, onBase);
+    // Changed probes end the replay of the earlier ones, so each replay has a lane of its own.
+    probes_ran({ seq, tree, ms }) {
+      const lane = `${tree === base ? "base probes" : "probes"}@${seq}`;
+      gather(lane, tree, ms, probes.written, tree !== base && probes.needBase ? baseProbed : START);
+      if (tree === base) baseProbed = now(lane);
     },
     // A trial ends when the head moves, so each has a lane of its own.
     tests_tried({ head: tree, tried, ms }) {

@@ -36,8 +36,12 @@ export async function findNamedFiles(files: Files, request: string, folder: stri
   return named.filter((path) => listed.has(path)).slice(0, MOST_NAMED_FILES);
 }
 
-/** Each file that may be read and that fits, whole. */
-export async function readExcerpts(files: Files, paths: readonly string[]): Promise<string> {
+/** Each file that may be read and that fits, whole, unless the agent has seen that text. */
+export async function readExcerpts(
+  files: Files,
+  paths: readonly string[],
+  hasSeen?: (path: string, text: string) => boolean,
+): Promise<string> {
   const shown: string[] = [];
   let room = CHARACTERS;
   for (const path of paths) {
@@ -45,7 +49,7 @@ export async function readExcerpts(files: Files, paths: readonly string[]): Prom
       if (error instanceof Refusal) return undefined;
       throw error;
     });
-    if (text === undefined || text.length > room) continue;
+    if (text === undefined || text.length > room || hasSeen?.(path, text)) continue;
     room -= text.length;
     shown.push(`${path}\n${fenced(text.replaceAll("\r\n", "\n"))}`);
   }

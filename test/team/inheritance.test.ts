@@ -1,7 +1,7 @@
 // What a worker knows of the planner's conversation.
 import { expect, test } from "vitest";
 import { builds, part, project, refused } from "../support/project";
-import { all, answer, approve, finding, finish, plan, read, refuse, reject, write } from "../support/script.mjs";
+import { all, answer, approve, finding, finish, plan, read, refuse, reject, shell, write } from "../support/script.mjs";
 
 const FILES = { "api/routes.js": "THE-ROUTES\n", "web/page.js": "THE-PAGE\n", "hub.js": "OLD-HUB\n" };
 const ONE_MODEL = { model: "claude-opus-5-6" };
@@ -26,6 +26,15 @@ test("on another model, workers share what the planner read, and get only the fi
   ]);
   expect(web.prompt).toMatch(/changed since the planner read them\nhub\.js/);
   expect(shop.fake.from("planner")[0].tools).not.toContain("take_drafts");
+});
+
+test("a file that the planner printed with a command is not given again", async () => {
+  const shop = await project(
+    { planner: [shell("cat web/page.js"), plan([part("web", { reads: ["web/page.js"] })])], web: builds("web") },
+    FILES,
+  );
+  await shop.run();
+  expect(count(shop.fake.from("web")[0].prompt, "THE-PAGE")).toBe(1);
 });
 
 test("on the planner's model, workers go on from its conversation and its cache, with a worker's rights", async () => {

@@ -63,7 +63,7 @@ test("probes are replayed on the base while the task works, and one that fails o
   expect(resultOf(run.state, [], choice).proof).toMatchObject({ level: "unverified", probes: [] });
 });
 
-test("when an agent tries the probes, the seeds go through the old code", async () => {
+test.each(["planner", "solo"])("when %s tries the probes, the seeds go through the old code once", async (agent) => {
   const server = `const fs = require("fs"), file = process.env.DATA_DIR + "/rows";
     require("http").createServer(({ method }, response) => {
       if (method === "POST") fs.writeFileSync(file, "old code");
@@ -72,9 +72,10 @@ test("when an agent tries the probes, the seeds go through the old code", async 
   const seed = { name: "A row", seed: true, steps: [{ request: "POST /" }] };
   const kept = { name: "Kept", steps: [{ request: "GET /", see: "old code" }] };
   const tries = all(edit("server.cjs", "old code", "new code"), handIn(seed, kept), call("run_probes"));
-  const shop = await project({ planner: [tries, finish()] }, { "server.cjs": server });
-  await shop.run();
-  expect(shop.results("planner").at(-1).text).toMatch(/Kept: passed/i);
+  const shop = await project({ [agent]: [tries, finish()] }, { "server.cjs": server });
+  const run = await shop.run({}, { solo: agent === "solo" });
+  expect(shop.results(agent).at(-1).text).toMatch(/Kept: passed/i);
+  expect(eventsOf(run, "probes_ran").filter(({ tree }) => tree === run.state.base.tree)).toHaveLength(1);
 });
 
 test("an agent can try the probes, and one that it removes in place of a repair keeps the run from being proven", async () => {

@@ -45,7 +45,9 @@ async function readTaskFiles(
   const seen = observations.flatMap(({ wholeFile }) => wholeFile ?? []);
   const named = filesToShow(task).filter((path) => !seen.includes(path) || changed.includes(path));
   const outdated = changed.filter((path) => observations.some(({ subject }) => subject === path));
-  const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named) : undefined;
+  const wasPrinted = (path: string, text: string): boolean =>
+    !changed.includes(path) && observations.some((observation) => observation.text.includes(text));
+  const excerpts = named.length > 0 ? await readExcerpts((await opening).files, named, wasPrinted) : undefined;
   const commit = findOfferedWork(task)?.commit;
   const patch = commit && (await workspace.objects.patch(`${commit}^`, commit, { exact: false }));
   return { excerpts, outdated, offered: patch && Buffer.from(patch).toString() };

@@ -2,8 +2,10 @@ import * as z from "zod";
 import { type Call, defineTool } from "../../agent/tool";
 import { probeReportAsText } from "../../roles/probe-brief";
 import { Refusal } from "../../run/errors";
-import { hasFailed } from "../../run/schema/probes";
+import { until } from "../../run/journal";
+import { hasFailed, type ProbeRun } from "../../run/schema/probes";
 import { findProbeRun, hasProbes } from "../../run/state/probes";
+import { findTask } from "../../run/state/queries";
 import { planReplay, REPLAY_SECONDS } from "../../sandbox/browser/probe-replay";
 import { runOnce } from "../../tools/run-once";
 import type { Worker } from "../agents/worker";
@@ -14,9 +16,15 @@ const MOST_SCREENSHOTS = 3;
 /** Seeds go through the old code, here as in the replay that counts. */
 async function readSeededData({ runContext }: Worker, call: Call): Promise<Uint8Array | undefined> {
   const { journal, runner, workspace } = runContext;
-  const { base } = journal.state;
-  if (base && !findProbeRun(journal.state, base.tree) && (await runner.isOpen())) await probe(runContext, base, call);
-  const data = findProbeRun(journal.state, base?.tree)?.data;
+  const { state } = journal;
+  const findBaseRun = (): ProbeRun | undefined => findProbeRun(state, state.base?.tree);
+  if (state.base && !findBaseRun() && state.settings.sandbox && (await runner.isOpen())) {
+    // While a task is at work, the scheduler replays the probes on the base by itself.
+    if (findTask(state, call.agent)?.status === "running")
+      await until(journal, () => !hasProbes(state) || findBaseRun() !== undefined, call.signal);
+    else await probe(runContext, state.base, call);
+  }
+  const data = findBaseRun()?.data;
   return data ? (await workspace.objects.readBlobs([data]))[0] : undefined;
 }
 
