@@ -14,6 +14,8 @@ export interface Listing {
  */
 const OWN_PRICES = new Map<string, Price>([
   ["claude-fable-5-2", { input: 8, output: 40, cache_read: 0.2, cache_write: 10 }],
+  // The catalogue has this one, but loading it for the default planner would slow every start.
+  ["claude-opus-5-5", { input: 4, output: 20, cache_read: 0.2, cache_write: 5 }],
   ["claude-opus-5-6", { input: 4, output: 20, cache_read: 0.2, cache_write: 5 }],
   ["claude-sonnet-5-6", { input: 2, output: 10, cache_read: 0.1, cache_write: 2.5 }],
   ["deepseek-v4-pro", { input: 1.32, output: 3.96, cache_read: 0.044 }],
