@@ -1,4 +1,5 @@
 // `npm run soak:pool`: kills workers, the server and the client of a three-task run at seeded moments.
+
 import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,6 +8,7 @@ import { parseArgs } from "node:util";
 import { startFakeAnthropic } from "../test/support/fake-anthropic.mjs";
 import { buildCommandLine, newBuildFolder, processesWith, projectFolder } from "../test/support/project-folder.mjs";
 import { approve, edit, finish, plan, shell, task } from "../test/support/script.mjs";
+import { countJournalLines } from "./journal-lines.mjs";
 import { startServer, startWorker } from "./temporal.mjs";
 
 const { values: options } = parseArgs({
@@ -107,23 +109,13 @@ async function startPool(dist, folder) {
   };
 }
 
-function countLines(project) {
-  try {
-    project.journal ??= project.kept(/journal.jsonl$/)[0];
-    return readFileSync(project.journal, "utf8").split("\n").length - 1;
-  } catch {
-    // There is no journal yet, or a file went while the folder was listed.
-    return 0;
-  }
-}
-
 /** Counting the journal's lines spreads the kills over the work, however fast the machine is. */
 async function killAtSeededMoments(project, pool, child) {
   const isRunning = () => child.exitCode === null && child.signalCode === null;
   while (hasKillsLeft()) {
-    const target = countLines(project) + 1 + Math.floor(random() * MOST_LINES_BETWEEN_KILLS);
+    const target = countJournalLines(project) + 1 + Math.floor(random() * MOST_LINES_BETWEEN_KILLS);
     const [victim, delay] = [pick(VICTIMS), random() * 400];
-    while (isRunning() && countLines(project) < target) await sleep(5);
+    while (isRunning() && countJournalLines(project) < target) await sleep(5);
     await sleep(delay);
     if (!isRunning()) return;
     kills[victim] += 1;

@@ -1,4 +1,5 @@
 // `npm run soak`: kills a three-task run and its apply at random moments, and goes on each time as a user would.
+
 import { readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual, parseArgs } from "node:util";
@@ -11,6 +12,7 @@ import {
   projectFolder,
 } from "../test/support/project-folder.mjs";
 import { all, approve, call, edit, finish, plan, shell, task, write } from "../test/support/script.mjs";
+import { countJournalLines } from "./journal-lines.mjs";
 
 const { values: options } = parseArgs({
   options: {
@@ -93,7 +95,7 @@ async function attempt(project, fake, args, lines) {
   const delay = random() ** 2 * 40;
   const { child, ended } = project.start(args);
   const watch = async () => {
-    while (child.exitCode === null && linesSoFar(project) < target) await sleep(2);
+    while (child.exitCode === null && countJournalLines(project) < target) await sleep(2);
     await sleep(delay);
     child.kill("SIGKILL");
   };
@@ -106,16 +108,6 @@ async function attempt(project, fake, args, lines) {
   tally.lost_steps += before.filter((line, at) => !isDeepStrictEqual(line, after[at])).length;
   tally.lost_steps += fake.requests.slice(asked).filter(({ agent, body }) => createStep(body) < paid(agent)).length;
   return code === null;
-}
-
-function linesSoFar(project) {
-  try {
-    project.journal ??= project.kept(/journal.jsonl$/)[0];
-    return readFileSync(project.journal, "utf8").split("\n").length - 1;
-  } catch {
-    // There is no journal yet, or a file went while the folder was listed.
-    return 0;
-  }
 }
 
 function differences(project, expected) {

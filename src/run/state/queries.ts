@@ -150,6 +150,11 @@ export function isUnderReview(state: RunState): boolean {
   return state.status === "reviewing";
 }
 
+/** A reviewer that began beside the checks waits for them before its verdict counts. */
+export function isVerdictDue({ status, isReviewEarly }: RunState): boolean {
+  return status === "reviewing" || !isReviewEarly;
+}
+
 /** Whether the user has taken anything of the latest revision. */
 export function hasApplied({ decisions, revisions }: RunState): boolean {
   return decisions.some(

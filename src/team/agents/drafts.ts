@@ -4,6 +4,7 @@ import { findTask, isOpen } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
 import type { Change } from "../../workspace/workspace";
 import type { RunContext } from "../context";
+import { toSignature } from "./environment";
 
 // A task runs its code against others' unmerged files. Those lie in its copy, and are never part of its own work.
 
@@ -17,8 +18,6 @@ export interface Drafts {
   /** The commit with the latest taken draft of each task that is still in the pass that shared it. */
   layOver(commit: string): Promise<string>;
 }
-
-const toSignature = (path: string, file: StoredFile | null): string => `${file?.blob} ${file?.mode} ${path}`;
 
 export function trackDrafts({ journal, workspace: { objects } }: RunContext, task: TaskState): Drafts {
   const { state } = journal;
@@ -45,8 +44,8 @@ export function trackDrafts({ journal, workspace: { objects } }: RunContext, tas
     },
     async recognizeTaken() {
       const files = (await Promise.all(task.taken.map(listFiles))).flat();
-      const signatures = new Set(files.map(([path, file]) => toSignature(path, file)));
-      return ({ path, after }) => signatures.has(toSignature(path, after));
+      const signatures = new Set(files.map(([path, after]) => toSignature({ path, after })));
+      return (change) => signatures.has(toSignature(change));
     },
     async layOver(commit) {
       const latest = new Map(task.taken.map((draft) => [draft.task, draft]));

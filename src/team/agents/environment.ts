@@ -36,7 +36,8 @@ export function copyOwner({ id }: RunState, job: string): string {
   return `${id}/${job}`;
 }
 
-const toSignature = ({ path, after }: Change): string => `${after?.blob} ${after?.mode} ${path}`;
+export const toSignature = ({ path, after }: Pick<Change, "path" | "after">): string =>
+  `${after?.blob} ${after?.mode} ${path}`;
 
 /** Whether a copy of `commit` needs the setup, which last ran there on `setUpAt`, or else in the user's folder. */
 export async function isSetupDue(

@@ -7,7 +7,7 @@ import { until } from "../../run/journal";
 import { REVIEWER } from "../../run/schema/agents";
 import type { Image } from "../../run/schema/conversation";
 import { compareProbes } from "../../run/state/probes";
-import { isCritique } from "../../run/state/queries";
+import { isCritique, isVerdictDue } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
@@ -71,7 +71,7 @@ export async function review(context: RunContext, job: JobContext): Promise<void
     });
     if (!stop) return;
     // A failing check may yet replace this head, and the next one gets a review of its own.
-    await until(journal, () => state.status === "reviewing" || !state.isReviewEarly, job.signal);
+    await until(journal, () => isVerdictDue(state), job.signal);
     const message = `There is no review. ${stop.message}`;
     journal.record({ type: "stage_failed", agent: REVIEWER, stop: { ...stop, message } });
   } finally {

@@ -77,11 +77,15 @@ function measureRemainingPaths(tasks: readonly TaskState[]): (task: TaskState) =
   return lengthFrom;
 }
 
+/** Whether a task has ended, or has shared a draft where that is all that is awaited. */
+export function isWaitOver(awaited: TaskState, on?: "task" | "draft"): boolean {
+  return !isOpen(awaited) || (on === "draft" && awaited.draft !== undefined);
+}
+
 function mayWake(state: RunState, { asleep }: TaskState): boolean {
   if (asleep?.on === "ask") return state.asks.some(({ id, answer }) => id === asleep.id && answer !== undefined);
   const awaited = asleep && findTask(state, asleep.id);
-  if (!awaited) return false;
-  return !isOpen(awaited) || (asleep.on === "draft" && awaited.draft !== undefined);
+  return awaited !== undefined && isWaitOver(awaited, asleep?.on);
 }
 
 function mayStart(state: RunState, task: TaskState): boolean {

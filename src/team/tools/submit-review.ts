@@ -8,6 +8,7 @@ import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
 import { getProof, listRequirements } from "../../run/state/proof";
+import { isVerdictDue } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
@@ -43,7 +44,7 @@ export const submitReview = defineTool({
       throw new Refusal(
         `The review was not taken. Say in \`requirements\` whether each of these is met too:\n${bullets(unjudged)}`,
       );
-    await call.until(() => state.status === "reviewing" || !state.isReviewEarly);
+    await call.until(() => isVerdictDue(state));
     if (state.isReviewEarly && !isAsAssumed(state, given)) {
       const text = `Not taken: the checks have ended, and not as you assumed. Submit your review again.\n\n${sections(checkSections(state, promptContext))}`;
       return call.conclude([{ type: "evidence_told" }], { text, failed: true });

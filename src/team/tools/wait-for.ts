@@ -2,11 +2,11 @@ import * as z from "zod";
 import { type Call, defineTool } from "../../agent/tool";
 import { quoted } from "../../board/quote";
 import { Refusal } from "../../run/errors";
-import { findTask, isOpen } from "../../run/state/queries";
+import { findTask } from "../../run/state/queries";
 import type { RunState, TaskState } from "../../run/state/state";
 import { nameFiles } from "../../run/views/verdict-text";
 import type { Worker } from "../agents/worker";
-import { findBlockers } from "../scheduler/tasks";
+import { findBlockers, isWaitOver } from "../scheduler/tasks";
 
 function listAwaited(state: RunState, task: TaskState): TaskState[] {
   if (task.status === "pending") return findBlockers(state, task);
@@ -38,8 +38,7 @@ async function sleepOn({ journal, task }: Worker, call: Call, other: TaskState, 
   const cycle = new Refusal(
     `Waiting for ${id} would be a cycle: it cannot finish before you do. Go on by the contracts.`,
   );
-  const isThere = !isOpen(other) || (on === "draft" && other.draft !== undefined);
-  if (!isThere && !task.asleep) {
+  if (!isWaitOver(other, on) && !task.asleep) {
     if (needs(state, other, task)) throw cycle;
     journal.record({ type: "task_slept", task: call.agent, on, id });
   }
