@@ -37,11 +37,7 @@ export function probeEvidenceAsText(state: RunState): string {
     const { probe, after } = comparison;
     return `${probe.name}: ${describeProbe(comparison)}${after ? observationsAsText(after) : ""}`;
   });
-  const { altered } = state.probing;
-  const notes = [
-    findProbeRun(state, state.head?.tree)?.data && "The new code started on data that the old code had written.",
-    altered.length > 0 &&
-      `Rewritten or removed since they were handed in, so see that they were not weakened: ${altered.join("; ")}`,
-  ];
-  return escapeTags([bullets(lines), ...notes].filter(Boolean).join("\n"));
+  const seeded =
+    findProbeRun(state, state.head?.tree)?.data && "The new code started on data that the old code had written.";
+  return escapeTags([bullets(lines), seeded].filter(Boolean).join("\n"));
 }

@@ -6,6 +6,7 @@ import { allTasks, checkResults, isCritique } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
 import { describeTests, getChoiceProof, nameTests } from "../run/views/proof-text";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
+import { escapeTags } from "../text/marks";
 import { truncateMiddle } from "../text/truncate";
 import { bullets, type Handoff, type Section } from "./handoff";
 import { probeEvidenceAsText, probesAsText } from "./probe-brief";
@@ -21,8 +22,8 @@ import {
 const CRITIQUE =
   "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
 const STILL_CHECKING: Section = [
-  "Checks",
-  "They are running now, so do not run them. Review as if they pass and the new tests fail without the change. If that turns out otherwise, submit_review tells you.",
+  "Checks and probes",
+  "They are running now, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. If that turns out otherwise, submit_review tells you. There are no pictures yet, so look at a changed page yourself.",
 ];
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
@@ -61,7 +62,7 @@ function describeUnchecked({ recipe }: PromptContext): string {
   return `None has run, so nothing has been verified.${known}`;
 }
 
-export function checkSections(state: RunState, promptContext: PromptContext): Section[] {
+export function evidenceSections(state: RunState, promptContext: PromptContext): Section[] {
   const results = checkResults(state, state.head?.tree) ?? [];
   const proof = getChoiceProof(state);
   return [
@@ -72,6 +73,7 @@ export function checkSections(state: RunState, promptContext: PromptContext): Se
         (proof.level !== "unverified" && "No test fails without the change."),
     ],
     ["Tests that passed before, and are now gone or skipped", nameTests(proof.lost_tests, NAMED_TESTS)],
+    ["Proof: what Crewboard found by replaying the probes. The pictures are of the result", probeEvidenceAsText(state)],
   ];
 }
 
@@ -110,12 +112,12 @@ export function reviewHandoff(
           .join("\n"),
       ],
       ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
-      ...(state.status === "checking" ? [STILL_CHECKING] : checkSections(state, promptContext)),
       ["Probes", probesAsText(state)],
       [
-        "Proof: what Crewboard found by replaying the probes. The pictures are of the result",
-        probeEvidenceAsText(state),
+        "Rewritten or removed since they were handed in, so see that they were not weakened",
+        escapeTags(state.probing.altered.join("; ")),
       ],
+      ...(state.status === "checking" ? [STILL_CHECKING] : evidenceSections(state, promptContext)),
       ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
       ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
       [

@@ -17,19 +17,19 @@ describe("files", () => {
   test("adds up", () => {});
 });
 `;
-const citing = (name) =>
+const citing = (name, kind = "tests") =>
   call("submit_review", {
     approved: true,
     score: 9,
     summary: "Fine.",
-    requirements: [{ requirement: "It is there.", met: true, tests: [name] }],
+    requirements: [{ requirement: "It is there.", met: true, [kind]: [name] }],
   });
 
 /** The worker ends once the base has been checked, so the head's checks are known to be slow. */
-async function runWith(parts, files = ["api/index.js"]) {
+async function runWith(parts, files = ["api/index.js"], calls = []) {
   const baseChecked = gate();
   const writes = [write("api/a.test.js", TESTS), ...files.map((path) => write(path, ""))];
-  const shop = await project({ ...ONE_TASK, api: [baseChecked.hold(all(...writes, finish()))], ...parts });
+  const shop = await project({ ...ONE_TASK, api: [baseChecked.hold(all(...writes, ...calls, finish()))], ...parts });
   const run = await shop.create({ checks: ["node --test"] });
   run.subscribe({ onEvent: ({ type }) => type === "checks_ran" && baseChecked.open() });
   await run.drive();
@@ -50,6 +50,18 @@ test("a reviewer that relied on a test which proves nothing is told, and judges 
   const { shop, run } = await runWith({ reviewer: [citing("adds up"), citing("adds up")] });
   expect(shop.results("reviewer")).toEqual([refused(/not as you assumed.*has the file/s)]);
   expect([eventsOf(run, "review_submitted").length, getProof(run.state).level]).toEqual([1, "checked"]);
+});
+
+test("the review does not wait for the probes, and one that relied on an idle probe gets their results", async () => {
+  const start = `node -e 'require("http").createServer((_, response) => response.end("Shop")).listen(process.env.PORT)'`;
+  const probes = call("add_probes", { start, probes: [{ name: "Opens", steps: [{ open: "/", see: "Shop" }] }] });
+  const reviewer = [citing("Opens", "probes"), citing("has the file")];
+  const { shop, run } = await runWith({ reviewer }, undefined, [probes]);
+  const [first, second] = shop.fake.from("reviewer");
+  expect(first.prompt).toMatch(/"name":"Opens".*no pictures yet/s);
+  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed.*Opens: Passes without the change too/s)]);
+  expect(JSON.stringify(second.body.messages.at(-1))).toContain("image/jpeg");
+  expect(run.state.status).toBe("ready");
 });
 
 test("a verdict on a head whose check fails is dropped, and the repair gets a review of its own", async () => {

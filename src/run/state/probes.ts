@@ -1,7 +1,10 @@
+import type { Image } from "../schema/conversation";
 import { hasFailed, type Probe, type ProbeResult, type ProbeRun } from "../schema/probes";
 import type { RunState } from "./state";
 
 // What the probes say of a change.
+
+const MOST_SCREENSHOTS = 4;
 
 export interface ProbeComparison {
   probe: Probe;
@@ -40,6 +43,12 @@ export function compareProbes(state: RunState): ProbeComparison[] {
 
 export function nameProbes(state: RunState, wanted: ProbeComparison["verdict"]): string[] {
   return compareProbes(state).flatMap(({ probe, verdict }) => (verdict === wanted ? [probe.name] : []));
+}
+
+/** The first few pictures that the probes took of the head. */
+export function listResultScreenshots(state: RunState): Image[] {
+  const screenshots = compareProbes(state).flatMap(({ after }) => after?.screenshot ?? []);
+  return screenshots.slice(0, MOST_SCREENSHOTS);
 }
 
 /** The probes that were altered, and that are now gone or prove nothing. */

@@ -5,10 +5,8 @@ import { reviewHandoff } from "../../roles/review-brief";
 import { roleNamed } from "../../roles/roster";
 import { until } from "../../run/journal";
 import { REVIEWER } from "../../run/schema/agents";
-import type { Image } from "../../run/schema/conversation";
-import { compareProbes } from "../../run/state/probes";
+import { listResultScreenshots } from "../../run/state/probes";
 import { isCritique, isVerdictDue } from "../../run/state/queries";
-import type { RunState } from "../../run/state/state";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
 import { runTeamAgent } from "../agents/team-agent";
@@ -18,7 +16,6 @@ import { flagHead } from "./flags";
 import { getHead } from "./head";
 
 const DIFF_CHARACTERS = 240_000;
-const MOST_SCREENSHOTS = 4;
 
 /** The proposal, or for a critique the user's own changes. */
 async function readDiff({ journal: { state }, workspace }: RunContext): Promise<{ patch: string; files: string[] }> {
@@ -30,11 +27,6 @@ async function readDiff({ journal: { state }, workspace }: RunContext): Promise<
     workspace.objects.changes(base, commit),
   ]);
   return { patch: Buffer.from(patch).toString(), files: changes.map(({ path }) => path) };
-}
-
-function listResultScreenshots(state: RunState): Image[] {
-  const screenshots = compareProbes(state).flatMap(({ after }) => after?.screenshot ?? []);
-  return screenshots.slice(0, MOST_SCREENSHOTS);
 }
 
 export async function review(context: RunContext, job: JobContext): Promise<void> {

@@ -38,14 +38,13 @@ function scheduleReview(state: RunState): Next {
 }
 
 /**
- * The reviewer starts beside slow checks, and its verdict waits for them. A failing check wastes that review, so quick
- * checks go first. So do the probes, whose pictures it is shown.
+ * The reviewer starts beside slow checks and their probes, and its verdict waits for them.
+ * A failure wastes that review, so quick checks go first.
  */
 function withEarlyReview(state: RunState, next: Next): Next {
   if (!("run" in next) || next.status !== "checking" || currentReview(state) || state.stageFailure) return next;
   const checkMs = checkResults(state, state.base?.tree)?.reduce((sum, { ms }) => sum + ms, 0);
-  const isEarly =
-    checkMs !== undefined && checkMs >= LIMITS.slowChecksMs && next.run.every(({ kind }) => kind !== "probe");
+  const isEarly = checkMs !== undefined && checkMs >= LIMITS.slowChecksMs;
   return isEarly ? { ...next, run: [...next.run, reviewJob(state)] } : next;
 }
 

@@ -3,10 +3,11 @@ import { defineTool } from "../../agent/tool";
 import { refuseIfNoteIsUnread } from "../../board/news";
 import { bullets, sections } from "../../roles/handoff";
 import type { PromptContext } from "../../roles/prompt-context";
-import { checkSections } from "../../roles/review-brief";
+import { evidenceSections } from "../../roles/review-brief";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
+import { listResultScreenshots } from "../../run/state/probes";
 import { getProof, listRequirements } from "../../run/state/proof";
 import { isVerdictDue } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
@@ -21,15 +22,17 @@ export interface Reviewer extends Environment, ReadAccess {
   promptContext: PromptContext;
 }
 
-/** Whether the checks came out as a reviewer that began beside them was told to assume. */
+/** Whether the checks and the probes came out as a reviewer that began beside them was told to assume. */
 function isAsAssumed(state: RunState, review: Review): boolean {
   const proof = getProof(state);
   const hasEvidence = proof.tests.length + proof.probes.length > 0;
-  const cites = (verdict?: Review["requirements"][number]): boolean => Boolean(verdict?.tests?.length);
+  const cites = (verdict?: Review["requirements"][number]): boolean =>
+    Boolean(verdict?.tests?.length || verdict?.probes?.length);
   const isMistaken = listRequirements(state, proof, review.requirements).some(
     ({ status }, at) => status === "unshown" && cites(review.requirements[at]),
   );
-  return proof.level !== "unverified" && proof.lost_tests.length === 0 && hasEvidence && !isMistaken;
+  const lost = [...proof.lost_tests, ...proof.lost_probes];
+  return proof.level !== "unverified" && lost.length === 0 && hasEvidence && !isMistaken;
 }
 
 export const submitReview = defineTool({
@@ -46,8 +49,8 @@ export const submitReview = defineTool({
       );
     await call.until(() => isVerdictDue(state));
     if (state.isReviewEarly && !isAsAssumed(state, given)) {
-      const text = `Not taken: the checks have ended, and not as you assumed. Submit your review again.\n\n${sections(checkSections(state, promptContext))}`;
-      return call.conclude([{ type: "evidence_told" }], { text, failed: true });
+      const text = `Not taken: the checks have ended, and not as you assumed. Submit your review again.\n\n${sections(evidenceSections(state, promptContext))}`;
+      return call.conclude([{ type: "evidence_told" }], { text, images: listResultScreenshots(state), failed: true });
     }
     refuseIfNoteIsUnread(state, call.agent);
     const findings = given.findings.map((finding) => ({
