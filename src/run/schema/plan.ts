@@ -36,7 +36,7 @@ export type Contract = z.infer<typeof Contract>;
 
 export const Plan = z.object({
   summary: z.string(),
-  requirements: z.array(z.string()).default([]).describe("What the user asked for, one checkable sentence each"),
+  requirements: z.array(z.string()).default([]),
   assumptions: z.array(z.string()).default([]).describe("What you decided where the request is silent"),
   notes: z.string().optional().describe("What you found out that every worker needs, such as how the app starts"),
   tasks: z.array(TaskSpec),
