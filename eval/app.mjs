@@ -1,8 +1,8 @@
 // Starts a project's server and talks to it, as the hidden tests do.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { findFreePort } from "../scripts/free-port.mjs";
 
 const PATIENCE_MS = 8000;
 
@@ -22,17 +22,9 @@ export async function until(check, ms = PATIENCE_MS) {
   }
 }
 
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
 /** Gives a client that has no cookies, with the server's `address`, `client(cookies)` for more, and `stop()`. */
 export async function startApp({ server, dataVariable }, folder, dataFile) {
-  const port = await freePort();
+  const port = await findFreePort();
   const address = `http://127.0.0.1:${port}`;
   const env = { ...bareEnvironment, PORT: port, [dataVariable]: dataFile };
   const child = spawn(process.execPath, [server], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });

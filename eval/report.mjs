@@ -1,3 +1,4 @@
+import { median } from "../scripts/median.mjs";
 import { PARTS } from "./modelled-time.mjs";
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -46,11 +47,6 @@ function reviewTotals(results) {
 }
 
 const inMode = (results, mode) => results.filter((result) => result.mode === mode);
-
-function median(numbers) {
-  const sorted = numbers.toSorted((a, b) => a - b);
-  return mean(sorted.slice(Math.floor((sorted.length - 1) / 2), Math.floor(sorted.length / 2) + 1));
-}
 
 /** The team over one agent, at the median of the cases that were run both ways. Null if there are none. */
 function compare(results) {

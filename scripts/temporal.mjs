@@ -2,9 +2,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { findFreePort } from "./free-port.mjs";
 import { findProgram, fromCondaForge } from "./programs.mjs";
 
 // The first with standalone activities.
@@ -15,14 +15,6 @@ export function findTemporal() {
   const program = fromCondaForge(PACKAGE, "temporal") ?? findProgram("temporal");
   if (!program) throw new Error("Missing: temporal, 1.7 or later. Install it, or micromamba, then try again.");
   return program;
-}
-
-export async function findFreePort() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  return port;
 }
 
 /** Starts a program that ends with this process, and waits until it has printed `ready`. */

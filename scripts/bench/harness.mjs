@@ -1,4 +1,5 @@
 // What the benchmarks share: a generated project, the built command line against the fake model, and statistics.
+
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
@@ -9,6 +10,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { startFakeAnthropic } from "../../test/support/fake-anthropic.mjs";
 import { script } from "../../test/support/script.mjs";
+import { median } from "../median.mjs";
 import { root, run } from "../programs.mjs";
 
 const SAMPLE_MS = 20;
@@ -127,11 +129,6 @@ export async function crewboard(args, { folder, home = tempDir(), parts = {} }) 
 }
 
 export const runArgs = ["run", "Raise the limits in the first three modules and add notes.", "--yes"];
-
-export function median(numbers) {
-  const sorted = numbers.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 /** Measures several times, and prints each figure's median with its least and greatest value. */
 export async function report(title, runs, measure) {

@@ -9,8 +9,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startFakeAnthropic } from "../../test/support/fake-anthropic.mjs";
 import { processesWith, projectFolder } from "../../test/support/project-folder.mjs";
 import { all, finish, plan, script, shell, task, write } from "../../test/support/script.mjs";
+import { median } from "../median.mjs";
 import { startServer, startWorker } from "../temporal.mjs";
-import { built, createProject, crewboard, median, report, runArgs, tempDir } from "./harness.mjs";
+import { built, createProject, crewboard, report, runArgs, tempDir } from "./harness.mjs";
 
 const COMMANDS = 15;
 const TASKS = 16;

@@ -1,5 +1,6 @@
 // The time to fold an event and ask the scheduler what is next, on the largest run there can be.
-import { loadTypeScript, median, report } from "./harness.mjs";
+import { median } from "../median.mjs";
+import { loadTypeScript, report } from "./harness.mjs";
 
 const TASKS = 24;
 const STEPS = 20;

@@ -1,6 +1,7 @@
 // The engine's own overhead: twelve steps against a model that answers at once.
 import { call, edit, finish, plan, read, shell, task, write } from "../../test/support/script.mjs";
-import { createProject, crewboard, git, median, modulePath, report, runArgs, tempDir } from "./harness.mjs";
+import { median } from "../median.mjs";
+import { createProject, crewboard, git, modulePath, report, runArgs, tempDir } from "./harness.mjs";
 
 const EDITED = [0, 1, 2].map(modulePath);
 const WORKLOAD = {

@@ -1,6 +1,6 @@
 // Whole runs of the built command line, against a real Temporal server and real workers.
 import { expect, test } from "vitest";
-import { findFreePort } from "../../scripts/temporal.mjs";
+import { findFreePort } from "../../scripts/free-port.mjs";
 import { eventually, gave, ONE_TASK, part, project, refused } from "../support/project";
 import { jsonLines, processesWith } from "../support/project-folder.mjs";
 import { all, call, finish, plan, shell, task, write } from "../support/script.mjs";
