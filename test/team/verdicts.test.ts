@@ -76,6 +76,14 @@ test.each([
   expect(outputs.map((output) => output.includes("testexpire.txt"))).toEqual([isKept, isKept]);
 });
 
+test.runIf(process.platform === "linux")("every copy has Go's modules at one path, and its own there", async () => {
+  const show = 'echo "$GOMODCACHE"; mkdir -p "$GOMODCACHE" && mkdir "$GOMODCACHE/mine"';
+  const shop = await project({ ...planned({ checks: [show] }), api: [shell(show), ...builds("api")] });
+  const [check] = eventsOf(await shop.run(), "checks_ran").at(-1).results;
+  expect(check).toMatchObject({ outcome: "passed", output: expect.stringContaining("go-modules") });
+  expect(shop.results("api")[0].text).toContain(check.output.trim());
+});
+
 test("a review must judge every requirement, and one that is not met reopens the work", async () => {
   const requirements = ["Tags are saved.", "Tags are shown."];
   const judge = (...met) =>

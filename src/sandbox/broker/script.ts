@@ -31,7 +31,15 @@ export async function writeScript(
 ): Promise<string> {
   const home = join(job.temp, "home");
   const draft = quote(`${home}-${basename(setup.scratch)}-${basename(folder)}`);
-  const own = { HOME: home, XDG_CONFIG_HOME: join(home, ".config"), TMPDIR: temp, TMP: temp, TEMP: temp };
+  const own = {
+    HOME: home,
+    XDG_CONFIG_HOME: join(home, ".config"),
+    TMPDIR: temp,
+    TMP: temp,
+    TEMP: temp,
+    // Go reuses a compiled dependency only at the same path. On Linux, this one is the same for every copy.
+    GOMODCACHE: join(temp, "go-modules"),
+  };
   const { PATH, ...env }: Record<string, string> = { ...setup.env, ...own, ...job.env };
   const path = quote([...(programs ? [programs] : []), ...job.path, PATH].join(delimiter));
   const workingFolder = quote(join(job.cwd, job.subfolder ?? ""));
