@@ -43,6 +43,18 @@ test.each([
   expect(shop.fake.from("reviewer")[0].prompt).toContain("passed with it: counts.");
 });
 
+test.each([
+  ["count.test.mjs(3,20): error TS2339", ["counts"]],
+  ["vet: ./count.test.mjs:3:20: undefined: count", ["counts"]],
+  ["count.test.mjs: no tests were found", []],
+  ["cart.mjs:1:1: error", []],
+])("a check that stops on the old code with `%s`, before its tests, shows %j", async (error, shown) => {
+  const compile = `if [ -e count.test.mjs ] && ! grep -q count cart.mjs; then echo '${error}'; false; fi`;
+  const steps = [addCount, write("count.test.mjs", tests({ counts: "cart.count === 2" }))];
+  const { result } = await outcome(planned(steps, { checks: [`${compile} && node --test`] }));
+  expect(result.proof).toMatchObject({ tests: shown, import_only: shown });
+});
+
 test("a test that is skipped to get a green check is flagged, and nothing is proven", async () => {
   const steps = [
     addCount,

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isTestFile, type Selection, selectTests } from "../../reports/selection";
 import type { Version } from "../../run/schema/revision";
@@ -10,11 +11,25 @@ import type { CommandContext, JobContext } from "../context";
 import { type CheckCopy, createEngineWaiter, withSetUpCopy } from "./run-checks";
 
 const BUILDS = /\b(build|compile|generate|codegen)\b/;
+/** What a compiler prints after the name of a file that has an error: `:12:3` or `(12,3)`. */
+const LINE_AND_COLUMN = /^[:(]\d+[:,]\d+/;
 
 async function selectChangedTests(objects: Objects, changes: readonly Change[]): Promise<Selection | undefined> {
   const files = changes.flatMap(({ path, after }) => (after ? [{ path, blob: after.blob }] : []));
   const contents = await objects.readBlobs(files.map(({ blob }) => blob));
   return selectTests(files.map(({ path }, at) => ({ path, text: Buffer.from(contents[at] ?? []).toString() })));
+}
+
+/** In a check such as `tsc && vitest`, a test file that does not compile stops the command before any test runs. */
+function withUncompiledFiles(result: CheckResult, changes: readonly Change[]): CheckResult {
+  if (result.outcome !== "failed" || result.tests) return result;
+  const isBlamed = (path: string): boolean =>
+    result.output
+      .split(posix.basename(path))
+      .slice(1)
+      .some((following) => LINE_AND_COLUMN.test(following));
+  const unloaded = changes.map(({ path }) => path).filter(isBlamed);
+  return unloaded.length > 0 ? { ...result, tests: { passed: [], failed: [], skipped: [], unloaded } } : result;
 }
 
 /** A check that builds runs too, or the tests after it would fail for lack of its output and pass for proof. */
@@ -55,9 +70,10 @@ export async function tryTestsOnBase(context: CommandContext, head: Version, { s
   if (!results?.length) {
     const only = await selectChangedTests(objects, changes);
     const waiter = createEngineWaiter(context, signal);
-    results = await withSetUpCopy(context, tried.commit, waiter, (copy) =>
+    const ran = await withSetUpCopy(context, tried.commit, waiter, (copy) =>
       runTests(copy, listChecks(state), commands, only),
     );
+    results = ran?.map((result) => withUncompiledFiles(result, changes));
   }
   journal.record({ ...trial, tried: tried.tree, results: results ?? [], ms: elapsed() });
 }
