@@ -42,13 +42,14 @@ function checkoutSections({ branch, dirtyFiles, proposedFiles, excerpts }: Check
   ];
 }
 
-function recipeSection({ recipe }: PromptContext): Section {
+function recipeSection({ configured, settings }: RunState, { recipe }: PromptContext): Section {
+  const areChecksChosen = (settings.checks ?? configured.checks) !== undefined;
   const names = (recipe.services ?? []).map(getServiceName);
   const facts = {
     Setup:
       recipe.setup &&
       `${recipe.setup}${recipe.setup_done ? " (done already; runs again only if a manifest changes)" : ""}`,
-    Checks: recipe.checks?.join("; "),
+    Checks: !areChecksChosen && recipe.checks?.join("; "),
     "The app starts with": recipe.starts.join("; "),
     Services: names.join(", "),
     "Services that it names, but that are not installed": recipe.missingServices.join(", "),
@@ -67,7 +68,7 @@ function workingSections(state: RunState, promptContext: PromptContext): Section
     localRules(promptContext, ["**"]),
     ["Roles", bullets(roles)],
     ["Tasks that can run at once", String(state.settings.parallel)],
-    recipeSection(promptContext),
+    recipeSection(state, promptContext),
     chosenCommands(state),
     ["Paths that nobody may write", promptContext.protectedGlobs.join(", ")],
   ];
