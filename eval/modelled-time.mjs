@@ -97,6 +97,7 @@ function followEvidence(lanes, rates) {
   let head = START;
   /** What is known of the base, and of the head as it is now. */
   let known = { base: START, head: START };
+  let written = START;
   let contractWriter;
   let baseProbed = START;
   let probes = { written: START, needBase: false };
@@ -150,7 +151,14 @@ function followEvidence(lanes, rates) {
       if (tried) trials.set(tried, now(lane));
     },
     conversation_started({ agent }) {
-      if (agent === "reviewer") startAfter(agent, whenKnown());
+      if (agent === "reviewer") startAfter(agent, whenKnown(), written);
+    },
+    // The reviewer may start once every task that is left has taken the others' drafts.
+    drafts_taken({ task }) {
+      written = latest(written, now(task));
+    },
+    prompted({ agent, shown }) {
+      if (shown) startAfter(agent, trees.get(shown.tree));
     },
     evidence_told: () => startAfter("reviewer", whenKnown()),
     task_reopened({ task, cause }) {

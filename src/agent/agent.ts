@@ -8,7 +8,7 @@ import type { Conversation } from "./conversation";
 import type { Slot } from "./slots";
 import type { Tool } from "./tool";
 
-export type Prompt = Pick<EventOf<"prompted">, "text" | "images" | "heard" | "seen">;
+export type Prompt = Pick<EventOf<"prompted">, "text" | "images" | "heard" | "seen" | "shown">;
 
 export interface Opening {
   system: string;
@@ -56,7 +56,7 @@ export interface Agent<Context> {
   continuity?: Continuity;
   fork?: Fork;
   /** Asked after each reply's calls, with the files that they changed. Gives what it should know of their effect. */
-  afterCalls?(changed: readonly string[]): Promise<string | undefined> | undefined;
+  afterCalls?(changed: readonly string[]): Promise<Prompt | undefined>;
   /** What has happened that it has not been told. */
   news(): Prompt | undefined;
 }

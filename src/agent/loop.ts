@@ -33,7 +33,7 @@ async function runSteps<Context>(agent: Agent<Context>): Promise<Stop | undefine
       ? undefined
       : adviceFor(conversation.steps, settings, agent.closingTools.join(" or "));
     const effects = await agent.afterCalls?.(changed);
-    if (effects) thread.record({ type: "prompted", agent: id, text: effects });
+    if (effects) thread.record({ type: "prompted", agent: id, ...effects });
     const news = agent.news();
     if (news) thread.record({ type: "prompted", agent: id, ...news });
     if (advice) thread.record({ type: "prompted", agent: id, text: advice });

@@ -84,9 +84,7 @@ export function localRules({ guidance }: PromptContext, scope: readonly string[]
   ];
 }
 
-/** The request, and whatever the user has said since that changes it. */
-export function requestSections(state: RunState): Section[] {
-  const { request, after, asks, planFeedback, comments, dropped } = state;
+export function laterWordsSection({ asks, planFeedback, comments }: RunState): Section {
   const answers = asks.filter(({ kind, answer }) => kind === "question" && answer);
   const said = [
     ...answers.map(({ text, answer }) => `Asked "${text}", they answered: ${answer}`),
@@ -95,6 +93,12 @@ export function requestSections(state: RunState): Section[] {
       (comment) => `On the proposal${comment.path ? `, at ${formatLocation(comment)}` : ""}: ${comment.text}`,
     ),
   ];
+  return ["What the user has said since", bullets(said)];
+}
+
+/** The request, and whatever the user has said since that changes it. */
+export function requestSections(state: RunState): Section[] {
+  const { request, after, dropped } = state;
   const earlier = after && [
     ...(after.requests ?? []).map((text) => `Before that, the user asked: ${text}`),
     `That run was asked: ${after.request}`,
@@ -105,7 +109,7 @@ export function requestSections(state: RunState): Section[] {
   return [
     ["The user's request", request],
     ["It follows an earlier run", earlier?.filter(Boolean).join("\n")],
-    ["What the user has said since", bullets(said)],
+    laterWordsSection(state),
     ...droppedSections(dropped),
   ];
 }

@@ -1,17 +1,20 @@
 import { listUnheardMessages } from "../board/news";
 import { quoted, quotedEntry, quotedMessage } from "../board/quote";
 import { REVIEWER } from "../run/schema/agents";
+import type { ShownWork } from "../run/schema/events";
 import { EVERYONE, USER } from "../run/schema/plan";
-import { allTasks, checkResults, isCritique } from "../run/state/queries";
+import type { Flag } from "../run/schema/verdicts";
+import { allTasks, checkResults, isCritique, isOpen, isVerdictDue } from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
 import { describeTests, getChoiceProof, nameTests } from "../run/views/proof-text";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
 import { escapeTags } from "../text/marks";
 import { truncateMiddle } from "../text/truncate";
-import { bullets, type Handoff, type Section } from "./handoff";
+import { bullets, type Handoff, type Section, sections } from "./handoff";
 import { probeEvidenceAsText, probesAsText } from "./probe-brief";
 import {
   checkReport,
+  laterWordsSection,
   localRules,
   NAMED_TESTS,
   type PromptContext,
@@ -19,12 +22,22 @@ import {
   requestSections,
 } from "./prompt-context";
 
+export interface ReviewedChanges {
+  patch: string;
+  files: string[];
+  flags: Flag[];
+  /** How many characters of the patch fit. */
+  room: number;
+}
+
 const CRITIQUE =
   "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
 const STILL_CHECKING: Section = [
   "Checks and probes",
   "They are running now, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. If that turns out otherwise, submit_review tells you. There are no pictures yet, so look at a changed page yourself.",
 ];
+const LATER_WORK =
+  "The tasks have ended. The diff below holds only what has changed since you saw the work, and your copy has it too.";
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
 const LOCKFILE_CHARACTERS = 600;
 
@@ -45,11 +58,16 @@ function boundedPatch(patch: string, characters: number): string {
   return truncateMiddle(files.map((file) => truncateMiddle(file, share)).join(""), characters);
 }
 
-function taskAsText({ spec, status, summary, stop }: TaskState): string {
-  const outcome =
-    status === "done" ? "" : ` This task is ${status}, so do not report its missing part. ${stop?.message ?? ""}`;
+function describeStanding({ status, stop }: TaskState): string {
+  if (status === "done") return "";
+  if (status === "running") return " It is trying what it has written, and you will be told if it changes anything.";
+  return ` This task is ${status}, so do not report its missing part. ${stop?.message ?? ""}`;
+}
+
+function taskAsText(task: TaskState): string {
+  const { spec, summary } = task;
   return [
-    `### ${spec.id}: ${spec.title}.${outcome}`,
+    `### ${spec.id}: ${spec.title}.${describeStanding(task)}`,
     bullets(spec.acceptance),
     summary && quoted(summary, { summary_of: spec.id }),
   ]
@@ -77,17 +95,47 @@ export function evidenceSections(state: RunState, promptContext: PromptContext):
   ];
 }
 
-export function reviewHandoff(
-  state: RunState,
-  promptContext: PromptContext,
-  diff: { patch: string; files: string[]; room: number },
-): Handoff {
+/** What the tasks have said, and what was said to them. */
+function teamSections(state: RunState): Section[] {
   const unread = new Set(
-    state.tasks.flatMap(({ spec }) => listUnheardMessages(state, spec.id).map(({ index }) => index)),
+    state.tasks
+      .filter((task) => !isOpen(task))
+      .flatMap(({ spec }) => listUnheardMessages(state, spec.id).map(({ index }) => index)),
   );
   const told = state.messages.filter(({ from, to }, index) =>
     from === USER ? to !== EVERYONE && to !== REVIEWER : unread.has(index),
   );
+  const tasks = allTasks(state).filter(({ pass, status }) => pass > 0 || status !== "done");
+  const contracts = state.board.filter(({ contract }) => contract);
+  return [
+    ["Tasks, with their acceptance criteria and their own summaries", tasks.map(taskAsText).join("\n\n")],
+    ["Contracts", contracts.map(quotedEntry).join("\n")],
+    ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
+  ];
+}
+
+function probeSections(state: RunState): Section[] {
+  return [
+    ["Probes", probesAsText(state)],
+    [
+      "Rewritten or removed since they were handed in, so see that they were not weakened",
+      escapeTags(state.probing.altered.join("; ")),
+    ],
+  ];
+}
+
+function changeSections({ rewrites }: RunState, { patch, room, flags }: ReviewedChanges): Section[] {
+  return [
+    ["Changed by the setup or a check, and not by an agent", describeRewrites(rewrites)],
+    ["Flagged by Crewboard for a close look", bullets(flags.map(({ path, message }) => `${path}: ${message}`))],
+    [
+      "The diff; where it is cut, read the file",
+      patch ? fenced(boundedPatch(patch, room), "diff") : "Nothing was changed.",
+    ],
+  ];
+}
+
+export function reviewHandoff(state: RunState, promptContext: PromptContext, changes: ReviewedChanges): Handoff {
   const earlier = state.reviews.at(-1)?.findings.filter(({ severity }) => severity === "blocking") ?? [];
   return {
     task: [
@@ -97,34 +145,28 @@ export function reviewHandoff(
       ["The last review sent these back; see whether they are settled", bullets(earlier.map(findingAsText))],
     ],
     context: [
-      [
-        "Tasks, with their acceptance criteria and their own summaries",
-        allTasks(state)
-          .filter(({ pass, status }) => pass > 0 || status !== "done")
-          .map(taskAsText)
-          .join("\n\n"),
-      ],
-      [
-        "Contracts",
-        state.board
-          .filter(({ contract }) => contract)
-          .map(quotedEntry)
-          .join("\n"),
-      ],
-      ["The user's notes to tasks, and messages that came too late for their task", told.map(quotedMessage).join("\n")],
-      ["Probes", probesAsText(state)],
-      [
-        "Rewritten or removed since they were handed in, so see that they were not weakened",
-        escapeTags(state.probing.altered.join("; ")),
-      ],
-      ...(state.status === "checking" ? [STILL_CHECKING] : evidenceSections(state, promptContext)),
-      ["Changed by the setup or a check, and not by an agent", describeRewrites(state.rewrites)],
-      ["Flagged by Crewboard for a close look", bullets(state.flags.map(({ path, message }) => `${path}: ${message}`))],
-      [
-        "The diff; where it is cut, read the file",
-        diff.patch ? fenced(boundedPatch(diff.patch, diff.room), "diff") : "Nothing was changed.",
-      ],
+      ...teamSections(state),
+      ...probeSections(state),
+      ...(isVerdictDue(state) ? evidenceSections(state, promptContext) : [STILL_CHECKING]),
+      ...changeSections(state, changes),
     ],
-    constraints: [localRules(promptContext, diff.files)],
+    constraints: [localRules(promptContext, changes.files)],
   };
+}
+
+/** For a reviewer that began before the work was finished. `changes` are those since what it was shown. */
+export function reviewUpdate(
+  state: RunState,
+  promptContext: PromptContext,
+  changes: ReviewedChanges,
+  shown: ShownWork,
+): string {
+  return sections([
+    ["The work has changed", LATER_WORK],
+    laterWordsSection(state),
+    ...teamSections(state),
+    ...(shown.edition === state.probing.edition ? [] : probeSections(state)),
+    ...changeSections(state, changes),
+    localRules(promptContext, changes.files),
+  ]);
 }

@@ -1,10 +1,10 @@
-// A review that begins beside slow checks.
+// A review that begins beside the last tasks, or beside slow checks.
 import { expect, test, vi } from "vitest";
 import { foldAll } from "../../src/run/state/fold";
 import { getProof } from "../../src/run/state/proof";
 import { isUnderReview } from "../../src/run/state/queries";
-import { eventsOf, ONE_TASK, project, refused } from "../support/project";
-import { all, call, finish, gate, write } from "../support/script.mjs";
+import { eventsOf, eventually, ONE_TASK, project, refused } from "../support/project";
+import { all, call, finish, gate, plan, shell, task, write } from "../support/script.mjs";
 
 vi.mock("../../src/run/limits", async (original) => {
   const { LIMITS } = await original();
@@ -64,17 +64,60 @@ test("the review does not wait for the probes, and one that relied on an idle pr
   expect(run.state.status).toBe("ready");
 });
 
-test("a verdict on a head whose check fails is dropped, and the repair gets a review of its own", async () => {
-  const integrator = [all(write("api/index.js", ""), finish())];
-  const { run } = await runWith({ integrator, reviewer: () => citing("has the file") }, []);
+test("a verdict on a head whose check fails is not taken, and the reviewer goes on with the repair", async () => {
+  const asked = gate();
+  const integrator = [asked.hold(all(write("api/index.js", "mended\n"), finish()))];
+  const first = () => {
+    asked.open();
+    return citing("has the file");
+  };
+  const { shop, run } = await runWith({ integrator, reviewer: [first, citing("has the file")] }, []);
+  expect(shop.results("reviewer")).toEqual([refused(/the work has changed/)]);
+  expect(shop.fake.from("reviewer")[1].prompt).toMatch(/only what has changed.*\+mended/s);
   expect(eventsOf(run, "review_submitted").map(({ tree }) => tree)).toEqual([run.state.head.tree]);
-  expect(run.state.status).toBe("ready");
-  const events = [...run.events()];
-  const repairing = foldAll(
-    events.slice(
-      0,
-      events.findLastIndex(({ type }) => type === "task_merged"),
-    ),
-  );
-  expect(repairing.agents.filter(({ doing }) => doing).map(({ id }) => id)).toEqual(["integrator"]);
+  expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "proven"]);
+});
+
+/** `tests` takes the others' work, and takes its last step once the reviewer has been asked. */
+async function runTeam(lastStep, reviewer) {
+  const [baseChecked, asked] = [gate(), gate()];
+  const shop = await project({
+    planner: [plan([task("api", "backend", ["api/index.js"]), task("tests", "tests", ["api/*.test.js"])])],
+    api: [all(write("api/index.js", ""), finish())],
+    tests: [
+      baseChecked.hold(all(write("api/a.test.js", TESTS), call("take_drafts", { tasks: ["api"] }))),
+      asked.hold(lastStep),
+    ],
+    reviewer: [
+      async () => {
+        asked.open();
+        await eventually(() => eventsOf(run, "task_merged").length === 2);
+        return reviewer[0];
+      },
+      ...reviewer.slice(1),
+    ],
+  });
+  const run = await shop.create({ checks: ["node --test"] });
+  run.subscribe({ onEvent: ({ type }) => type === "checks_ran" && baseChecked.open() });
+  await run.drive();
+  return { shop, run };
+}
+
+test("a team's reviewer starts on the drafts, and its verdict stands if they are what is merged", async () => {
+  const { shop, run } = await runTeam(finish(), [citing("has the file")]);
+  expect(shop.fake.from("reviewer").map(({ prompt }) => prompt)).toEqual([
+    expect.stringMatching(/tests.*It is trying what it has written.*\+ +test\("has the file"/s),
+  ]);
+  expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "proven"]);
+});
+
+test("what a task changes after its draft reaches the reviewer's next request, and its copy", async () => {
+  const later = all(write("api/b.test.js", "// Later.\n"), finish());
+  const steps = [shell("ls api"), shell("ls api"), citing("has the file")];
+  const { shop, run } = await runTeam(later, steps);
+  expect(shop.results("reviewer").map(({ text }) => text.includes("b.test.js"))).toEqual([false, true]);
+  const [, update] = shop.fake.from("reviewer")[1].prompt.split("The work has changed");
+  expect(update).toContain("+// Later.");
+  expect(update).not.toContain("adds up");
+  expect(eventsOf(run, "review_submitted").map(({ tree }) => tree)).toEqual([run.state.head.tree]);
 });

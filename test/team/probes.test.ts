@@ -94,7 +94,7 @@ test("an agent can try the probes, and one that it removes in place of a repair 
   expect(tried.text).toMatch(/Counts: passed.*Totals: FAILED\. Step 1: GET \/total gave 404, not 200/s);
   expect(finished).toMatchObject(refused(/earlier call/));
   expect(resultOf(state, []).proof).toMatchObject({ level: "checked", probes: ["Counts"], lost_probes: ["Totals"] });
-  expect(shop.fake.from("reviewer")[0].prompt).toContain("not weakened: Totals");
+  expect(shop.fake.from("reviewer")[0].prompt).toContain("not weakened\nTotals");
 });
 
 test("an app that cannot start without a secret file goes to no agent, and the run names the flag", async () => {

@@ -71,6 +71,10 @@ export type Attempts = z.infer<typeof Attempts>;
 export const Draft = z.object({ commit: z.string(), files: z.array(z.string()) });
 export type Draft = z.infer<typeof Draft>;
 
+/** What a reviewer has before it: the files, and the edition of the probes. */
+export const ShownWork = Version.extend({ edition: z.number() });
+export type ShownWork = z.infer<typeof ShownWork>;
+
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });
 export type KeyVersion = z.infer<typeof KeyVersion>;
 
@@ -217,6 +221,7 @@ const AGENT_EVENTS = [
     images: z.array(Image).optional(),
     heard: z.array(z.number()).optional(),
     seen: z.array(KeyVersion).optional(),
+    shown: ShownWork.optional(),
   }),
   /** Without a `reply`, the call was paid for but gave nothing to keep in the conversation. */
   event("model_called", {

@@ -33,7 +33,9 @@ function startJob(
   agent.job = event.job;
   agent.doing = THINKING;
   if (agent.identity.kind === PLANNER) state.changedFiles = [];
-  if (agent.identity.kind === REVIEWER) state.isReviewEarly = state.status === "checking";
+  if (agent.identity.kind !== REVIEWER) return;
+  state.isReviewEarly = state.status !== "reviewing";
+  if (state.isReviewEarly) state.lastingReview = event.job;
 }
 
 function countReply(state: RunState, agent: AgentState, model: string): void {
@@ -58,6 +60,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
     case "prompted":
       agent.heard = [...new Set([...agent.heard, ...(event.heard ?? [])])];
       for (const seen of event.seen ?? []) markSeen(agent, seen);
+      if (event.shown) state.shownToReviewer = event.shown;
       break;
     case "model_called":
       charge(state, event);

@@ -27,6 +27,7 @@ export function moveTask(task: TaskState, status: TaskStatus): void {
   task.asleep = undefined;
   task.candidate = undefined;
   task.draft = undefined;
+  task.isTrying = undefined;
 }
 
 export function newTask(spec: TaskSpec, author?: string): TaskState {
@@ -130,6 +131,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       task.draft = { commit: event.commit, files: event.files };
       break;
     case "drafts_taken":
+      task.isTrying = true;
       for (const { task: id, commit, files } of event.sources)
         if (commit && files) task.taken.push({ task: id, pass: getTask(state, id).pass, commit, files });
       break;
@@ -158,6 +160,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       reopen(task);
       if (event.cause) task.causes.push(event.cause);
       if (event.cause?.kind === "checks" && state.head) state.repairs.push(state.head.tree);
+      if (event.cause?.kind !== "checks") state.lastingReview = undefined;
       if (event.cause?.kind === "comments") state.unrouted = [];
       if (event.cause?.kind === "findings") for (const review of state.reviews) review.routed = true;
       break;

@@ -67,6 +67,7 @@ export function foldVerdict(state: RunState, event: VerdictEvent): void {
     case "review_submitted":
       state.reviews.push({ ...event.review, tree: event.tree, stale: event.tree !== state.head?.tree });
       state.reviewRounds++;
+      state.lastingReview = undefined;
       ensureAgent(state, REVIEWER).doing = undefined;
       post(state, "reviews/latest", { value: reviewAsText(event.review), author: REVIEWER, at: event.at });
       break;

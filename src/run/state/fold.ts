@@ -131,9 +131,9 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
   if (!MOVES[state.status].includes(status)) throw new Error(`A run cannot go from ${state.status} to ${status}.`);
   state.status = status;
   state.stop = stop;
-  // A review ends without a verdict when a task is set to work.
+  // Unless it is a lasting one, a review ends without a verdict when a task is set to work.
   const reviewer = findAgent(state, REVIEWER);
-  if (reviewer && status === "building") reviewer.doing = undefined;
+  if (reviewer && status === "building" && !state.lastingReview) reviewer.doing = undefined;
   if (isActive(status)) return;
   state.checking = undefined;
   state.halt = undefined;
@@ -144,6 +144,7 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
 
 function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
   if (state.head) moveHead(state, event.head);
+  state.lastingReview = undefined;
   if (state.decidedSinceSnapshot && hasApplied(state)) state.remembered = [];
   state.base = event.base;
   state.head = event.head;
@@ -158,8 +159,10 @@ function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
 }
 
 function failStage(state: RunState, { agent, stop }: EventOf<"stage_failed">): void {
-  if (agent !== PLANNER) state.stageFailure = stop;
-  else if (state.planStage === "drafting") {
+  if (agent !== PLANNER) {
+    state.stageFailure = stop;
+    state.lastingReview = undefined;
+  } else if (state.planStage === "drafting") {
     // It keeps its copy, for a resume.
     state.planner.awake = false;
     state.stageFailure = stop;

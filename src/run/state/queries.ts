@@ -144,15 +144,20 @@ export function currentReview(state: RunState): RunState["reviews"][number] | un
   return review?.stale ? undefined : review;
 }
 
-/** Whether the reviewer is at work, which it may be beside the checks. */
+/** Whether the reviewer is at work, which it may be beside the last tasks and the checks. */
 export function isUnderReview(state: RunState): boolean {
-  if (state.status === "checking") return findAgent(state, REVIEWER)?.doing !== undefined;
-  return state.status === "reviewing";
+  const isBeside = state.lastingReview !== undefined && findAgent(state, REVIEWER)?.doing !== undefined;
+  return isBeside || state.status === "reviewing";
 }
 
-/** A reviewer that began beside the checks waits for them before its verdict counts. */
-export function isVerdictDue({ status, isReviewEarly }: RunState): boolean {
-  return status === "reviewing" || !isReviewEarly;
+/** A reviewer that began early waits for the tasks and the checks before its verdict counts. */
+export function isVerdictDue({ status }: RunState): boolean {
+  return status === "reviewing";
+}
+
+/** Whether the files or the probes are no longer those that the reviewer was shown. */
+export function isReviewerBehind({ shownToReviewer: shown, head, probing }: RunState): boolean {
+  return shown !== undefined && (shown.tree !== head?.tree || shown.edition !== probing.edition);
 }
 
 /** Whether the user has taken anything of the latest revision. */

@@ -1,7 +1,17 @@
 import type { AgentIdentity } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import type { Image, Usage } from "../schema/conversation";
-import type { Attempts, Cause, Draft, Earlier, FinishRefusal, KeyVersion, Purpose, RunStatus } from "../schema/events";
+import type {
+  Attempts,
+  Cause,
+  Draft,
+  Earlier,
+  FinishRefusal,
+  KeyVersion,
+  Purpose,
+  RunStatus,
+  ShownWork,
+} from "../schema/events";
 import type { Commands, Plan, RoleCard, TaskSpec } from "../schema/plan";
 import type { Probe, ProbedApp, ProbeRun } from "../schema/probes";
 import type { Decision, DroppedHunk, PendingWrites, Revision, SentComment, Version } from "../schema/revision";
@@ -29,6 +39,8 @@ export interface TaskState {
   asleep?: { on: "task" | "draft" | "ask"; id: string };
   /** What it last shared in this pass, for other tasks to run their code against. */
   draft?: Draft;
+  /** It has asked for the others' work in this pass, to try its own. */
+  isTrying?: boolean;
   /** The drafts of other tasks that it has taken in this pass, oldest first, each with its author's pass. */
   taken: (Draft & { task: string; pass: number })[];
   /** The work that it has handed in, until that is merged or returned. */
@@ -207,8 +219,11 @@ export interface RunState {
   flags: Flag[];
   /** `routed`: its blocking findings have gone to their tasks. */
   reviews: (Review & { tree: string; stale: boolean; routed?: boolean })[];
-  /** The review under way began beside the checks, and has not been told their results. */
+  /** The review under way began before the checks had ended, and has not been told their results. */
   isReviewEarly?: boolean;
+  /** The job of a review that began early, and that goes on while the tasks finish or repair what it is about. */
+  lastingReview?: string;
+  shownToReviewer?: ShownWork;
   /** Reviews since the limits were last reset. */
   reviewRounds: number;
   /** The user's requests for changes. Those in `unrouted` have not reached a task yet. */

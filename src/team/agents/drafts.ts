@@ -1,15 +1,16 @@
 import type { Draft } from "../../run/schema/events";
-import type { StoredFile } from "../../run/schema/revision";
-import { findTask, isOpen } from "../../run/state/queries";
+import type { StoredFile, Version } from "../../run/schema/revision";
+import { findTask } from "../../run/state/queries";
 import type { TaskState } from "../../run/state/state";
-import type { Change } from "../../workspace/workspace";
+import type { Change, Objects } from "../../workspace/workspace";
 import type { RunContext } from "../context";
+import { getHead } from "../jobs/head";
 import { toSignature } from "./environment";
 
 // A task runs its code against others' unmerged files. Those lie in its copy, and are never part of its own work.
 
 export interface Drafts {
-  /** Whether another task could still take one. */
+  /** Whether another task, or the reviewer of a team, could use one. */
   isWanted(): boolean;
   /** Does nothing if the last draft is the same. */
   share(draft: Draft): Promise<void>;
@@ -19,24 +20,34 @@ export interface Drafts {
   layOver(commit: string): Promise<string>;
 }
 
+/** Null stands for a file that the draft removes. */
+type DraftFile = [path: string, file: StoredFile | null];
+
+async function listDraftFiles(objects: Objects, { commit, files }: Draft): Promise<DraftFile[]> {
+  const found = await objects.find(commit, files);
+  return files.map((path) => [path, found.get(path) ?? null]);
+}
+
+/** The head with every task's draft laid over it, which is what the head will be if no task changes anything more. */
+export async function previewHead({ journal: { state }, workspace: { objects } }: RunContext): Promise<Version> {
+  const head = getHead(state);
+  const drafts = state.tasks.flatMap(({ draft }) => draft ?? []);
+  if (drafts.length === 0) return head;
+  const files = await Promise.all(drafts.map((draft) => listDraftFiles(objects, draft)));
+  return objects.commit(head.commit, new Map(files.flat()));
+}
+
 export function trackDrafts({ journal, workspace: { objects } }: RunContext, task: TaskState): Drafts {
   const { state } = journal;
-  const known = new Map<string, [string, StoredFile | null][]>();
+  const known = new Map<string, DraftFile[]>();
 
-  /** Null stands for a file that the draft removes. */
-  async function listFiles({ commit, files }: Draft): Promise<[string, StoredFile | null][]> {
-    if (!known.has(commit)) {
-      const found = await objects.find(commit, files);
-      known.set(
-        commit,
-        files.map((path) => [path, found.get(path) ?? null]),
-      );
-    }
-    return known.get(commit) ?? [];
+  async function listFiles(draft: Draft): Promise<DraftFile[]> {
+    if (!known.has(draft.commit)) known.set(draft.commit, await listDraftFiles(objects, draft));
+    return known.get(draft.commit) ?? [];
   }
 
   return {
-    isWanted: () => state.tasks.includes(task) && state.tasks.some((other) => other !== task && isOpen(other)),
+    isWanted: () => state.tasks.includes(task) && state.tasks.length > 1,
     async share(draft) {
       const last = task.draft;
       if (last && (await objects.changes(last.commit, draft.commit)).length === 0) return;

@@ -8,7 +8,7 @@ import type { Role } from "../../roles/role";
 import { until, type Waiter } from "../../run/journal";
 import { LIMITS } from "../../run/limits";
 import type { Image } from "../../run/schema/conversation";
-import type { EventBody } from "../../run/schema/events";
+import type { EventBody, ShownWork } from "../../run/schema/events";
 import { ENGINE } from "../../run/schema/plan";
 import type { Stop } from "../../run/schema/stops";
 import { identifyAgent } from "../../run/state/queries";
@@ -24,6 +24,7 @@ interface Brief {
   /** The board entries that the text shows. */
   entries?: BoardEntry[];
   images?: Image[];
+  shown?: ShownWork;
   /** Posted on the board, so that the user can see why the agent was sent to work. */
   handoff?: Handoff;
 }
@@ -51,9 +52,9 @@ export async function runTeamAgent<Context>(
   const { id, role } = spec;
 
   function opening(moment: { compacting: boolean }): Opening {
-    const { system, text, entries = [], images, handoff } = spec.brief(moment);
+    const { system, text, entries = [], images, shown, handoff } = spec.brief(moment);
     const events = handoff ? [postHandoff(id, handoff)] : [];
-    return { system, prompt: { ...withMessages(journal.state, id, text, entries), images }, events };
+    return { system, prompt: { ...withMessages(journal.state, id, text, entries), images, shown }, events };
   }
 
   const waiter: Waiter = { agent: id, key, signal, until: (holds) => until(journal, holds, signal) };

@@ -106,7 +106,10 @@ async function runWorker(
       return opened;
     },
     // The first request does not wait for the copy.
-    afterCalls: (changed) => opened?.reportNewErrors(changed, job.signal),
+    async afterCalls(changed) {
+      const text = await opened?.reportNewErrors(changed, job.signal);
+      return text ? { text } : undefined;
+    },
     brief({ compacting }) {
       const handoff = taskHandoff(state, task, role, promptContext, compacting ? {} : files);
       const brief = {

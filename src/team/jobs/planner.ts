@@ -75,7 +75,10 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
       tools: PLANNER_TOOLS,
       toolsOfForks: hasForks ? TASK_TOOLS.map((tool) => tool.spec()) : [],
       context: planner.getContext,
-      afterCalls: (changed) => planner.getWorker()?.reportNewErrors(changed, job.signal),
+      async afterCalls(changed) {
+        const text = await planner.getWorker()?.reportNewErrors(changed, job.signal);
+        return text ? { text } : undefined;
+      },
       continuity: createContinuity(context, checkout),
       brief: () => ({
         system: ownSystem(role, promptContext),

@@ -8,6 +8,7 @@ import { listEarlyJobs } from "./evidence";
 import { type Next, record } from "./next";
 import { schedulePlanner } from "./planner";
 import { schedulePlanning, snapshotJob } from "./planning";
+import { withEarlyReview } from "./review";
 import { scheduleTasks } from "./tasks";
 import { scheduleCritique, scheduleVerification } from "./verification";
 
@@ -34,7 +35,8 @@ function scheduleBuilding(state: RunState): Next {
   const { base, head } = state;
   const snapshot: Next = { status: "building", run: [snapshotJob(state)] };
   if (state.wantsSnapshot || !base || !head) return snapshot;
-  const next = withEarlyJobs(state, scheduleTasks(state)) ?? scheduleVerification(state, base, head);
+  const work = withEarlyJobs(state, scheduleTasks(state)) ?? scheduleVerification(state, base, head);
+  const next = withEarlyReview(state, work);
   const hasWork = !("end" in next) || state.planner.awake;
   return state.decidedSinceSnapshot && hasWork ? record({ type: "snapshot_requested" }) : next;
 }

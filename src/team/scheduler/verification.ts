@@ -1,6 +1,5 @@
 import { matcher } from "../../run/glob";
 import { LIMITS } from "../../run/limits";
-import { REVIEWER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
 import { hasFailed, type ProbeReport } from "../../run/schema/probes";
 import type { Version } from "../../run/schema/revision";
@@ -12,6 +11,7 @@ import { allTasks, checkResults, currentReview, findCheckRun } from "../../run/s
 import type { RunState } from "../../run/state/state";
 import { checkJob, findBaseJob, listEarlyTestJobs, listProbeJobs } from "./evidence";
 import { type Job, type Next, record } from "./next";
+import { scheduleReview } from "./review";
 import { chooseRepairer, mayRepair, routeFindings } from "./routing";
 
 // The scheduler's rules for a head on which no task is open: check, probe, repair, review, and what to call the result.
@@ -29,23 +29,6 @@ function scheduleProbes(state: RunState, early: Job[]): Next | undefined {
 function scheduleTrial(state: RunState, base: Version, head: Version, results: CheckResult[]): Next | undefined {
   const job = results.some(({ tests }) => tests) && base.tree !== head.tree ? findBaseJob(state) : undefined;
   return job && { status: "checking", run: [job] };
-}
-
-const reviewJob = ({ epoch }: RunState): Job => ({ kind: "review", key: `review:${epoch}`, lane: REVIEWER });
-
-function scheduleReview(state: RunState): Next {
-  return { status: "reviewing", run: [reviewJob(state)] };
-}
-
-/**
- * The reviewer starts beside slow checks and their probes, and its verdict waits for them.
- * A failure wastes that review, so quick checks go first.
- */
-function withEarlyReview(state: RunState, next: Next): Next {
-  if (!("run" in next) || next.status !== "checking" || currentReview(state) || state.stageFailure) return next;
-  const checkMs = checkResults(state, state.base?.tree)?.reduce((sum, { ms }) => sum + ms, 0);
-  const isEarly = checkMs !== undefined && checkMs >= LIMITS.slowChecksMs;
-  return isEarly ? { ...next, run: [...next.run, reviewJob(state)] } : next;
 }
 
 /** A planner that is dealing with a message may be changing files, so no task is reopened until it is done. */
@@ -137,16 +120,13 @@ export function scheduleVerification(state: RunState, base: Version, head: Versi
     return { end: "failed", stop: describeUnfinished(state) ?? ALL_DROPPED };
   const results = checkResults(state, head.tree);
   const early = base.tree === head.tree ? [] : listEarlyTestJobs(state);
-  if (!results) {
-    const run = [checkJob(state, head), ...listProbeJobs(state), ...early];
-    return withEarlyReview(state, { status: "checking", run });
-  }
+  if (!results) return { status: "checking", run: [checkJob(state, head), ...listProbeJobs(state), ...early] };
   const beforeReview =
     adoptRewrites(state, head) ??
     scheduleProbes(state, early) ??
     scheduleRepair(state, base, head, results) ??
     scheduleTrial(state, base, head, results);
-  if (beforeReview) return withEarlyReview(state, beforeReview);
+  if (beforeReview) return beforeReview;
 
   const review = currentReview(state);
   if (!review && !state.stageFailure) return scheduleReview(state);

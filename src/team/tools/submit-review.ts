@@ -9,16 +9,15 @@ import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
 import { listResultScreenshots } from "../../run/state/probes";
 import { getProof, listRequirements } from "../../run/state/proof";
-import { isVerdictDue } from "../../run/state/queries";
+import { isReviewerBehind, isVerdictDue } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
 import type { Environment } from "../agents/environment";
 import type { ReadAccess } from "../agents/read-access";
+import { getHead } from "../jobs/head";
 
 export interface Reviewer extends Environment, ReadAccess {
-  /** The tree under review. */
-  tree: string;
   promptContext: PromptContext;
 }
 
@@ -40,7 +39,7 @@ export const submitReview = defineTool({
   description: "Hand in your review. The score is from 1 to 10.",
   input: Review,
   label: () => "Submitting the review",
-  async run(given, { journal: { state }, tree, promptContext }: Reviewer, call) {
+  async run(given, { journal: { state }, promptContext }: Reviewer, call) {
     refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
     const unjudged = listUnjudged(state.plan?.requirements ?? [], given.requirements);
     if (unjudged.length > 0)
@@ -48,6 +47,8 @@ export const submitReview = defineTool({
         `The review was not taken. Say in \`requirements\` whether each of these is met too:\n${bullets(unjudged)}`,
       );
     await call.until(() => isVerdictDue(state));
+    if (isReviewerBehind(state))
+      throw new Refusal("Not taken: the work has changed since you saw it. Submit your review again.");
     if (state.isReviewEarly && !isAsAssumed(state, given)) {
       const text = `Not taken: the checks have ended, and not as you assumed. Submit your review again.\n\n${sections(evidenceSections(state, promptContext))}`;
       return call.conclude([{ type: "evidence_told" }], { text, images: listResultScreenshots(state), failed: true });
@@ -61,6 +62,7 @@ export const submitReview = defineTool({
     const faultless =
       findings.every(({ severity }) => severity !== "blocking") && given.requirements.every(({ met }) => met);
     const review = { ...given, findings, approved: given.approved && faultless && given.score >= LIMITS.approvalScore };
+    const { tree } = getHead(state);
     return call.conclude([{ type: "review_submitted", tree, review }], { text: "The review is in.", ends: true });
   },
 });

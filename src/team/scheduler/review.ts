@@ -1,0 +1,33 @@
+import { LIMITS } from "../../run/limits";
+import { REVIEWER } from "../../run/schema/agents";
+import { allTasks, checkResults, currentReview, isOpen } from "../../run/state/queries";
+import type { RunState } from "../../run/state/state";
+import type { Job, Next } from "./next";
+
+// When the reviewer starts. However early that is, its verdict waits for the tasks, the checks and the probes.
+
+function reviewJob({ lastingReview, epoch }: RunState): Job {
+  return { kind: "review", key: lastingReview ?? `review:${epoch}`, lane: REVIEWER };
+}
+
+export function scheduleReview(state: RunState): Next {
+  return { status: "reviewing", run: [reviewJob(state)] };
+}
+
+/** Quick checks go first, since the reviewer judges better with their results. */
+function areChecksSlow(state: RunState): boolean {
+  const ms = checkResults(state, state.base?.tree)?.reduce((sum, result) => sum + result.ms, 0);
+  return ms !== undefined && ms >= LIMITS.slowChecksMs;
+}
+
+/** A task takes the others' drafts when it has written its own part, and only has to try it. */
+function isAllWritten(state: RunState): boolean {
+  const open = allTasks(state).filter(isOpen);
+  return open.length > 0 && open.every(({ isTrying, draft, spec }) => isTrying && (draft || spec.owns.length === 0));
+}
+
+export function withEarlyReview(state: RunState, next: Next): Next {
+  if (!("run" in next) || next.status === "reviewing" || currentReview(state) || state.stageFailure) return next;
+  const mayStart = areChecksSlow(state) && (next.status === "checking" || isAllWritten(state));
+  return state.lastingReview || mayStart ? { ...next, run: [...next.run, reviewJob(state)] } : next;
+}
