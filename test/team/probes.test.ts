@@ -63,6 +63,28 @@ test("probes are replayed on the base while the task works, and one that fails o
   expect(resultOf(run.state, [], choice).proof).toMatchObject({ level: "unverified", probes: [] });
 });
 
+test("a failing probe goes back to the task that wrote it, again if its rewritten form fails too", async () => {
+  const asking = (path) => all(handIn({ name: "Counts", steps: [{ request: `GET ${path}`, status: 200 }] }), finish());
+  const mendsCode = all(
+    call("request_scope", { paths: ["server.cjs"], reason: "The route is missing." }),
+    addRoute,
+    finish(),
+  );
+  const tasks = [task("page", "frontend", ["index.html"]), task("proof", "tests", [])];
+  const shop = await project(
+    {
+      planner: [plan(tasks, { checks: ["true"] })],
+      page: [all(edit("index.html", "Cart", "Basket"), finish())],
+      proof: [asking("/mistaken"), asking("/count/7"), mendsCode],
+    },
+    FILES,
+  );
+  const { state } = await shop.run();
+  expect(shop.fake.from("proof").at(-1).prompt).toMatch(/GET \/mistaken gave 404.*GET \/count\/7 gave 404/s);
+  expect(shop.fake.from("integrator")).toEqual([]);
+  expect(resultOf(state, [])).toMatchObject({ status: "ready", proof: { level: "proven", probes: ["Counts"] } });
+});
+
 test.each(["planner", "solo"])("when %s tries the probes, the seeds go through the old code once", async (agent) => {
   const server = `const fs = require("fs"), file = process.env.DATA_DIR + "/rows";
     require("http").createServer(({ method }, response) => {

@@ -1,6 +1,7 @@
 import { INTEGRATOR, PLANNER } from "../../run/schema/agents";
 import type { EventBody } from "../../run/schema/events";
 import type { Finding, Review } from "../../run/schema/verdicts";
+import { nameProbes } from "../../run/state/probes";
 import { findAuthor, findTask, isPlannerAlone } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 
@@ -9,6 +10,13 @@ import type { RunState } from "../../run/state/state";
 /** Who mends what is no one task's fault. */
 export function chooseRepairer(state: RunState): string {
   return isPlannerAlone(state) ? PLANNER : INTEGRATOR;
+}
+
+/** Whoever wrote a probe knows the app's start and its pages, and still has that conversation. */
+export function chooseProbeRepairer(state: RunState): string {
+  const failing = nameProbes(state, "fails");
+  const author = state.probing.probes.find(({ name }) => failing.includes(name))?.author;
+  return author && findTask(state, author)?.status === "done" ? author : chooseRepairer(state);
 }
 
 /** With a part missing, the repairer would only be asked to build it, so it is left alone. */

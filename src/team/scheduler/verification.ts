@@ -12,7 +12,7 @@ import type { RunState } from "../../run/state/state";
 import { checkJob, findBaseJob, listEarlyTestJobs, listProbeJobs } from "./evidence";
 import { type Job, type Next, record } from "./next";
 import { scheduleReview } from "./review";
-import { chooseRepairer, mayRepair, routeFindings } from "./routing";
+import { chooseProbeRepairer, chooseRepairer, mayRepair, routeFindings } from "./routing";
 
 // The scheduler's rules for a head on which no task is open: check, probe, repair, review, and what to call the result.
 
@@ -107,12 +107,12 @@ function scheduleRepair(state: RunState, base: Version, head: Version, results: 
   const before = allPassed ? [] : checkResults(state, base.tree);
   if (!before) return { status: "checking", run: [checkJob(state, base)] };
   const probes = findProbeFailures(state, head);
-  const repairable = probes !== undefined || results.some((result, at) => isRepairable(state, result, before[at]));
-  const hasTriesLeft = state.repairs.length < LIMITS.repairs && !state.repairs.includes(head.tree);
-  if (!repairable || !hasTriesLeft || !mayRepair(state)) return undefined;
-  return reopen(state, [
-    { type: "task_reopened", task: chooseRepairer(state), cause: { kind: "checks", results, before, probes } },
-  ]);
+  const hasCheckToRepair = results.some((result, at) => isRepairable(state, result, before[at]));
+  const wasTried = state.repairs.some(({ tree, edition }) => tree === head.tree && edition === state.probing.edition);
+  const hasTriesLeft = state.repairs.length < LIMITS.repairs && !wasTried;
+  if (!(hasCheckToRepair || probes) || !hasTriesLeft || !mayRepair(state)) return undefined;
+  const task = hasCheckToRepair ? chooseRepairer(state) : chooseProbeRepairer(state);
+  return reopen(state, [{ type: "task_reopened", task, cause: { kind: "checks", results, before, probes } }]);
 }
 
 export function scheduleVerification(state: RunState, base: Version, head: Version): Next {

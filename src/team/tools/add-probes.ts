@@ -10,7 +10,7 @@ import type { Recording } from "../../tools/context";
 export const addProbes = defineTool({
   name: "add_probes",
   description:
-    'Hand in probes of what a user sees or calls. They run in order on the old app, and on the new, where each must pass. A step has one action: {open: path}, {click}, {fill, value} or {press} as in view_page, or {request: "POST /path", body, headers}. It can expect a status, and text to see or not_see in the page or the answer. {{id}} is that field of an earlier JSON answer. Each has its own cookies, and confirms dialogs. A known name replaces its probe.',
+    'Hand in probes of what a user sees or calls. They run in order on the old app and the new, where each must pass. A step has one action: {open: path}, {click}, {fill, value} or {press} as in view_page, or {request: "POST /path", body, headers}. It can expect a status, and text to see or not_see in the page or the answer. {{id}} is that field of an earlier JSON answer. Each has its own cookies and confirms dialogs. A known name replaces its probe.',
   input: z.object({
     start: z
       .string()

@@ -30,7 +30,7 @@ async function readSeededData({ runContext }: Worker, call: Call): Promise<Uint8
 
 export const runProbes = defineTool({
   name: "run_probes",
-  description: "Try the probes on your copy.",
+  description: "Try mended probes on your copy. New ones run after finish.",
   input: z.object({}),
   label: () => "Trying the probes",
   async run(_, worker: Worker, call) {
