@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { UserError } from "../run/errors";
 import { listWaysUp, toRepositoryPath } from "../run/package-paths";
+import { hasKeptBuildCache } from "./copies/build-cache";
 import { claimCopy, reclaimCopy } from "./copies/copy";
 import { releaseSlots } from "./copies/pool";
 import { revParse } from "./git/git";
@@ -106,6 +107,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<Workspac
     scanSecrets,
     claimCopy: (owner, commit) => claimCopy(context, owner, commit),
     reclaimCopy: (owner) => reclaimCopy(context, owner),
+    hasKeptCaches: () => hasKeptBuildCache(pool),
     releaseCopies: (pick) => releaseSlots(pool, pick),
     prune: ({ keep }) => prune(store, pool, keep),
   };

@@ -180,6 +180,8 @@ export interface Workspace {
   claimCopy(owner: string, commit: string): Promise<Copy>;
   /** The copy that `owner` had, as it was left, unless it is gone or damaged. */
   reclaimCopy(owner: string): Promise<Copy | undefined>;
+  /** Whether any copy has kept its build caches for later ones. */
+  hasKeptCaches(): boolean;
   /** Releases every copy whose owner is picked. */
   releaseCopies(pick: (owner: string) => boolean): Promise<void>;
   /**

@@ -76,6 +76,13 @@ test.each([
   expect(outputs.map((output) => output.includes("testexpire.txt"))).toEqual([isKept, isKept]);
 });
 
+test("in a first run, a command that compiles Go waits for what the snapshot's check compiles", async () => {
+  const check = 'test -e api || { sleep 2; mkdir -p "$GOCACHE"; touch "$GOCACHE/compiled"; }; echo go test';
+  const shop = await project({ ...planned(), api: [shell('echo go build; ls "$GOCACHE"'), ...builds("api")] });
+  await shop.run({ checks: [check] });
+  expect(shop.results("api")[0].text).toContain("compiled");
+});
+
 test.runIf(process.platform === "linux")("every copy has Go's modules at one path, and its own there", async () => {
   const show = 'echo "$GOMODCACHE"; mkdir -p "$GOMODCACHE" && mkdir "$GOMODCACHE/mine"';
   const shop = await project({ ...planned({ checks: [show] }), api: [shell(show), ...builds("api")] });

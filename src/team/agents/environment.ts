@@ -8,6 +8,7 @@ import { truncateMiddle } from "../../text/truncate";
 import type { CommandRequest, Navigating, Ran, Recording, Running } from "../../tools/context";
 import type { Change, Copy } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
+import { awaitFirstBuild } from "../jobs/first-build";
 import { trackBackgroundCommands } from "./background";
 import { type ErrorNews, trackNewErrors } from "./error-news";
 import { guardCopy } from "./guarded-copy";
@@ -131,6 +132,7 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
   }
 
   async function run(request: CommandRequest, waiter: Waiter): Promise<Ran> {
+    await awaitFirstBuild(context, request.command, waiter.signal);
     let hasMoved = false;
     const ran = await runner.repeatIfLost(() =>
       setUpAndRun(request, waiter).catch((error: unknown) => {

@@ -7,6 +7,7 @@ import { startStopwatch } from "../../run/stopwatch";
 import { planReplay, REPLAY_SECONDS, reportAll } from "../../sandbox/browser/probe-replay";
 import type { Copy } from "../../workspace/workspace";
 import type { CommandContext, JobContext } from "../context";
+import { awaitFirstBuild } from "./first-build";
 import { findRemedy } from "./remedies";
 import { createEngineWaiter, NOT_ALLOWED, withSetUpCopy } from "./run-checks";
 
@@ -54,6 +55,7 @@ export async function probe(context: CommandContext, { tree, commit }: Version, 
   if (!(await runner.isOpen())) await waiter.until(() => state.status === "checking");
 
   const elapsed = startStopwatch();
+  await awaitFirstBuild(context, app.start, signal);
   const replayed = await withSetUpCopy(context, commit, waiter, ({ copy }) => replayIn(context, copy, request, waiter));
   signal.throwIfAborted();
   const run = replayed ?? reportAll(probes, "not_run", "The setup failed.");

@@ -12,6 +12,10 @@ import { removeTree, removeWithin } from "./remove";
 
 const getKeptFolder = (pool: string): string => join(pool, "kept");
 
+export function hasKeptBuildCache(pool: string): boolean {
+  return entryAt(join(getKeptFolder(pool), GO_CACHE)) !== undefined;
+}
+
 /** Go would repeat a test's last pass, though a script or a program that the test runs has changed since. */
 async function expireTestResults(cache: string): Promise<void> {
   // This is all that `go clean -testcache` does.
@@ -22,7 +26,7 @@ async function expireTestResults(cache: string): Promise<void> {
 export async function seedBuildCache(pool: string, { dir, temp }: Slot): Promise<void> {
   const kept = join(getKeptFolder(pool), GO_CACHE);
   const own = join(temp, GO_CACHE);
-  if (!entryAt(kept) || entryAt(own)) return;
+  if (!hasKeptBuildCache(pool) || entryAt(own)) return;
   // Go trims its cache by the times of the files.
   const options = {
     recursive: true,
