@@ -82,8 +82,10 @@ export interface Ran extends CommandResult {
 export interface Running {
   /** Runs a command in the agent's copy, after the project's setup. Throws a `Refusal` if it may not run. */
   run(request: CommandRequest, waiter: Waiter): Promise<Ran>;
-  /** Whether a service or a background command has been started, which a page could come from. */
+  /** Whether a service or a background command is running, which a page could come from. */
   mayHaveServer(): boolean;
+  /** What background commands have printed, and which have ended, since the agent was last told. */
+  takeBackgroundNews(waiter: Waiter): Promise<string[]>;
   /** The files that have changed since this was last asked. */
   changedLately(): Promise<string[]>;
 }

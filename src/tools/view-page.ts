@@ -8,6 +8,7 @@ import type { Running, Showing } from "./context";
 import { runOnce } from "./run-once";
 
 const SECONDS = 300;
+const NO_SERVER = "No server is running. Give the command that starts the app as `start`, or run it in the background.";
 
 const Step = z
   .object({
@@ -41,9 +42,7 @@ export const viewPage = defineTool({
     const url = input.url.replace(/^(?=(localhost|127\.0\.0\.1):\d)/, "http://");
     const visit = planVisit({ ...input, url }, context.copy.temp);
     if (!input.start?.trim() && !context.mayHaveServer() && /^https?:\/\/(localhost|127\.0\.0\.1)\b/.test(url)) {
-      throw new Refusal(
-        "No server is running. Give the command that starts the app as `start`, or run it in the background.",
-      );
+      throw new Refusal([NO_SERVER, ...(await context.takeBackgroundNews(call))].join("\n"));
     }
     const request = { command: visit.command, exchange: visit.exchange, seconds: SECONDS };
     const { exit, output, remarks } = await runOnce(request, context, call);

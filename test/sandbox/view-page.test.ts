@@ -29,6 +29,7 @@ async function view(input, { page = PAGE, env = {}, hosts = [], memo = undefined
     copy: { temp },
     ...showingOn({ state: { board }, record: (event) => events.push(event) }),
     mayHaveServer: () => false,
+    takeBackgroundNews: async () => [],
     run: async ({ command }) => {
       const result = await run(command, { hosts });
       return { ...result, remarks: result.blockedHosts.map((host) => `Blocked ${host}`) };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { processesWith } from "../sandbox/support";
-import { builds, gave, part, project } from "../support/project";
+import { builds, gave, part, project, refused } from "../support/project";
 import { all, call, finish, gate, plan, shell, write } from "../support/script.mjs";
 
 const background = (command) => call("run_command", { command, background: true });
@@ -55,4 +55,20 @@ test("a server outlasts a failed verify, and comes back after a merge, which a d
   const answers = shop.results("api").filter(({ text }) => /^\d\n/.test(text));
   expect(answers).toEqual([gave(/^1\n1\n/), gave(/^1\n2\n/), gave(/^2\n3\n.*command 1 was started again/s)]);
   expect(run.state.status).toBe("ready");
+});
+
+test("no page is awaited from a server that has ended", async () => {
+  const shop = await project({
+    planner: [plan([part("api")])],
+    api: [
+      background("until rm go; do sleep 0.05; done 2>/dev/null; echo crashed; exit 3"),
+      shell("touch go; while [ -e go ]; do sleep 0.05; done; sleep 1"),
+      call("view_page", { url: "http://localhost:4321/" }),
+      ...builds("api"),
+    ],
+  });
+  await shop.run();
+  const [, told, viewed] = shop.results("api");
+  expect(viewed).toEqual(refused(/^No server is running/));
+  expect(told.text + viewed.text).toContain("crashed");
 });

@@ -10,6 +10,8 @@ export interface BackgroundCommands {
   /** Gives its result if it ends at once, as one with a mistake in it does, and otherwise its number. */
   add(request: CommandRequest, waiter: Waiter): Promise<CommandResult & { background?: number }>;
   stop(number: number): Promise<void>;
+  /** One that is interrupted counts, since it starts again before the next command. */
+  isAnyRunning(): boolean;
   /** Ends those that are running, for as long as the copy is being replaced. */
   interrupt(): Promise<void>;
   /** Starts those again that were interrupted, under the numbers that they had. */
@@ -68,6 +70,7 @@ export function trackBackgroundCommands(
       await entries.get(number)?.process.stop();
       entries.delete(number);
     },
+    isAnyRunning: () => [...entries.values()].some(({ result }) => !result),
     async interrupt() {
       const running = [...entries.values()].filter(({ result }) => !result);
       for (const entry of running) entry.isInterrupted = true;

@@ -97,6 +97,12 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
     });
   }
 
+  async function takeBackgroundNews(waiter: Waiter): Promise<string[]> {
+    const { remarks, results } = await background.takeNews();
+    for (const ended of results) remarks.push(...(await hostRemarks(ended, waiter)));
+    return remarks;
+  }
+
   async function execute(request: CommandRequest, waiter: Waiter): Promise<Omit<Ran, "remarks">> {
     if (request.stop !== undefined) await background.stop(request.stop);
     if (request.isCheck) return runner.run(copy, request, waiter);
@@ -125,10 +131,7 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
     });
     remarks.push(...(await hostRemarks(result, waiter)));
     if (request.isCheck) return { ...result, remarks };
-    const news = await background.takeNews();
-    remarks.push(...news.remarks);
-    for (const ended of news.results) remarks.push(...(await hostRemarks(ended, waiter)));
-    return { ...result, remarks };
+    return { ...result, remarks: [...remarks, ...(await takeBackgroundNews(waiter))] };
   }
 
   async function run(request: CommandRequest, waiter: Waiter): Promise<Ran> {
@@ -155,7 +158,8 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
       languages.close();
       return session.close();
     },
-    mayHaveServer: session.mayHaveServer,
+    mayHaveServer: () => background.isAnyRunning() || session.hasOwnServices(),
+    takeBackgroundNews,
     setUp,
     isFromSetup: (change) => fromSetup.has(toSignature(change)),
     run,

@@ -16,8 +16,8 @@ export interface CommandSession extends Pick<Session, "whilePaused" | "close"> {
   connect(command: string, signal: AbortSignal): Promise<Duplex>;
   /** Resolves when warming no longer changes the copy. */
   whenPrepared(): Promise<unknown>;
-  /** Whether a service of the project's own or a background command may be running. */
-  mayHaveServer(): boolean;
+  /** Whether the project has a service of its own, which may be a server. */
+  hasOwnServices(): boolean;
   /** Ends all that could write in the copy: background commands, and the services if one is the project's own. */
   endWriters(): Promise<void>;
 }
@@ -51,7 +51,6 @@ export function openCommandSession(copy: Copy, parts: SessionParts): CommandSess
   let session: Session | undefined;
   let preparing: Promise<unknown> = Promise.resolve();
   let warming: Promise<unknown> = Promise.resolve();
-  let hadBackground = false;
   let hasWritingService = false;
   let hasLostData = false;
   const hasOwnServices = (): boolean => parts.listServices().some(({ readsOnly }) => !readsOnly);
@@ -94,7 +93,6 @@ export function openCommandSession(copy: Copy, parts: SessionParts): CommandSess
       const { shell, command, redact } = await parts.admit({ ...request, onOutput: undefined }, waiter);
       const { result, takeOutput, stop } = await enter(shell).start(command);
       background.push({ stop });
-      hadBackground = true;
       return {
         result: result.then((ended) => ({ ...ended, output: redact(ended.output) })),
         takeOutput: () => takeOutput().then(redact),
@@ -111,7 +109,7 @@ export function openCommandSession(copy: Copy, parts: SessionParts): CommandSess
       return sandbox.connect({ ...surroundings, command, signal: AbortSignal.any([signal, closing.signal]) });
     },
     whenPrepared: () => preparing,
-    mayHaveServer: () => hadBackground || hasOwnServices(),
+    hasOwnServices,
     whilePaused: (work) => (session ? session.whilePaused(work) : work()),
     async endWriters() {
       await Promise.all([preparing, ...background.splice(0).map(({ stop }) => stop())]);
