@@ -44,14 +44,20 @@ test.each([
 });
 
 test.each([
-  ["count.test.mjs(3,20): error TS2339", ["counts"]],
-  ["vet: ./count.test.mjs:3:20: undefined: count", ["counts"]],
-  ["count.test.mjs: no tests were found", []],
-  ["cart.mjs:1:1: error", []],
+  ["cart/count_test.go(3,20): error", ["shop/cart TestCount"]],
+  ["vet: ./count_test.go:3:20: undefined: Count", ["shop/cart TestCount"]],
+  ["cart/count_test.go: no tests were found", []],
+  ["cart/discount_test.go:1:1: error", []],
+  ["other/count_test.go:1:1: error", []],
 ])("a check that stops on the old code with `%s`, before its tests, shows %j", async (error, shown) => {
-  const compile = `if [ -e count.test.mjs ] && ! grep -q count cart.mjs; then echo '${error}'; false; fi`;
-  const steps = [addCount, write("count.test.mjs", tests({ counts: "cart.count === 2" }))];
-  const { result } = await outcome(planned(steps, { checks: [`${compile} && node --test`] }));
+  const passes = (folder, name) => `printf -- '--- PASS: ${name} (0.00s)\\nok  \\tshop/${folder}\\t0.1s\\n'`;
+  const check = [
+    `if [ -e cart/count_test.go ] && [ ! -e cart/count.go ]; then echo '${error}'; exit 1; fi`,
+    passes("old", "TestOld"),
+    `if [ -e cart/count.go ]; then ${passes("cart", "TestCount")}; ${passes("idle", "TestIdle")}; fi # test`,
+  ].join("; ");
+  const steps = ["cart/count.go", "cart/count_test.go", "idle/idle_test.go"].map((path) => write(path, ""));
+  const { result } = await outcome(planned(steps, { checks: [check] }));
   expect(result.proof).toMatchObject({ tests: shown, import_only: shown });
 });
 

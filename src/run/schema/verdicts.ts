@@ -22,6 +22,8 @@ export const CheckResult = z.object({
   blocked_hosts: z.array(z.string()),
   /** Absent where its tests cannot be told apart. */
   tests: TestReport.optional(),
+  /** In a trial that ran no test, the changed test files at which a compiler stopped. */
+  uncompiled: z.array(z.string()).optional(),
   /** Tests that failed, and then passed when the check was run once more. */
   flaky: z.array(z.string()).optional(),
   /** Flags that would give it what the sandbox kept from it. */

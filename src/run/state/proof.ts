@@ -1,4 +1,4 @@
-import { type CheckResult, listUnjudged } from "../schema/verdicts";
+import { type CheckResult, listUnjudged, type TestReport } from "../schema/verdicts";
 import { findTrial, listLostTests, subtract } from "./evidence";
 import { listLostProbes, nameProbes } from "./probes";
 import { checkResults, currentReview, isVerified } from "./queries";
@@ -38,15 +38,31 @@ function intersect(names: readonly string[], others: readonly string[]): string[
   return subtract(names, subtract(names, others));
 }
 
+/** A test's id begins with its file, or in Go with its package. */
+function isInFile(id: string, path: string): boolean {
+  const [first = ""] = id.split(/::| /);
+  if (path.endsWith("_test.go")) return first.endsWith(`/${path.replace(/\/[^/]*$/, "")}`);
+  return first !== id && `/${path}`.endsWith(`/${first}`);
+}
+
+/** The new tests of the files that did not compile without the change. Of any other, nothing is known. */
+function listUncompiledTests(passed: readonly string[], before: TestReport, files: readonly string[]): string[] {
+  const added = subtract(passed, [...before.passed, ...before.failed, ...before.skipped]);
+  return added.filter((id) => files.some((path) => isInFile(id, path)));
+}
+
 /** The trial runs only the changed test files. Any other test stands as it did on the base itself. */
 function findProvingTests(
   now: CheckResult,
   before: CheckResult | undefined,
   trial: CheckResult | undefined,
 ): Pick<Proof, "tests" | "import_only"> {
-  const tried = (trial ?? before)?.tests;
-  if (!tried) return { tests: [], import_only: [] };
   const passed = subtract(now.tests?.passed ?? [], now.flaky ?? []);
+  const tried = (trial ?? before)?.tests;
+  if (!tried) {
+    const tests = before?.tests ? listUncompiledTests(passed, before.tests, trial?.uncompiled ?? []) : [];
+    return { tests, import_only: tests };
+  }
   const failedInTrial = intersect(subtract(passed, tried.passed), tried.failed);
   const untried = subtract(passed, [...tried.passed, ...tried.failed, ...tried.skipped]);
   const { passed: passedOnBase = [], failed: failedOnBase = [], skipped: skippedOnBase = [] } = before?.tests ?? {};

@@ -11,8 +11,8 @@ import type { CommandContext, JobContext } from "../context";
 import { type CheckCopy, createEngineWaiter, withSetUpCopy } from "./run-checks";
 
 const BUILDS = /\b(build|compile|generate|codegen)\b/;
-/** What a compiler prints after the name of a file that has an error: `:12:3` or `(12,3)`. */
-const LINE_AND_COLUMN = /^[:(]\d+[:,]\d+/;
+/** As a compiler prints it: `file:12:3` or `file(12,3)`. */
+const PLACE_OF_ERROR = /^([^:(]+)[:(]\d+[:,]\d+/;
 
 async function selectChangedTests(objects: Objects, changes: readonly Change[]): Promise<Selection | undefined> {
   const files = changes.flatMap(({ path, after }) => (after ? [{ path, blob: after.blob }] : []));
@@ -23,13 +23,11 @@ async function selectChangedTests(objects: Objects, changes: readonly Change[]):
 /** In a check such as `tsc && vitest`, a test file that does not compile stops the command before any test runs. */
 function withUncompiledFiles(result: CheckResult, changes: readonly Change[]): CheckResult {
   if (result.outcome !== "failed" || result.tests) return result;
-  const isBlamed = (path: string): boolean =>
-    result.output
-      .split(posix.basename(path))
-      .slice(1)
-      .some((following) => LINE_AND_COLUMN.test(following));
-  const unloaded = changes.map(({ path }) => path).filter(isBlamed);
-  return unloaded.length > 0 ? { ...result, tests: { passed: [], failed: [], skipped: [], unloaded } } : result;
+  const blamed = result.output.split(/\s+/).flatMap((word) => PLACE_OF_ERROR.exec(word)?.[1] ?? []);
+  // A compiler that runs in a package names files from there.
+  const endings = blamed.map((name) => `/${posix.normalize(name.replaceAll("\\", "/"))}`);
+  const paths = changes.map(({ path }) => path);
+  return { ...result, uncompiled: paths.filter((path) => endings.some((ending) => `/${path}`.endsWith(ending))) };
 }
 
 /** A check that builds runs too, or the tests after it would fail for lack of its output and pass for proof. */
