@@ -10,6 +10,7 @@ import { startStopwatch } from "../../run/stopwatch";
 import { nameFiles } from "../../run/views/verdict-text";
 import type { CommandContext, JobContext } from "../context";
 import { type OrderedCheck, orderChecks } from "./check-order";
+import { hasOnlyOwnCommands } from "./own-commands";
 import { trackRewrites } from "./rewrites";
 import { createEngineWaiter, findDueSetup, type Step, toSetupFailure, withCheckCopy } from "./run-checks";
 
@@ -39,19 +40,6 @@ async function planStages(context: CommandContext, commit: string): Promise<Orde
     detected: recipe?.checkSpecs ?? [],
     changed: changes.map(({ path }) => path),
   });
-}
-
-/** Whether the user or the project's own files, and no agent, chose all that the checks run with. */
-function hasOnlyOwnCommands({ journal: { state }, config, recipe }: CommandContext, setup?: string): boolean {
-  const own = [
-    ...(state.settings.checks ?? []),
-    ...(config.checks ?? []).map(({ command }) => command),
-    ...(recipe?.checks ?? []),
-  ];
-  const isOwnSetup = [undefined, config.setup, recipe?.setup].includes(setup);
-  const surroundings = identifySurroundings(getCheckCommands(state));
-  const areOwnSurroundings = [{}, recipe ?? {}].map(identifySurroundings).includes(surroundings);
-  return isOwnSetup && areOwnSurroundings && listChecks(state).every((check) => own.includes(check));
 }
 
 /** Even after an error it waits for every check, since their copy is released next. */
