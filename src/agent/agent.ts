@@ -55,7 +55,7 @@ export interface Agent<Context> {
   opening(moment: { compacting: boolean }): Opening;
   continuity?: Continuity;
   fork?: Fork;
-  /** Asked after each reply's calls, with the files that they changed. Gives what it should know of their effect. */
+  /** Asked after each reply's calls, with the files that they changed. Gives what it should know before its next. */
   afterCalls?(changed: readonly string[]): Promise<Prompt | undefined>;
   /** What has happened that it has not been told. */
   news(): Prompt | undefined;

@@ -34,7 +34,7 @@ const CRITIQUE =
   "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
 const STILL_CHECKING: Section = [
   "Checks and probes",
-  "They are running now, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. If that turns out otherwise, submit_review tells you. There are no pictures yet, so look at a changed page yourself.",
+  "Crewboard runs them beside your review, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. If that turns out otherwise, submit_review tells you. There are no pictures yet, so look at a changed page yourself.",
 ];
 const LATER_WORK =
   "The tasks have ended. The diff below holds only what has changed since you saw the work, and your copy has it too.";

@@ -38,11 +38,13 @@ async function runWith(parts, files = ["api/index.js"], calls = []) {
 
 test("a verdict that the checks bear out stands, and is recorded only after them", async () => {
   const { shop, run } = await runWith({ reviewer: [citing("has the file")] });
-  expect(shop.fake.from("reviewer").map(({ prompt }) => prompt)).toEqual([expect.stringContaining("running now")]);
+  expect(shop.fake.from("reviewer").map(({ prompt }) => prompt)).toEqual([
+    expect.stringContaining("beside your review"),
+  ]);
   const order = [...run.events()].map(({ type }) => type);
   expect(order.indexOf("review_submitted")).toBeGreaterThan(order.lastIndexOf("checks_ran"));
   expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "proven"]);
-  const beside = foldAll([...run.events()].slice(0, order.lastIndexOf("conversation_started") + 1));
+  const beside = foldAll([...run.events()].slice(0, order.lastIndexOf("prompted") + 1));
   expect([beside.status, isUnderReview(beside)]).toEqual(["checking", true]);
 });
 
@@ -120,4 +122,17 @@ test("what a task changes after its draft reaches the reviewer's next request, a
   expect(update).toContain("+// Later.");
   expect(update).not.toContain("adds up");
   expect(eventsOf(run, "review_submitted").map(({ tree }) => tree)).toEqual([run.state.head.tree]);
+});
+
+test("a message that comes too late for its task reaches the reviewer, though no file has changed", async () => {
+  const late = all(call("send_message", { to: "api", text: "Your file is empty." }), finish());
+  const { shop } = await runTeam(late, [citing("has the file"), citing("has the file")]);
+  expect(shop.results("reviewer")).toEqual([refused(/the work has changed/)]);
+  expect(shop.fake.from("reviewer")[1].prompt).toContain("Your file is empty.");
+});
+
+test("a reviewer that fails on the drafts does not cost the result its review", async () => {
+  const later = all(write("api/b.test.js", ""), finish());
+  const { run } = await runTeam(later, [{ status: 400, message: "Bad request." }, citing("has the file")]);
+  expect([eventsOf(run, "stage_failed").length, run.state.status]).toEqual([1, "ready"]);
 });

@@ -85,6 +85,20 @@ test("a failing probe goes back to the task that wrote it, again if its rewritte
   expect(resultOf(state, [])).toMatchObject({ status: "ready", proof: { level: "proven", probes: ["Counts"] } });
 });
 
+test("a failing probe that its author leaves as it is goes on to the integrator", async () => {
+  const shop = await project(
+    {
+      planner: [plan([task("page", "frontend", ["index.html"])], { checks: ["true"] })],
+      page: [all(edit("index.html", "Cart", "Basket"), handIn(COUNTS), finish()), finish()],
+      integrator: [all(addRoute, finish())],
+    },
+    FILES,
+  );
+  const run = await shop.run();
+  expect(eventsOf(run, "task_reopened").map(({ task }) => task)).toEqual(["page", "integrator"]);
+  expect(run.state.status).toBe("ready");
+});
+
 test.each(["planner", "solo"])("when %s tries the probes, the seeds go through the old code once", async (agent) => {
   const server = `const fs = require("fs"), file = process.env.DATA_DIR + "/rows";
     require("http").createServer(({ method }, response) => {

@@ -130,7 +130,7 @@ export function Review({ state, brief }: { state: RunState; brief?: boolean }): 
     return (
       <Section title="Review">
         <p class="quiet">
-          {isActive(state.status) ? "The reviewer starts once the checks have run." : "Not reviewed."}
+          {isActive(state.status) ? "The reviewer's verdict comes after the checks." : "Not reviewed."}
         </p>
       </Section>
     );

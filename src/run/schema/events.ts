@@ -71,8 +71,8 @@ export type Attempts = z.infer<typeof Attempts>;
 export const Draft = z.object({ commit: z.string(), files: z.array(z.string()) });
 export type Draft = z.infer<typeof Draft>;
 
-/** What a reviewer has before it: the files, and the edition of the probes. */
-export const ShownWork = Version.extend({ edition: z.number() });
+/** What a reviewer has before it: the files, the edition of the probes, and so many messages and answers. */
+export const ShownWork = Version.extend({ edition: z.number(), said: z.number() });
 export type ShownWork = z.infer<typeof ShownWork>;
 
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });

@@ -33,9 +33,7 @@ function startJob(
   agent.job = event.job;
   agent.doing = THINKING;
   if (agent.identity.kind === PLANNER) state.changedFiles = [];
-  if (agent.identity.kind !== REVIEWER) return;
-  state.isReviewEarly = state.status !== "reviewing";
-  if (state.isReviewEarly) state.lastingReview = event.job;
+  if (agent.identity.kind === REVIEWER) state.isReviewEarly = state.status !== "reviewing";
 }
 
 function countReply(state: RunState, agent: AgentState, model: string): void {
@@ -61,6 +59,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
       agent.heard = [...new Set([...agent.heard, ...(event.heard ?? [])])];
       for (const seen of event.seen ?? []) markSeen(agent, seen);
       if (event.shown) state.shownToReviewer = event.shown;
+      if (event.shown && state.isReviewEarly) state.lastingReview = agent.job;
       break;
     case "model_called":
       charge(state, event);

@@ -160,7 +160,7 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       reopen(task);
       if (event.cause) task.causes.push(event.cause);
       if (event.cause?.kind === "checks" && state.head)
-        state.repairs.push({ tree: state.head.tree, edition: state.probing.edition });
+        state.repairs.push({ task: event.task, tree: state.head.tree, edition: state.probing.edition });
       if (event.cause?.kind !== "checks") state.lastingReview = undefined;
       if (event.cause?.kind === "comments") state.unrouted = [];
       if (event.cause?.kind === "findings") for (const review of state.reviews) review.routed = true;

@@ -160,7 +160,8 @@ function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
 
 function failStage(state: RunState, { agent, stop }: EventOf<"stage_failed">): void {
   if (agent !== PLANNER) {
-    state.stageFailure = stop;
+    // A head that the failed reviewer never saw gets a review of its own.
+    if (!state.lastingReview || state.shownToReviewer?.tree === state.head?.tree) state.stageFailure = stop;
     state.lastingReview = undefined;
   } else if (state.planStage === "drafting") {
     // It keeps its copy, for a resume.
@@ -231,6 +232,7 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       break;
     case "task_added":
       state.tasks.push(newTask(event.spec, event.by));
+      state.lastingReview = undefined;
       break;
     case "contracts_written":
       moveHead(state, event.head);

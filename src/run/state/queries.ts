@@ -1,8 +1,8 @@
 import { type AgentIdentity, INTEGRATOR, PLANNER, REVIEWER } from "../schema/agents";
 import type { Ask } from "../schema/asks";
 import { countTokens } from "../schema/conversation";
-import type { RunStatus } from "../schema/events";
-import { type Commands, identifySurroundings, USER } from "../schema/plan";
+import type { RunStatus, ShownWork } from "../schema/events";
+import { type Commands, EVERYONE, identifySurroundings, USER } from "../schema/plan";
 import type { Version } from "../schema/revision";
 import type { CheckResult, CheckRun } from "../schema/verdicts";
 import type { AgentState, BoardEntry, Message, RunState, Spend, TaskState } from "./state";
@@ -155,9 +155,21 @@ export function isVerdictDue({ status }: RunState): boolean {
   return status === "reviewing";
 }
 
-/** Whether the files or the probes are no longer those that the reviewer was shown. */
-export function isReviewerBehind({ shownToReviewer: shown, head, probing }: RunState): boolean {
-  return shown !== undefined && (shown.tree !== head?.tree || shown.edition !== probing.edition);
+/** What a reviewer has before it when it is shown these files now. */
+export function toShownWork({ probing, messages, asks }: RunState, files: Version): ShownWork {
+  // It hears the other messages as they come.
+  const toOthers = messages.filter(({ to }) => to !== REVIEWER && to !== EVERYONE);
+  const answers = asks.filter(({ kind, agent, answer }) => kind === "question" && agent !== REVIEWER && answer);
+  return { ...files, edition: probing.edition, said: toOthers.length + answers.length };
+}
+
+/** Whether a reviewer that began early has yet to be shown something. */
+export function isReviewerBehind(state: RunState): boolean {
+  const { lastingReview, shownToReviewer: shown, head } = state;
+  if (!shown || !head) return false;
+  const { tree, edition, said } = toShownWork(state, head);
+  const hasNews = shown.edition !== edition || shown.said !== said;
+  return shown.tree !== tree || (lastingReview !== undefined && hasNews);
 }
 
 /** Whether the user has taken anything of the latest revision. */

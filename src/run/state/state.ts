@@ -215,7 +215,7 @@ export interface RunState {
   /** What the setup and the checks have added to the proposal since a task last merged. */
   rewrites: Rewrite[];
   /** The failing trees, each with its edition of the probes, that were sent back since the limits were last reset. */
-  repairs: { tree: string; edition: number }[];
+  repairs: { task: string; tree: string; edition: number }[];
   flags: Flag[];
   /** `routed`: its blocking findings have gone to their tasks. */
   reviews: (Review & { tree: string; stale: boolean; routed?: boolean })[];

@@ -8,7 +8,7 @@ import { until } from "../../run/journal";
 import { REVIEWER } from "../../run/schema/agents";
 import type { Version } from "../../run/schema/revision";
 import { listResultScreenshots } from "../../run/state/probes";
-import { allTasks, isCritique, isOpen, isReviewerBehind, isVerdictDue } from "../../run/state/queries";
+import { allTasks, isCritique, isOpen, isReviewerBehind, isVerdictDue, toShownWork } from "../../run/state/queries";
 import { previewHead } from "../agents/drafts";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
@@ -65,7 +65,7 @@ export async function review(context: RunContext, job: JobContext): Promise<void
     const head = getHead(state);
     const later = await readChanges(context, before.commit, head);
     const text = reviewUpdate(state, promptContext, { ...later, room }, before);
-    return { text, shown: { ...head, edition: state.probing.edition } };
+    return { text, shown: toShownWork(state, head) };
   }
 
   try {
@@ -82,7 +82,7 @@ export async function review(context: RunContext, job: JobContext): Promise<void
           system: ownSystem(role, promptContext),
           text: handoffAsText(handoff),
           images: [...images, ...listResultScreenshots(state)],
-          shown: { ...first, edition: state.probing.edition },
+          shown: toShownWork(state, first),
           handoff,
         };
       },

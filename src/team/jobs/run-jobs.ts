@@ -52,7 +52,8 @@ function listNeededCopies(state: RunState): string[] {
 export async function runJobs(context: RunContext): Promise<void> {
   const { journal, workspace } = context;
   const { state } = journal;
-  let flagged = state.head;
+  // A crash may have come between a merge and its flags.
+  let flagged: RunState["head"];
   await drive(journal, async (job, signal) => {
     try {
       await perform(context, job, signal);

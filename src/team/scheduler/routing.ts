@@ -13,10 +13,18 @@ export function chooseRepairer(state: RunState): string {
 }
 
 /** Whoever wrote a probe knows the app's start and its pages, and still has that conversation. */
-export function chooseProbeRepairer(state: RunState): string {
+function listProbeAuthors(state: RunState): string[] {
   const failing = nameProbes(state, "fails");
-  const author = state.probing.probes.find(({ name }) => failing.includes(name))?.author;
-  return author && findTask(state, author)?.status === "done" ? author : chooseRepairer(state);
+  const authors = state.probing.probes.filter(({ name }) => failing.includes(name)).map(({ author }) => author);
+  return authors.filter((author) => findTask(state, author)?.status === "done");
+}
+
+/** Nobody gets the same failure twice. */
+export function findRepairer(state: RunState, failed: "checks" | "probes"): string | undefined {
+  const { repairs, head, probing } = state;
+  const tried = repairs.filter(({ tree, edition }) => tree === head?.tree && edition === probing.edition);
+  const candidates = [...(failed === "probes" ? listProbeAuthors(state) : []), chooseRepairer(state)];
+  return candidates.find((candidate) => !tried.some(({ task }) => task === candidate));
 }
 
 /** With a part missing, the repairer would only be asked to build it, so it is left alone. */

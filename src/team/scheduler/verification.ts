@@ -12,7 +12,7 @@ import type { RunState } from "../../run/state/state";
 import { checkJob, findBaseJob, listEarlyTestJobs, listProbeJobs } from "./evidence";
 import { type Job, type Next, record } from "./next";
 import { scheduleReview } from "./review";
-import { chooseProbeRepairer, chooseRepairer, mayRepair, routeFindings } from "./routing";
+import { findRepairer, mayRepair, routeFindings } from "./routing";
 
 // The scheduler's rules for a head on which no task is open: check, probe, repair, review, and what to call the result.
 
@@ -108,10 +108,9 @@ function scheduleRepair(state: RunState, base: Version, head: Version, results: 
   if (!before) return { status: "checking", run: [checkJob(state, base)] };
   const probes = findProbeFailures(state, head);
   const hasCheckToRepair = results.some((result, at) => isRepairable(state, result, before[at]));
-  const wasTried = state.repairs.some(({ tree, edition }) => tree === head.tree && edition === state.probing.edition);
-  const hasTriesLeft = state.repairs.length < LIMITS.repairs && !wasTried;
-  if (!(hasCheckToRepair || probes) || !hasTriesLeft || !mayRepair(state)) return undefined;
-  const task = hasCheckToRepair ? chooseRepairer(state) : chooseProbeRepairer(state);
+  if (!hasCheckToRepair && !probes) return undefined;
+  const task = findRepairer(state, hasCheckToRepair ? "checks" : "probes");
+  if (!task || state.repairs.length >= LIMITS.repairs || !mayRepair(state)) return undefined;
   return reopen(state, [{ type: "task_reopened", task, cause: { kind: "checks", results, before, probes } }]);
 }
 
