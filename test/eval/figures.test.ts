@@ -91,6 +91,15 @@ test.for([
     [plan({ a: [] }), started("a"), checks("base", 9), works("a", 5), checks("a", 1), reviews(1)],
   ],
   [
+    "a review starts on the drafts, and waits to be shown what changes after them",
+    { building: 9, review: 1 },
+    [
+      [plan({ a: [], b: [] }), started("a", "b"), works("a", 3), writes("b", 4)],
+      [{ type: "drafts_taken", task: "b", sources: [{ task: "a" }] }, reviews(2), works("b", 5)],
+      [{ type: "prompted", agent: "reviewer", shown: { tree: "b" } }, writes("reviewer", 1)],
+    ],
+  ],
+  [
     "a repair follows the checks, and a finding the review",
     { building: 8, checks: 2, review: 2 },
     [

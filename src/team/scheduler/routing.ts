@@ -8,7 +8,7 @@ import type { RunState } from "../../run/state/state";
 // Which task gets a failing check, a finding or a comment.
 
 /** Who mends what is no one task's fault. */
-export function chooseRepairer(state: RunState): string {
+function chooseRepairer(state: RunState): string {
   return isPlannerAlone(state) ? PLANNER : INTEGRATOR;
 }
 
