@@ -2,6 +2,7 @@ import { PLANNER } from "../schema/agents";
 import { PLAN_ANSWERS } from "../schema/asks";
 import type { EventOf, RunEvent } from "../schema/events";
 import { configured, ENGINE, Plan, type TaskSpec, USER } from "../schema/plan";
+import type { Stop } from "../schema/stops";
 import { post } from "./fold-board";
 import { moveHead, moveTask, newTask, reopen } from "./fold-tasks";
 import { restPlanner, wakePlanner } from "./planner-rounds";
@@ -72,6 +73,18 @@ function takeTask(state: RunState, { commands }: EventOf<"planner_took_task">): 
 /** An approval that was given while the planner was at work is not for the plan that it then hands in. */
 function forgetApproval(state: RunState): void {
   state.asks = state.asks.filter(({ kind, answer }) => kind !== "plan" || answer !== PLAN_ANSWERS.approve);
+}
+
+export function failPlanner(state: RunState, stop: Stop): void {
+  if (state.planStage === "drafting") {
+    // It keeps its copy, for a resume.
+    state.planner.awake = false;
+    state.stageFailure = stop;
+  } else {
+    // Only its reply to a message is missing.
+    restPlanner(state);
+    state.notices.push(stop.message);
+  }
 }
 
 export function foldPlanning(state: RunState, event: PlanningEvent): void {

@@ -1,6 +1,7 @@
 import { REVIEWER } from "../schema/agents";
 import type { RunEvent } from "../schema/events";
 import { ENGINE } from "../schema/plan";
+import type { Stop } from "../schema/stops";
 import { checksAsText, describeRewrites, reviewAsText } from "../views/verdict-text";
 import { ensureAgent, post } from "./fold-board";
 import { moveHead } from "./fold-tasks";
@@ -26,6 +27,12 @@ function getProgressWithout(state: RunState, tree: string, command: string): Non
   if (state.checking?.tree !== tree) return { tree, results: [], running: [] };
   const ended = [command, state.plan?.setup?.trim()];
   return { ...state.checking, running: state.checking.running.filter((other) => !ended.includes(other)) };
+}
+
+/** A head that the failed reviewer never saw gets a review of its own. */
+export function failReview(state: RunState, stop: Stop): void {
+  if (!state.lastingReview || state.shownToReviewer?.tree === state.head?.tree) state.stageFailure = stop;
+  state.lastingReview = undefined;
 }
 
 export function foldVerdict(state: RunState, event: VerdictEvent): void {

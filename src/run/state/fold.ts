@@ -4,12 +4,12 @@ import type { EventOf, RunEvent, RunStatus } from "../schema/events";
 import { configured, type TaskSpec } from "../schema/plan";
 import { foldAgent } from "./fold-agents";
 import { ensureAgent, foldBoard } from "./fold-board";
-import { foldPlanning } from "./fold-planning";
+import { failPlanner, foldPlanning } from "./fold-planning";
 import { addProbeRun, changeProbes, forgetUnpassedProbes } from "./fold-probes";
 import { cutRevision, foldProposal, resetRounds } from "./fold-proposal";
 import { foldTask, moveHead, newTask, reopen } from "./fold-tasks";
-import { foldVerdict } from "./fold-verdicts";
-import { restPlanner, wakePlanner } from "./planner-rounds";
+import { failReview, foldVerdict } from "./fold-verdicts";
+import { wakePlanner } from "./planner-rounds";
 import { allTasks, findAgent, hasApplied, isActive, isCritique } from "./queries";
 import type { RunState } from "./state";
 
@@ -158,22 +158,6 @@ function takeSnapshot(state: RunState, event: EventOf<"snapshot_taken">): void {
   state.changedFiles = [...new Set([...state.changedFiles, ...(event.changed ?? [])])];
 }
 
-function failStage(state: RunState, { agent, stop }: EventOf<"stage_failed">): void {
-  if (agent !== PLANNER) {
-    // A head that the failed reviewer never saw gets a review of its own.
-    if (!state.lastingReview || state.shownToReviewer?.tree === state.head?.tree) state.stageFailure = stop;
-    state.lastingReview = undefined;
-  } else if (state.planStage === "drafting") {
-    // It keeps its copy, for a resume.
-    state.planner.awake = false;
-    state.stageFailure = stop;
-  } else {
-    // Only its reply to a message is missing.
-    restPlanner(state);
-    state.notices.push(stop.message);
-  }
-}
-
 function answer(state: RunState, event: EventOf<"answered">): void {
   const ask = state.asks.find(({ id }) => id === event.id);
   if (!ask) return;
@@ -255,7 +239,8 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
       addProbeRun(state, event);
       break;
     case "stage_failed":
-      failStage(state, event);
+      if (event.agent === PLANNER) failPlanner(state, event.stop);
+      else failReview(state, event.stop);
       break;
     case "asked":
       state.asks = [...state.asks.filter(({ id }) => id !== event.ask.id), { ...event.ask }];
