@@ -1,3 +1,4 @@
+import type { Prompt } from "../../agent/agent";
 import { Refusal } from "../../run/errors";
 import { matcher } from "../../run/glob";
 import type { Waiter } from "../../run/journal";
@@ -10,14 +11,14 @@ import type { Change, Copy } from "../../workspace/workspace";
 import type { CommandContext } from "../context";
 import { awaitFirstBuild } from "../jobs/first-build";
 import { trackBackgroundCommands } from "./background";
-import { type ErrorNews, trackNewErrors } from "./error-news";
+import { trackNewErrors } from "./error-news";
 import { guardCopy } from "./guarded-copy";
 import { openCopyLanguages } from "./language";
 
 /** A copy in which commands can run, and the processes that last from one of them to the next. */
 export interface Environment extends Recording, Running, Navigating {
   copy: Copy;
-  reportNewErrors: ErrorNews;
+  reportNewErrors(edited: readonly string[], signal: AbortSignal): Promise<Prompt | undefined>;
   /** Runs the plan's setup unless the copy has had it for these inputs. Gives its result if it ran and failed. */
   setUp(waiter: Waiter, onOutput?: CommandRequest["onOutput"]): Promise<CommandResult | undefined>;
   /** Whether setup, and not the agent, made this change. */
@@ -61,6 +62,7 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
   const copy = guardCopy(unguarded, { ...session, endWriters: () => background.interrupt().then(session.endWriters) });
   const languages = openCopyLanguages(context, copy, session.connect);
   const mask = async (text: string): Promise<string> => (await workspace.scanSecrets()).mask(text);
+  const findNewErrors = trackNewErrors(languages, copy.base, mask);
   const fromSetup = new Set<string>();
   let setUpAt: string | undefined;
   /** How many hosts were allowed when setup last failed. One more may be what it lacked. */
@@ -153,7 +155,10 @@ export function createEnvironment(context: CommandContext, unguarded: Copy): Env
     copy,
     warm: session.warm,
     findSymbol: languages.findSymbol,
-    reportNewErrors: trackNewErrors(languages, copy.base, mask),
+    async reportNewErrors(edited, signal) {
+      const text = await findNewErrors(edited, signal);
+      return text ? { text } : undefined;
+    },
     close() {
       languages.close();
       return session.close();

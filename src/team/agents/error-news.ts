@@ -6,7 +6,7 @@ import { truncateMiddle } from "../../text/truncate";
 import type { CopyLanguages } from "./language";
 
 /** Gives what to tell an agent after a reply that edited these files, if anything. */
-export type ErrorNews = (edited: readonly string[], signal: AbortSignal) => Promise<string | undefined>;
+type ErrorNews = (edited: readonly string[], signal: AbortSignal) => Promise<string | undefined>;
 
 interface Comparison {
   commit: string;

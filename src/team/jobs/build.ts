@@ -106,10 +106,7 @@ async function runWorker(
       return opened;
     },
     // The first request does not wait for the copy.
-    async afterCalls(changed) {
-      const text = await opened?.reportNewErrors(changed, job.signal);
-      return text ? { text } : undefined;
-    },
+    afterCalls: async (changed) => opened?.reportNewErrors(changed, job.signal),
     brief({ compacting }) {
       const handoff = taskHandoff(state, task, role, promptContext, compacting ? {} : files);
       const brief = {

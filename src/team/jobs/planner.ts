@@ -75,10 +75,7 @@ export async function runPlanner(context: RunContext, job: JobContext): Promise<
       tools: PLANNER_TOOLS,
       toolsOfForks: hasForks ? TASK_TOOLS.map((tool) => tool.spec()) : [],
       context: planner.getContext,
-      async afterCalls(changed) {
-        const text = await planner.getWorker()?.reportNewErrors(changed, job.signal);
-        return text ? { text } : undefined;
-      },
+      afterCalls: async (changed) => planner.getWorker()?.reportNewErrors(changed, job.signal),
       continuity: createContinuity(context, checkout),
       brief: () => ({
         system: ownSystem(role, promptContext),
