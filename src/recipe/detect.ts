@@ -2,10 +2,11 @@ import which from "which";
 import { type CheckSpec, ServiceSpec } from "../run/schema/config";
 import { detectCargo, detectGo, detectGradle, detectMake, detectMaven } from "./compiled";
 import { openFolders, type ProjectFiles } from "./folders";
-import { findCiCommands, findServices } from "./infrastructure";
+import { findServices } from "./infrastructure";
 import { detectNode } from "./node";
 import { detectPython } from "./python";
 import type { Detector, Findings, Folder, Recipe } from "./recipe";
+import { listCiCommands, listTestFolders, readCiJobs } from "./workflows";
 
 const DETECTORS: Detector[] = [detectNode, detectPython, detectGo, detectCargo, detectMaven, detectGradle];
 const PROGRAMS = "node npm pnpm yarn bun corepack python3 python uv poetry go cargo java mvn gradle make".split(" ");
@@ -59,6 +60,20 @@ async function detectToolchain(detect: Detector, root: Folder, parts: Map<string
   return found;
 }
 
+/** No copy has the user's ignored folders, so the tests and the app get empty ones. */
+function withFolders(folders: string[], findings: Findings): Findings {
+  if (folders.length === 0) return findings;
+  const afterMaking = (command: string): string => `mkdir -p ${folders.join(" ")} && ${command}`;
+  const toCheck = (command: string): string => (/test\b/.test(command) ? afterMaking(command) : command);
+  const { checks, writingChecks, start } = findings;
+  return {
+    ...findings,
+    checks: checks.map(toCheck),
+    writingChecks: writingChecks?.map(toCheck),
+    start: start && afterMaking(start),
+  };
+}
+
 function describeChecks({ checks, writingChecks = [], paths }: Findings): CheckSpec[] {
   return checks.map((command) => ({ command, paths, independent: !writingChecks.includes(command) }));
 }
@@ -78,12 +93,13 @@ export async function detectRecipe(sources: Sources): Promise<Recipe> {
   const database = serviceNames.filter(sources.hasService).findLast((name) => name !== "redis");
   const root = openFolder(prefix, database);
   const parts = new Map(listParts(root.files).map((name) => [name, openFolder(`${prefix}${name}/`, database)]));
-  const [byToolchain, byMake, ciCommands] = await Promise.all([
+  const [byToolchain, byMake, ciJobs] = await Promise.all([
     Promise.all(DETECTORS.map((detect) => detectToolchain(detect, root, parts))),
     detectMake(root),
-    findCiCommands(root.parents.at(-1) ?? root),
+    readCiJobs(root.parents.at(-1) ?? root),
   ]);
-  const findings = byToolchain.flat();
+  const testFolders = root.parents.length === 0 ? listTestFolders(ciJobs) : [];
+  const findings = byToolchain.flat().map((found) => withFolders(testFolders, found));
   const checks = findings.flatMap((found) => found.checks);
   const setups = findings.flatMap((found) => found.setup ?? []);
   const setup = setups.map(({ command }) => command).join(" && ") || undefined;
@@ -91,13 +107,13 @@ export async function detectRecipe(sources: Sources): Promise<Recipe> {
     setup,
     setup_inputs: setup === undefined ? undefined : setups.flatMap(({ inputs }) => inputs),
     setup_done: setups.every(({ isDone }) => isDone) ? setup : undefined,
-    checks: checks.length > 0 ? checks : byMake?.checks,
+    checks: checks.length > 0 ? checks : byMake && withFolders(testFolders, byMake).checks,
     checkSpecs: findings.flatMap(describeChecks),
     services: services.length > 0 ? services : undefined,
     env: services.includes("postgres") ? env : undefined,
     missingServices: serviceNames.filter((name) => !services.some((service) => service === name)),
     starts: findings.flatMap(({ start }) => start ?? []),
-    ciCommands,
+    ciCommands: listCiCommands(ciJobs),
     programs,
   };
 }

@@ -1,28 +1,17 @@
-import { load } from "js-yaml";
-import * as z from "zod";
 import type { Folder } from "./recipe";
+import { WORKFLOW } from "./workflows";
 
-// What a project's compose files, dev container, CI and example settings say that it needs and runs.
+// What a project's compose files, dev container, CI and example settings say that it needs.
 
-const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
 const DESCRIBES_SERVICES =
   /^([^/]+\/)?((docker-)?compose(\.\w+)?\.ya?ml|\.env\.(example|sample|template))$|^\.gitlab-ci\.yml$/;
 const MOST_FILES = 12;
-const MOST_CI_COMMANDS = 20;
-const CI_COMMAND_CHARACTERS = 160;
 
 const SERVICES = [
   { name: "postgres", images: "postgres(ql)?|postgis|pgvector|timescaledb", scheme: "postgres(ql)?" },
   { name: "mysql", images: "mysql|mariadb", scheme: "mysql2?|mariadb" },
   { name: "redis", images: "redis|valkey", scheme: "rediss?" },
 ];
-
-const Workflow = z.object({
-  jobs: z.record(
-    z.string(),
-    z.object({ steps: z.array(z.object({ run: z.string().optional() }).catch({})).default([]) }),
-  ),
-});
 
 function withoutComments(text: string): string {
   return text.replace(/^\s*#.*$/gm, "");
@@ -61,23 +50,4 @@ export async function findServices(folder: Folder): Promise<{ names: string[]; e
     return new RegExp(`${asImage}|${asAddress}`, "im").test(text) || schemas.some((schema) => asProvider.test(schema));
   };
   return { names: SERVICES.filter(isNamed).map(({ name }) => name), env: findPostgresNames(text) };
-}
-
-/** A workflow that cannot be parsed has nothing to tell, and is the CI's to complain of. */
-function listSteps(text: string): string[] {
-  try {
-    const jobs = Object.values(Workflow.parse(load(text)).jobs);
-    return jobs.flatMap(({ steps }) => steps.flatMap(({ run }) => run?.trim() ?? []));
-  } catch {
-    return [];
-  }
-}
-
-export async function findCiCommands({ files, read }: Folder): Promise<string[]> {
-  const workflows = files.filter(
-    (path) => WORKFLOW.test(path) && /ci|test|build|lint|check|main/i.test(path.split("/").at(-1) ?? ""),
-  );
-  const steps = (await Promise.all(workflows.slice(0, MOST_FILES).map(read))).flatMap(listSteps);
-  const short = steps.filter((step) => step.length <= CI_COMMAND_CHARACTERS && !step.includes("\n"));
-  return [...new Set(short)].slice(0, MOST_CI_COMMANDS);
 }

@@ -2,7 +2,8 @@ import { findHolder, findWayUp } from "./folders";
 import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
 
 const REQUIREMENTS = /^requirements([-_]\w+)?\.txt$/;
-const MANIFESTS = ["pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"];
+const PACKAGE_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
+const MANIFESTS = [...PACKAGE_FILES, "tox.ini", "pytest.ini"];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/;
 const APP_FILE = /^(src\/)?(\w+\/)?(main|app|server)\.py$/;
 
@@ -12,7 +13,19 @@ interface Runner {
   setup?: Findings["setup"];
 }
 
-function chooseRunner(folder: Folder, requirements: string[]): Runner {
+/** A package names what it needs in its own manifest. */
+async function findPipSetup({ files, read }: Folder, requirements: string[]): Promise<Findings["setup"]> {
+  const install = (what: string, inputs: string[]): Findings["setup"] => ({
+    command: `python -m pip install ${what}`,
+    inputs,
+    isDone: true,
+  });
+  if (requirements.length > 0) return install(requirements.map((file) => `-r ${file}`).join(" "), requirements);
+  const isPackage = files.includes("setup.py") || /^\s*\[build-system\]/m.test(await read("pyproject.toml"));
+  return isPackage ? install("-e .", PACKAGE_FILES) : undefined;
+}
+
+async function chooseRunner(folder: Folder, requirements: string[]): Promise<Runner> {
   const isDone = [folder, ...folder.parents].some(({ hasInstalled }) => hasInstalled(".venv") || hasInstalled("venv"));
   const uvRoot = findHolder(folder, "uv.lock");
   if (uvRoot && folder.hasProgram("uv")) {
@@ -26,8 +39,7 @@ function chooseRunner(folder: Folder, requirements: string[]): Runner {
   }
   // Without a virtual environment the packages are the user's own, which commands cannot add to.
   if (!isDone) return { python: folder.hasProgram("python3") ? "python3" : "python" };
-  const command = `python -m pip install ${requirements.map((file) => `-r ${file}`).join(" ")}`;
-  return { python: "python", setup: requirements.length > 0 ? { command, inputs: requirements, isDone } : undefined };
+  return { python: "python", setup: await findPipSetup(folder, requirements) };
 }
 
 /** Those in a folder with a manifest of its own are run from there, unless this folder sets pytest up for them. */
@@ -68,7 +80,7 @@ export const detectPython: Detector = async (folder) => {
   const isDjango = folder.files.includes("manage.py");
   if (manifests.length === 0 && !isDjango) return undefined;
 
-  const { python, setup } = chooseRunner(folder, requirements);
+  const { python, setup } = await chooseRunner(folder, requirements);
   const texts = await Promise.all(manifests.map(folder.read));
   const namesPytest = texts.some((text) => /\bpytest\b/.test(text));
   const usesPytest = namesPytest || folder.files.some((path) => /(^|\/)conftest\.py$/.test(path));

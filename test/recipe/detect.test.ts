@@ -1,20 +1,23 @@
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { detectRecipe } from "../../src/recipe/detect";
 import { matcher } from "../../src/run/glob";
 import { fromRepositoryPath, toRepositoryPath } from "../../src/run/package-paths";
 import { findLack, findRemedy } from "../../src/team/jobs/remedies";
+import { workshop } from "../package/support.ts";
 import { ONE_TASK, part, project } from "../support/project";
 import { all, edit, finish, plan } from "../support/script.mjs";
 
+const { folder } = workshop();
 const manifest = (fields) => JSON.stringify(fields);
 
-function detect(tree, prefix = "") {
+function detect(tree, prefix = "", root = "/nowhere") {
   const files = {
     list: async () => Object.keys(tree).map((path) => fromRepositoryPath(prefix, path)),
     read: async (path) => Buffer.from(tree[toRepositoryPath(prefix, path)]),
   };
   return detectRecipe({
-    root: "/nowhere",
+    root,
     prefix,
     files,
     env: { PATH: "" },
@@ -103,12 +106,48 @@ test.each([
     { "go.mod": "", "db/migrations/1_a.up.sql": "", "compose.yml": "image: postgres" },
     { checks: [expect.stringMatching(/db\/migrations\/\*\.up\.sql \| psql .* && go test \S+ -p 1$/)] },
   ],
+  [
+    "Django, whose CI makes a folder for its tests",
+    {
+      "package.json": manifest({ scripts: { lint: "eslint ." } }),
+      "manage.py": "",
+      "shop/tests.py": "",
+      ".github/workflows/main.yaml": [
+        "jobs:",
+        "  unit:",
+        "    steps:",
+        "      - run: |",
+        "          mkdir data",
+        "          mkdir -p ~/.cache $OUT && mkdir ../up && mkdir -p test tmp/mail",
+        "      - run: cd docs && mkdir site",
+        "      - { run: mkdir out, working-directory: docs }",
+        "      - run: python manage.py test",
+        "      - run: mkdir reports",
+        "  release:",
+        "    steps: [{ run: mkdir dist }]",
+      ].join("\r\n"),
+    },
+    {
+      checks: ["npm run lint", "mkdir -p data test tmp/mail && python manage.py test"],
+      starts: [expect.stringMatching(/^mkdir -p data test tmp\/mail && python manage.py migrate/)],
+    },
+  ],
   ["Flask with a factory", { "requirements.txt": "flask", ".flaskenv": "" }, { starts: ["python -m flask run"] }],
   ["Go", { "go.mod": "", "cmd/api/main.go": "" }, { checks: ["go test ./..."], starts: ["go run ./cmd/api"] }],
   ["a Cargo workspace", { "Cargo.toml": "[workspace]", "core/Cargo.toml": "" }, { checks: ["cargo test --workspace"] }],
   ["Spring Boot", { "pom.xml": "spring-boot", mvnw: "" }, { checks: ["./mvnw -B -ntp test"] }],
 ])("the recipe of %s", async (_, tree, recipe) => {
   expect(await detect(tree)).toMatchObject(recipe);
+});
+
+test.each([
+  ["setup.py", "setup(name='shop')", "python -m pip install -e ."],
+  ["pyproject.toml", "[build-system]\r\n", "python -m pip install -e ."],
+  ["pyproject.toml", "[tool.ruff]\n", undefined],
+])("a virtual environment gets what a changed %s asks for, if that describes a package", async (file, text, setup) => {
+  const recipe = await detect({ [file]: text }, "", dirname(folder("installed/.venv")));
+  expect(recipe).toMatchObject({ setup, setup_done: setup });
+  expect(matcher(recipe.setup_inputs ?? [])(file)).toBe(setup !== undefined);
 });
 
 test("a package is installed at its workspace's root, after which the siblings that it uses are built", async () => {
