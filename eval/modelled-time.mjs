@@ -158,9 +158,8 @@ function followEvidence(lanes, rates) {
       written = latest(written, now(task));
     },
     prompted({ agent, shown }) {
-      if (shown) startAfter(agent, trees.get(shown.tree));
+      if (shown) startAfter(agent, trees.get(shown.tree), shown.lacks_evidence ? START : whenKnown());
     },
-    evidence_told: () => startAfter("reviewer", whenKnown()),
     task_reopened({ task, cause }) {
       const causes = {
         checks: whenKnown(),

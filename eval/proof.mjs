@@ -59,16 +59,17 @@ function writeRecording(path, probes, writes) {
   const plan = { summary: "One task.", requirements: [REQUIREMENT], tasks: [task], checks: ["node --test"] };
   const verdict = { requirement: REQUIREMENT, met: true, tests: [NEW_TEST], probes: probes.map(({ name }) => name) };
   const review = { approved: true, score: 9, summary: "Fine.", requirements: [verdict] };
-  const replies = {
-    planner: [
-      { name: "add_probes", input: { start: START, probes } },
-      { name: "submit_plan", input: plan },
-    ],
-    feature: [...writes, finish],
-    integrator: [finish],
-    reviewer: [{ name: "submit_review", input: review }],
-  };
-  const lines = Object.entries(replies).map(([agent, calls]) => JSON.stringify({ agent, reply: { calls } }));
+  const addProbes = { name: "add_probes", input: { start: START, probes } };
+  const approve = { name: "submit_review", input: review };
+  const replies = [
+    ["planner", [addProbes, { name: "submit_plan", input: plan }]],
+    ["feature", [...writes, finish]],
+    ["integrator", [finish]],
+    ["reviewer", [approve]],
+    // It begins beside the probes, and is asked again if they are not as it assumed.
+    ["reviewer", [approve]],
+  ];
+  const lines = replies.map(([agent, calls]) => JSON.stringify({ agent, reply: { calls } }));
   writeFileSync(path, lines.join("\n"));
 }
 

@@ -34,7 +34,7 @@ const CRITIQUE =
   "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
 const STILL_CHECKING: Section = [
   "Checks and probes",
-  "Crewboard runs them beside your review, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. If that turns out otherwise, submit_review tells you. There are no pictures yet, so look at a changed page yourself.",
+  "Crewboard runs them beside your review, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. You are given their results when they are in, so do not wait. There are no pictures yet, so look at a changed page yourself.",
 ];
 const LATER_WORK =
   "The tasks have ended. The diff below holds only what has changed since you saw the work, and your copy has it too.";
@@ -80,7 +80,7 @@ function describeUnchecked({ recipe }: PromptContext): string {
   return `None has run, so nothing has been verified.${known}`;
 }
 
-export function evidenceSections(state: RunState, promptContext: PromptContext): Section[] {
+function evidenceSections(state: RunState, promptContext: PromptContext): Section[] {
   const results = checkResults(state, state.head?.tree) ?? [];
   const proof = getChoiceProof(state);
   return [
@@ -154,19 +154,25 @@ export function reviewHandoff(state: RunState, promptContext: PromptContext, cha
   };
 }
 
-/** For a reviewer that began before the work was finished. `changes` are those since what it was shown. */
-export function reviewUpdate(
-  state: RunState,
-  promptContext: PromptContext,
-  changes: ReviewedChanges,
-  shown: ShownWork,
-): string {
-  return sections([
+function laterWorkSections(state: RunState, shown: ShownWork, changes: ReviewedChanges): Section[] {
+  return [
     ["The work has changed", LATER_WORK],
     laterWordsSection(state),
     ...teamSections(state),
     ...(shown.edition === state.probing.edition ? [] : probeSections(state)),
     ...changeSections(state, changes),
-    localRules(promptContext, changes.files),
+  ];
+}
+
+/** For a reviewer that began early. `changes` are those since what it was shown, if the work has moved on. */
+export function reviewUpdate(
+  state: RunState,
+  promptContext: PromptContext,
+  shown: ShownWork,
+  changes?: ReviewedChanges,
+): string {
+  return sections([
+    ...(changes ? [...laterWorkSections(state, shown, changes), localRules(promptContext, changes.files)] : []),
+    ...(isVerdictDue(state) ? evidenceSections(state, promptContext) : []),
   ]);
 }

@@ -1,4 +1,4 @@
-// A review that begins beside the last tasks, or beside slow checks.
+// A review that begins beside the last tasks, or beside slow checks or probes.
 import { expect, test, vi } from "vitest";
 import { foldAll } from "../../src/run/state/fold";
 import { getProof } from "../../src/run/state/proof";
@@ -17,6 +17,10 @@ describe("files", () => {
   test("adds up", () => {});
 });
 `;
+const OPENS = call("add_probes", {
+  start: `node -e 'require("http").createServer((_, response) => response.end("Shop")).listen(process.env.PORT)'`,
+  probes: [{ name: "Opens", steps: [{ open: "/", see: "Shop" }] }],
+});
 const citing = (name, kind = "tests") =>
   call("submit_review", {
     approved: true,
@@ -50,20 +54,40 @@ test("a verdict that the checks bear out stands, and is recorded only after them
 
 test("a reviewer that relied on a test which proves nothing is told, and judges again", async () => {
   const { shop, run } = await runWith({ reviewer: [citing("adds up"), citing("adds up")] });
-  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed.*has the file/s)]);
+  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed/)]);
+  expect(shop.fake.from("reviewer")[1].news).toMatch(/Proof.*has the file/s);
   expect([eventsOf(run, "review_submitted").length, getProof(run.state).level]).toEqual([1, "checked"]);
 });
 
 test("the review does not wait for the probes, and one that relied on an idle probe gets their results", async () => {
-  const start = `node -e 'require("http").createServer((_, response) => response.end("Shop")).listen(process.env.PORT)'`;
-  const probes = call("add_probes", { start, probes: [{ name: "Opens", steps: [{ open: "/", see: "Shop" }] }] });
   const reviewer = [citing("Opens", "probes"), citing("has the file")];
-  const { shop, run } = await runWith({ reviewer }, undefined, [probes]);
+  const { shop, run } = await runWith({ reviewer }, undefined, [OPENS]);
   const [first, second] = shop.fake.from("reviewer");
   expect(first.prompt).toMatch(/"name":"Opens".*no pictures yet/s);
-  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed.*Opens: Passes without the change too/s)]);
+  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed/)]);
+  expect(second.news).toContain("Opens: Passes without the change too");
   expect(JSON.stringify(second.body.messages.at(-1))).toContain("image/jpeg");
   expect(run.state.status).toBe("ready");
+});
+
+test("evidence that comes in while the reviewer looks is in its next request, and is told once", async () => {
+  const shop = await project({
+    ...ONE_TASK,
+    api: [all(write("api/a.test.js", TESTS), write("api/index.js", ""), OPENS, finish())],
+    reviewer: [
+      async () => {
+        await eventually(() => run.state.status === "reviewing");
+        return shell("true");
+      },
+      shell("ls"),
+      citing("adds up"),
+    ],
+  });
+  const run = await shop.create({ checks: ["node --test"] });
+  await run.drive();
+  const told = shop.fake.from("reviewer").map(({ news }) => news.includes("Opens: Passes without the change too"));
+  expect(told).toEqual([false, true, false]);
+  expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "checked"]);
 });
 
 test("a verdict on a head whose check fails is not taken, and the reviewer goes on with the repair", async () => {

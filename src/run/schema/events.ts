@@ -71,8 +71,15 @@ export type Attempts = z.infer<typeof Attempts>;
 export const Draft = z.object({ commit: z.string(), files: z.array(z.string()) });
 export type Draft = z.infer<typeof Draft>;
 
-/** What a reviewer has before it: the files, the edition of the probes, and so many messages and answers. */
-export const ShownWork = Version.extend({ edition: z.number(), said: z.number() });
+/** What a reviewer has before it, besides the files. */
+export const ShownWork = Version.extend({
+  /** Of the probes. */
+  edition: z.number(),
+  /** How many messages and answers. */
+  said: z.number(),
+  /** The checks and the probes had not ended yet. */
+  lacks_evidence: z.boolean().optional(),
+});
 export type ShownWork = z.infer<typeof ShownWork>;
 
 export const KeyVersion = z.object({ key: z.string(), version: z.number() });
@@ -156,7 +163,6 @@ const RUN_EVENTS = [
   event("rewrites_adopted", { head: Version, rewrites: z.array(Rewrite) }),
   event("changes_flagged", { tree: text, flags: z.array(Flag) }),
   /** A reviewer that began beside the checks is told what they found. */
-  event("evidence_told", {}),
   event("review_submitted", { tree: text, review: Review }),
   /** The planner or the reviewer gave up. */
   event("stage_failed", { agent, stop: Stop }),

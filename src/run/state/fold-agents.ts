@@ -1,4 +1,4 @@
-import { PLANNER, REVIEWER } from "../schema/agents";
+import { PLANNER } from "../schema/agents";
 import type { EventOf, RunEvent } from "../schema/events";
 import { ensureAgent, markSeen } from "./fold-board";
 import { identifyAgent } from "./queries";
@@ -33,7 +33,6 @@ function startJob(
   agent.job = event.job;
   agent.doing = THINKING;
   if (agent.identity.kind === PLANNER) state.changedFiles = [];
-  if (agent.identity.kind === REVIEWER) state.isReviewEarly = state.status !== "reviewing";
 }
 
 function countReply(state: RunState, agent: AgentState, model: string): void {
@@ -59,7 +58,7 @@ export function foldAgent(state: RunState, event: AgentEvent): void {
       agent.heard = [...new Set([...agent.heard, ...(event.heard ?? [])])];
       for (const seen of event.seen ?? []) markSeen(agent, seen);
       if (event.shown) state.shownToReviewer = event.shown;
-      if (event.shown && state.isReviewEarly) state.lastingReview = agent.job;
+      if (event.shown?.lacks_evidence) state.lastingReview = agent.job;
       break;
     case "model_called":
       charge(state, event);

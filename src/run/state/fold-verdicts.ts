@@ -17,7 +17,6 @@ export type VerdictEvent = Extract<
       | "tests_tried"
       | "rewrites_adopted"
       | "changes_flagged"
-      | "evidence_told"
       | "review_submitted";
   }
 >;
@@ -67,9 +66,6 @@ export function foldVerdict(state: RunState, event: VerdictEvent): void {
       break;
     case "changes_flagged":
       state.flags = event.flags;
-      break;
-    case "evidence_told":
-      state.isReviewEarly = false;
       break;
     case "review_submitted":
       state.reviews.push({ ...event.review, tree: event.tree, stale: event.tree !== state.head?.tree });

@@ -228,7 +228,6 @@ function foldRun(state: RunState, event: Exclude<RunEvent, { task: string }>): v
     case "tests_tried":
     case "rewrites_adopted":
     case "changes_flagged":
-    case "evidence_told":
     case "review_submitted":
       foldVerdict(state, event);
       break;

@@ -156,11 +156,13 @@ export function isVerdictDue({ status }: RunState): boolean {
 }
 
 /** What a reviewer has before it when it is shown these files now. */
-export function toShownWork({ probing, messages, asks }: RunState, files: Version): ShownWork {
+export function toShownWork(state: RunState, files: Version): ShownWork {
+  const { probing, messages, asks } = state;
   // It hears the other messages as they come.
   const toOthers = messages.filter(({ to }) => to !== REVIEWER && to !== EVERYONE);
   const answers = asks.filter(({ kind, agent, answer }) => kind === "question" && agent !== REVIEWER && answer);
-  return { ...files, edition: probing.edition, said: toOthers.length + answers.length };
+  const said = toOthers.length + answers.length;
+  return { ...files, edition: probing.edition, said, lacks_evidence: !isVerdictDue(state) };
 }
 
 /** Whether a reviewer that began early has yet to be shown something. */

@@ -219,8 +219,6 @@ export interface RunState {
   flags: Flag[];
   /** `routed`: its blocking findings have gone to their tasks. */
   reviews: (Review & { tree: string; stale: boolean; routed?: boolean })[];
-  /** The review under way began before the checks had ended, and has not been told their results. */
-  isReviewEarly?: boolean;
   /** The job of a review that began early, and that goes on while the tasks finish or repair what it is about. */
   lastingReview?: string;
   shownToReviewer?: ShownWork;

@@ -45,7 +45,7 @@ export async function review(context: RunContext, job: JobContext): Promise<void
   const opening = workspace
     .claimCopy(copyOwner(state, "review"), first.commit)
     .then((copy) => createEnvironment(context, copy))
-    .then((environment) => ({ ...environment, ...createReadAccess(context, environment.copy), promptContext }));
+    .then((environment) => ({ ...environment, ...createReadAccess(context, environment.copy) }));
   // The model is asked while the copy is made. A failure to make it surfaces at the first call, or below.
   opening.catch(() => {});
   let inCopy = first.tree;
@@ -58,14 +58,19 @@ export async function review(context: RunContext, job: JobContext): Promise<void
     return reviewer;
   }
 
-  /** It is told once the tasks have ended, and not of every step that they take. */
-  async function tellOfLaterWork(): Promise<Prompt | undefined> {
+  /** It is told of later work once the tasks have ended, and not of every step that they take. */
+  async function tellWhatIsNew(): Promise<Prompt | undefined> {
     const { shownToReviewer: before } = state;
-    if (!before || !isReviewerBehind(state) || allTasks(state).some(isOpen)) return undefined;
+    if (!before || allTasks(state).some(isOpen)) return undefined;
     const head = getHead(state);
-    const later = await readChanges(context, before.commit, head);
-    const text = reviewUpdate(state, promptContext, { ...later, room }, before);
-    return { text, shown: toShownWork(state, head) };
+    const later = isReviewerBehind(state) ? { ...(await readChanges(context, before.commit, head)), room } : undefined;
+    const isNew = later !== undefined || (before.lacks_evidence && isVerdictDue(state));
+    if (!isNew) return undefined;
+    return {
+      text: reviewUpdate(state, promptContext, before, later),
+      images: isVerdictDue(state) ? listResultScreenshots(state) : undefined,
+      shown: toShownWork(state, head),
+    };
   }
 
   try {
@@ -75,7 +80,7 @@ export async function review(context: RunContext, job: JobContext): Promise<void
       model,
       tools: REVIEWER_TOOLS,
       context: openShownWork,
-      afterCalls: tellOfLaterWork,
+      afterCalls: tellWhatIsNew,
       brief() {
         const handoff = reviewHandoff(state, promptContext, { ...changes, room });
         return {

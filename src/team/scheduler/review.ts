@@ -1,5 +1,6 @@
 import { LIMITS } from "../../run/limits";
 import { REVIEWER } from "../../run/schema/agents";
+import { hasProbes } from "../../run/state/probes";
 import { allTasks, checkResults, currentReview, isOpen } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Job, Next } from "./next";
@@ -14,8 +15,9 @@ export function scheduleReview(state: RunState): Next {
   return { status: "reviewing", run: [reviewJob(state)] };
 }
 
-/** Quick checks go first, since the reviewer judges better with their results. */
-function areChecksSlow(state: RunState): boolean {
+/** Quick checks go first, since the reviewer judges better with their results. Probes start the app twice. */
+function isEvidenceSlow(state: RunState): boolean {
+  if (hasProbes(state)) return true;
   const ms = checkResults(state, state.base?.tree)?.reduce((sum, result) => sum + result.ms, 0);
   return ms !== undefined && ms >= LIMITS.slowChecksMs;
 }
@@ -28,6 +30,6 @@ function isAllWritten(state: RunState): boolean {
 
 export function withEarlyReview(state: RunState, next: Next): Next {
   if (!("run" in next) || next.status === "reviewing" || currentReview(state) || state.stageFailure) return next;
-  const mayStart = areChecksSlow(state) && (next.status === "checking" || isAllWritten(state));
+  const mayStart = isEvidenceSlow(state) && (next.status === "checking" || isAllWritten(state));
   return state.lastingReview || mayStart ? { ...next, run: [...next.run, reviewJob(state)] } : next;
 }

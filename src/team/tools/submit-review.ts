@@ -1,13 +1,10 @@
 import { posix } from "node:path";
 import { defineTool } from "../../agent/tool";
 import { refuseIfNoteIsUnread } from "../../board/news";
-import { bullets, sections } from "../../roles/handoff";
-import type { PromptContext } from "../../roles/prompt-context";
-import { evidenceSections } from "../../roles/review-brief";
+import { bullets } from "../../roles/handoff";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
-import { listResultScreenshots } from "../../run/state/probes";
 import { getProof, listRequirements } from "../../run/state/proof";
 import { isReviewerBehind, isVerdictDue } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
@@ -17,9 +14,7 @@ import type { Environment } from "../agents/environment";
 import type { ReadAccess } from "../agents/read-access";
 import { getHead } from "../jobs/head";
 
-export interface Reviewer extends Environment, ReadAccess {
-  promptContext: PromptContext;
-}
+export type Reviewer = Environment & ReadAccess;
 
 /** Whether the checks and the probes came out as a reviewer that began beside them was told to assume. */
 function isAsAssumed(state: RunState, review: Review): boolean {
@@ -39,7 +34,7 @@ export const submitReview = defineTool({
   description: "Hand in your review. The score is from 1 to 10.",
   input: Review,
   label: () => "Submitting the review",
-  async run(given, { journal: { state }, promptContext }: Reviewer, call) {
+  async run(given, { journal: { state } }: Reviewer, call) {
     refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
     const unjudged = listUnjudged(state.plan?.requirements ?? [], given.requirements);
     if (unjudged.length > 0)
@@ -49,10 +44,8 @@ export const submitReview = defineTool({
     await call.until(() => isVerdictDue(state));
     if (isReviewerBehind(state))
       throw new Refusal("Not taken: the work has changed since you saw it. Submit your review again.");
-    if (state.isReviewEarly && !isAsAssumed(state, given)) {
-      const text = `Not taken: the checks have ended, and not as you assumed. Submit your review again.\n\n${sections(evidenceSections(state, promptContext))}`;
-      return call.conclude([{ type: "evidence_told" }], { text, images: listResultScreenshots(state), failed: true });
-    }
+    if (state.shownToReviewer?.lacks_evidence && !isAsAssumed(state, given))
+      throw new Refusal("Not taken: the checks have ended, and not as you assumed. Submit your review again.");
     refuseIfNoteIsUnread(state, call.agent);
     const findings = given.findings.map((finding) => ({
       ...finding,
