@@ -29,7 +29,7 @@ async function verify(definition, project, options) {
     project.addHiddenTests(workplace.folder);
     const before = await runSandboxedCheck({ command }, workplace, options.dist);
     project.addSolution(workplace.folder);
-    const after = await runSandboxedCheck({ command }, workplace, options.dist);
+    const after = await runSandboxedCheck({ command, setup: project.ownSetup }, workplace, options.dist);
     const names = listPassed(after).filter((passed) => !unfairTests.some((part) => passed.includes(part)));
     const passedBefore = listPassed(before).filter((passed) => names.includes(passed));
     if (names.length > passedBefore.length) return { names, passedBefore, testMs: after.ms };

@@ -63,6 +63,23 @@ function readRecipe(draft, dist) {
   return recipe;
 }
 
+/** A Python package with no lockfile gets the virtual environment that its developer had on that date. */
+function findPythonInstall(folder, date) {
+  const has = (file) => fs.existsSync(join(folder, file));
+  if (!["setup.py", "pyproject.toml"].some(has) || ["uv.lock", "poetry.lock"].some(has)) return undefined;
+  const install = `${join(".venv", process.platform === "win32" ? "Scripts" : "bin", "python")} -m pip install`;
+  return [
+    "python3 -m venv .venv",
+    `${install} "pip>=26"`,
+    `${install} --uploaded-prior-to ${date} -e ".[dev,test,tests]"`,
+  ].join(" && ");
+}
+
+function findInstall(draft, date, dist) {
+  const steps = [readRecipe(draft, dist).setup, findPythonInstall(join(draft, "project"), date)];
+  return steps.filter(Boolean).join(" && ") || undefined;
+}
+
 /** The new repository has one commit, so it holds nothing of the feature. */
 function installParent({ name, parent, install: given }, gitFolder, draft, dist) {
   const folder = join(draft, "project");
@@ -70,14 +87,15 @@ function installParent({ name, parent, install: given }, gitFolder, draft, dist)
   exportFiles(gitFolder, parent, ["."], folder);
   commitAll(folder, "--force");
   const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^(ANTHROPIC|OPENAI)_/.test(key)));
-  const install = given ?? readRecipe(draft, dist).setup;
+  const date = git(gitFolder, "show", "--no-patch", "--format=%cI", parent).trim();
+  const install = given ?? findInstall(draft, date, dist);
   console.error(`Installing ${name}: ${install ?? "it needs nothing"}`);
   if (install) run(install, [], { cwd: folder, env, shell: true, stdio: ["ignore", 2, 2] });
-  const { checks = [] } = readRecipe(draft, dist);
+  const { checks = [], setup } = readRecipe(draft, dist);
   // Installers write the project's path into their launchers. Git exits with 1 if there are none.
   const search = ["grep", "--no-index", "-Ilz", "--fixed-strings", folder];
   const launchers = spawnSync("git", search, { cwd: folder, encoding: "utf8" }).stdout.split("\0").filter(Boolean);
-  fs.writeFileSync(join(draft, "installed.json"), JSON.stringify({ at: folder, launchers, checks }));
+  fs.writeFileSync(join(draft, "installed.json"), JSON.stringify({ at: folder, launchers, checks, setup }));
 }
 
 const readInstalled = (installed) => JSON.parse(fs.readFileSync(join(installed, "installed.json"), "utf8"));
@@ -106,6 +124,8 @@ export async function openLargeProject(definition, { clones, dist }) {
     /** Where the feature's solution can be read. */
     answers: [clone, gitFolder],
     ownChecks: readInstalled(installed).checks,
+    /** What installs the packages that the feature adds. A case's own install has them already. */
+    ownSetup: install ? undefined : readInstalled(installed).setup,
     create: (folder) => copyInstalled(installed, folder),
     addSolution(folder) {
       for (const path of listChanges(gitFolder, definition, "D")) fs.rmSync(join(folder, path));

@@ -11,7 +11,8 @@ export async function runSandboxedCheck({ command, setup }, { work, folder, env 
   const replay = join(work, "no-replies.jsonl");
   writeFileSync(replay, "");
   const task = { id: "none", role: "generalist", title: "Nothing", description: "Nothing.", owns: ["**"] };
-  const plan = { summary: "Only the check runs.", tasks: [task], checks: [command], setup };
+  // The recipe's own setup would be skipped, as one that the user has run on these files.
+  const plan = { summary: "Only the check runs.", tasks: [task], checks: [command], setup: setup && `(${setup})` };
   const project = await openProject({ folder, env });
   const sandbox = (await project.doctor({ replay })).find(({ subject }) => subject === "sandbox");
   if (!sandbox.ok) throw new Error(`The large cases need the sandbox. ${sandbox.detail}`);

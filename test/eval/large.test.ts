@@ -93,3 +93,23 @@ test("--verify clones a case, finds its commands, and refuses it if its hidden t
   expect(stderr).toContain("fails on the parent and passes on the commit");
   expect(exit).toBe(1);
 });
+
+test("a package that the feature adds is installed before its hidden tests run", async () => {
+  const needing = (...names) => ({
+    "package.json": JSON.stringify({
+      scripts: { test: "node --test" },
+      dependencies: Object.fromEntries(names.map((name) => [name, `file:vendor/${name}`])),
+    }),
+    ...Object.fromEntries(names.map((name) => [`vendor/${name}/package.json`, JSON.stringify({ name })])),
+  });
+  const { install: _, check: __, test: ___, ...bare } = SUMS;
+  const parent = commit(needing("old"));
+  const usesPackage = `${OLD_TESTS}test("has the package", () => void require("added/package.json"));\n`;
+  const definition = {
+    ...bare,
+    parent,
+    commit: commit({ ...needing("old", "added"), "test/sums.test.js": usesPackage }),
+  };
+  const { stdout, stderr } = await evaluate(definition, ["--verify", "--clones", folder("clones")]);
+  expect(stdout, stderr).toContain("of 2 hidden tests, 1 pass on the parent");
+});
