@@ -22,7 +22,7 @@ import worker from "./worker.md";
 const OFFERED_CHARACTERS = 30_000;
 const CHANGED_FILES = 100;
 const FAILED_PROBES =
-  "These probes fail in the running app. Mend the code, in any task's files, and change a probe only if it is mistaken:";
+  "These probes fail in the running app. Mend the code, with request_scope for another task's files, and change a probe only if it is mistaken:";
 const FORK =
   "The plan is approved, and this conversation now goes on once for each task. In this one you are no longer the planner, and cannot plan or answer. What you read above is in your copy, with the skeleton.";
 const NEW_COPY =

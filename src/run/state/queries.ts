@@ -145,9 +145,8 @@ export function currentReview(state: RunState): RunState["reviews"][number] | un
 }
 
 /** Whether the reviewer is at work, which it may be beside the last tasks and the checks. */
-export function isUnderReview(state: RunState): boolean {
-  const isBeside = state.lastingReview !== undefined && findAgent(state, REVIEWER)?.doing !== undefined;
-  return isBeside || state.status === "reviewing";
+export function isUnderReview({ status, lastingReview }: RunState): boolean {
+  return status === "reviewing" || (lastingReview !== undefined && isActive(status));
 }
 
 /** A reviewer that began early waits for the tasks and the checks before its verdict counts. */

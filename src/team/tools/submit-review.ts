@@ -33,7 +33,7 @@ export const submitReview = defineTool({
   name: "submit_review",
   description: "Hand in your review. The score is from 1 to 10.",
   input: Review,
-  label: () => "Submitting the review",
+  label: () => "Giving its verdict once the checks have ended",
   async run(given, { journal: { state } }: Reviewer, call) {
     refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
     const unjudged = listUnjudged(state.plan?.requirements ?? [], given.requirements);
