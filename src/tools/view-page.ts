@@ -9,6 +9,8 @@ import { runOnce } from "./run-once";
 
 const SECONDS = 300;
 const NO_SERVER = "No server is running. Give the command that starts the app as `start`, or run it in the background.";
+/** Such as `/` or `/notes?page=2`, which would be taken for a folder. */
+const ROUTE = /^\/[^.?#]*([?#]|$)/;
 
 const Step = z
   .object({
@@ -39,6 +41,8 @@ export const viewPage = defineTool({
   }),
   label: ({ url }) => `Viewing ${url}`,
   async run(input, context: Running & Showing & { copy: Pick<Copy, "temp"> }, call) {
+    if (ROUTE.test(input.url))
+      throw new Refusal(`Give the app's whole address, with its port: http://localhost:PORT${input.url}`);
     const url = input.url.replace(/^(?=(localhost|127\.0\.0\.1):\d)/, "http://");
     const visit = planVisit({ ...input, url }, context.copy.temp);
     if (!input.start?.trim() && !context.mayHaveServer() && /^https?:\/\/(localhost|127\.0\.0\.1)\b/.test(url)) {

@@ -72,3 +72,10 @@ test("no page is awaited from a server that has ended", async () => {
   expect(viewed).toEqual(refused(/^No server is running/));
   expect(told.text + viewed.text).toContain("crashed");
 });
+
+test("a route with no address is not opened as a folder", async () => {
+  const views = ["/", "/notes?q=a.b"].map((url) => call("view_page", { start: "true", url }));
+  const shop = await project({ planner: [plan([part("api")])], api: [...views, ...builds("api")] });
+  await shop.run();
+  expect(shop.results("api").slice(0, 2)).toEqual([refused(/localhost:PORT\/$/), refused(/PORT\/notes\?q=a.b$/)]);
+});
