@@ -16,7 +16,7 @@ const NOT_A_PART =
 /** Such a name needs no quoting in a command. */
 const PLAIN_NAME = /^\w[\w.-]*$/;
 const MANIFEST =
-  /^([^/]+)\/(package\.json|pyproject\.toml|requirements\.txt|manage\.py|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
+  /^([^/]+)\/(package\.json|pyproject\.toml|setup\.py|requirements\.txt|manage\.py|go\.mod|Cargo\.toml|pom\.xml|build\.gradle(\.kts)?)$/;
 const MOST_PARTS = 4;
 
 interface Sources extends ProjectFiles {

@@ -2,6 +2,7 @@ import { findHolder, findWayUp } from "./folders";
 import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
 
 const REQUIREMENTS = /^requirements([-_]\w+)?\.txt$/;
+const ENVIRONMENTS = [".venv", "venv"];
 const PACKAGE_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
 const MANIFESTS = [...PACKAGE_FILES, "tox.ini", "pytest.ini"];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/;
@@ -13,20 +14,30 @@ interface Runner {
   setup?: Findings["setup"];
 }
 
-/** A package names what it needs in its own manifest. */
-async function findPipSetup({ files, read }: Folder, requirements: string[]): Promise<Findings["setup"]> {
-  const install = (what: string, inputs: string[]): Findings["setup"] => ({
-    command: `python -m pip install ${what}`,
-    inputs,
-    isDone: true,
-  });
-  if (requirements.length > 0) return install(requirements.map((file) => `-r ${file}`).join(" "), requirements);
-  const isPackage = files.includes("setup.py") || /^\s*\[build-system\]/m.test(await read("pyproject.toml"));
-  return isPackage ? install("-e .", PACKAGE_FILES) : undefined;
+async function isPackage({ read }: Folder): Promise<boolean> {
+  return /\bsetup\(/.test(await read("setup.py")) || /^\s*\[build-system\]/m.test(await read("pyproject.toml"));
+}
+
+/** An environment that uv made has no pip. */
+function findInstaller(folder: Folder): string | undefined {
+  const launchers = ENVIRONMENTS.flatMap((name) => [`${name}/bin/pip`, `${name}/Scripts/pip.exe`]);
+  if ([folder, ...folder.parents].some(({ hasInstalled }) => launchers.some(hasInstalled))) return "python -m pip";
+  return folder.hasProgram("uv") ? "uv pip" : undefined;
+}
+
+async function findPipSetup(folder: Folder, requirements: string[]): Promise<Findings["setup"]> {
+  const installer = findInstaller(folder);
+  if (!installer) return undefined;
+  if (requirements.length > 0) {
+    const command = `${installer} install ${requirements.map((file) => `-r ${file}`).join(" ")}`;
+    return { command, inputs: requirements, isDone: true };
+  }
+  if (!(await isPackage(folder))) return undefined;
+  return { command: `${installer} install -e .`, inputs: PACKAGE_FILES, isDone: true };
 }
 
 async function chooseRunner(folder: Folder, requirements: string[]): Promise<Runner> {
-  const isDone = [folder, ...folder.parents].some(({ hasInstalled }) => hasInstalled(".venv") || hasInstalled("venv"));
+  const isDone = [folder, ...folder.parents].some(({ hasInstalled }) => ENVIRONMENTS.some(hasInstalled));
   const uvRoot = findHolder(folder, "uv.lock");
   if (uvRoot && folder.hasProgram("uv")) {
     const inputs = ["**/pyproject.toml", `${findWayUp(folder, uvRoot)}uv.lock`];

@@ -10,8 +10,8 @@ const MOST_WORKFLOWS = 12;
 const MOST_COMMANDS = 20;
 const COMMAND_CHARACTERS = 160;
 const RUNS_TESTS = /\b(test|pytest|unittest|jest|vitest)\b(?![-/])/;
-/** Its paths lie inside the project, and need no quotes. */
-const MAKES_FOLDERS = /^mkdir(?: -p)?((?: +(?:\.\/)?\w[\w-]*(?:\/\w[\w-]*)*\/?)+)$/;
+/** It lies inside the project, and needs no quotes. */
+const PLAIN_PATH = /^(\.\/)?\w[\w-]*(\/\w[\w-]*)*\/?$/;
 
 const InFolder = z.object({ "working-directory": z.string().optional() });
 const Defaults = z.object({ run: InFolder }).optional().catch(undefined);
@@ -43,8 +43,9 @@ function listJobs(text: string): CiJob[] {
     steps.flatMap((step) => {
       const command = step.run?.trim();
       if (!command) return [];
-      const hasFolder = [step, defaults?.run, workflow.defaults?.run].some((given) => given?.["working-directory"]);
-      return { command, isAtTop: !hasFolder && !/\b(cd|pushd) /.test(command) };
+      const folders = [step, defaults?.run, workflow.defaults?.run].map((given) => given?.["working-directory"]);
+      const folder = folders.find((given) => given !== undefined) ?? ".";
+      return { command, isAtTop: /^\.\/?$/.test(folder) && !/\b(cd|pushd) /.test(command) };
     }),
   );
 }
@@ -61,15 +62,17 @@ export function listCiCommands(jobs: CiJob[]): string[] {
 }
 
 function listFoldersBeforeTests(job: CiJob): string[] {
-  const folders: string[] = [];
+  const before: string[] = [];
+  const pending: string[] = [];
   for (const { command, isAtTop } of job) {
-    for (const line of command.split(/\n|&&/)) {
-      const [, paths] = MAKES_FOLDERS.exec(line.trim()) ?? [];
-      if (paths && isAtTop) folders.push(...paths.trim().split(/ +/));
-      if (!paths && RUNS_TESTS.test(line)) return folders;
+    for (const line of command.replace(/(^|\s)#.*/g, "\n").split(/\n|&&/)) {
+      const [program, ...words] = line.trim().split(/\s+/);
+      const isPlain = program === "mkdir" && isAtTop && !/[;|<>]| -[^p]/.test(line);
+      if (isPlain) pending.push(...words.filter((word) => PLAIN_PATH.test(word)));
+      if (program !== "mkdir" && RUNS_TESTS.test(line)) before.push(...pending.splice(0));
     }
   }
-  return [];
+  return before;
 }
 
 /** The folders that CI makes before its tests, such as one for a database's file. Git keeps none that is empty. */

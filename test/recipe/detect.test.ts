@@ -1,4 +1,5 @@
-import { dirname } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { detectRecipe } from "../../src/recipe/detect";
 import { matcher } from "../../src/run/glob";
@@ -116,9 +117,12 @@ test.each([
         "jobs:",
         "  unit:",
         "    steps:",
-        "      - run: |",
-        "          mkdir data",
-        "          mkdir -p ~/.cache $OUT && mkdir ../up && mkdir -p test tmp/mail",
+        "      - run: pip install pytest",
+        "      - working-directory: .",
+        "        run: |",
+        "          mkdir data # for sqlite",
+        "          mkdir -p ~/.cache $OUT ../up && mkdir -p test tmp/mail",
+        "          mkdir -m 700 keys; echo done",
         "      - run: cd docs && mkdir site",
         "      - { run: mkdir out, working-directory: docs }",
         "      - run: python manage.py test",
@@ -140,12 +144,22 @@ test.each([
   expect(await detect(tree)).toMatchObject(recipe);
 });
 
+function withEnvironment(launcher) {
+  writeFileSync(join(folder(`${launcher}/.venv/bin`), launcher), "");
+  return folder(launcher);
+}
+
+test("no setup counts on pip in an environment that has none", async () => {
+  expect((await detect({ "requirements.txt": "flask" }, "", withEnvironment("python"))).setup).toBeUndefined();
+});
+
 test.each([
   ["setup.py", "setup(name='shop')", "python -m pip install -e ."],
+  ["setup.py", "create_tables()", undefined],
   ["pyproject.toml", "[build-system]\r\n", "python -m pip install -e ."],
   ["pyproject.toml", "[tool.ruff]\n", undefined],
 ])("a virtual environment gets what a changed %s asks for, if that describes a package", async (file, text, setup) => {
-  const recipe = await detect({ [file]: text }, "", dirname(folder("installed/.venv")));
+  const recipe = await detect({ [file]: text }, "", withEnvironment("pip"));
   expect(recipe).toMatchObject({ setup, setup_done: setup });
   expect(matcher(recipe.setup_inputs ?? [])(file)).toBe(setup !== undefined);
 });

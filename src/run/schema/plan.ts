@@ -102,7 +102,9 @@ export function withRecipe<Named extends Commands>(named: Named, recipe: Command
   const services = named.services ?? recipe.services;
   const env = named.env ?? recipe.env;
   const checks = named.checks?.length ? named.checks : (recipe.checks ?? []);
-  const usesRecipe = checks.some((check) => recipe.checks?.includes(check));
+  const isRecipes = (check: string): boolean =>
+    (recipe.checks ?? []).some((own) => own === check || own.endsWith(` && ${check}`));
+  const usesRecipe = checks.some(isRecipes);
   const takesSetup = named.setup === undefined ? usesRecipe : named.setup === recipe.setup;
   if (!takesSetup) return { ...named, services, env, checks };
   const { setup, setup_inputs = named.setup_inputs, setup_done } = recipe;
