@@ -16,7 +16,7 @@ Storage, in a new migration:
 Python API:
 - prompt() on models and conversations, sync and async, takes fragments= and system_fragments=, both lists of strings. The model sees the fragments and then the prompt, joined by newlines, and the system fragments and then the system prompt, stripped and joined by blank lines.
 - Logging a response stores and links its fragments. The prompt and system columns hold only the text that was given directly. A conversation that is loaded from the logs gets its fragments back.
-- Don't repeat that text in the logged JSON either. Pass prompt_json and response_json through condense_json(obj, replacements) from the condense-json package, which is installed already but must go into setup.py. The replacement keys are f:<fragment id> for each fragment of the conversation and r:<response id> for a response's text, so the reply inside response_json is stored as {"$": "r:<response id>"}, with or without fragments. llm logs --json shows that JSON as it is stored.
+- Don't repeat that text in the logged JSON either. Pass prompt_json and response_json through condense_json(obj, replacements) from the condense-json package, which must go into setup.py. The replacement keys are f:<fragment id> for each fragment of the conversation and r:<response id> for a response's text, so the reply inside response_json is stored as {"$": "r:<response id>"}, with or without fragments. llm logs --json shows that JSON as it is stored.
 
 Prompts:
 - llm prompt takes -f/--fragment and --sf/--system-fragment, each repeatable. A value is a URL (follow up to 3 redirects), - for stdin, an alias, a hash or a file path. Anything else exits with 1 and the error: Fragment 'VALUE' not found. With a fragment and no prompt, don't wait for input.

@@ -4,7 +4,15 @@ import { REVIEWER } from "../run/schema/agents";
 import type { ShownWork } from "../run/schema/events";
 import { EVERYONE, USER } from "../run/schema/plan";
 import type { Flag } from "../run/schema/verdicts";
-import { allTasks, checkResults, isCritique, isOpen, isVerdictDue } from "../run/state/queries";
+import {
+  allTasks,
+  checkResults,
+  isCritique,
+  isEvidenceUntold,
+  isOpen,
+  isVerdictDue,
+  listChecks,
+} from "../run/state/queries";
 import type { RunState, TaskState } from "../run/state/state";
 import { describeTests, getChoiceProof, nameTests } from "../run/views/proof-text";
 import { describeRewrites, fenced, findingAsText } from "../run/views/verdict-text";
@@ -32,10 +40,8 @@ export interface ReviewedChanges {
 
 const CRITIQUE =
   "The developer's own, and they read your findings themselves. There is no plan: judge the diff by what it sets out to do. Give each finding its line, and a fix where a few lines settle it.";
-const STILL_CHECKING: Section = [
-  "Checks and probes",
-  "Crewboard runs them beside your review, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. You are given their results when they are in, so do not wait. There are no pictures yet, so look at a changed page yourself.",
-];
+const STILL_CHECKING =
+  "Crewboard runs them beside your review, so do not run them. Review as if they pass, and the new tests and the probes fail without the change. You are given their results when they are in, so do not wait. There are no pictures yet, so look at a changed page yourself.";
 const LATER_WORK =
   "The tasks have ended. The diff below holds only what has changed since you saw the work, and your copy has it too.";
 const LOCKFILE = /^diff --git .*(\.lock|-lock\.(json|yaml)|go\.sum)"?\n/;
@@ -78,6 +84,14 @@ function taskAsText(task: TaskState): string {
 function describeUnchecked({ recipe }: PromptContext): string {
   const known = recipe.checks?.length ? ` The project's own are: ${recipe.checks.join("; ")}.` : "";
   return `None has run, so nothing has been verified.${known}`;
+}
+
+function comingEvidenceSections(state: RunState, promptContext: PromptContext): Section[] {
+  if (listChecks(state).length > 0) return [["Checks and probes", STILL_CHECKING]];
+  return [
+    ["Checks", describeUnchecked(promptContext)],
+    ["The probes' results", STILL_CHECKING],
+  ];
 }
 
 function evidenceSections(state: RunState, promptContext: PromptContext): Section[] {
@@ -147,7 +161,7 @@ export function reviewHandoff(state: RunState, promptContext: PromptContext, cha
     context: [
       ...teamSections(state),
       ...probeSections(state),
-      ...(isVerdictDue(state) ? evidenceSections(state, promptContext) : [STILL_CHECKING]),
+      ...(isVerdictDue(state) ? evidenceSections(state, promptContext) : comingEvidenceSections(state, promptContext)),
       ...changeSections(state, changes),
     ],
     constraints: [localRules(promptContext, changes.files)],
@@ -173,6 +187,6 @@ export function reviewUpdate(
 ): string {
   return sections([
     ...(changes ? [...laterWorkSections(state, shown, changes), localRules(promptContext, changes.files)] : []),
-    ...(isVerdictDue(state) ? evidenceSections(state, promptContext) : []),
+    ...(isEvidenceUntold(state) ? evidenceSections(state, promptContext) : []),
   ]);
 }

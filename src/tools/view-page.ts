@@ -41,7 +41,7 @@ export const viewPage = defineTool({
   }),
   label: ({ url }) => `Viewing ${url}`,
   async run(input, context: Running & Showing & { copy: Pick<Copy, "temp"> }, call) {
-    if (ROUTE.test(input.url))
+    if (ROUTE.test(input.url) || (input.start?.trim() && input.url.startsWith("/")))
       throw new Refusal(`Give the app's whole address, with its port: http://localhost:PORT${input.url}`);
     const url = input.url.replace(/^(?=(localhost|127\.0\.0\.1):\d)/, "http://");
     const visit = planVisit({ ...input, url }, context.copy.temp);

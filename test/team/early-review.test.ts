@@ -70,6 +70,22 @@ test("the review does not wait for the probes, and one that relied on an idle pr
   expect(run.state.status).toBe("ready");
 });
 
+test("a probe that was cited beside a sound test, and proves nothing, is told too", async () => {
+  const both = citing("has the file");
+  const [verdict] = both.calls[0].input.requirements;
+  verdict.probes = ["Opens"];
+  const { shop } = await runWith({ reviewer: [both, citing("has the file")] }, undefined, [OPENS]);
+  expect(shop.results("reviewer")).toEqual([refused(/not as you assumed/)]);
+});
+
+test("the reviewer waits for probes on a fixed port, which its own app could take", async () => {
+  const { start, probes } = OPENS.calls[0].input;
+  const fixed = call("add_probes", { start, port: 43117, probes });
+  const { run } = await runWith({ reviewer: [citing("has the file")] }, undefined, [fixed]);
+  const order = [...run.events()].map(({ type, agent }) => (agent === "reviewer" ? agent : type));
+  expect(order.indexOf("reviewer")).toBeGreaterThan(order.lastIndexOf("probes_ran"));
+});
+
 test("evidence that comes in while the reviewer looks is in its next request, and is told once", async () => {
   const shop = await project({
     ...ONE_TASK,

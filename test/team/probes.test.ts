@@ -50,6 +50,7 @@ test("probes are replayed on the base while the task works, and one that fails o
     proof: { level: "proven", probes: ["Counts", "Empties"], failed_probes: [] },
   });
   expect(eventsOf(run, "probes_ran").filter(({ tree }) => tree === run.state.base.tree)).toHaveLength(1);
+  expect(shop.fake.from("reviewer")[0].prompt).toContain("beside your review");
   const review = shop.fake.from("reviewer").at(-1);
   expect(review.prompt).toContain("Logs in: Passes without the change too");
   expect(JSON.stringify(review.body.messages)).toContain("image/jpeg");

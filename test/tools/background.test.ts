@@ -74,8 +74,8 @@ test("no page is awaited from a server that has ended", async () => {
 });
 
 test("a route with no address is not opened as a folder", async () => {
-  const views = ["/", "/notes?q=a.b"].map((url) => call("view_page", { start: "true", url }));
+  const views = [{ url: "/?q=a.b" }, { start: "true", url: "/index.html" }].map((view) => call("view_page", view));
   const shop = await project({ planner: [plan([part("api")])], api: [...views, ...builds("api")] });
   await shop.run();
-  expect(shop.results("api").slice(0, 2)).toEqual([refused(/localhost:PORT\/$/), refused(/PORT\/notes\?q=a.b$/)]);
+  expect(shop.results("api").slice(0, 2)).toEqual([refused(/localhost:PORT\/\?q=a.b$/), refused(/PORT\/index.html$/)]);
 });

@@ -162,7 +162,6 @@ const RUN_EVENTS = [
   /** What the setup or the checks changed is now in the head, which is checked again. */
   event("rewrites_adopted", { head: Version, rewrites: z.array(Rewrite) }),
   event("changes_flagged", { tree: text, flags: z.array(Flag) }),
-  /** A reviewer that began beside the checks is told what they found. */
   event("review_submitted", { tree: text, review: Review }),
   /** The planner or the reviewer gave up. */
   event("stage_failed", { agent, stop: Stop }),

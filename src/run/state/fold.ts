@@ -134,6 +134,8 @@ function changeStatus(state: RunState, { status, stop }: EventOf<"status_changed
   // Unless it is a lasting one, a review ends without a verdict when a task is set to work.
   const reviewer = findAgent(state, REVIEWER);
   if (reviewer && status === "building" && !state.lastingReview) reviewer.doing = undefined;
+  if (status === "checking" && state.shownToReviewer)
+    state.shownToReviewer = { ...state.shownToReviewer, lacks_evidence: true };
   if (isActive(status)) return;
   state.checking = undefined;
   state.halt = undefined;

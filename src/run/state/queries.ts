@@ -164,6 +164,11 @@ export function toShownWork(state: RunState, files: Version): ShownWork {
   return { ...files, edition: probing.edition, said, lacks_evidence: !isVerdictDue(state) };
 }
 
+/** Whether the checks and the probes have ended, and the reviewer has not been given their results. */
+export function isEvidenceUntold(state: RunState): boolean {
+  return isVerdictDue(state) && state.shownToReviewer?.lacks_evidence === true;
+}
+
 /** Whether a reviewer that began early has yet to be shown something. */
 export function isReviewerBehind(state: RunState): boolean {
   const { lastingReview, shownToReviewer: shown, head } = state;

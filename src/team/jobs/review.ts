@@ -8,7 +8,15 @@ import { until } from "../../run/journal";
 import { REVIEWER } from "../../run/schema/agents";
 import type { Version } from "../../run/schema/revision";
 import { listResultScreenshots } from "../../run/state/probes";
-import { allTasks, isCritique, isOpen, isReviewerBehind, isVerdictDue, toShownWork } from "../../run/state/queries";
+import {
+  allTasks,
+  isCritique,
+  isEvidenceUntold,
+  isOpen,
+  isReviewerBehind,
+  isVerdictDue,
+  toShownWork,
+} from "../../run/state/queries";
 import { previewHead } from "../agents/drafts";
 import { copyOwner, createEnvironment } from "../agents/environment";
 import { createReadAccess } from "../agents/read-access";
@@ -64,11 +72,10 @@ export async function review(context: RunContext, job: JobContext): Promise<void
     if (!before || allTasks(state).some(isOpen)) return undefined;
     const head = getHead(state);
     const later = isReviewerBehind(state) ? { ...(await readChanges(context, before.commit, head)), room } : undefined;
-    const isNew = later !== undefined || (before.lacks_evidence && isVerdictDue(state));
-    if (!isNew) return undefined;
+    if (!later && !isEvidenceUntold(state)) return undefined;
     return {
       text: reviewUpdate(state, promptContext, before, later),
-      images: isVerdictDue(state) ? listResultScreenshots(state) : undefined,
+      images: isEvidenceUntold(state) ? listResultScreenshots(state) : undefined,
       shown: toShownWork(state, head),
     };
   }

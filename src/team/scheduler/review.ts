@@ -1,6 +1,6 @@
 import { LIMITS } from "../../run/limits";
 import { REVIEWER } from "../../run/schema/agents";
-import { hasProbes } from "../../run/state/probes";
+import { findProbeRun, hasProbes } from "../../run/state/probes";
 import { allTasks, checkResults, currentReview, isOpen } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import type { Job, Next } from "./next";
@@ -28,8 +28,13 @@ function isAllWritten(state: RunState): boolean {
   return open.length > 0 && open.every(({ isTrying, draft, spec }) => isTrying && (draft || spec.owns.length === 0));
 }
 
+/** Where commands share one loopback, the reviewer's app would take a fixed port from the probes. */
+function isPortNeeded(state: RunState): boolean {
+  return state.probing.app?.port !== undefined && hasProbes(state) && !findProbeRun(state, state.head?.tree);
+}
+
 export function withEarlyReview(state: RunState, next: Next): Next {
   if (!("run" in next) || next.status === "reviewing" || currentReview(state) || state.stageFailure) return next;
-  const mayStart = isEvidenceSlow(state) && (next.status === "checking" || isAllWritten(state));
+  const mayStart = isEvidenceSlow(state) && !isPortNeeded(state) && (next.status === "checking" || isAllWritten(state));
   return state.lastingReview || mayStart ? { ...next, run: [...next.run, reviewJob(state)] } : next;
 }

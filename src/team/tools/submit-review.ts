@@ -5,8 +5,9 @@ import { bullets } from "../../roles/handoff";
 import { Refusal } from "../../run/errors";
 import { LIMITS } from "../../run/limits";
 import { listUnjudged, Review } from "../../run/schema/verdicts";
+import { compareProbes } from "../../run/state/probes";
 import { getProof, listRequirements } from "../../run/state/proof";
-import { isReviewerBehind, isVerdictDue } from "../../run/state/queries";
+import { checkResults, isEvidenceUntold, isReviewerBehind, isVerdictDue, isVerified } from "../../run/state/queries";
 import type { RunState } from "../../run/state/state";
 import { restoreTags } from "../../text/marks";
 import { refuseMasks } from "../../text/masks";
@@ -16,8 +17,20 @@ import { getHead } from "../jobs/head";
 
 export type Reviewer = Environment & ReadAccess;
 
+function hasProbeSurprise(state: RunState, { requirements }: Review): boolean {
+  const cited = requirements.flatMap(({ probes = [] }) => probes);
+  return compareProbes(state).some(({ probe, before, after, verdict }) => {
+    const hasNewError = after?.errors.some((error) => !before?.errors.includes(error));
+    const isSound = verdict === "proves" || (verdict === "passes" && !cited.includes(probe.name));
+    return hasNewError || !isSound;
+  });
+}
+
 /** Whether the checks and the probes came out as a reviewer that began beside them was told to assume. */
 function isAsAssumed(state: RunState, review: Review): boolean {
+  const results = checkResults(state, state.head?.tree) ?? [];
+  if (results.length > 0 && !isVerified(state, results)) return false;
+  if (hasProbeSurprise(state, review)) return false;
   const proof = getProof(state);
   const hasEvidence = proof.tests.length + proof.probes.length > 0;
   const cites = (verdict?: Review["requirements"][number]): boolean =>
@@ -26,14 +39,14 @@ function isAsAssumed(state: RunState, review: Review): boolean {
     ({ status }, at) => status === "unshown" && cites(review.requirements[at]),
   );
   const lost = [...proof.lost_tests, ...proof.lost_probes];
-  return proof.level !== "unverified" && lost.length === 0 && hasEvidence && !isMistaken;
+  return lost.length === 0 && hasEvidence && !isMistaken;
 }
 
 export const submitReview = defineTool({
   name: "submit_review",
   description: "Hand in your review. The score is from 1 to 10.",
   input: Review,
-  label: () => "Giving its verdict once the checks have ended",
+  label: () => "Giving its verdict, once all else has ended",
   async run(given, { journal: { state } }: Reviewer, call) {
     refuseMasks(JSON.stringify(given.findings.map(({ fix }) => fix)), "a fix");
     const unjudged = listUnjudged(state.plan?.requirements ?? [], given.requirements);
@@ -44,7 +57,7 @@ export const submitReview = defineTool({
     await call.until(() => isVerdictDue(state));
     if (isReviewerBehind(state))
       throw new Refusal("Not taken: the work has changed since you saw it. Submit your review again.");
-    if (state.shownToReviewer?.lacks_evidence && !isAsAssumed(state, given))
+    if (isEvidenceUntold(state) && !isAsAssumed(state, given))
       throw new Refusal("Not taken: the checks have ended, and not as you assumed. Submit your review again.");
     refuseIfNoteIsUnread(state, call.agent);
     const findings = given.findings.map((finding) => ({
