@@ -153,8 +153,8 @@ function followEvidence(lanes, rates) {
     conversation_started({ agent }) {
       if (agent === "reviewer") startAfter(agent, whenKnown(), written);
     },
-    // The reviewer may start once every task that is left has taken the others' drafts.
-    drafts_taken({ task }) {
+    // The reviewer may start once every task that is left has shared a draft.
+    draft_shared({ task }) {
       written = latest(written, now(task));
     },
     prompted({ agent, shown }) {

@@ -95,7 +95,7 @@ test.for([
     { building: 9, review: 1 },
     [
       [plan({ a: [], b: [] }), started("a", "b"), works("a", 3), writes("b", 4)],
-      [{ type: "drafts_taken", task: "b", sources: [{ task: "a" }] }, reviews(2), works("b", 5)],
+      [{ type: "draft_shared", task: "b", commit: "one" }, reviews(2), works("b", 5)],
       [{ type: "prompted", agent: "reviewer", shown: { tree: "b" } }, writes("reviewer", 1)],
     ],
   ],

@@ -120,14 +120,14 @@ test("a verdict on a head whose check fails is not taken, and the reviewer goes 
   expect([run.state.status, getProof(run.state).level]).toEqual(["ready", "proven"]);
 });
 
-/** `tests` takes the others' work, and takes its last step once the reviewer has been asked. */
+/** `tests` writes and runs something, and takes its last step once the reviewer has been asked. */
 async function runTeam(lastStep, reviewer) {
   const [baseChecked, asked] = [gate(), gate()];
   const shop = await project({
     planner: [plan([task("api", "backend", ["api/index.js"]), task("tests", "tests", ["api/*.test.js"])])],
     api: [all(write("api/index.js", ""), finish())],
     tests: [
-      baseChecked.hold(all(write("api/a.test.js", TESTS), call("take_drafts", { tasks: ["api"] }))),
+      baseChecked.hold(all(write("api/a.test.js", TESTS), shell("true"))),
       asked.hold(lastStep),
     ],
     reviewer: [

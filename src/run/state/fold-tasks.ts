@@ -27,7 +27,6 @@ export function moveTask(task: TaskState, status: TaskStatus): void {
   task.asleep = undefined;
   task.candidate = undefined;
   task.draft = undefined;
-  task.isTrying = undefined;
 }
 
 export function newTask(spec: TaskSpec, author?: string): TaskState {
@@ -131,7 +130,6 @@ export function foldTask(state: RunState, event: TaskEvent): void {
       task.draft = { commit: event.commit, files: event.files };
       break;
     case "drafts_taken":
-      task.isTrying = true;
       for (const { task: id, commit, files } of event.sources)
         if (commit && files) task.taken.push({ task: id, pass: getTask(state, id).pass, commit, files });
       break;

@@ -39,8 +39,6 @@ export interface TaskState {
   asleep?: { on: "task" | "draft" | "ask"; id: string };
   /** What it last shared in this pass, for other tasks to run their code against. */
   draft?: Draft;
-  /** It has asked for the others' work in this pass, to try its own. */
-  isTrying?: boolean;
   /** The drafts of other tasks that it has taken in this pass, oldest first, each with its author's pass. */
   taken: (Draft & { task: string; pass: number })[];
   /** The work that it has handed in, until that is merged or returned. */

@@ -22,10 +22,10 @@ function isEvidenceSlow(state: RunState): boolean {
   return ms !== undefined && ms >= LIMITS.slowChecksMs;
 }
 
-/** A task takes the others' drafts when it has written its own part, and only has to try it. */
+/** A task shares a draft when it has written its part and goes on to try it. */
 function isAllWritten(state: RunState): boolean {
-  const open = allTasks(state).filter(isOpen);
-  return open.length > 0 && open.every(({ isTrying, draft, spec }) => isTrying && (draft || spec.owns.length === 0));
+  const writers = allTasks(state).filter((task) => isOpen(task) && task.spec.owns.length > 0);
+  return writers.length > 0 && writers.every(({ draft }) => draft);
 }
 
 /** Where commands share one loopback, the reviewer's app would take a fixed port from the probes. */
