@@ -78,6 +78,20 @@ test("a probe that was cited beside a sound test, and proves nothing, is told to
   expect(shop.results("reviewer")).toEqual([refused(/not as you assumed/)]);
 });
 
+test.each([
+  ["throws", "broken()", [refused(/not as you assumed/)]],
+  ["is refused a request", "fetch(`/private`)", []],
+])("a page that %s while its probe passes", async (_, script, results) => {
+  const server = `require("http").createServer(({ url }, response) => {
+    const page = require("fs").existsSync("api/index.js") ? "Shop<script>${script}</script>" : "Closed";
+    response.writeHead(url === "/private" ? 401 : 200, { "content-type": "text/html" }).end(page);
+  }).listen(process.env.PORT)`;
+  const probes = call("add_probes", { ...OPENS.calls[0].input, start: `node -e '${server}'` });
+  const reviewer = [citing("Opens", "probes"), citing("Opens", "probes")];
+  const { shop } = await runWith({ reviewer }, undefined, [probes]);
+  expect(shop.results("reviewer")).toEqual(results);
+});
+
 test("the reviewer waits for probes on a fixed port, which its own app could take", async () => {
   const { start, probes } = OPENS.calls[0].input;
   const fixed = call("add_probes", { start, port: 43117, probes });
@@ -126,10 +140,7 @@ async function runTeam(lastStep, reviewer) {
   const shop = await project({
     planner: [plan([task("api", "backend", ["api/index.js"]), task("tests", "tests", ["api/*.test.js"])])],
     api: [all(write("api/index.js", ""), finish())],
-    tests: [
-      baseChecked.hold(all(write("api/a.test.js", TESTS), shell("true"))),
-      asked.hold(lastStep),
-    ],
+    tests: [baseChecked.hold(all(write("api/a.test.js", TESTS), shell("true"))), asked.hold(lastStep)],
     reviewer: [
       async () => {
         asked.open();

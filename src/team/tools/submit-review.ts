@@ -17,12 +17,15 @@ import { getHead } from "../jobs/head";
 
 export type Reviewer = Environment & ReadAccess;
 
+/** A 401 or a 404 is often just what a probe is about. */
+const CRASH = /^Uncaught |: 5\d\d$/;
+
 function hasProbeSurprise(state: RunState, { requirements }: Review): boolean {
   const cited = requirements.flatMap(({ probes = [] }) => probes);
   return compareProbes(state).some(({ probe, before, after, verdict }) => {
-    const hasNewError = after?.errors.some((error) => !before?.errors.includes(error));
+    const hasNewCrash = after?.errors.some((error) => CRASH.test(error) && !before?.errors.includes(error));
     const isSound = verdict === "proves" || (verdict === "passes" && !cited.includes(probe.name));
-    return hasNewError || !isSound;
+    return hasNewCrash || !isSound;
   });
 }
 
