@@ -120,12 +120,13 @@ export async function openLargeProject(definition, { clones, dist }) {
   const installed = await cacheFolder(name, [parent, install], (draft) =>
     installParent(definition, gitFolder, draft, dist),
   );
+  const { checks, setup } = readInstalled(installed);
   return {
     /** Where the feature's solution can be read. */
     answers: [clone, gitFolder],
-    ownChecks: readInstalled(installed).checks,
+    ownChecks: checks,
     /** What installs the packages that the feature adds. A case's own install has them already. */
-    ownSetup: install ? undefined : readInstalled(installed).setup,
+    ownSetup: install ? undefined : setup,
     create: (folder) => copyInstalled(installed, folder),
     addSolution(folder) {
       for (const path of listChanges(gitFolder, definition, "D")) fs.rmSync(join(folder, path));

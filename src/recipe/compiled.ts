@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { findHolder, findWayUp, toWord } from "./folders";
-import { afterMigration, type Detector, type Folder } from "./recipe";
+import { afterStep, type Detector, type Folder } from "./recipe";
 
 // Toolchains that fetch their own dependencies as they build, and so need no setup.
 
@@ -22,8 +22,8 @@ export const detectGo: Detector = async (folder) => {
   const main = mains.find((path) => /serve|api|web|app/.test(path)) ?? mains[0];
   const migration = await findGoMigration(folder);
   return {
-    checks: [afterMigration(migration, database ? GO_TESTS_IN_TURN : "go test ./...")],
-    start: main && afterMigration(migration, `go run ./${main.replace(/\/?main\.go$/, "")}`),
+    checks: [afterStep(migration, database ? GO_TESTS_IN_TURN : "go test ./...")],
+    start: main && afterStep(migration, `go run ./${main.replace(/\/?main\.go$/, "")}`),
   };
 };
 

@@ -5,7 +5,7 @@ import { openFolders, type ProjectFiles } from "./folders";
 import { findServices } from "./infrastructure";
 import { detectNode } from "./node";
 import { detectPython } from "./python";
-import type { Detector, Findings, Folder, Recipe } from "./recipe";
+import { afterStep, type Detector, type Findings, type Folder, type Recipe } from "./recipe";
 import { listCiCommands, listTestFolders, readCiJobs } from "./workflows";
 
 const DETECTORS: Detector[] = [detectNode, detectPython, detectGo, detectCargo, detectMaven, detectGradle];
@@ -63,14 +63,14 @@ async function detectToolchain(detect: Detector, root: Folder, parts: Map<string
 /** No copy has the user's ignored folders, so the tests and the app get empty ones. */
 function withFolders(folders: string[], findings: Findings): Findings {
   if (folders.length === 0) return findings;
-  const afterMaking = (command: string): string => `mkdir -p ${folders.join(" ")} && ${command}`;
-  const toCheck = (command: string): string => (/test\b/.test(command) ? afterMaking(command) : command);
+  const making = `mkdir -p ${folders.join(" ")}`;
+  const toCheck = (command: string): string => (/test\b/.test(command) ? afterStep(making, command) : command);
   const { checks, writingChecks, start } = findings;
   return {
     ...findings,
     checks: checks.map(toCheck),
     writingChecks: writingChecks?.map(toCheck),
-    start: start && afterMaking(start),
+    start: start && afterStep(making, start),
   };
 }
 

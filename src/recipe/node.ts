@@ -8,7 +8,7 @@ import {
   type NodeWorkspace,
   readManifest,
 } from "./node-workspace";
-import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
+import { afterStep, type Detector, type Findings, type Folder } from "./recipe";
 
 const LOCKFILES: [file: string, manager: string][] = [
   ["pnpm-lock.yaml", "pnpm"],
@@ -107,8 +107,7 @@ export const detectNode: Detector = async (folder) => {
   const migration = await findMigration(folder, manifest);
   const run = (script: string): string =>
     script === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${script}`;
-  const toCheck = (name: string): string =>
-    name.startsWith("test") ? afterMigration(migration, run(name)) : run(name);
+  const toCheck = (name: string): string => (name.startsWith("test") ? afterStep(migration, run(name)) : run(name));
   const members = workspace.root === folder ? workspace.members.map((member) => member.manifest) : [];
   const checks = CHECK_SCRIPTS.flatMap((names) => names.find((name) => isCheck(manifest, name, members)) ?? []);
   // The tests come last, so no check needs what they write.
@@ -118,7 +117,7 @@ export const detectNode: Detector = async (folder) => {
   return {
     checks: checks.map(toCheck),
     writingChecks: checks.filter(mayWrite).map(run),
-    start: start && afterMigration(migration, run(start)),
+    start: start && afterStep(migration, run(start)),
     setup: findSetup(folder, manifest, workspace, manager),
   };
 };

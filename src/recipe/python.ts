@@ -1,5 +1,5 @@
 import { findHolder, findWayUp } from "./folders";
-import { afterMigration, type Detector, type Findings, type Folder } from "./recipe";
+import { afterStep, type Detector, type Findings, type Folder } from "./recipe";
 
 const REQUIREMENTS = /^requirements([-_]\w+)?\.txt$/;
 const ENVIRONMENTS = [".venv", "venv"];
@@ -100,7 +100,7 @@ export const detectPython: Detector = async (folder) => {
   if (isDjango) {
     const collect = (await needsStaticManifest(folder)) ? `${python} manage.py collectstatic --noinput -v 0 && ` : "";
     const check = collect + (usesPytest ? `${python} -m pytest` : `${python} manage.py test`);
-    const start = afterMigration(`${python} manage.py migrate`, `${python} manage.py runserver`);
+    const start = afterStep(`${python} manage.py migrate`, `${python} manage.py runserver`);
     return { checks: tests.length > 0 ? [check] : [], start, setup };
   }
 
@@ -116,8 +116,8 @@ export const detectPython: Detector = async (folder) => {
   );
   const variables = await findTestVariables(folder);
   return {
-    checks: tests.length > 0 ? [afterMigration(migration, `${variables}${python} ${check}`)] : [],
-    start: server && afterMigration(migration, `${python} ${server}`),
+    checks: tests.length > 0 ? [afterStep(migration, `${variables}${python} ${check}`)] : [],
+    start: server && afterStep(migration, `${python} ${server}`),
     setup,
   };
 };

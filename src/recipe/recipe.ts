@@ -45,9 +45,9 @@ export interface Findings {
   setup?: { command: string; inputs: string[]; isDone: boolean };
 }
 
-/** A database starts empty for each task and each check. */
-export function afterMigration(migration: string | undefined, command: string): string {
-  return migration ? `${migration} && ${command}` : command;
+/** Each task and each check starts with an empty database and no ignored folders, so a command may need a step first. */
+export function afterStep(step: string | undefined, command: string): string {
+  return step ? `${step} && ${command}` : command;
 }
 
 export type Detector = (folder: Folder) => Promise<Findings | undefined>;
